@@ -21,8 +21,8 @@ from timing import time_command
 import debiasflow
 from debiasflow.api.embeddings import batch_of
 from debiasflow.core.algebra import unit
-from debiasflow.formats.labelled_texts import read_labelled_texts
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.methods.registry import METHODS
 from debiasflow.metrics.downstream import Experiment
 from debiasflow.metrics.text_vectors import MeanOfWords

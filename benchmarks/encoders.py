@@ -15,18 +15,18 @@ import numpy as np
 import pandas as pd
 
 from debiasflow.core.algebra import lengths, neutralize, unit
-from debiasflow.figures.declared import before_and_after
 from debiasflow.flows.debias import build
-from debiasflow.formats.labelled_texts import read_labelled_texts
-from debiasflow.methods.token_sets import token_sets
+from debiasflow.gate.figures import before_and_after
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model.writing import write_model
+from debiasflow.kinds.encoder.model_vectors import ThroughModel
+from debiasflow.kinds.encoder.token_sets import token_sets
 from debiasflow.metrics.downstream import Experiment
-from debiasflow.metrics.model_vectors import ThroughModel
 from debiasflow.metrics.usefulness import spearman
-from debiasflow.models.folder import ModelFolder
-from debiasflow.models.running import RunningModel
-from debiasflow.models.writing import write_model
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.workspaces import scratch_workspace
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.version import MODEL
 from debiasflow.tasks import download, validate
 

@@ -15,7 +15,7 @@ import debiasflow
 from debiasflow.api.embeddings import batch_of
 from debiasflow.core.algebra import unit
 from debiasflow.core.spelling import lookup
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 
 DRAWS, PER_SIDE = 2_000, 50
 MIN_SHARE_OF_ONE_SEX = 0.7

@@ -14,8 +14,8 @@ import debiasflow
 from debiasflow.api.embeddings import batch_of
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.spelling import find
-from debiasflow.formats.labelled_texts import read_labelled_texts
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.metrics.classifier import linear_model
 from debiasflow.metrics.text_vectors import MeanOfWords
 

@@ -9,7 +9,7 @@ import debiasflow
 from debiasflow.api.embeddings import batch_of
 from debiasflow.api.suggesting import suggest_specific
 from debiasflow.core.spelling import find
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 
 COUNTS = (20, 50, 200, 1_000)
 

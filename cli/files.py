@@ -12,7 +12,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.store.names import DEFAULT_STORE
 
 if TYPE_CHECKING:
-    from debiasflow.formats.writing import WriteNotes
+    from debiasflow.io.formats.writing import WriteNotes
 
 app = typer.Typer()
 _ENDINGS = "Ends in .parquet, .txt, .vec, .bin, .npy or .safetensors."
@@ -44,11 +44,11 @@ def convert(
 ) -> None:
     """Write an embedding in another format, with its values unchanged."""
     from debiasflow.core.cache import scratch_folder
-    from debiasflow.formats import converting
-    from debiasflow.formats.options import ReadOptions
-    from debiasflow.formats.parquet import VectorFile
-    from debiasflow.formats.writing import choose_format, write
-    from debiasflow.sources.fetching import locate_source
+    from debiasflow.io.formats import converting
+    from debiasflow.io.formats.options import ReadOptions
+    from debiasflow.io.formats.parquet import VectorFile
+    from debiasflow.io.formats.writing import choose_format, write
+    from debiasflow.io.sources.fetching import locate_source
     from debiasflow.store.outputs import output_path
 
     path = output_path(out, source)
@@ -74,9 +74,9 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a published version for other tools, after checking its digest."""
-    from debiasflow.formats.writing import choose_format
-    from debiasflow.published import exporting
-    from debiasflow.published.models import export_model, has_model
+    from debiasflow.io.formats.writing import choose_format
+    from debiasflow.kinds.encoder.exporting import export_model, has_model
+    from debiasflow.store import exporting
     from debiasflow.store.outputs import output_path
     from debiasflow.store.provenance import Provenance
     from debiasflow.store.repository import Store
@@ -115,7 +115,7 @@ def _show(written: "WriteNotes", as_json: bool, **more: object) -> None:
 @app.command()
 def catalogue(as_json: options.Json = False) -> None:
     """The GloVe releases that can be named as a SOURCE."""
-    from debiasflow.sources.catalogue import CATALOGUE
+    from debiasflow.io.sources.catalogue import CATALOGUE
 
     keys = ("name", "width", "rows", "cased", "pinned")
     releases = [{key: getattr(release, key) for key in keys} for release in CATALOGUE.values()]

@@ -25,7 +25,7 @@ WordSet = Annotated[
 
 def _open(source: str, store: str | None) -> "Embeddings":
     from debiasflow.api.loading import load_version, read
-    from debiasflow.published.resolving import questioned_version
+    from debiasflow.store.resolving import questioned_version
 
     if version := questioned_version(source, store):
         return load_version(version)

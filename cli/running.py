@@ -18,7 +18,7 @@ from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.redaction import redact
 
 if TYPE_CHECKING:
-    from debiasflow.pipeline.values import Outcome
+    from debiasflow.runs.values import Outcome
 
 app = typer.Typer()
 
@@ -61,8 +61,8 @@ def run(
     flags = _flags(locals())
     from debiasflow.cli.progress import watching
     from debiasflow.flows.launch import launch
-    from debiasflow.pipeline.config import load_specs
-    from debiasflow.pipeline.values import Outcome
+    from debiasflow.runs.config import load_specs
+    from debiasflow.runs.values import Outcome
 
     specs, outcomes, status = load_specs(config, flags), [], 0
     for spec in specs:
@@ -85,7 +85,7 @@ def run(
 
 def _show_outcome(outcome: "Outcome") -> None:
     from debiasflow.cli.summary import show_summary
-    from debiasflow.pipeline.values import stored_metrics
+    from debiasflow.runs.values import stored_metrics
     from debiasflow.store.version import REPORT
 
     if outcome.status == "unchanged":
@@ -161,7 +161,7 @@ def audit(
     from debiasflow.cli.summary import show_summary
     from debiasflow.core.progress import STEPS
     from debiasflow.flows import dry_run
-    from debiasflow.pipeline.config import load_spec
+    from debiasflow.runs.config import load_spec
 
     with watching(STEPS[:-1]):
         metrics = dry_run.audit(load_spec(config, flags), out)
@@ -193,11 +193,11 @@ def compare(
     """Run the methods side by side: bias that remains, against usefulness."""
     flags = _flags(locals(), "method", "out")
     from debiasflow.core.files import write_page
-    from debiasflow.figures.declared import columns
     from debiasflow.flows import dry_run
-    from debiasflow.pipeline.config import load_spec
+    from debiasflow.gate.figures import columns
     from debiasflow.report import overviews
     from debiasflow.report.headlines import problem
+    from debiasflow.runs.config import load_spec
     from debiasflow.store.outputs import output_path
 
     spec = load_spec(config, flags)

@@ -2,8 +2,8 @@
 
 from debiasflow.cli.output import say, show_table
 from debiasflow.core.display import number
-from debiasflow.figures.declared import before_and_after
-from debiasflow.figures.results import Metrics
+from debiasflow.gate.figures import before_and_after
+from debiasflow.gate.results import Metrics
 from debiasflow.report.headlines import fitness, problem
 
 

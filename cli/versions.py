@@ -15,7 +15,7 @@ from debiasflow.cli.output import note, say, show_csv, show_json, show_table
 from debiasflow.core.display import number, precise
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
-from debiasflow.figures.declared import Figure, columns, value_in
+from debiasflow.gate.figures import Figure, columns, value_in
 from debiasflow.store.names import DEFAULT_STORE
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _store(
 
     if config is None:
         return Store(DEFAULT_STORE if place is None else place, sign_key=sign_key)
-    from debiasflow.pipeline.config import load_specs
+    from debiasflow.runs.config import load_specs
 
     configs = load_specs(config, {"store": place})
     named = [each for each in configs if each.embedding_name == ref.partition("@")[0]]

@@ -44,7 +44,7 @@ def wordlists(
 
 def _copy_bundled(attribute: str, folder: Path) -> list[str]:
     from debiasflow.core.files import write_file
-    from debiasflow.lexicon.folder import BUNDLED, list_files
+    from debiasflow.io.lists.folder import BUNDLED, list_files
 
     files = list_files(BUNDLED[attribute]).values()
     if taken := [file.name for file in files if (folder / file.name).exists()]:
@@ -62,10 +62,10 @@ def _suggest(folder: Path, attribute: str, source: str, count: int, limit: int, 
     from debiasflow.api.loading import read
     from debiasflow.api.suggesting import suggest_specific
     from debiasflow.core.files import write_file
-    from debiasflow.lexicon.draft import DRAFT, draft_text
-    from debiasflow.lexicon.folder import BUNDLED
-    from debiasflow.lexicon.loading import parse_lists, read_lists
-    from debiasflow.lexicon.stored import is_stored
+    from debiasflow.io.lists.draft import DRAFT, draft_text
+    from debiasflow.io.lists.folder import BUNDLED
+    from debiasflow.io.lists.loading import parse_lists, read_lists
+    from debiasflow.io.lists.stored import is_stored
 
     draft = folder / DRAFT
     if draft.exists():

@@ -8,8 +8,8 @@ from prefect.states import Completed, State
 
 from debiasflow.flows.stopped_runs import marked_as_running
 from debiasflow.flows.webhook import tell
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.values import Candidate, Inputs, Outcome, Workspace
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import Candidate, Inputs, Outcome, Workspace
 from debiasflow.tasks import (
     convert,
     download,

@@ -7,20 +7,20 @@ from dataclasses import replace
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import write_page
 from debiasflow.core.warning import warn
-from debiasflow.figures.results import Metrics
 from debiasflow.flows.prefect_setup import import_prefect
-from debiasflow.lexicon.several import parse_attributes, read_attributes
-from debiasflow.lexicon.types import WordLists
+from debiasflow.gate.results import Metrics
+from debiasflow.io.lists.several import parse_attributes, read_attributes
+from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.encoder.token_sets import ENCODER_METHOD
 from debiasflow.methods.registry import METHODS, choose_method
-from debiasflow.methods.token_sets import ENCODER_METHOD
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.preflight import check_for_model
-from debiasflow.pipeline.publishing import manifest_of
-from debiasflow.pipeline.values import Inputs, Validation
-from debiasflow.pipeline.workspaces import scratch_workspace
-from debiasflow.published.resolving import names_model, published_version
 from debiasflow.report.pages import report_page
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.preflight import check_for_model
+from debiasflow.runs.publishing import manifest_of
+from debiasflow.runs.values import Inputs, Validation
+from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.outputs import output_path
+from debiasflow.store.resolving import names_model, published_version
 from debiasflow.store.version import REPORT
 
 import_prefect()

@@ -8,9 +8,9 @@ from debiasflow.core.progress import watcher
 from debiasflow.flows.interrupts import held_interrupts
 from debiasflow.flows.server import prefect_api
 from debiasflow.flows.webhook import tell
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.preflight import preflight
-from debiasflow.pipeline.values import Outcome, RejectedError
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.preflight import preflight
+from debiasflow.runs.values import Outcome, RejectedError
 
 _SLOW_IMPORTS = (
     "debiasflow.flows.debias",

@@ -6,17 +6,17 @@ from pathlib import Path
 from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.flows import dry_run
-from debiasflow.formats.parquet import VectorFile
-from debiasflow.formats.writing import choose_format, write
+from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.io.formats.writing import choose_format, write
+from debiasflow.kinds.encoder.exporting import model_digests
 from debiasflow.metrics.movement import movement
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.publishing import packages
-from debiasflow.pipeline.values import Inputs
-from debiasflow.pipeline.workspaces import scratch_workspace
-from debiasflow.published.models import model_digests
-from debiasflow.published.parts import list_folders
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.publishing import packages
+from debiasflow.runs.values import Inputs
+from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.content import vectors_sha256
 from debiasflow.store.outputs import output_path
+from debiasflow.store.parts import list_folders
 from debiasflow.store.repository import Store
 from debiasflow.store.version import MODEL, VECTORS, Version
 

@@ -16,8 +16,8 @@ from debiasflow.core.errors import DebiasflowError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
 from debiasflow.flows.webhook import describe, outcome_of, tell
-from debiasflow.pipeline.config import RunSpec, load_specs
-from debiasflow.pipeline.values import Outcome
+from debiasflow.runs.config import RunSpec, load_specs
+from debiasflow.runs.values import Outcome
 from debiasflow.tasks._step import log
 
 # How `serve` hands its flags to each run. As parameters, Prefect would store and show their credentials.

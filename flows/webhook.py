@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warn
-from debiasflow.pipeline.values import Outcome, RejectedError
+from debiasflow.runs.values import Outcome, RejectedError
 
 
 def outcome_of(name: str, error: BaseException) -> Outcome:

@@ -1,8 +1,8 @@
 """The seven Prefect tasks, and what a flow needs around them. docs/python.md shows how to compose them."""
 
-from debiasflow.pipeline.publishing import unchanged
-from debiasflow.pipeline.values import RejectedError
-from debiasflow.pipeline.workspaces import open_workspace
+from debiasflow.runs.publishing import unchanged
+from debiasflow.runs.values import RejectedError
+from debiasflow.runs.workspaces import open_workspace
 from debiasflow.tasks.convert import convert
 from debiasflow.tasks.direction import estimate_direction
 from debiasflow.tasks.download import download

@@ -8,9 +8,9 @@ from prefect.assets import Asset, AssetProperties
 from prefect.context import AssetContext, TaskRunContext
 
 from debiasflow.core.display import markdown_text, number, printable
-from debiasflow.figures.declared import before_and_after
-from debiasflow.pipeline.values import Outcome, Validation
+from debiasflow.gate.figures import before_and_after
 from debiasflow.report.headlines import fitness, problem
+from debiasflow.runs.values import Outcome, Validation
 from debiasflow.store.version import REPORT
 from debiasflow.tasks._step import log
 

@@ -1,10 +1,10 @@
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
-from debiasflow.pipeline.cluster import connect
-from debiasflow.pipeline.conversion import convert_cached, convert_on
-from debiasflow.pipeline.token_table import convert_table, model_of
-from debiasflow.pipeline.values import Converted, Inputs, Workspace
-from debiasflow.pipeline.workspaces import SCRATCH, writable_folder
+from debiasflow.kinds.encoder.token_table import convert_table, model_of
+from debiasflow.kinds.words.conversion import convert_cached, convert_on
+from debiasflow.runs.cluster import connect
+from debiasflow.runs.values import Converted, Inputs, Workspace
+from debiasflow.runs.workspaces import SCRATCH, writable_folder
 from debiasflow.tasks._step import log, step
 
 

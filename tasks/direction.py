@@ -1,10 +1,10 @@
 from debiasflow.core.batch import Table
+from debiasflow.kinds.encoder.token_sets import definitional_rows
+from debiasflow.kinds.encoder.token_table import model_of
 from debiasflow.methods.joint import estimate_jointly
 from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.token_sets import definitional_rows
-from debiasflow.pipeline.cluster import connect, open_vectors
-from debiasflow.pipeline.token_table import model_of
-from debiasflow.pipeline.values import Converted
+from debiasflow.runs.cluster import connect, open_vectors
+from debiasflow.runs.values import Converted
 from debiasflow.tasks._step import log, step
 
 

@@ -1,15 +1,15 @@
 import time
 
 from debiasflow.core.progress import progress_of
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.downstream import read_data
-from debiasflow.pipeline.preflight import check_for_model, read_small_inputs
-from debiasflow.pipeline.token_table import published_source
-from debiasflow.pipeline.values import Inputs
-from debiasflow.published.models import has_model
-from debiasflow.published.resolving import names_model, published_version
-from debiasflow.sources.fetching import Source, fetch
-from debiasflow.sources.paths import content_sha256
+from debiasflow.io.sources.fetching import Source, fetch
+from debiasflow.io.sources.paths import content_sha256
+from debiasflow.kinds.encoder.exporting import has_model
+from debiasflow.kinds.encoder.token_table import published_source
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.downstream import read_data
+from debiasflow.runs.preflight import check_for_model, read_small_inputs
+from debiasflow.runs.values import Inputs
+from debiasflow.store.resolving import names_model, published_version
 from debiasflow.store.version import VECTORS
 from debiasflow.tasks._step import log, step
 

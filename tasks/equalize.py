@@ -1,13 +1,13 @@
 from debiasflow.core.files import write_file
 from debiasflow.core.progress import progress_of
+from debiasflow.kinds.encoder.model.writing import write_model
+from debiasflow.kinds.encoder.token_sets import shared_rows
+from debiasflow.kinds.encoder.token_table import model_of
+from debiasflow.kinds.words.applying import write_transformed
 from debiasflow.methods.fitting import fit_equalized
-from debiasflow.methods.token_sets import shared_rows
-from debiasflow.models.writing import write_model
-from debiasflow.pipeline.applying import write_transformed
-from debiasflow.pipeline.cluster import connect, open_vectors
-from debiasflow.pipeline.token_table import model_of
-from debiasflow.pipeline.values import Candidate, Fitted
-from debiasflow.pipeline.workspaces import writable_folder
+from debiasflow.runs.cluster import connect, open_vectors
+from debiasflow.runs.values import Candidate, Fitted
+from debiasflow.runs.workspaces import writable_folder
 from debiasflow.store.version import MODEL, TRANSFORM, VECTORS
 from debiasflow.tasks._step import log, step
 

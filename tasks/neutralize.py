@@ -1,9 +1,9 @@
+from debiasflow.kinds.encoder.token_sets import fit_token_sets
+from debiasflow.kinds.encoder.token_table import model_of
 from debiasflow.methods.fitting import fit_neutral, training_data
 from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.token_sets import fit_token_sets
-from debiasflow.pipeline.cluster import connect, open_vectors
-from debiasflow.pipeline.token_table import model_of
-from debiasflow.pipeline.values import Converted, Fitted
+from debiasflow.runs.cluster import connect, open_vectors
+from debiasflow.runs.values import Converted, Fitted
 from debiasflow.tasks._step import log, step
 
 

@@ -2,10 +2,10 @@ from contextlib import suppress
 
 from prefect.runtime import flow_run
 
-from debiasflow.pipeline.publishing import commit
-from debiasflow.pipeline.values import Outcome, RejectedError, Validation
-from debiasflow.pipeline.verdict import judge
 from debiasflow.report.headlines import fitness, problem
+from debiasflow.runs.publishing import commit
+from debiasflow.runs.values import Outcome, RejectedError, Validation
+from debiasflow.runs.verdict import judge
 from debiasflow.store.repository import OvertakenError, Store
 from debiasflow.tasks._artifacts import show
 from debiasflow.tasks._step import log, step

@@ -4,23 +4,23 @@ import pyarrow as pa
 
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.progress import progress_of
-from debiasflow.figures.encoder import measure_encoder
-from debiasflow.figures.measuring import measure
-from debiasflow.figures.results import Metrics
-from debiasflow.formats.parquet import VectorFile
-from debiasflow.lexicon.analogies import parse_analogies
+from debiasflow.gate.results import Metrics
+from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.io.lists.analogies import parse_analogies
+from debiasflow.kinds.encoder.measuring import measure_encoder
+from debiasflow.kinds.encoder.model.folder import ModelFolder, on_disk
+from debiasflow.kinds.encoder.model_vectors import ThroughModel
+from debiasflow.kinds.encoder.token_table import model_of, require_unchanged
+from debiasflow.kinds.words.measuring import measure
 from debiasflow.methods.fitting import training_data
 from debiasflow.methods.transform import Transform
-from debiasflow.metrics.model_vectors import ThroughModel
 from debiasflow.metrics.text_vectors import MeanOfWords
-from debiasflow.models.folder import ModelFolder, on_disk
-from debiasflow.pipeline.cluster import connect, open_vectors
-from debiasflow.pipeline.downstream import downstream_change
-from debiasflow.pipeline.token_table import model_of, require_unchanged
-from debiasflow.pipeline.values import Candidate, Validation
-from debiasflow.pipeline.verdict import judge
-from debiasflow.pipeline.workspaces import writable_folder
 from debiasflow.report.headlines import problem
+from debiasflow.runs.cluster import connect, open_vectors
+from debiasflow.runs.downstream import downstream_change
+from debiasflow.runs.values import Candidate, Validation
+from debiasflow.runs.verdict import judge
+from debiasflow.runs.workspaces import writable_folder
 from debiasflow.store.version import MODEL, TRANSFORM
 from debiasflow.tasks._step import log, step
 from debiasflow.tasks.publish import record

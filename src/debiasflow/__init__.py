@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from debiasflow.api.store import Store as Store
     from debiasflow.api.store import identify as identify
     from debiasflow.core.errors import *  # noqa: F403
-    from debiasflow.pipeline.config import RunSpec as RunSpec
+    from debiasflow.runs.config import RunSpec as RunSpec
 
 _PUBLIC = {
     "api.checking": ["check"],
@@ -49,7 +49,7 @@ _PUBLIC = {
         "OutsideError",
         "UnknownWordError",
     ],
-    "pipeline.config": ["RunSpec"],
+    "runs.config": ["RunSpec"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULE_OF)

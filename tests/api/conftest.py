@@ -1,6 +1,6 @@
 import pytest
 
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from support.running import publish
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import debiasflow
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.store.repository import Store
 from support import EXCERPT, ROOT
 from support.running import publish

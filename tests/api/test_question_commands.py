@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import debiasflow
 from debiasflow import InputError
 from debiasflow.cli.main import app
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from support import EXCERPT
 from support.running import command, publish
 

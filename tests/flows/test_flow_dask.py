@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 import debiasflow
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.methods.registry import METHODS
-from debiasflow.pipeline import cluster
+from debiasflow.runs import cluster
 from support import EXCERPT
 from support.processes import Process, wait_for
 from support.running import command, publish, read_json
@@ -109,7 +109,7 @@ def test_full_size_parts_bypass_the_client_and_survive_a_killed_worker(reference
     with running_cluster(tmp_path) as (address, _, workers):
         written = psutil.Process().io_counters().write_chars
         with monkeypatch.context() as client:
-            client.delattr("debiasflow.formats.parquet._RowGroup.batch")  # the one way to read vectors
+            client.delattr("debiasflow.io.formats.parquet._RowGroup.batch")  # the one way to read vectors
             whole = publish(store, source, dask=address)
         assert psutil.Process().io_counters().write_chars - written < 400_000 * 50 * 4 / 10
         assert len(parts(whole)) > 1

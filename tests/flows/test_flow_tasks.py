@@ -7,7 +7,7 @@ import pytest
 import debiasflow
 from debiasflow import tasks
 from debiasflow.flows.debias import build
-from debiasflow.pipeline.values import Workspace
+from debiasflow.runs.values import Workspace
 from support.stores import LENIENT, tiny_glove
 
 

@@ -13,11 +13,11 @@ from great_expectations.core import ExpectationSuite, ExpectationSuiteValidation
 from debiasflow.core.algebra import neutralize, unit
 from debiasflow.core.batch import KEPT, NEUTRALIZED, Batch, batches
 from debiasflow.flows.debias import build
-from debiasflow.formats.parquet import VectorFile, write_parquet
-from debiasflow.formats.reading import read_all
-from debiasflow.lexicon.loading import load_wordlists
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.values import Workspace
+from debiasflow.io.formats.parquet import VectorFile, write_parquet
+from debiasflow.io.formats.reading import read_all
+from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import Workspace
 from debiasflow.store.repository import Store
 from debiasflow.tasks import download, validate
 from support import EXCERPT

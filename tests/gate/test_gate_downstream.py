@@ -7,7 +7,7 @@ import pytest
 
 import debiasflow
 from debiasflow.core.files import files_under
-from debiasflow.pipeline.config import load_spec
+from debiasflow.runs.config import load_spec
 from debiasflow.tasks import download, unchanged
 from support import EXCERPT, ROOT
 from support.running import publish, read_json

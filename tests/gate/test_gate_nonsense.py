@@ -7,9 +7,9 @@ import pytest
 
 import debiasflow
 from debiasflow import Embeddings, InputError
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.metrics.row_order import in_frequency_order
-from debiasflow.pipeline.config import load_spec
+from debiasflow.runs.config import load_spec
 from support import EXCERPT
 from support.running import publish, read_json
 

@@ -2,7 +2,7 @@
 
 import math
 
-from debiasflow.figures.results import Check
+from debiasflow.gate.results import Check
 from debiasflow.gate.suite import run_suites
 
 

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from debiasflow.formats.reading import read_all
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.formats.reading import read_all
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.methods.fitting import fit_equalized, fit_neutral, training_data
 from debiasflow.methods.subspace import Subspace, estimate_subspace
 from support import EXCERPT

@@ -12,8 +12,8 @@ from debiasflow import DataWarning, Embeddings, InputError
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import KEPT, Batch
 from debiasflow.core.spelling import require
-from debiasflow.formats.parquet import VectorFile, write_parquet
-from debiasflow.lexicon.folder import GENDER
+from debiasflow.io.formats.parquet import VectorFile, write_parquet
+from debiasflow.io.lists.folder import GENDER
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.sharing import shared_sets
 

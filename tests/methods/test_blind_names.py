@@ -10,7 +10,7 @@ import debiasflow
 from debiasflow.api.embeddings import wrap
 from debiasflow.core.algebra import unit
 from debiasflow.core.spelling import lookup, require
-from debiasflow.figures.thresholds import Thresholds
+from debiasflow.gate.thresholds import Thresholds
 from debiasflow.metrics.usefulness import neighbour_overlap
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from debiasflow.core.algebra import lengths
 from debiasflow.core.batch import TREATMENTS, Batch
-from debiasflow.lexicon.types import WordSet
+from debiasflow.io.lists.types import WordSet
 
 AXIS = np.eye(4)[:1]
 

@@ -12,7 +12,7 @@ from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import EQUALIZED, KEPT, NEUTRALIZED, Batch, concatenate
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup, require
-from debiasflow.formats.parquet import VectorFile, write_parquet
+from debiasflow.io.formats.parquet import VectorFile, write_parquet
 from debiasflow.methods.registry import METHODS, choose_method
 from debiasflow.methods.transform import Transform
 from debiasflow.metrics.usefulness import neighbour_overlap, word_similarity

@@ -10,7 +10,7 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
-from debiasflow.lexicon.types import WordSet
+from debiasflow.io.lists.types import WordSet
 from debiasflow.methods.subspace import estimate_subspace
 
 

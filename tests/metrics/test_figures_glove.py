@@ -7,7 +7,7 @@ from pytest import approx
 import debiasflow
 from debiasflow.api.embeddings import batch_of
 from debiasflow.core.spelling import lookup
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.methods.subspace import estimate_subspace
 from debiasflow.metrics.usefulness import word_similarity
 

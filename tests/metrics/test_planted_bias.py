@@ -10,7 +10,7 @@ from pytest import approx
 import debiasflow
 from debiasflow.core.algebra import neutralize, unit
 from debiasflow.core.batch import KEPT, NEUTRALIZED
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.metrics import bias, probes, similarity, usefulness
 
 WIDTH = 200

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from debiasflow.figures.declared import BIAS
+from debiasflow.gate.figures import BIAS
 from debiasflow.report.overview_charts import trend
 
 

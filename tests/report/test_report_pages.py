@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import debiasflow
-from debiasflow.figures.results import Metrics
+from debiasflow.gate.results import Metrics
 from debiasflow.methods.registry import METHODS
 from debiasflow.report.pages import report_page
 from support import EXCERPT

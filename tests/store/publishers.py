@@ -22,7 +22,7 @@ import debiasflow.gate.suite
 import debiasflow.report.pages  # noqa: F401
 from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.progress import Watcher, watched_by
-from debiasflow.pipeline import publishing
+from debiasflow.runs import publishing
 from debiasflow.store import backend, repository
 from support.running import publish
 

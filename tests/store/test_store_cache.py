@@ -11,8 +11,8 @@ from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import OutsideError
 from debiasflow.core.files import files_under
 from debiasflow.core.parallel import no_progress
-from debiasflow.pipeline.conversion import convert_cached
-from debiasflow.pipeline.workspaces import scratch_workspace
+from debiasflow.kinds.words.conversion import convert_cached
+from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.tasks import convert, download
 from support.running import command
 from support.stores import flip_byte

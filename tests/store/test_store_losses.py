@@ -11,7 +11,7 @@ import debiasflow
 from debiasflow.core import digests
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
 from debiasflow.core.files import files_under, locate, remove, write_file
-from debiasflow.formats import parquet
+from debiasflow.io.formats import parquet
 from debiasflow.store import backend, pruning
 from debiasflow.store.repository import Store
 from debiasflow.store.verification import verify

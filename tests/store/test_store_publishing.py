@@ -11,8 +11,8 @@ import debiasflow
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import files_under
 from debiasflow.core.redaction import redact
-from debiasflow.published.resolving import published_version
 from debiasflow.store.repository import Store
+from debiasflow.store.resolving import published_version
 from debiasflow.tasks import download, unchanged
 from support.running import command, read_json
 from support.stores import (

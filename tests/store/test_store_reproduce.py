@@ -6,7 +6,7 @@ import pytest
 
 import debiasflow
 from debiasflow.core.errors import InputError
-from debiasflow.pipeline import publishing
+from debiasflow.runs import publishing
 from debiasflow.store.repository import Store
 from support import EXCERPT
 from support.running import command, publish

@@ -9,9 +9,9 @@ import pytest
 import debiasflow
 from debiasflow.core.files import files_under
 from debiasflow.flows.reproduction import reproduce
-from debiasflow.formats.reading import read_all
-from debiasflow.published.parts import stored_transform
+from debiasflow.io.formats.reading import read_all
 from debiasflow.store.content import vectors_sha256
+from debiasflow.store.parts import stored_transform
 from debiasflow.store.repository import Store
 from debiasflow.store.version import VECTORS
 from support import ROOT

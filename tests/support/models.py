@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from support.running import publish
 from support.stores import LENIENT
 

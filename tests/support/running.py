@@ -5,11 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from debiasflow.figures.results import AttributeFigures
 from debiasflow.flows.debias import run_steps
-from debiasflow.pipeline.config import RunSpec
-from debiasflow.pipeline.values import RejectedError
+from debiasflow.gate.results import AttributeFigures
 from debiasflow.report import charts, pages
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import RejectedError
 from support import EXCERPT
 
 COMMAND = [sys.executable, "-P", "-m", "debiasflow"]

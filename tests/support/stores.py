@@ -11,7 +11,7 @@ from functools import cache
 from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import outside_failures
 from debiasflow.core.files import locate
-from debiasflow.lexicon.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists
 from support import EXCERPT, ROOT
 from support.running import publish
 

@@ -16,17 +16,17 @@ from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.files import write_page
 from debiasflow.core.redaction import redact
 from debiasflow.core.spelling import lookup
-from debiasflow.figures.standing import Standing, attribute_standing, ratings
 from debiasflow.gate.standing_checks import standing_checks
-from debiasflow.lexicon.several import all_counterparts
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.several import all_counterparts
+from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.encoder.exporting import has_model
+from debiasflow.kinds.words.standing import Standing, attribute_standing, ratings
 from debiasflow.metrics.downstream import assess
 from debiasflow.metrics.text_vectors import MeanOfWords
-from debiasflow.pipeline.config import load_spec
-from debiasflow.pipeline.downstream import read_data
-from debiasflow.published.models import has_model
-from debiasflow.published.resolving import questioned_version
+from debiasflow.runs.config import load_spec
+from debiasflow.runs.downstream import read_data
 from debiasflow.store.outputs import output_path
+from debiasflow.store.resolving import questioned_version
 
 
 def check(

@@ -17,10 +17,10 @@ from debiasflow.core.batch import TREATMENTS, Batch, Matrix
 from debiasflow.core.errors import InputError, missing_extra, outside_failures
 from debiasflow.core.spelling import unknown_word
 from debiasflow.core.warning import warn
-from debiasflow.formats.bad_tokens import BadTokens
-from debiasflow.lexicon.loading import ListFiles
-from debiasflow.lexicon.several import parse_attributes
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.formats.bad_tokens import BadTokens
+from debiasflow.io.lists.loading import ListFiles
+from debiasflow.io.lists.several import parse_attributes
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.lengths import Restored
 from debiasflow.methods.transform import Transform
 from debiasflow.store.provenance import Provenance
@@ -106,7 +106,7 @@ class Embeddings:
             >>> len(debiasflow.read("top.txt"))
             100
         """
-        from debiasflow.formats.writing import write
+        from debiasflow.io.formats.writing import write
         from debiasflow.store.outputs import output_path
 
         restore = arguments.flag(restore_lengths, "restore_lengths") and not self._restored

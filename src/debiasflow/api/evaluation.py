@@ -18,20 +18,20 @@ from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.labelled import LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.core.redaction import redact
-from debiasflow.formats.labelled_texts import read_labelled_texts
-from debiasflow.lexicon.several import all_counterparts, parse_attributes, read_attributes
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
+from debiasflow.io.lists.types import WordLists
+from debiasflow.io.sources.fetching import fetch, is_model, require_known
+from debiasflow.kinds.encoder.exporting import has_model, stored_model
+from debiasflow.kinds.encoder.model.folder import on_disk
+from debiasflow.kinds.encoder.model.libraries import require_libraries
+from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model_vectors import ThroughModel
 from debiasflow.metrics.classifier import Decisions
 from debiasflow.metrics.downstream import Assessment, Experiment
-from debiasflow.metrics.model_vectors import ThroughModel
 from debiasflow.metrics.text_vectors import Encoder, MeanOfWords
-from debiasflow.models.folder import on_disk
-from debiasflow.models.libraries import require_libraries
-from debiasflow.models.running import RunningModel
-from debiasflow.published.models import has_model, stored_model
-from debiasflow.published.parts import list_folders
-from debiasflow.published.resolving import questioned_version
-from debiasflow.sources.fetching import fetch, is_model, require_known
+from debiasflow.store.parts import list_folders
+from debiasflow.store.resolving import questioned_version
 from debiasflow.store.version import Version
 
 Sources = Embeddings | Place | Iterable[Embeddings | Place]

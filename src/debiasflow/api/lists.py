@@ -8,8 +8,8 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
-from debiasflow.lexicon.several import parse_attributes, read_attributes
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.several import parse_attributes, read_attributes
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.subspace import Subspace, estimate_subspace
 from debiasflow.methods.transform import Part
 

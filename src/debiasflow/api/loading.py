@@ -6,12 +6,12 @@ from debiasflow.api.embeddings import Embeddings, wrap
 from debiasflow.core.batch import gather
 from debiasflow.core.errors import outside_failures
 from debiasflow.core.warning import warn
-from debiasflow.formats.options import ReadOptions
-from debiasflow.formats.reading import read_all
-from debiasflow.lexicon.several import read_attributes
-from debiasflow.published.parts import list_folders, stored_transform
-from debiasflow.sources.fetching import locate_source
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.reading import read_all
+from debiasflow.io.lists.several import read_attributes
+from debiasflow.io.sources.fetching import locate_source
 from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.store.parts import list_folders, stored_transform
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.repository import Store
 from debiasflow.store.version import Version

@@ -14,7 +14,7 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
 from debiasflow.core.warning import warn
-from debiasflow.lexicon.types import WeatSets
+from debiasflow.io.lists.types import WeatSets
 from debiasflow.metrics import bias
 from debiasflow.metrics import weat as weat_metric
 from debiasflow.metrics.association import SCORES

@@ -11,8 +11,8 @@ from debiasflow.core.cache import scratch_folder
 from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.warning import warn
 from debiasflow.flows.launch import launch
-from debiasflow.pipeline.config import RunSpec, load_spec, load_specs
-from debiasflow.pipeline.values import Outcome
+from debiasflow.runs.config import RunSpec, load_spec, load_specs
+from debiasflow.runs.values import Outcome
 
 
 def run(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from debiasflow.api.embeddings import Embeddings
     from debiasflow.flows.reproduction import Reproduction
-    from debiasflow.published.exporting import Identity
+    from debiasflow.store.exporting import Identity
 
 
 class Store:
@@ -186,7 +186,7 @@ class Store:
             >>> changes["to"], changes["words"]["removed"]
             ('glove@2', 0)
         """
-        from debiasflow.published.differences import diff
+        from debiasflow.store.differences import diff
 
         refs = arguments.text(old, "old"), arguments.text(new, "new")
         count = arguments.whole(count, "count")
@@ -288,7 +288,7 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
         >>> found.ref, found.unchanged, found.compared
         ('glove@1', True, True)
     """
-    from debiasflow.published import exporting
+    from debiasflow.store import exporting
 
     with outside_failures():
         path, chosen = (

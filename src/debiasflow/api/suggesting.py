@@ -7,7 +7,7 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import find, is_among, is_word
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.fitting import kept_words
 from debiasflow.methods.subspace import estimate_subspace
 from debiasflow.metrics.similarity import top

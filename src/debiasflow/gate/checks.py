@@ -8,9 +8,9 @@ from functools import partial
 from statistics import fmean
 
 from debiasflow.core.display import number
-from debiasflow.figures.declared import benchmark, figures_of
-from debiasflow.figures.results import LISTS, STAGES, AttributeFigures, Change, Check, Metrics
-from debiasflow.figures.thresholds import Thresholds
+from debiasflow.gate.figures import benchmark, figures_of
+from debiasflow.gate.results import LISTS, STAGES, AttributeFigures, Change, Check, Metrics
+from debiasflow.gate.thresholds import Thresholds
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.subspace import MIN_AGREEMENT
 

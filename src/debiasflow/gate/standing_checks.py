@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from debiasflow.figures.declared import mean_weat_score
-from debiasflow.figures.results import Check
-from debiasflow.figures.standing import AttributeStanding, Standing
-from debiasflow.figures.thresholds import Thresholds
 from debiasflow.gate.checks import similarity_floor, unless_unmeasurable
+from debiasflow.gate.figures import mean_weat_score
+from debiasflow.gate.results import Check
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.kinds.words.standing import AttributeStanding, Standing
 
 # A run is held to its method's exact promise. These limits allow for an estimated direction.
 _DEFAULTS = {"max_direct_bias": 0.02, "max_weat_score": 0.5, "max_tpr_gap": 0.1}

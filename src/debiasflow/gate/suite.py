@@ -16,7 +16,7 @@ from great_expectations.data_context.types.base import (
 )
 from great_expectations.expectations import ExpectColumnMaxToBeBetween, ExpectColumnValuesToBeBetween
 
-from debiasflow.figures.results import Check
+from debiasflow.gate.results import Check
 
 _WORDS_NAMED = 10
 _LARGEST_ERROR = 1e9

@@ -10,7 +10,7 @@ from debiasflow.core.algebra import NEGLIGIBLE
 from debiasflow.core.batch import Batch, Rows, Table, batches
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
 from debiasflow.methods.name_balance import NameBalance, fit_name_balance
 from debiasflow.methods.sharing import SharedSets, names_by_group, shared_sets, usual_casings

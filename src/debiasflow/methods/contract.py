@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debiasflow.core.batch import Matrix, Table
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 
 
 class Eraser(Protocol):

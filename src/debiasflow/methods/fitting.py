@@ -12,7 +12,7 @@ from debiasflow.core.algebra import equalize, lengths
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, phrase_forms
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.contract import Training
 from debiasflow.methods.registry import METHODS, choose_method
 from debiasflow.methods.sharing import shared_sets

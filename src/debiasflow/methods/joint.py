@@ -8,7 +8,7 @@ import numpy as np
 
 from debiasflow.core.batch import Table
 from debiasflow.core.errors import InputError
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.moments import matrix_power
 from debiasflow.methods.subspace import Subspace, estimate_subspace
 

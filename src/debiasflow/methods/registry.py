@@ -8,7 +8,7 @@ from numbers import Real
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.warning import warn
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.blind import BLIND
 from debiasflow.methods.contract import Method
 from debiasflow.methods.deep import DEEP

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from debiasflow.core.algebra import NEGLIGIBLE, lengths, unit
 from debiasflow.core.batch import Batch, Matrix, Rows, Table
 from debiasflow.core.spelling import caseless, flags, phrase_forms
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.contract import Eraser
 
 

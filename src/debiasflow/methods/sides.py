@@ -4,7 +4,7 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.subspace import MIN_AGREEMENT
 
 # A cosine that a meaningless direction doesn't reach by chance. The gate rejects such a direction.

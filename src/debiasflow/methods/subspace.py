@@ -9,7 +9,7 @@ from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup, spelling_hint
-from debiasflow.lexicon.types import WordLists
+from debiasflow.io.lists.types import WordLists
 
 Estimator = Literal["pca", "pair", "mean"]
 MIN_AGREEMENT = 0.2

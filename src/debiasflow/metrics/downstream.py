@@ -9,7 +9,7 @@ import numpy as np
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import FOLDS, NO_GROUP, LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.lexicon.types import WordSet
+from debiasflow.io.lists.types import WordSet
 from debiasflow.metrics.classifier import Decisions, cross_validate, linear_model
 from debiasflow.metrics.group_rates import CellRate, Cells, Estimate, estimate
 from debiasflow.metrics.swapping import swap_words

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from debiasflow.core.corpus import WORD_CHARACTERS, Corpus, plain_spelling
 from debiasflow.core.spelling import flags
-from debiasflow.lexicon.types import WordSet
+from debiasflow.io.lists.types import WordSet
 
 # Whole words with an apostrophe (ma'am) are tried first, and then what lies around one (she's).
 _WORD_PATTERNS = (f"[{WORD_CHARACTERS}]+(?:'[{WORD_CHARACTERS}]+)*", f"[{WORD_CHARACTERS}]+")

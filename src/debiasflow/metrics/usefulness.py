@@ -6,7 +6,7 @@ import numpy as np
 
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.lexicon.types import ScoredPairs
+from debiasflow.io.lists.types import ScoredPairs
 
 NEIGHBOURS = 10
 # Neighbours are sought among the first POOL_ROWS, for a sample of the first FREQUENT_ROWS.

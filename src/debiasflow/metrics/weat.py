@@ -9,7 +9,7 @@ import numpy as np
 
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
-from debiasflow.lexicon.types import WeatSets
+from debiasflow.io.lists.types import WeatSets
 
 EXACT_SPLITS = 200_000
 SAMPLED_SPLITS = 9_999

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from debiasflow.core.display import number, percent
-from debiasflow.figures.results import (
+from debiasflow.gate.results import (
     AssociationTest,
     AttributeFigures,
     Change,

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import TightLayoutEngine
 
 from debiasflow.core.display import printable
-from debiasflow.figures.results import Stage
+from debiasflow.gate.results import Stage
 
 # Okabe and Ito's colours. Shape and fill repeat what colour says, for print and for colour-blind readers.
 ORANGE, BLUE, GREY = "#D55E00", "#0072B2", "#666666"

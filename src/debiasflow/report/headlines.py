@@ -1,9 +1,9 @@
 """A run in a few sentences: what it is fit for, what was removed, what remains and what it cost."""
 
 from debiasflow.core.display import listed, number, percent, precise, threshold
-from debiasflow.figures.declared import BIAS, benchmark
-from debiasflow.figures.results import AttributeFigures, Change, Check, Cost, Leans, Metrics
-from debiasflow.report import encoder_text
+from debiasflow.gate.figures import BIAS, benchmark
+from debiasflow.gate.results import AttributeFigures, Change, Check, Cost, Leans, Metrics
+from debiasflow.kinds.encoder import wording as encoder_text
 
 # A linear probe under this is described as near chance.
 _NEAR_CHANCE = 0.6

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.ticker import MaxNLocator
 
 from debiasflow.core.display import number
-from debiasflow.figures.declared import Figure, value_in
+from debiasflow.gate.figures import Figure, value_in
 from debiasflow.report.drawing import BLUE, GREY, ORANGE, Chart, canvas, label
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from debiasflow.core.display import listed
-from debiasflow.figures import declared
-from debiasflow.figures.results import Metrics
+from debiasflow.gate import figures as declared
+from debiasflow.gate.results import Metrics
 from debiasflow.report.headlines import attribute_names, problem
 from debiasflow.report.overview_charts import trade_off, trend
 from debiasflow.report.pages import render

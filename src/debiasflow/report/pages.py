@@ -8,10 +8,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from debiasflow.core import display
-from debiasflow.figures import declared
-from debiasflow.figures.results import Leans, Metrics
-from debiasflow.figures.standing import Standing
-from debiasflow.report import encoder_text, headlines
+from debiasflow.gate import figures as declared
+from debiasflow.gate.results import Leans, Metrics
+from debiasflow.kinds.encoder import wording as encoder_text
+from debiasflow.kinds.words.standing import Standing
+from debiasflow.report import headlines
 from debiasflow.report.charts import report_charts
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from debiasflow.core.batch import batches
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.formats.parquet import VectorFile
+from debiasflow.io.formats.parquet import VectorFile
 
 
 def vectors_sha256(path: Path) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local, locate, require_replaceable
-from debiasflow.sources.paths import find_path
+from debiasflow.io.sources.paths import find_path
 from debiasflow.store.repository import enclosing_store
 
 

@@ -23,7 +23,7 @@ from debiasflow.store.backend import exists
 from debiasflow.store.log import Entry, Log
 
 if TYPE_CHECKING:
-    from debiasflow.formats.parquet import VectorFile
+    from debiasflow.io.formats.parquet import VectorFile
 
 VECTORS = "embeddings.parquet"
 TRANSFORM = "transform.safetensors"
@@ -93,7 +93,7 @@ class Version:
 
     def vectors(self) -> "VectorFile":
         """The checked vectors. They are read lazily, so use them inside `reading()`."""
-        from debiasflow.formats.parquet import VectorFile  # pyarrow is slow to load
+        from debiasflow.io.formats.parquet import VectorFile  # pyarrow is slow to load
 
         path = self.checked(VECTORS)
         with self.reading():
@@ -211,7 +211,7 @@ def is_missing_vectors(fault: str) -> bool:
 
 def _files_read(path: Path, files: list[Path]) -> list[Path]:
     """Those of `files` that the reader of the vectors or word lists at `path` would read or refuse."""
-    from debiasflow.lexicon.folder import list_files
+    from debiasflow.io.lists.folder import list_files
 
     if path.name == VECTORS:
         read = parts_of(path)

@@ -1,1 +1,0 @@
-"""What is measured on a candidate: the typed results, and the key figures that every output shows."""

@@ -1,0 +1,150 @@
+"""Tables as pandas, R and spreadsheets save them: a column of words, and a column for each value."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from debiasflow.core.batch import Batch
+from debiasflow.core.spelling import flags
+from debiasflow.io.formats.column_names import NUMBER
+from debiasflow.io.formats.containers import Source
+from debiasflow.io.formats.faults import (
+    CUT_SHORT,
+    LINE_TOO_LONG,
+    RowFault,
+    check_finite,
+    check_row_count,
+    counted,
+    shown,
+)
+from debiasflow.io.formats.limits import MAX_ROW_BYTES
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.table_layout import TableLayout, doubled_quotes, records
+from debiasflow.io.formats.text import LineParser
+from debiasflow.io.formats.tokens import decode_tokens
+
+_OPEN_QUOTE = (
+    "a quotation mark opens a cell that runs on into the next rows.\n"
+    'Write the word " as """", as pandas and spreadsheets do.'
+)
+
+
+def read_table(source: Source, layout: TableLayout) -> Iterator[Batch]:
+    parse = partial(_parse_block, layout=layout, options=source.options)
+    parser, rows = LineParser(parse, layout.skipped_lines, partial(_last_row_end, layout=layout)), 0
+    try:
+        for batch in parser.batches(source.chunks_from(layout.skipped_bytes)):
+            rows += len(batch)
+            yield batch
+    except RowFault as fault:
+        raise fault.error(source.name, "line") from None
+    check_row_count(rows, None, source.name)
+
+
+def _last_row_end(chunk: bytes, layout: TableLayout) -> int:
+    """A line break inside a quoted word doesn't end a row, so look for a line that is a whole row."""
+    stop = last = chunk.rfind(b"\n") + 1
+    while start := chunk.rfind(b"\n", 0, max(stop - 1, 0)) + 1:
+        line = chunk[start:stop]
+        ends_in_quotes = layout.word == layout.columns - 1 and line.count(b'"') % 2
+        if line.count(layout.separator.encode()) >= layout.columns - 1 and not ends_in_quotes:
+            return stop
+        stop = start
+    return last
+
+
+def _parse_block(block: bytes, layout: TableLayout, options: ReadOptions) -> tuple[Batch, int]:
+    lines = block.count(b"\n")
+    if len(block) > MAX_ROW_BYTES:
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        for line in np.flatnonzero(np.diff(ends, prepend=-1) > MAX_ROW_BYTES + 1).tolist():
+            raise RowFault(line, LINE_TOO_LONG)
+    if (table := _read_cells(block, layout)) is None:
+        # Arrow knows neither lines of spaces nor R's way to escape a quotation mark.
+        blank = rb"(?m)^[ \t\r%s]+$" % layout.separator.encode()
+        block = doubled_quotes(re.sub(blank, b"", block), layout.separator)
+        if (table := _read_cells(block, layout)) is None:
+            raise _find_fault(block, layout)
+    words, values = table.column(0).combine_chunks(), table.remove_column(0)
+    vectors = np.empty((table.num_columns - 1, len(table)), np.float32)
+    for row, column in zip(vectors, values.columns, strict=True):
+        row[:] = column.to_numpy()
+    # A spreadsheet saves an empty row as separators alone.
+    filled = ~np.isnan(vectors[0]) | (pc.binary_length(words).to_numpy() > 0)
+    filled[~filled] = ~np.isnan(vectors[:, ~filled]).all(axis=0)
+    try:
+        check_finite(matrix := np.ascontiguousarray(vectors.T[filled]), nan="empty or NaN")
+        tokens = decode_tokens(words.filter(filled), options)
+        return Batch(pc.ascii_trim(tokens, " ") if layout.padded else tokens, matrix), lines
+    except RowFault as fault:
+        with suppress(csv.Error):
+            for record in islice(records(block, layout.separator, layout.quoted), fault.index, None):
+                raise RowFault(record.start, fault.cause) from None
+        raise
+
+
+def _read_cells(block: bytes, layout: TableLayout) -> pa.Table | None:
+    """The words and then the values, or None if the block isn't a sound table."""
+    types = {str(layout.word): pa.binary()} | {str(at): pa.float32() for at in layout.values}
+    try:
+        table = pyarrow.csv.read_csv(
+            # The line break keeps Arrow from dropping a byte-order mark that is part of a word.
+            pa.BufferReader(b"\n" + block),
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(layout.columns))),
+                use_threads=False,
+                block_size=len(block) + 2,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.separator, quote_char=layout.quoted and '"', newlines_in_values=True
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=["", "NA"],
+                decimal_point=layout.decimal_mark,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return None if _hold_rows(table.column(0).combine_chunks(), layout).any() else table
+
+
+def _hold_rows(words: pa.Array, layout: TableLayout) -> np.ndarray:
+    """Between two stray quotation marks, whole rows would pass for one word."""
+    separators = pc.count_substring(words, layout.separator).to_numpy()
+    return flags(pc.match_substring(words, "\n")) & (separators >= layout.columns - 1)
+
+
+def _find_fault(block: bytes, layout: TableLayout) -> RowFault:
+    """Arrow's errors name no line, so go through the block again, slowly."""
+    number = re.compile(rf"\s*({NUMBER}|NA|)\s*".replace(r"\.", re.escape(layout.decimal_mark)))
+    line = 0
+    try:
+        for cells, start, line in records(block, layout.separator, layout.quoted):
+            if any("\n" in cell and cell.count(layout.separator) >= layout.columns - 1 for cell in cells):
+                return RowFault(start, _OPEN_QUOTE)
+            if len(cells) != layout.columns:
+                return RowFault(
+                    start,
+                    f"{counted(len(cells), 'cell')}, but this table's rows have {layout.columns}: "
+                    f"{shown(layout.separator.join(cells))}.\n"
+                    "Correct or remove that line. A word that holds the separator needs quotation marks.",
+                )
+            for cell in (cells[at] for at in layout.values if not number.fullmatch(cells[at])):
+                return RowFault(
+                    line - 1,
+                    f"{shown(cell)} is not a number such as -0{layout.decimal_mark}25.\n"
+                    "Correct or remove that row.",
+                )
+    except csv.Error:
+        return RowFault(line, "a stray quotation mark or carriage return.\nCorrect or remove that line.")
+    return RowFault(0, f"this line or one soon after it is not a row of the table.\n{CUT_SHORT}")

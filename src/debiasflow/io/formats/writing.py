@@ -1,0 +1,173 @@
+"""Exports a table in any format, streamed, and whole or not at all."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.batch import Batch, Span, Table
+from debiasflow.core.digests import file_sha256
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import atomic_write, json_bytes
+from debiasflow.core.parallel import thread_map
+from debiasflow.io.formats import encoders, stamps
+from debiasflow.io.formats.bad_tokens import (
+    GLOVE_TOKENS,
+    VOCABULARY_TOKENS,
+    WORD2VEC_TOKENS,
+    BadTokens,
+    TokenRule,
+    find_bad,
+    refusal,
+    replace_bad,
+)
+from debiasflow.io.formats.faults import shown
+from debiasflow.io.formats.notes import Mask
+
+
+@dataclass(frozen=True)
+class Format:
+    extension: str
+    write: Callable[..., None]  # takes the pieces, their shape, the path, and any metadata
+    tokens: TokenRule | None = None
+    vocabulary_file: bool = False
+    metadata_in: Literal["header", "footer"] | None = None
+
+
+FORMATS = {
+    "parquet": Format(".parquet", encoders.write_own_parquet, metadata_in="footer"),
+    "glove": Format(".txt", encoders.write_glove, GLOVE_TOKENS),
+    "word2vec": Format(".vec", encoders.write_word2vec, WORD2VEC_TOKENS),
+    "word2vec-binary": Format(".bin", encoders.write_word2vec_binary, WORD2VEC_TOKENS),
+    "npy": Format(".npy", encoders.write_npy, VOCABULARY_TOKENS, vocabulary_file=True),
+    "safetensors": Format(
+        ".safetensors",
+        encoders.write_safetensors,
+        VOCABULARY_TOKENS,
+        vocabulary_file=True,
+        metadata_in="header",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class WriteNotes:
+    rows: int
+    replaced: int
+    skipped: int
+    files: list[str]
+    stamp: stamps.Stamp | None = None  # the record that the file carries, if it is a version's
+    provenance_file: str | None = None
+
+    def warnings(self) -> list[str]:
+        counts = {"replaced": self.replaced, "skipped": self.skipped}
+        return [
+            f"Tokens that the format can't hold, {what}: {count:,}."
+            for what, count in counts.items()
+            if count
+        ]
+
+
+def write(
+    table: Table,
+    path: Path,
+    *,
+    format: str | None = None,
+    limit: int | None = None,
+    bad_tokens: BadTokens = "error",
+    provenance: dict[str, str] | None = None,
+    restored: bool = False,
+) -> WriteNotes:
+    """`limit` takes the first words; any that are then skipped count towards it.
+
+    With a `provenance`, the file carries it, with all that is needed to write the same file again.
+    """
+    chosen = choose_format(path, format)
+    _check_settings(limit, bad_tokens)
+    tokens = table.tokens[: min(len(table), limit or len(table))]
+    tokens, keep, replaced = _writable(tokens, chosen.tokens, bad_tokens, path.name)
+    rows = int(keep.sum())
+
+    def piece(span: Span) -> Batch:
+        start, stop = span[0], min(span[1], len(tokens))
+        batch = table.read(start, stop)
+        batch = Batch(tokens[start:stop], batch.vectors, batch.columns)
+        return batch if keep[start:stop].all() else batch.take(np.flatnonzero(keep[start:stop]))
+
+    spans = [span for span in table.spans() if keep[span[0] : span[1]].any()]
+    files, pieces, shape = [path], thread_map(piece, spans), (rows, table.width)
+    name = next(name for name, each in FORMATS.items() if each is chosen)
+    how = {"format": name, "limit": limit, "bad_tokens": bad_tokens, "restore_lengths": restored}
+    stamp: stamps.Stamp = {"provenance": provenance, "export": how, "file_sha256": stamps.BLANK}
+    beside = stamps.sidecar(path) if provenance and not chosen.metadata_in else None
+    # The small files are entered first, so they are replaced only after the matrix's slow upload.
+    with ExitStack() as stack:
+        record = beside and stack.enter_context(atomic_write(beside))
+        if chosen.vocabulary_file:
+            files.append(path.with_suffix(".vocab.txt"))
+            vocabulary = stack.enter_context(atomic_write(files[-1]))
+            encoders.write_vocabulary(tokens.filter(keep), vocabulary)
+            _spare_other_matrices(path, files[-1], vocabulary)
+            stamp["vocabulary_sha256"] = file_sha256(vocabulary)
+        scratch = stack.enter_context(atomic_write(path))
+        if provenance and chosen.metadata_in:
+            chosen.write(pieces, shape, scratch, {stamps.KEY: json.dumps(stamp)})
+            stamp["file_sha256"] = stamps.seal(scratch, at_end=chosen.metadata_in == "footer")
+        else:
+            chosen.write(pieces, shape, scratch)
+        if record:
+            stamp["file_sha256"] = file_sha256(scratch)
+            record.write_bytes(json_bytes(stamp))
+    names, carried = [str(file) for file in files], stamp if provenance else None
+    return WriteNotes(rows, replaced, len(tokens) - rows, names, carried, str(beside) if beside else None)
+
+
+def choose_format(path: Path, format: str | None = None) -> Format:
+    for name, candidate in FORMATS.items():
+        if format == name or (format is None and path.suffix.lower() == candidate.extension):
+            return candidate
+    problem = f"{shown(format)} is not a format" if format else f"{path.name}: the extension names no format"
+    known = ", ".join(f"{name} ({candidate.extension})" for name, candidate in FORMATS.items())
+    raise InputError(f"{problem}.\nUse an extension, or --format (in Python, format=), from: {known}.")
+
+
+def _check_settings(limit: int | None, bad_tokens: str) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit (in Python, limit=) must be at least 1, not {limit}.")
+    if bad_tokens not in get_args(BadTokens):
+        raise InputError(
+            f"--bad-tokens (in Python, bad_tokens=) is error, replace or skip, not {bad_tokens!r}."
+        )
+
+
+def _spare_other_matrices(path: Path, old: Path, new: Path) -> None:
+    """a.npy and a.safetensors share a.vocab.txt, so other words in it would mislabel the other's rows."""
+    sharing = (path.with_suffix(each.extension) for each in FORMATS.values() if each.vocabulary_file)
+    other = next((file for file in sharing if file != path and file.is_file()), None)
+    if other and old.is_file() and file_sha256(old) != file_sha256(new):
+        raise InputError(
+            f"{old.name} holds other words, and {other.name} depends on it.\n"
+            f"Choose another name, or remove {other.name} first."
+        )
+
+
+def _writable(
+    tokens: pa.StringArray, rule: TokenRule | None, setting: BadTokens, name: str
+) -> tuple[pa.StringArray, Mask, int]:
+    """The tokens as they will be written, which rows to write, and how many tokens were replaced."""
+    keep, replaced = np.ones(len(tokens), bool), 0
+    if rule and len(tokens) and (bad := find_bad(tokens, rule, skipping=setting == "skip")).any():
+        if setting == "error":
+            raise refusal(tokens, bad, rule, name)
+        if setting == "replace":
+            tokens, replaced = replace_bad(tokens, bad, name), int(bad.sum())
+        else:
+            keep = ~bad
+    if not keep.any():
+        raise InputError(f"{name}: there is no row to write.")
+    return tokens, keep, replaced

@@ -1,0 +1,143 @@
+"""From what the user typed (a catalogue name, URL, path or model) to something that can be read."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from debiasflow.core.digests import describe_named, listing_sha256, typed_sha256
+from debiasflow.core.errors import InputError
+from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.io.sources import catalogue
+from debiasflow.io.sources.catalogue import Mirror
+from debiasflow.io.sources.mirrors import fetch_from_mirrors, pin_mismatch
+from debiasflow.io.sources.names import embedding_name, safe_name
+from debiasflow.io.sources.paths import content_sha256, find_path, require_path
+from debiasflow.io.sources.urls import file_name, is_url, public, split_url
+from debiasflow.kinds.encoder.model.hub import fetch_snapshot, is_hub, split_address
+from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
+from debiasflow.kinds.encoder.model.libraries import require_libraries
+
+
+@dataclass(frozen=True)
+class Source:
+    """`sha256` is that of `path`. No field holds a credential, and `origin` can be fetched again."""
+
+    path: Path
+    member: str | None
+    sha256: str
+    origin: str
+    served_by: str | None
+    pinned: bool
+
+
+@dataclass(frozen=True)
+class ModelSource(Source):
+    """A sentence encoder's folder. `sha256` is that of a listing of its files, like `sha256sum`'s."""
+
+    commit: str | None  # on the Hub
+    files: dict[str, str]  # each one's SHA-256
+
+    @classmethod
+    def of(
+        cls, folder: Path, origin: str, commit: str | None = None, names: list[str] | None = None
+    ) -> "ModelSource":
+        described = describe_named(folder, names or local_files(folder))
+        files = {name: file["sha256"] for name, file in described.items()}
+        return cls(folder, None, listing_sha256(files), origin, None, False, commit, files)
+
+
+def is_model(spec: str) -> bool:
+    """Whether `spec` names a sentence encoder, on the Hub or in a local folder."""
+    if is_hub(spec):
+        return True
+    found = None if spec.startswith("s3://") or _mirrors(spec) else find_path(spec)
+    return found is not None and found[1] is None and is_model_folder(found[0])
+
+
+def fetch(
+    spec: str,
+    *,
+    sha256: str | None = None,
+    refresh: bool = False,
+    offline_ok: bool = False,
+    progress: Progress = no_progress,
+) -> Source:
+    """`sha256` is the user's own pin. `refresh` asks the server whether an unpinned download has changed.
+
+    With `offline_ok`, the cached copy is used if that server can't be reached.
+    """
+    pin = _checked_pin(sha256)
+    if is_model(spec):
+        model = _fetch_model(spec, offline_ok, progress)
+        if pin and model.sha256 != pin:
+            raise pin_mismatch(model.origin, pin, model.sha256)
+        return replace(model, pinned=pin is not None)
+    if mirrors := _mirrors(spec):
+        origin = public(spec) if is_url(spec) else spec
+        mirror, copy = fetch_from_mirrors(origin, mirrors, pin, refresh, offline_ok, progress)
+        member = None if mirror.member_sha256 else mirror.member  # a pinned member is cached unpacked
+        return Source(copy.path, member, copy.sha256, origin, public(mirror.url), mirror.digest is not None)
+    path, member = require_path(spec)
+    digest = content_sha256(path)
+    if pin and digest != pin:
+        raise pin_mismatch(str(path), pin, digest)
+    return Source(path, member, digest, f"{path}#{member}" if member else str(path), None, pin is not None)
+
+
+def _fetch_model(spec: str, offline_ok: bool, progress: Progress) -> ModelSource:
+    if not is_hub(spec):
+        folder = require_path(spec)[0]
+        return ModelSource.of(folder, str(folder))
+    found = fetch_snapshot(spec, offline_ok, progress)
+    return ModelSource.of(found.folder, f"hf://{found.repository}@{found.commit}", found.commit, found.files)
+
+
+def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, str | None]:
+    """The path and zip member to read. Unlike `fetch`, this doesn't hash a local or S3 file."""
+    if is_model(spec):
+        raise InputError(
+            "The source is a Hugging Face model, not a file of word vectors.\n"
+            "`debiasflow run`, `audit` and `evaluate` take a model; docs/encoders.md shows how."
+        )
+    if not _mirrors(spec):
+        return require_path(spec)
+    source = fetch(spec, progress=progress)
+    return source.path, source.member
+
+
+def require_known(spec: str) -> None:
+    """Refuse what is no catalogue name, URL or existing path, without reading anything."""
+    if is_hub(spec):
+        split_address(spec)
+    if is_model(spec):
+        require_libraries()
+    elif not _mirrors(spec):
+        require_path(spec)
+
+
+def default_name(spec: str) -> str:
+    if spec in catalogue.CATALOGUE:
+        return spec
+    if is_hub(spec):
+        return safe_name(split_address(spec)[0].partition("/")[2])
+    if is_url(spec):
+        url, member = split_url(spec)
+        return embedding_name(member or file_name(url))
+    file, _, member = spec.partition("#")
+    if member and (found := find_path(spec)):
+        file, member = found[0].name, found[1]
+    return embedding_name(member or Path(file.partition("?")[0] if "://" in file else file).absolute().name)
+
+
+def _mirrors(spec: str) -> tuple[Mirror, ...]:
+    """Empty for a source that is read in place."""
+    if spec in catalogue.CATALOGUE:
+        return catalogue.CATALOGUE[spec].mirrors
+    return (Mirror(*split_url(spec)),) if is_url(spec) else ()
+
+
+def _checked_pin(sha256: str | None) -> str | None:
+    if sha256 is None:
+        return None
+    return typed_sha256(
+        sha256, "The sha256 pin must be 64 hexadecimal digits, as `sha256sum FILE` prints them."
+    )

@@ -1,0 +1,55 @@
+"""Sources that are read in place: on disk or on S3."""
+
+import difflib
+import os
+import re
+from pathlib import Path
+
+from debiasflow.core.digests import file_sha256, listing_sha256
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import is_local, locate
+from debiasflow.core.parts import name_in, require_parts
+from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
+
+# A mistyped URL ends up here as a path, with its login and query still in it.
+_CREDENTIALS = re.compile(r"(?<=://).*@|[^/:]*:[^/]*@|\?.*")
+
+
+def find_path(spec: str) -> tuple[Path, str | None] | None:
+    """The longest existing path that `spec` is or has before a `#`, and the member after it."""
+    if re.match(r"s3://([^/]*:|[^#]*\?)", spec):
+        raise InputError("An s3:// URL can't hold credentials or a query. Use the usual AWS settings.")
+    ends = [mark.start() for mark in re.finditer("#", spec)] + [len(spec)]
+    for end in filter(None, reversed(ends)):
+        path = locate(spec[:end])
+        # Path.exists raises on a name that is too long to exist.
+        if os.path.exists(path) if is_local(path) else path.exists():  # noqa: PTH110
+            return path.absolute(), spec[end + 1 :] or None
+    return None
+
+
+def require_path(spec: str) -> tuple[Path, str | None]:
+    found = find_path(spec)
+    if found is None:
+        raise _missing(spec)
+    if not (found[0].is_file() or found[0].is_dir()):
+        raise InputError(f"{found[0]}: a pipe or device, which can't be read twice. Save it to a file first.")
+    return found
+
+
+def content_sha256(path: Path) -> str:
+    """For a folder, the digest of a listing like `sha256sum`'s, of the parts in the order they are read."""
+    if path.is_file():
+        return file_sha256(path)
+    return listing_sha256({name_in(path, part): file_sha256(part) for part in require_parts(path)})
+
+
+def _missing(spec: str) -> InputError:
+    names = {name.lower(): name for name in CATALOGUE}
+    near = [names[match] for match in difflib.get_close_matches(spec.lower(), names)]
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    return InputError(
+        f"{_CREDENTIALS.sub('', spec) or repr('')}: no such file or catalogue name.{hint}\n"
+        f"A source is a path, an http(s):// or s3:// URL, or a name such as {DEFAULT_SOURCE}, "
+        "which `debiasflow catalogue` lists."
+    )

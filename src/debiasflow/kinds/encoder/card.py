@@ -1,0 +1,79 @@
+"""The model card of an exported sentence encoder."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+from debiasflow.core.display import markdown_text, number
+from debiasflow.gate.figures import before_and_after
+from debiasflow.gate.results import Metrics
+from debiasflow.kinds.encoder import wording as encoder_text
+from debiasflow.report import headlines
+
+_FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
+# The keys that still hold for the debiased model, each with its indented lines. Benchmark results don't.
+_INHERITED = re.compile(r"^(?:license\w*|language|library_name|pipeline_tag):.*\n(?:[ -].*\n)*", re.MULTILINE)
+
+
+def model_card(
+    metrics: Metrics,
+    manifest: dict[str, Any],
+    ref: str,
+    manifest_sha256: str,
+    digests: dict[str, str],
+    old_card: str,
+) -> str:
+    """`digests` are those of the exported files, and `old_card` is the source's card."""
+    source, names = manifest["source"], headlines.attribute_names(metrics)
+    old = _FRONT_MATTER.match(old_card.replace("\r\n", "\n"))
+    front = "".join(_INHERITED.findall(old[1])) if old else ""
+    if source["commit"]:
+        origin = source["origin"]
+        front += f"base_model: {origin.removeprefix('hf://').partition('@')[0]}\n"
+    else:
+        origin = PurePath(source["origin"]).name  # the card is for others, who have no use for a local path
+    provenance = {
+        "Version": ref,
+        "Made": f"{manifest['created']}, with debiasflow {manifest['packages']['debiasflow']}",
+        "Manifest's SHA-256": manifest_sha256,
+        "Source": origin,
+        "Source's SHA-256": source["sha256"],
+    }
+    figures = [(label, number(old), number(new)) for label, old, new in before_and_after(metrics)]
+    sections = [
+        f"---\n{front}tags:\n- sentence-transformers\n- debiasflow\n---",
+        f"# {markdown_text(ref)}",
+        markdown_text(f"This is {origin}, debiased for {names}. The method {metrics.method.summary}."),
+        "```python\nfrom sentence_transformers import SentenceTransformer\n\n"
+        'model = SentenceTransformer("path/to/this/folder")\n```',
+        "## Figures",
+        markdown_text(" ".join(headlines.fitness(metrics))),
+        _table(("Figure", "Source", "This model"), figures),
+        *(markdown_text(f"{title}: {text}") for title, text in headlines.sentences(metrics).items()),
+        "## Limits",
+        "\n".join(f"- {markdown_text(limit)}" for limit in encoder_text.limits(metrics)),
+        "## Licence",
+        markdown_text(_licence(front, digests)),
+        "## Provenance",
+        _table(("Item", "Value"), provenance.items()),
+        _table(("File", "SHA-256"), digests.items()),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _licence(front: str, files: Iterable[str]) -> str:
+    stated = re.search(r"^license:[\s-]*(.+)", front, re.MULTILINE)
+    texts = [
+        name for name in files if re.match("LICEN[CS]E|COPYING|NOTICE|SOURCE_README", name, re.IGNORECASE)
+    ]
+    see = f" See {', '.join(texts)}." if texts else ""
+    if stated or any(not name.startswith("SOURCE") for name in texts):
+        name = f" ({stated[1].strip()})" if stated else ""
+        return f"This is a modified copy, and the source's licence{name} applies to it.{see}"
+    return f"The source states no licence in its metadata. Check its terms before you share this copy.{see}"
+
+
+def _table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    lines = [heading, ("---",) * len(heading), *(map(markdown_text, row) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

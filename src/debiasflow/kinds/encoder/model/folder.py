@@ -1,0 +1,138 @@
+"""A model on disk: where its token table is, and what else depends on that table."""
+
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.cache import scratch_folder
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import BLOCK_BYTES, files_under, is_local
+from debiasflow.core.parts import name_in
+from debiasflow.kinds.encoder.model import layout
+from debiasflow.kinds.encoder.model.tensors import FLOATS, Tensor, tensors_in
+from debiasflow.kinds.encoder.model.tokens import Tokens
+
+_TABLE = re.compile(
+    r"(.*\.)?(word_embeddings?|embed_tokens|tok_embeddings|wte|embed_in)\.weight"
+    r"|(model\.)?shared\.weight|embedding\.weight|embeddings"
+)
+_OUTPUT_LAYER = re.compile(r"(.*\.)?(lm_head|predictions|vocab_projector|decoder)\..*")
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"path": self.path}  # without what is cached, so that a task's argument stays small
+
+    @cached_property
+    def files(self) -> list[str]:
+        return layout.local_files(self.path)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens.load(self.path / self._first_module[0], self.is_static, self.table.shape[0])
+
+    @property
+    def is_static(self) -> bool:
+        """Whether a text's vector is just the mean of its tokens' rows, as in model2vec."""
+        return self._first_module[1] == "StaticEmbedding" or self.table.name == "embeddings"
+
+    @cached_property
+    def table(self) -> Tensor:
+        found = [each for each in self._tensors if _TABLE.fullmatch(each.name) and len(each.shape) == 2]
+        if not found or 0 in found[0].shape:
+            raise InputError(
+                f"{self.path} has no token table, such as embeddings.word_embeddings.weight.\n"
+                "Give a model that encodes text."
+            )
+        table = min(found, key=lambda each: "decoder" in each.name)
+        if table.dtype not in FLOATS or self._maps_tokens(table):
+            raise InputError(
+                f"The token table of {self.path} is quantized, so its rows can't be changed one by one.\n"
+                "Debias the original model, and quantize the result."
+            )
+        return table
+
+    @cached_property
+    def copies(self) -> list[Tensor]:
+        """Tied weights that the files hold a second time. They change with the table, and so stay tied."""
+        table = self.table
+        return [
+            each
+            for each in self._tensors
+            if each != table
+            and (each.shape, each.dtype) == (table.shape, table.dtype)
+            and np.array_equal(self.rows_of(each), self.rows_of(table))
+        ]
+
+    @property
+    def token_weights(self) -> list[Tensor]:
+        """model2vec may multiply each row by a weight, which then counts as part of the table."""
+        wanted = ("weights", self.table.shape[:1])
+        return [each for each in self._tensors if (each.name, each.shape) == wanted and each.dtype in FLOATS]
+
+    @property
+    def ties_output(self) -> bool:
+        """Whether the table is also the output layer of a head that predicts tokens."""
+        config = self.path / self._first_module[0] / layout.CONFIG
+        settings = layout.parse_json(config.read_bytes(), str(config), dict) if config.exists() else {}
+        classes = " ".join(map(str, settings.get("architectures") or []))
+        has_head = re.search("LM|PreTraining|Generation", classes) or any(
+            _OUTPUT_LAYER.fullmatch(each.name) for each in self._tensors
+        )
+        return bool(has_head and settings.get("tie_word_embeddings", True))
+
+    def rows_of(self, tensor: Tensor) -> np.ndarray:
+        return tensor.rows(self.path / tensor.file)
+
+    def vectors(self, rows: Rows | slice) -> Matrix:
+        return self.table.decode(self.rows_of(self.table)[rows])
+
+    @cached_property
+    def _first_module(self) -> tuple[str, str]:
+        if layout.MODULES not in self.files:
+            return "", "Transformer"
+        return layout.parse_modules((self.path / layout.MODULES).read_bytes(), str(self.path))[0]
+
+    @cached_property
+    def _tensors(self) -> list[Tensor]:
+        own = [name for name in self.files if posixpath.dirname(name) == self._first_module[0]]
+        return [each for name in own if name.endswith(".safetensors") for each in tensors_in(self.path, name)]
+
+    def _maps_tokens(self, table: Tensor) -> bool:
+        """model2vec can give several tokens one row, through a tensor of row numbers."""
+        for each in self._tensors:
+            if each.name == "mapping":
+                rows = np.ascontiguousarray(self.rows_of(each))
+                return not np.array_equal(rows.view(f"<u{rows.shape[1]}")[:, 0], np.arange(table.shape[0]))
+        return False
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """From disk or S3 to disk."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with source.open("rb") as reader, target.open("wb") as writer:
+        shutil.copyfileobj(reader, writer, BLOCK_BYTES)
+
+
+@contextmanager
+def on_disk(folder: Path) -> Iterator[ModelFolder]:
+    """The libraries that run a model read only local folders, so one on S3 is copied first."""
+    if is_local(folder):
+        yield ModelFolder(folder)
+        return
+    with scratch_folder() as scratch:
+        for file in files_under(folder):
+            copy_file(file, scratch / name_in(folder, file))
+        yield ModelFolder(scratch)

@@ -1,0 +1,132 @@
+"""Models on the Hugging Face Hub, through huggingface_hub and its cache."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from debiasflow.core.digests import file_sha256
+from debiasflow.core.errors import (
+    DebiasflowError,
+    InputError,
+    OutsideError,
+    TransientError,
+    is_transient_status,
+    is_unknown_host,
+)
+from debiasflow.core.parallel import Progress
+from debiasflow.core.redaction import redact
+from debiasflow.core.warning import warn
+from debiasflow.kinds.encoder.model import layout
+from debiasflow.kinds.encoder.model.libraries import require_libraries
+
+_ADDRESS = re.compile(r"(?i:hf)://(\w[\w.-]*/\w[\w.-]*)/?(?:@([\w./+-]+))?", re.ASCII)
+_TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    repository: str
+    commit: str
+    files: list[str]
+
+
+def is_hub(spec: str) -> bool:
+    return spec.lower().startswith("hf://")
+
+
+def split_address(spec: str) -> tuple[str, str | None]:
+    """The repository and the revision."""
+    if not (match := _ADDRESS.fullmatch(spec)) or ".." in spec:
+        # The message omits the address, which may hold a token.
+        raise InputError(
+            "Write a model on the Hub as hf://OWNER/NAME or hf://OWNER/NAME@REVISION, such as "
+            "hf://sentence-transformers/all-MiniLM-L6-v2. A token goes in HF_TOKEN."
+        )
+    return match[1], match[2]
+
+
+def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress) -> Snapshot:
+    """Asks the Hub for the revision's commit, and downloads the files that its cache lacks."""
+    repository, revision = split_address(spec)
+    require_libraries()
+    from huggingface_hub import constants
+    from huggingface_hub.utils import disable_progress_bars
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        with disable_progress_bars():
+            return _download(repository, revision, progress)
+    except DebiasflowError:
+        raise
+    except Exception as error:
+        failure, is_unreachable = _explain(error, spec)
+        # A commit never changes, so even a schedule may take it from the cache.
+        is_commit = bool(re.fullmatch("[0-9a-f]{40}", revision or ""))
+        if is_unreachable and (offline_ok or is_commit) and (cached := _cached(repository, revision)):
+            if not is_commit:
+                warn(
+                    f"The Hub can't be reached, so this is the cached {spec}, at commit {cached.commit[:12]}."
+                )
+            return cached
+        raise failure from error
+
+
+def _download(repository: str, revision: str | None, progress: Progress) -> Snapshot:
+    from huggingface_hub import HfApi, hf_hub_download
+
+    info = HfApi().model_info(repository, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+    commit, listed = str(info.sha), {each.rfilename: each for each in info.siblings or []}
+
+    def get(name: str, at: str | None = commit) -> Path:
+        return Path(hf_hub_download(repository, name, revision=at))
+
+    files = layout.model_files(f"hf://{repository}", listed, lambda name: get(name).read_bytes())
+    for done, name in enumerate(files, 1):
+        path, stored = get(name), listed[name].lfs
+        if stored and file_sha256(path) != stored.sha256:
+            raise OutsideError(
+                f"{name} of hf://{repository} doesn't have the digest that the Hub lists.\n"
+                f"Delete {path.resolve()}, and run again."
+            )
+        progress(done, len(files))
+    # Asking by the revision's name makes the cache remember its commit, for when the Hub is away.
+    marker = layout.MODULES if layout.MODULES in files else layout.CONFIG
+    get(marker, revision)
+    return Snapshot(get(marker).parent, repository, commit, files)
+
+
+def _cached(repository: str, revision: str | None) -> Snapshot | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    for marker in (layout.MODULES, layout.CONFIG):
+        if isinstance(found := try_to_load_from_cache(repository, marker, revision=revision), str):
+            folder = Path(found).parent
+            try:
+                return Snapshot(folder, repository, folder.name, layout.local_files(folder))
+            except InputError:  # the download was not finished
+                return None
+    return None
+
+
+def _explain(error: Exception, spec: str) -> tuple[Exception, bool]:
+    """What to raise, and whether the Hub was out of reach."""
+    from huggingface_hub import errors
+
+    response: Any = getattr(error, "response", None)
+    reason = redact(str(error).strip().partition("\n")[0]) or type(error).__name__
+    if isinstance(error, errors.RevisionNotFoundError):
+        return InputError(f"{spec}: the model has no such branch, tag or commit."), False
+    if isinstance(error, errors.HFValidationError) or getattr(response, "status_code", 0) in (401, 403, 404):
+        advice = "Check its name. For a private or gated model, get access and set HF_TOKEN."
+        return InputError(f"{spec}: the Hub has no such model, or refuses access to it.\n{advice}"), False
+    is_network = type(error).__module__.startswith("http") or isinstance(
+        error, errors.HfHubHTTPError | errors.LocalEntryNotFoundError | ConnectionError | TimeoutError
+    )
+    if not is_network:
+        return error, False
+    is_lasting = isinstance(error, errors.OfflineModeIsEnabled) or is_unknown_host(error)
+    is_busy = response is None or is_transient_status(response.status_code)
+    kind = TransientError if is_busy and not is_lasting else OutsideError
+    return kind(f"{spec} can't be downloaded: {reason}\nCheck the connection, and run again."), is_busy

@@ -1,0 +1,92 @@
+"""Finds a word's rows by asking the model's own tokenizer."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from debiasflow.kinds.encoder.model.libraries import loading
+
+# Some tokenizers drop a space at the start of a text, so a word is put behind another to see its usual form.
+_LEADING_WORD = "and"
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way in which a word turns up in a text. Each may have a row of its own: Ġshe, She, ĠSHE."""
+
+    casing: Callable[[str], str]
+    after_space: bool
+
+
+def _as_listed(word: str) -> str:
+    return word
+
+
+USUAL = Form(_as_listed, after_space=True)
+FORMS = tuple(
+    Form(casing, after_space)
+    for after_space in (True, False)
+    for casing in (_as_listed, str.lower, str.capitalize, str.upper)
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    names: pa.StringArray  # one for each row of the table, as the tokenizer spells it
+    special: frozenset[int]
+    unknown: int | None
+    split: Callable[[list[str]], list[list[int]]]  # texts to rows, without [CLS] and its like
+
+    @classmethod
+    def load(cls, folder: Path, is_static: bool, rows: int) -> "Tokens":
+        with loading(folder):
+            vocabulary, special, unknown, split = (_static if is_static else _transformer)(folder)
+        by_row = dict(zip(vocabulary.values(), vocabulary, strict=True))
+        # A table is often padded with rows that no token uses.
+        names = pa.array([by_row.get(row, f"<unused row {row}>") for row in range(rows)], pa.string())
+        return cls(names, frozenset(special) | {unknown} - {None}, unknown, split)
+
+    def pieces(self, words: Iterable[str], form: Form = USUAL) -> dict[str, list[int]]:
+        """The rows that each word is split into."""
+        distinct = list(dict.fromkeys(words))
+        lead = f"{_LEADING_WORD} " if form.after_space else ""
+        first, *split = self.split([_LEADING_WORD, *(lead + form.casing(word) for word in distinct)])
+        return {word: rows[len(first) if lead else 0 :] for word, rows in zip(distinct, split, strict=True)}
+
+    def rows(self, words: Iterable[str], form: Form = USUAL) -> dict[str, int]:
+        """The row of each word that is one ordinary token."""
+        return {word: rows[0] for word, rows in self.pieces(words, form).items() if self.is_word(rows)}
+
+    def is_word(self, rows: Sequence[int]) -> bool:
+        return len(rows) == 1 and rows[0] not in self.special and rows[0] < len(self.names)
+
+
+def _transformer(folder: Path) -> tuple[Any, ...]:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+
+    def split(texts: list[str]) -> Any:
+        return tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+
+    special = [row for row, token in tokenizer.added_tokens_decoder.items() if token.special]
+    return tokenizer.get_vocab(), [*special, *tokenizer.all_special_ids], tokenizer.unk_token_id, split
+
+
+def _static(folder: Path) -> tuple[Any, ...]:
+    from tokenizers import Tokenizer
+
+    content = (folder / "tokenizer.json").read_text("utf-8")
+    tokenizer, settings = Tokenizer.from_str(content), json.loads(content)["model"]
+    tokenizer.no_padding()
+
+    def split(texts: list[str]) -> Any:
+        return [each.ids for each in tokenizer.encode_batch(texts, add_special_tokens=False)]
+
+    vocabulary = tokenizer.get_vocab()
+    special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]
+    return vocabulary, special, vocabulary.get(settings.get("unk_token"), settings.get("unk_id")), split

@@ -1,0 +1,84 @@
+"""What `blind` does to a sentence encoder: counterparts share a row of its token table.
+
+No direction is projected out. docs/encoders.md has the measurements behind that.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.batch import Batch, Matrix, Rows, Table
+from debiasflow.core.errors import InputError
+from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
+from debiasflow.methods.name_balance import NameBalance
+from debiasflow.methods.sharing import SharedSets, names_by_group
+from debiasflow.methods.subspace import Subspace
+from debiasflow.methods.transform import Part, Transform
+
+ENCODER_METHOD = "blind"
+ENCODER_SUMMARY = "gives counterparts such as he and she one row of the token table, and changes nothing else"
+# Where a tokenizer keeps case, "ian" and "ED" are mostly pieces of other words, so names count as listed.
+NAME_FORMS = (USUAL, Form(USUAL.casing, after_space=False))
+
+
+def require_encoder_method(method: str) -> None:
+    if method != ENCODER_METHOD:
+        raise InputError(
+            f"The method {method!r} is for word vectors. In a sentence encoder it would leave words such as "
+            f"he and she apart, and the layers above would still use them.\nUse --method {ENCODER_METHOD}."
+        )
+
+
+def definitional_rows(table: Table, tokens: Tokens, lists: Sequence[WordLists], more: Iterable[str]) -> Batch:
+    """The rows that give the direction, under their words: the row of Ġshe is called she."""
+    words = [word for one in lists for each in one.definitional for word in each.words]
+    rows = tokens.rows([*words, *(pole for one in lists for pole in one.attribute.poles), *more])
+    return Batch(pa.array(list(rows), pa.string()), table.take(np.array([*rows.values()], int)).vectors)
+
+
+def fit_token_sets(
+    tokens: Tokens, lists: Sequence[WordLists], options: Mapping[str, float], subspace: Subspace
+) -> Transform:
+    """A transform that removes nothing, and whose sets have no vectors yet."""
+    members = [tokens.names.take(rows).to_pylist() for rows in token_sets(tokens, lists, options)]
+    shared = SharedSets.unfitted(members, subspace.basis.shape[1], exact=True)
+    parts = tuple(Part(own.basis, own.leans, (), sets=0) for own in subspace.by_attribute)
+    nothing = NameBalance.without_names(subspace.basis[:0])
+    return Transform(ENCODER_METHOD, subspace.basis, nothing, (), shared=shared, parts=parts)
+
+
+def shared_rows(transform: Transform, names: pa.StringArray) -> tuple[list[Rows], Matrix]:
+    """Each fitted set's rows, and its vector at the mean length of those rows."""
+    if not (shared := transform.shared):
+        return [], transform.basis[:0]
+    rows, sets = shared.with_vectors(names)
+    found = np.unique(sets)
+    return [rows[sets == at] for at in found], shared.vectors[found] * shared.mean_lengths[found, None]
+
+
+def token_sets(tokens: Tokens, lists: Sequence[WordLists], options: Mapping[str, float]) -> list[Rows]:
+    """Disjoint sets of rows. Each form has its own, so that Ġshe joins Ġhe and She joins He."""
+    from scipy.sparse import coo_array, csgraph  # slow to import, and word vectors don't need it
+
+    found = list(_rows(tokens, [each.words for one in lists for each in one.counterparts], FORMS))
+    if options.get("share_names", 1):
+        taken = {row for rows in found for row in rows}
+        names = [[name for group in names_by_group(one, lists) for name in group] for one in lists]
+        # A tokenizer that drops accents can make a name and a counterpart one token.
+        found += [[row for row in rows if row not in taken] for rows in _rows(tokens, names, NAME_FORMS)]
+    links = np.array([(rows[0], row) for rows in found for row in rows if row != rows[0]], int).reshape(-1, 2)
+    graph = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(tokens.names),) * 2)
+    rows = np.unique(links)
+    labels = csgraph.connected_components(graph, directed=False)[1][rows]
+    return [rows[labels == label] for label in np.unique(labels)]
+
+
+def _rows(tokens: Tokens, sets: Sequence[Sequence[str]], forms: Iterable[Form]) -> Iterator[list[int]]:
+    """A word in several pieces is left out, since other words use those pieces too."""
+    for form in forms:
+        rows = tokens.rows((word for words in sets for word in words), form)
+        for words in sets:
+            if len(found := [rows[word] for word in words if word in rows]) > 1:
+                yield found

@@ -1,0 +1,128 @@
+"""The bounded set of rows that one attribute's figures are measured on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.batch import EQUALIZED, Matrix, Rows
+from debiasflow.core.spelling import find, is_among
+from debiasflow.io.lists.types import WordLists
+from debiasflow.methods.fitting import kept_words
+from debiasflow.metrics import probes
+from debiasflow.metrics.similarity import top
+from debiasflow.metrics.usefulness import POOL_ROWS
+
+_REVIEWED_PER_SIDE = 20
+# Projections below this are the rounding of a file that was debiased before.
+_ROUNDING = 1e-3
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A direction that words lean along: the first component, or the direction toward one of many groups."""
+
+    group: str | None
+    direction: Matrix
+    former: Matrix  # each sampled word's projection before debiasing
+    bands: dict[int, probes.ProbeWords]  # by first row; their rows are positions in the sample
+    most_biased: list[list[tuple[str, float]]]  # neutralized words of the first band, for each end
+
+
+@dataclass(frozen=True)
+class SamplePlan:
+    """Made before the matrix is read. The first `pool` rows are the file's first."""
+
+    rows: Rows  # sorted
+    pool: int
+    words: list[str]
+    neutral: np.ndarray
+    specific: np.ndarray  # on the attribute's specific or equalize list
+    listed: dict[str, int]  # a listed word's position in the sample
+    axes: list[Axis]  # the first component, and then each group if there are more than two
+    control: Rows  # the pool's neutralized words
+    already_neutral: bool  # the source has nothing along the direction
+
+    @property
+    def probed(self) -> list[Axis]:
+        return [] if self.already_neutral else self.axes[1:] or self.axes
+
+
+@dataclass(frozen=True)
+class Sample:
+    plan: SamplePlan
+    vectors: dict[str, Matrix]  # before and after
+
+    def listed(self, stage: str) -> dict[str, Matrix]:
+        present = {word: at for word, at in self.plan.listed.items() if self.vectors["before"][at].any()}
+        return dict(zip(present, self.vectors[stage][list(present.values())].astype(np.float64), strict=True))
+
+    def pool(self, stage: str) -> Matrix:
+        return self.vectors[stage][: self.plan.pool]
+
+    def neutral(self, words: list[str]) -> list[str]:
+        return [
+            word for word in words if word in self.plan.listed and self.plan.neutral[self.plan.listed[word]]
+        ]
+
+
+def plan_sample(
+    tokens: pa.StringArray,
+    treatment: np.ndarray,
+    neutral: np.ndarray,
+    directions: dict[str | None, Matrix],
+    former: Matrix,
+    lists: WordLists,
+    seed: int,
+) -> SamplePlan:
+    """`former` has a row for each of `directions`, with every word's projection on it in the source."""
+    pool, listed = min(POOL_ROWS, len(tokens)), find(tokens, lists.measured_words())
+    eligible = {
+        start: probes.eligible_rows(tokens, treatment, start) for start in probes.band_starts(len(tokens))
+    }
+    flat = bool(len(eligible[0]) and np.quantile(np.abs(former[:, eligible[0]]), 0.9) < _ROUNDING)
+
+    def bands_of(projections: Matrix) -> dict[int, probes.ProbeWords]:
+        chosen = {
+            start: probes.choose_words(rows, projections[rows], seed) for start, rows in eligible.items()
+        }
+        return {start: words for start, words in chosen.items() if words}
+
+    # With many groups, the probes follow the groups and not the first component.
+    bands = [
+        {} if group is None and len(former) > 1 else bands_of(former[at])
+        for at, group in enumerate(directions)
+    ]
+    wanted = [
+        np.arange(pool),
+        np.flatnonzero(treatment == EQUALIZED),
+        np.array([*listed.values()], dtype=int),
+    ]
+    rows = np.unique(np.concatenate(wanted + [words.rows for each in bands for words in each.values()]))
+
+    def extreme(projections: Matrix, sign: int) -> list[tuple[str, float]]:
+        ends = eligible[0][top(sign * projections[eligible[0]], 0 if flat else _REVIEWED_PER_SIDE)]
+        return list(zip(tokens.take(ends).to_pylist(), projections[ends].tolist(), strict=True))
+
+    axes = [
+        Axis(
+            group,
+            direction,
+            projections[rows],
+            {start: replace(words, rows=np.searchsorted(rows, words.rows)) for start, words in own.items()},
+            [extreme(projections, 1), extreme(projections, -1)],
+        )
+        for (group, direction), projections, own in zip(directions.items(), former, bands, strict=True)
+    ]
+    sampled = tokens.take(rows)
+    return SamplePlan(
+        rows=rows,
+        pool=pool,
+        words=sampled.to_pylist(),
+        neutral=neutral[rows],
+        specific=is_among(sampled, kept_words(sampled, lists)),
+        listed=dict(zip(listed, np.searchsorted(rows, list(listed.values())).tolist(), strict=True)),
+        axes=axes,
+        control=eligible[0][eligible[0] < pool],
+        already_neutral=flat,
+    )

@@ -1,1 +1,0 @@
-"""What is done with a published version: finding, reading, comparing and exporting it."""

@@ -1,0 +1,25 @@
+"""Trains a classifier on the user's labelled texts, with the source and with the candidate."""
+
+from debiasflow.core.errors import OutsideError
+from debiasflow.core.labelled import LabelledTexts
+from debiasflow.core.parallel import Progress
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.several import all_counterparts
+from debiasflow.metrics.downstream import Change, assess_change
+from debiasflow.metrics.text_vectors import Encoder
+from debiasflow.runs.config import DataSettings
+from debiasflow.runs.values import Inputs
+
+
+def read_data(data: DataSettings) -> LabelledTexts:
+    return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
+
+
+def downstream_change(
+    data: DataSettings, inputs: Inputs, before: Encoder, after: Encoder, progress: Progress
+) -> Change:
+    texts = read_data(data)
+    if texts.sha256 != inputs.data_sha256:
+        raise OutsideError(f"{data.file} changed during the run. Run again once it is complete.")
+    swaps = all_counterparts(inputs.attributes)
+    return assess_change(before, after, texts, swaps, inputs.spec.seed, progress)

@@ -1,0 +1,101 @@
+"""Adds a run to the store, with its report and manifest. Also decides when there is nothing new to add."""
+
+import platform
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version as package_version
+from typing import Any
+
+from debiasflow.core.display import now
+from debiasflow.core.files import is_local, remove, write_file
+from debiasflow.gate.figures import key_figures
+from debiasflow.io.sources.fetching import ModelSource, Source
+from debiasflow.kinds.encoder.model.libraries import PACKAGES as MODEL_PACKAGES
+from debiasflow.report.headlines import problem
+from debiasflow.runs.values import Inputs, Outcome, Validation
+from debiasflow.runs.workspaces import SCRATCH
+from debiasflow.store.repository import Store, current_user, finish_files
+from debiasflow.store.version import REPORT, VECTORS, WORDLISTS
+
+_PACKAGES = (
+    "debiasflow",
+    "numpy",
+    "pyarrow",
+    "pandas",
+    "scipy",
+    "scikit-learn",
+    "prefect",
+    "great-expectations",
+)
+
+
+def unchanged(inputs: Inputs) -> Outcome | None:
+    """The newest version, if these inputs would only make it again. A damaged version is made again."""
+    spec = inputs.spec
+    latest = None if spec.force else Store(spec.store).latest(spec.embedding_name)
+    if latest is None or latest.pruned or latest.entry.summary["fingerprint"] != inputs.fingerprint():
+        return None
+    # On S3, digests would mean a download at every scheduled run; `verify` does that on request.
+    if latest.faults() if is_local(latest.folder) else not latest.has_every_file():
+        return None
+    return Outcome("unchanged", spec.embedding_name, latest.entry.version, str(latest.folder))
+
+
+def packages(source: Source) -> dict[str, str]:
+    names = _PACKAGES + (MODEL_PACKAGES if isinstance(source, ModelSource) else ())
+    return {"python": platform.python_version()} | {name: package_version(name) for name in names}
+
+
+def manifest_of(validation: Validation, flow_run_id: str | None = None) -> dict[str, Any]:
+    """The manifest, less what the store adds."""
+    table = validation.candidate.table
+    source = {key: value for key, value in vars(table.inputs.source).items() if key != "path"}
+    return {
+        "name": table.spec.embedding_name,
+        "created": now(),
+        "created_by": current_user(),
+        "source": source | vars(table.notes),
+        **table.inputs.record(),
+        "packages": packages(table.inputs.source),
+        "prefect_flow_run_id": flow_run_id,
+    }
+
+
+def commit(validation: Validation, flow_run_id: str | None, version: int | None = None) -> Outcome:
+    """Logs the run as `version`, or as rejected. Calling it again changes nothing.
+
+    The report names the version, so this raises OvertakenError if another run has taken that number.
+    """
+    from debiasflow.report.pages import report_page  # matplotlib is slow to import
+
+    candidate, metrics = validation.candidate, validation.metrics
+    folder, inputs, store = candidate.folder, candidate.table.inputs, Store(candidate.spec.store)
+    if not (entry := store.entry_for(folder)):
+        remove(folder / SCRATCH)
+        manifest = manifest_of(validation, flow_run_id)
+        for name, content in inputs.stored_lists().items():
+            write_file(folder / WORDLISTS / name, content)
+        with ThreadPoolExecutor(1) as aside:  # drawing the report keeps only one core busy
+            vectors = aside.submit(finish_files, folder / VECTORS)
+            page = report_page(metrics, manifest, version if metrics.passed else None)
+        write_file(folder / REPORT, page.encode())
+        summary = {
+            "fingerprint": inputs.fingerprint(),
+            "source": inputs.source.origin,
+            "source_sha256": inputs.source.sha256,
+            "method": metrics.method.name,
+            "attributes": [each.attribute.name for each in metrics.attributes],
+            "words": metrics.source.rows,
+            "figures": key_figures(metrics),
+        } | ({} if metrics.passed else {"causes": list(map(problem, metrics.failed))})
+        rejection = "" if metrics.passed else f"failed {', '.join(check.name for check in metrics.failed)}"
+        entry = store.commit_run(
+            folder,
+            manifest["name"],
+            manifest,
+            summary,
+            rejection,
+            version,
+            candidate.spec.sign_key,
+            vectors.result(),
+        )
+    return Outcome("published" if entry.version else "rejected", entry.name, entry.version, str(folder))

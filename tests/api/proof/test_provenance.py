@@ -1,0 +1,120 @@
+"""Which version a loaded matrix or an exported file is."""
+
+import doctest
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from safetensors import safe_open
+
+import debiasflow
+from debiasflow.core.digests import file_sha256
+from debiasflow.io.formats.writing import FORMATS, write
+from support import ROOT
+from support.stores import flip_byte, trail, trail_json
+
+EXTENSIONS = [each.extension for each in FORMATS.values()]
+
+
+def folder(store, version):
+    return Path(trail_json(store, "history")[version - 1]["path"])
+
+
+def test_load_says_which_version_it_gave(store, glove):
+    debiasflow.Store().promote("glove@1", "production", reason="x")
+    assert debiasflow.load("glove@production").provenance.to_dict() == {
+        "ref": "glove@1",
+        "sha256": file_sha256(folder(store, 1) / "embeddings.parquet"),
+        "manifest_sha256": file_sha256(folder(store, 1) / "manifest.json"),
+        "log_head": file_sha256(store / "log" / "00000003.json"),
+        "method": "hard",
+        "attributes": "gender",
+    }
+    assert glove.provenance is None
+
+
+def test_the_manuals_example(store):
+    examples = "".join(
+        re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "provenance.md").read_text("utf-8"), re.S)
+    )
+    test = doctest.DocTestParser().get_doctest(examples, {"debiasflow": debiasflow}, "page", None, 0)
+    assert doctest.DocTestRunner().run(test)[:2] == (0, 4)
+
+
+def test_a_pin_gives_those_vectors_or_nothing(store):
+    pin = f"@sha256:{debiasflow.load('glove@1').provenance.sha256}"
+    assert [debiasflow.load(ref + pin).provenance.ref for ref in ("glove", "glove@1")] == ["glove@1"] * 2
+    for attempt in (
+        lambda: debiasflow.load(f"glove@latest{pin}"),
+        lambda: debiasflow.load(f"glove@sha256:{'0' * 64}"),
+        lambda: trail(store, "export", f"glove@2{pin}", "out.txt"),
+        lambda: trail(store, "promote", f"glove@2{pin}", "production", "--reason", "x"),
+        lambda: trail(store, "neighbours", f"glove@2{pin}", "nurse"),
+    ):
+        with pytest.raises(debiasflow.IntegrityError, match="The pin is"):
+            attempt()
+    with pytest.raises(debiasflow.InputError, match="all 64 digits"):
+        debiasflow.load(f"glove{pin[:-1]}")
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_every_export_is_identified_until_it_is_changed(store, extension):
+    out = Path(f"out{extension}")
+    printed = trail_json(store, "export", "glove@2", out, "--limit", 300, "--restore-lengths")
+    assert printed["provenance"] == debiasflow.load("glove@2").provenance.to_dict()
+    assert Path(f"{out}.provenance.json").exists() == (extension not in (".parquet", ".safetensors"))
+    found = trail_json(store, "identify", out)
+    assert (found["provenance"], found["unchanged"], found["compared"]) == (printed["provenance"], True, True)
+    shutil.move(store, "elsewhere")
+    assert (debiasflow.identify(out).unchanged, debiasflow.identify(out).compared) == (True, False)
+    for file in map(Path, printed["files"]):
+        flip_byte(file)
+        assert trail_json("elsewhere", "identify", out, status=1)["faults"] == [f"changed: {file.name}"]
+        flip_byte(file)
+
+
+def test_other_tools_read_the_record(store):
+    loaded = debiasflow.load("glove@1")
+    loaded.write("out.parquet")
+    loaded.write("out.safetensors")
+    with safe_open("out.safetensors", "numpy") as file:
+        records = [
+            pq.read_metadata("out.parquet").metadata[b"debiasflow.provenance"],
+            *file.metadata().values(),
+        ]
+        assert (file.get_tensor("embeddings") == loaded.vectors).all()
+    assert [json.loads(each)["provenance"]["ref"] for each in records] == ["glove@1"] * 2
+    assert all(debiasflow.identify(f"out.{kind}").unchanged for kind in ("parquet", "safetensors"))
+
+
+@pytest.mark.parametrize("extension", [".parquet", ".safetensors", ".txt"])
+def test_a_forged_record_is_caught_by_the_store(store, extension):
+    claim = debiasflow.load("glove@2").provenance.to_dict()
+    write(debiasflow.load("glove@1")._batch, Path(f"out{extension}"), provenance=claim)
+    assert debiasflow.identify(f"out{extension}").faults == ["changed: the vectors are not those of glove@2"]
+    write(debiasflow.load("glove@1")._batch, Path(f"out{extension}"), provenance=claim | {"ref": "glove@1"})
+    assert "has no glove@1 with these digests" in debiasflow.identify(f"out{extension}").faults[0]
+
+
+def test_edited_vectors_claim_no_origin_and_a_plain_copy_is_known(store):
+    loaded = debiasflow.load("glove@1")
+    loaded.vectors[0] = 0
+    with pytest.warns(debiasflow.DataWarning, match="were edited"):
+        loaded.write("out.parquet")
+    with pytest.raises(debiasflow.InputError, match="carries no record"):
+        debiasflow.identify("out.parquet")
+    assert (
+        debiasflow.identify(shutil.copy(folder(store, 1) / "embeddings.parquet", "copy.parquet")).ref
+        == "glove@1"
+    )
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"provenance": {"ref": 1}}', b"\xff"])
+def test_a_damaged_record_gets_a_message(store, content):
+    trail(store, "export", "glove", "out.txt")
+    Path("out.txt.provenance.json").write_bytes(content)
+    with pytest.raises(debiasflow.InputError, match="record of provenance is damaged"):
+        debiasflow.identify("out.txt")

@@ -1,0 +1,80 @@
+"""A damaged file gives sound vectors or our own error, and nothing else."""
+
+import bz2
+import gzip
+import lzma
+import os
+import random
+import zipfile
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from debiasflow.core.batch import Batch
+from debiasflow.core.errors import InputError
+from debiasflow.io.formats.reading import read_all
+from debiasflow.io.formats.writing import write
+
+ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 300))
+INSERTS = [
+    b" ",
+    b"\n",
+    b"\r",
+    b"\t",
+    b"\x00",
+    b"\xff",
+    b"\xef\xbb\xbf",
+    b"nan",
+    b"1e99",
+    b"-",
+    b'"',
+    b",",
+    b"9" * 25,
+    b"",
+]
+
+
+def damaged(content, rng):
+    data = bytearray(content)
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(data) + 1)
+        if rng.random() < 0.5:
+            data[at : at + 1] = rng.randbytes(1)
+        else:
+            data[at : at + rng.choice([0, 0, 1, 5, len(data)])] = rng.choice(INSERTS)
+    return data
+
+
+@pytest.mark.parametrize(
+    "kind", ["txt", "vec", "bin", "parquet", "gz", "zip", "csv", "tsv", "bz2", "xz", "zstd"]
+)
+def test_only_our_errors_come_out(tmp_path, kind):
+    sound = Batch(pa.array(["the", "é", "7", "."]), np.linspace(-1, 1, 12, dtype=np.float32).reshape(4, 3))
+    path = tmp_path / f"v.{kind}"
+    write(sound, path, format="glove" if kind not in ("vec", "bin", "parquet") else None)
+    content = path.read_bytes()
+    if kind == "gz":
+        content = gzip.compress(content, mtime=0)
+    if kind in ("csv", "tsv"):
+        content = (b'"word" a b c\n' + content).replace(b" ", b"," if kind == "csv" else b"\t")
+    if kind in ("bz2", "xz"):
+        content = (bz2 if kind == "bz2" else lzma).compress(content)
+    if kind == "zstd":
+        content = pa.compress(content, "zstd", asbytes=True)
+    if kind == "zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("é.txt"), content, zipfile.ZIP_DEFLATED)
+        content = path.read_bytes()
+    rng, refused = random.Random(0), 0
+    for _ in range(ROUNDS):
+        path.write_bytes(damaged(content, rng))
+        try:
+            batch, notes = read_all(path)
+        except InputError as error:
+            assert str(error).startswith(path.name)
+            refused += 1
+        else:
+            assert np.isfinite(batch.vectors).all()
+            assert batch.vectors.shape == (len(set(batch.tokens.to_pylist())), notes.width)
+    assert 0 < refused < ROUNDS

@@ -1,0 +1,161 @@
+"""Files as their publishers leave them: compressed, in parts, with a miscounted header, or something else."""
+
+import bz2
+import hashlib
+import io
+import lzma
+import os
+import struct
+import zipfile
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import debiasflow
+from debiasflow.cli.main import app
+from debiasflow.core.errors import DataWarning, InputError
+from debiasflow.io.formats import converting
+from debiasflow.io.formats.limits import FREE_EXPANSION_BYTES
+from debiasflow.io.formats.reading import read_all
+from debiasflow.io.sources.paths import content_sha256
+
+TEXT = b"a 1 2\nb 3 4\n"
+COMPRESSORS = {
+    "bz2": bz2.compress,
+    "xz": lambda data: lzma.compress(data, preset=0),
+    "lzma": lambda data: lzma.compress(data, lzma.FORMAT_ALONE, preset=0),
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "lz4": lambda data: pa.compress(data, "lz4", asbytes=True),
+}
+
+
+def words_in(path, content=None):
+    if content is not None:
+        path.write_bytes(content)
+    return read_all(path)[0].tokens.to_pylist()
+
+
+def save_part(path, word, **columns):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame({"word": [word], "vector": [[0.5, 1]], **columns}, index=[7]).to_parquet(path, index=True)
+
+
+def zipped(*names):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name), b"x")
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("kind", COMPRESSORS)
+def test_compression(tmp_path, kind):
+    compress, path = COMPRESSORS[kind], tmp_path / "v"
+    assert words_in(path, compress(TEXT)) == ["a", "b"]
+    # Parallel compressors write several streams.
+    assert words_in(path, compress(TEXT) + compress(b"c 5 6\n")) == ["a", "b", "c"]
+    with pytest.raises(InputError, match="can't be unpacked"):
+        words_in(path, compress(TEXT)[:-3])
+    with pytest.raises(InputError, match="an archive inside an archive"):
+        words_in(path, compress(compress(TEXT)))
+
+
+@pytest.mark.parametrize("kind", ["xz", "zstd"])
+def test_every_compression_may_expand_only_so_far(tmp_path, kind):
+    line = b"a" * 1000 + b" 1\n"
+    with pytest.raises(InputError, match="expands more than 200 times"):
+        words_in(tmp_path / "v", COMPRESSORS[kind](line * (FREE_EXPANSION_BYTES // 900)))
+
+
+@pytest.mark.parametrize("cluster", [None, map])
+def test_glove_s_trainer_leaves_unk_out_of_its_count(tmp_path, monkeypatch, cluster):
+    monkeypatch.setattr(converting, "RANGE_BYTES", 7)
+
+    def rows(content):
+        (tmp_path / "v").write_bytes(content)
+        return converting.convert(tmp_path / "v", None, tmp_path / str(hash(content)), cluster=cluster).rows
+
+    assert rows(b"2 2\n" + TEXT + b"<unk> 5 6\n") == rows(b"3 2\n" + TEXT + b"<unk> 5 6\n") == 3
+    for content in (b"2 2\n<unk> 5 6\n" + TEXT, b"1 2\n" + TEXT + b"<unk> 5 6\n"):
+        with pytest.raises(InputError, match="the header promises"):
+            rows(content)
+
+
+def test_parts_are_read_in_the_order_of_their_numbers(tmp_path):
+    for number in range(24):
+        save_part(tmp_path / f"part.{number}.parquet", f"w{number}")
+    assert words_in(tmp_path) == [f"w{number}" for number in range(24)]
+
+
+def test_hidden_parts_are_neither_read_nor_digested(tmp_path):
+    folder = tmp_path / "_vectors"
+    names = [f"part-00000-{start:a<8}-1111-2222-3333-444444444444.parquet" for start in ("10", "9")]
+    for name, word in zip(names, "ab", strict=True):
+        save_part(folder / name, word)
+    listing = "".join(
+        f"{hashlib.sha256((folder / name).read_bytes()).hexdigest()}  {name}\n" for name in names
+    )
+    save_part(folder / "_temporary" / "0" / "part-00000.parquet", "stale")
+    (folder / "._part-00000.parquet").write_bytes(b"macOS")
+    assert words_in(folder) == ["a", "b"]
+    assert content_sha256(folder) == hashlib.sha256(listing.encode()).hexdigest()
+    save_part(folder / "part-00001.parq", "c")
+    assert words_in(folder) == ["a", "b", "c"]
+    assert content_sha256(folder) != hashlib.sha256(listing.encode()).hexdigest()
+
+
+def test_parquet_columns_that_are_left_out_are_named(tmp_path):
+    save_part(tmp_path / "lang=en" / "0.parquet", "a", count=[3], treatment=["drug"])
+    with pytest.warns(DataWarning, match=r"Columns left out: 3 \('lang', 'count', 'treatment'\)"):
+        debiasflow.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            struct.pack("<12id", 300, 5, 5, 5, 5, 1, 2, 2, 2_000_000, 3, 6, 100, 1e-4),
+            "fastText model.*\n.*vec",
+        ),
+        (zipped("en/vocab/key2row", "en/vocab/vectors"), "a spaCy model"),
+        (zipped("xl/workbook.xml", "xl/styles.xml"), "an Excel workbook.\n.*CSV"),
+        (zipped("model/data.pkl", "model/data/0"), "a PyTorch file"),
+        (b'{"she": [0.5, 1]}', "JSON"),
+        (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
+        (bytes(range(256)) * 4, "binary data in a format that debiasflow doesn't know"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_files_are_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        words_in(tmp_path / "v", content)
+
+
+@pytest.mark.parametrize("read", [read_all, content_sha256])
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["meta.json", "vocab/key2row", "vocab/vectors"], "(?s)a spaCy model.*to_parquet"),
+        (["config.json", "model.safetensors"], "a Hugging Face model"),
+        (["README", "glove.txt"], "Pass the embedding file itself.\nThe folder has 'glove.txt'"),
+    ],
+)
+def test_other_folders_are_named(tmp_path, read, names, message):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match=message):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("extension", ["parquet", "txt", "bin"])
+def test_a_folder_s_name_need_not_be_utf8(tmp_path, monkeypatch, extension):
+    try:
+        (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
+    except (OSError, UnicodeError):
+        pytest.skip("this file system takes only Unicode names")
+    monkeypatch.setenv("DEBIASFLOW_CACHE", str(folder / "cache"))
+    (folder / "in.txt").write_bytes(TEXT)
+    out = folder / "out" / f"v.{extension}"
+    app(["convert", str(folder / "in.txt"), str(out)], standalone_mode=False)
+    assert len(debiasflow.read(out.parent if extension == "parquet" else out)) == 2

@@ -1,0 +1,167 @@
+"""Tokens that are hard to read: with a space in word2vec binary, in another encoding, or marked up."""
+
+import json
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import debiasflow
+from debiasflow.cli.main import app
+from debiasflow.core.errors import DataWarning, InputError
+from debiasflow.core.spelling import spelling_hint, unknown_word
+from debiasflow.io.formats import containers
+from debiasflow.io.formats.converting import convert
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.reading import read_all
+
+VALUES = np.array([[0.5, -0.25], [-0.5, 0.25], [0.125, 1]], "<f4")
+
+
+def binary(tokens, vectors=VALUES, end=b""):
+    rows = zip(tokens, vectors, strict=True)
+    return b"%d %d\n" % vectors.shape + b"".join(token + b" " + row.tobytes() + end for token, row in rows)
+
+
+def random_vectors(rows, width, seed=0):
+    return np.random.default_rng(seed).normal(size=(rows, width)).astype("<f4")
+
+
+def save(path, tokens, kind):
+    if kind == "parquet":
+        pq.write_table(pa.table({"word": tokens, "vector": VALUES.tolist()}), path)
+        return
+    gap = b"," if kind == "csv" else b" "
+    text = b"".join(gap.join([t, b"%g" % a, b"%g\n" % b]) for t, (a, b) in zip(tokens, VALUES, strict=True))
+    path.write_bytes({"bin": binary(tokens), "vec": b"3 2\n" + text}.get(kind, text))
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+@pytest.mark.parametrize("width", [2, 10, 300])
+@pytest.mark.parametrize(
+    "phrase", ["vitamin c", "a bc", "new age", "los angeles", "new york city", "é é", "a "]
+)
+def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
+    for row, seed in np.ndindex(3, 3):
+        tokens = [b"she", b"he", b"nurse"]
+        tokens[row] = phrase.encode()
+        (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, seed), end))
+        with pytest.raises(InputError, match=f"row {row + 1}: the token '{phrase}' has a space"):
+            read_all(tmp_path / "v", None, ReadOptions("latin-1", skip_bad_tokens=True))
+
+
+def test_gensim_s_phrases_are_refused_as_binary_and_read_as_text(tmp_path):
+    vectors = pytest.importorskip("gensim.models").KeyedVectors(2)
+    vectors.add_vectors(["she", "vitamin c", "nurse"], VALUES)
+    vectors.save_word2vec_format(tmp_path / "v.bin", binary=True)
+    with pytest.raises(InputError, match=r"row 2: the token 'vitamin c' has a space.*\n.*binary=False"):
+        read_all(tmp_path / "v.bin")
+    vectors.save_word2vec_format(tmp_path / "v.txt", binary=False)
+    assert read_all(tmp_path / "v.txt")[0].tokens.to_pylist() == vectors.index_to_key
+
+
+def test_a_phrase_is_seen_wherever_a_chunk_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(containers, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(containers, "_HEAD_BYTES", 300)
+    tokens = [b"w%d" % row for row in range(30)]
+    tokens[10] = b"new age"
+    (tmp_path / "v").write_bytes(binary(tokens, random_vectors(30, 40)))
+    with pytest.raises(InputError, match="row 11: the token 'new age'"):
+        read_all(tmp_path / "v")
+
+
+@pytest.mark.parametrize("end", [b"", b"\n", b"\r\n"])
+@pytest.mark.parametrize(("width", "scale"), [(1, 1), (2, 1), (3, 1), (50, 1), (50, 1e-20), (50, 1e9)])
+def test_values_that_look_like_text_are_values(tmp_path, end, width, scale):
+    vectors = random_vectors(3000, width) * np.float32(scale)
+    tokens = [f"w{row}" for row in range(len(vectors))]
+    (tmp_path / "v").write_bytes(binary(list(map(str.encode, tokens)), vectors, end))
+    batch, _ = read_all(tmp_path / "v")
+    assert batch.tokens.to_pylist() == tokens
+    assert np.array_equal(batch.vectors, vectors)
+
+
+def test_a_byte_too_many_in_a_binary_row_is_no_shifted_read(tmp_path):
+    content = binary([b"she", b"he", b"nurse"], end=b"\n")
+    (tmp_path / "v").write_bytes(content.replace(b"\nhe ", b"\nhe \x00"))
+    with pytest.raises(InputError, match="row 2: the line doesn't end after 2 values"):
+        read_all(tmp_path / "v")
+
+
+@pytest.mark.parametrize("kind", ["txt", "vec", "csv", "bin", "parquet"])
+def test_another_encoding(tmp_path, kind):
+    save(path := tmp_path / "v", [b"she", b"caf\xe9", b"nurse"], kind)
+    with pytest.raises(InputError, match=r"not valid UTF-8.\n.*--encoding.*--skip-bad-tokens"):
+        read_all(path)
+    batch, _ = read_all(path, None, ReadOptions("latin-1"))
+    assert batch.tokens.to_pylist() == ["she", "café", "nurse"]
+    assert np.array_equal(batch.vectors, VALUES)
+
+
+@pytest.mark.parametrize("kind", ["txt", "vec", "csv", "bin", "parquet"])
+@pytest.mark.parametrize("encoding", [None, "shift_jis"])
+def test_bad_tokens_are_skipped_and_counted(tmp_path, kind, encoding):
+    save(path := tmp_path / "v", [b"she", "看護".encode(encoding or "utf-8")[:-1], b"nurse"], kind)
+    options = ReadOptions(encoding, skip_bad_tokens=True)
+    batch, notes = read_all(path, None, options)
+    assert (batch.tokens.to_pylist(), notes.rows, notes.skipped_tokens) == (["she", "nurse"], 2, 1)
+    assert np.array_equal(batch.vectors, VALUES[[0, 2]])
+    assert convert(path, None, tmp_path / "out", cluster=map, options=options) == notes
+
+
+def test_excel_s_unicode_text(tmp_path):
+    (tmp_path / "v").write_bytes("word\tx\ty\r\ncafé\t0.5\t1\r\nhe\t1\t2\r\n".encode("utf-16"))
+    with pytest.raises(InputError, match="--encoding utf-16"):
+        read_all(tmp_path / "v")
+    assert read_all(tmp_path / "v", None, ReadOptions("utf-16"))[0].tokens.to_pylist() == ["café", "he"]
+
+
+def test_skipping_every_token_is_an_error(tmp_path):
+    (tmp_path / "v").write_bytes(b"\xe9 1 2\n")
+    with pytest.raises(InputError, match="every token was skipped"):
+        read_all(tmp_path / "v", None, ReadOptions(skip_bad_tokens=True))
+
+
+def test_options_have_one_spelling():
+    assert ReadOptions("UTF8") == ReadOptions()
+    assert pickle.loads(pickle.dumps(ReadOptions("latin-1"))) == ReadOptions("ISO-8859-1")
+    for name in ("klingon", "base64", ""):
+        with pytest.raises(InputError, match="not a text encoding"):
+            ReadOptions(name)
+
+
+def test_read_and_convert_take_the_options(tmp_path, capsys):
+    save(path := tmp_path / "v.bin", [b"she", b"caf\xe9", b"nurse"], "bin")
+    assert "café" in debiasflow.read(path, encoding="latin-1")
+    with pytest.warns(DataWarning, match="can't be decoded: 1"):
+        assert len(debiasflow.read(path, skip_bad_tokens=True)) == 2
+    for flags, rows in ((["--encoding", "latin-1"], 3), (["--skip-bad-tokens"], 2)):
+        app(["convert", str(path), str(tmp_path / "v.txt"), "--json", *flags], standalone_mode=False)
+        assert json.loads(capsys.readouterr().out)["rows"] == rows
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        "/c/en/nurse",
+        "nurse_NOUN",
+        "nurse|NOUN",
+        "nurse.n.01",
+        "nurse-n",
+        "en:nurse",
+        "ENTITY/Nurse",
+        "▁nurse",
+    ],
+)
+def test_a_missing_word_s_error_shows_how_the_vocabulary_spells_it(token):
+    tokens = pa.array(["nursery", "wet_nurse_s", "nurse_practitioner", token])
+    assert f"This vocabulary spells it like {token!r}." in str(unknown_word(tokens, "nurse"))
+
+
+def test_the_hint_for_several_words():
+    tokens = pa.array(["/c/en/she", "/c/en/the", "/c/en/ice_cream"])
+    hint = spelling_hint(tokens, ["she", "he", "ice cream", "(["])
+    assert hint == " This vocabulary spells such words like '/c/en/she', '/c/en/ice_cream'."
+    assert spelling_hint(tokens, ["he", ""]) == spelling_hint(tokens, []) == ""

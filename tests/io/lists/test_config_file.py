@@ -1,0 +1,146 @@
+"""The config file as people write it, and its page in the manual."""
+
+import re
+
+import pytest
+
+from debiasflow import InputError
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.runs.config import Config, DirectionSettings, RunSpec, load_spec, load_specs
+from support import ROOT
+
+PAGE = ROOT / "docs" / "configuration.md"
+PLAIN = 'method = "soft"\nseed = 3\n[gate]\nmax_drift = 0.25\n'
+SEVERAL = """seed = 1
+[gate]
+max_drift = 0.5
+
+[[embeddings]]
+source = "glove.6B.50d"
+seed = 2
+
+[[embeddings]]
+source = "glove.6B.100d"
+seed = 3
+[embeddings.gate]
+min_list_coverage = 0.25
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content):
+        (tmp_path / "c.toml").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "c.toml"
+
+    return write
+
+
+def faults(path, **flags):
+    with pytest.raises(InputError) as caught:
+        load_specs(path, flags)
+    return str(caught.value).replace(str(path), "FILE").splitlines()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff" + PLAIN.replace("\n", "\r\n"),
+        "# mine\n\n" + PLAIN.replace("\n", "  # why\n\n\t"),
+        'Method = "soft"\nSEED = "3"\n[Gate]\nMax-Drift = 0.25',
+        'method = "soft"\nseed = 3\ngate = { max_drift = 0.25 }',
+    ],
+)
+def test_settings_read_the_same_however_saved(file, content):
+    assert load_spec(file(content), {}) == RunSpec(method="soft", seed=3, gate={"max_drift": 0.25})
+
+
+def test_flags_override_the_file(file):
+    config = load_spec(file(PLAIN), {"method": "hard", "name": None})
+    assert (config.method, config.seed, config.embedding_name) == ("hard", 3, "glove.6B.50d")
+
+
+def test_all_faults_come_together_with_their_lines(file):
+    content = 'method = "Hard"\nsede = 1\n[direction]\npair = ["a"]\nseed = 1\n[gate]\nMax-Drift = nan\n'
+    found = sorted(faults(file(content)))
+    assert [fault.partition(":")[0] for fault in found] == [f"FILE, line {line}" for line in (1, 2, 4, 5, 7)]
+    assert "The methods are hard," in found[0] and "Did you mean `seed`" in found[1]
+    assert "two words" in found[2] and "`seed` at the top of the file" in found[3]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "line"),
+    [("seed = 3", "seed = -3", 11), ("0.25", '"x"', 13), ("0.5", '"x"', 3), ("seed = 2", "sed = 2", 7)],
+)
+def test_a_fault_is_placed_in_the_right_embedding(file, good, bad, line):
+    (fault,) = faults(file(SEVERAL.replace(good, bad)))
+    assert fault.startswith(f"FILE, line {line}: ")
+
+
+def test_a_flags_fault_is_not_blamed_on_the_file(file):
+    assert faults(file(PLAIN), method="none")[0].startswith("There is no method 'none'")
+
+
+def test_embeddings_inherit_and_override(file):
+    first, second = load_specs(file(SEVERAL), {})
+    assert (first.seed, first.gate.min_list_coverage) == (2, 0.5)
+    assert (second.seed, second.gate.min_list_coverage, second.gate.max_drift) == (3, 0.25, 0.5)
+    assert load_spec(file(SEVERAL), {"name": "glove.6B.100d"}) == second
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("seed = 1\nSeed = 2", {}, "`seed` is set twice"),
+        ('store = "C:\\Users\\me"', {}, "single quotes"),
+        ("seed = " + "9" * 5000, {}, "not valid TOML"),
+        ('wordlists = ""', {}, "line 1: wordlists"),
+        (PLAIN.encode("utf-16"), {}, "Save the file as UTF-8"),
+        ('\nname = "café"'.encode("cp1252"), {}, "line 2: not UTF-8"),
+        ("[embeddings]", {}, "[[embeddings]]"),
+        ("[[embeddings]]\n[[embeddings]]", {}, "two embeddings are called"),
+        (SEVERAL, {"source": "a.txt"}, "can't take a SOURCE"),
+        (SEVERAL, {"name": "other"}, "has no embedding 'other'"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_refusals(file, content, flags, cause):
+    assert cause in "\n".join(faults(file(content), **flags))
+
+
+def test_a_fault_never_quotes_the_value(file):
+    assert "secret" not in faults(file('webhook = "ftp://user:secret@127.0.0.1/"'))[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_path"),
+    [
+        ("source", "vectors.txt", True),
+        ("store", "glove.6B.50d", True),
+        ("wordlists", "lists", True),
+        ("analogies", "questions.txt", True),
+        ("source", "glove.6B.50d", False),
+        ("source", "mine@production", False),
+        ("store", "s3://bucket/prefix", False),
+        ("wordlists", "religion", False),
+    ],
+)
+def test_paths_start_from_the_files_folder(file, tmp_path, key, value, is_path):
+    config = load_spec(file(f'{key} = "{value}"'), {})
+    expected = str(tmp_path / value) if is_path else value
+    assert getattr(config, key) == ((expected,) if key == "wordlists" else expected)
+
+
+@pytest.mark.parametrize("model", [Config, DirectionSettings, Thresholds])
+def test_the_manual_has_every_key_with_its_default(model):
+    page = PAGE.read_text(encoding="utf-8")
+    for key, field in model.model_fields.items():
+        if isinstance(field.default, int | float) and not isinstance(field.default, bool):
+            assert float(re.search(rf"`{key}` (?:\| |= )`?([\d.e-]+)", page)[1]) == field.default
+        else:
+            assert f"`{key}`" in page or f"`[{key}]`" in page
+
+
+def test_the_manuals_examples_load(file):
+    examples = re.findall(r"```toml\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    assert [len(load_specs(file(example), {})) for example in examples] == [1, 2]

@@ -1,0 +1,41 @@
+"""The bundled lists for race."""
+
+import numpy as np
+import pytest
+
+import debiasflow
+from debiasflow.flows.dry_run import compare
+from debiasflow.io.lists.loading import load_wordlists
+from support import EXCERPT
+
+
+def test_hard_and_blind_pass_the_default_gate(tmp_path):
+    spec = debiasflow.RunSpec(source=str(EXCERPT), wordlists="race", store=str(tmp_path))
+    assert [metrics.failed for metrics in compare(spec, ["hard", "blind"])] == [[], []]
+
+
+@pytest.mark.parametrize("method", ["hard", "blind"])
+def test_black_and_white_stay_colours(glove, method):
+    result = debiasflow.debias(glove, method, wordlists="race")
+    for each in (glove, result):
+        assert (
+            debiasflow.similarity(each, "white", "house")
+            > debiasflow.similarity(each, "black", "house") + 0.05
+        )
+
+
+def test_blind_gives_names_and_group_words_one_vector(glove):
+    result = debiasflow.debias(glove, "blind", wordlists="race")
+    assert np.array_equal(result["jamal"], result["emily"])
+    assert np.array_equal(result["blacks"], result["whites"])
+    assert not np.array_equal(result["kenya"], result["emily"])
+
+
+def test_the_weat_sets_have_the_sizes_of_the_papers_table():
+    tests = load_wordlists("race").weat
+    assert [(len(each.x), len(each.a)) for each in tests.values()] == [
+        *[(25, 25), (25, 25), (32, 25), (16, 25), (16, 8)],
+        *[(8, 8), (8, 8), (8, 8), (6, 7), (8, 8)],
+    ]
+    assert all((len(each.x), len(each.a)) == (len(each.y), len(each.b)) for each in tests.values())
+    assert "Billy" in tests["weat10"].x and "short-term" in tests["weat9"].a

@@ -1,0 +1,144 @@
+import logging
+import os
+import socket
+import traceback
+
+import httpx
+import pytest
+
+from debiasflow.core.errors import OutsideError, TransientError
+from debiasflow.core.http import proxy_for
+from debiasflow.io.sources import server
+from debiasflow.io.sources.fetching import fetch
+from support.proxies import socks_proxy
+from support.web import closed_url
+
+TEXT = b"a 1 2\n"
+URL = "http://vectors.invalid/v.txt"
+SECRET = "hunter2"
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """Start without proxy settings, and fail if a request bypasses the test's proxy."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    resolve = socket.getaddrinfo
+
+    def resolve_loopback(host, *arguments, **options):
+        assert host == "127.0.0.1"
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve_loopback)
+
+
+@pytest.fixture
+def port(web):
+    return httpx.URL(web.serve("/v.txt", TEXT)).port
+
+
+def failure(url=URL):
+    with pytest.raises(OutsideError) as caught:
+        fetch(url)
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+    return caught.value
+
+
+def test_a_download_goes_through_a_socks_proxy(port, monkeypatch, caplog):
+    caplog.set_level(logging.DEBUG)
+    with socks_proxy(port, login=("me", SECRET)) as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://me:{SECRET}@{proxy.address}")
+        monkeypatch.setenv("NO_PROXY", "localhost,fd00::/8")
+        before = dict(os.environ)
+        assert fetch(URL).path.read_bytes() == TEXT
+    assert proxy.hosts == ["vectors.invalid"]
+    assert SECRET not in caplog.text
+    assert dict(os.environ) == before
+
+
+def test_each_redirect_chooses_its_own_route(web, monkeypatch):
+    web.serve(URL, TEXT)  # an HTTP proxy is asked for the whole URL
+    monkeypatch.setenv("http_proxy", web.url("").removeprefix("http://"))
+    monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
+    assert fetch(web.redirect("/latest", URL)).path.read_bytes() == TEXT
+    assert [request.target for request in web.requests] == ["/latest", URL]
+
+
+@pytest.mark.parametrize(
+    "proxy", ["socks4://me:{}@127.0.0.1:1", "http://me:{}/x@127.0.0.1:1", "http://me:{}#@127.0.0.1:1"]
+)
+def test_an_unusable_proxy_is_named(monkeypatch, proxy):
+    monkeypatch.setenv("ALL_PROXY", proxy.format(SECRET))
+    error = failure()
+    assert "the proxy in ALL_PROXY is not" in str(error)
+    assert not isinstance(error, TransientError)
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_proxy_that_is_down_is_named(monkeypatch, scheme):
+    monkeypatch.setenv("all_proxy", closed_url("").replace("http://", f"{scheme}://me:{SECRET}@"))
+    error = failure()
+    assert "no connection through the proxy in all_proxy" in str(error)
+    assert isinstance(error, TransientError)
+
+
+def test_a_wrong_proxy_password_is_not_retried(web, port, monkeypatch):
+    with socks_proxy(port, login=("me", "other")) as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://me:{SECRET}@{proxy.address}")
+        by_socks = failure()
+    web.serve(URL, status=407)
+    monkeypatch.setenv("HTTP_PROXY", web.url("").replace("://", f"://me:{SECRET}@"))
+    by_http = failure()
+    assert "ALL_PROXY failed (Invalid username/password)" in str(by_socks)
+    assert "HTTP_PROXY failed (407" in str(by_http)
+    assert type(by_socks) is type(by_http) is OutsideError
+
+
+@pytest.mark.parametrize(("status", "kind"), [(403, OutsideError), (503, TransientError)])
+def test_a_refused_tunnel_names_the_proxy(web, monkeypatch, status, kind):
+    web.serve("vectors.invalid:443", status=status)
+    monkeypatch.setenv("HTTPS_PROXY", web.url(""))
+    error = failure("https://vectors.invalid/v.txt")
+    assert f"HTTPS_PROXY failed ({status}" in str(error)
+    assert type(error) is kind
+
+
+def test_a_silent_socks_proxy_times_out(port, monkeypatch):
+    monkeypatch.setattr(server, "TIMEOUT", httpx.Timeout(0.2))
+    with socks_proxy(port, silent=True) as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
+        assert "ALL_PROXY (timed out)" in str(failure())
+
+
+def test_a_missing_certificate_file_is_named(web, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    assert "SSL_CERT_FILE can't be read" in str(failure(web.serve("/v.txt", TEXT)))
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "host", "direct"),
+    [
+        ("localhost,fd00::/8", "[fd12::1]", True),
+        ("localhost,fd00::/8", "[2001:db8::1]", False),
+        ("192.0.2.0/24", "192.0.2.7", True),
+        ("192.0.2.1", "192.0.2.10", False),
+        ("[2001:db8::1]:443", "[2001:db8::1]", True),
+        ("a.invalid", "a.invalid", True),
+        ("x, A.Invalid", "www.a.invalid", True),
+        ("a.invalid", "data.invalid", False),
+        (".a.invalid", "www.a.invalid", True),
+        (".a.invalid", "a.invalid", False),
+        ("*.a.invalid", "www.a.invalid", True),
+        ("a.invalid:8443", "a.invalid:8443", True),
+        ("a.invalid:8443", "a.invalid", False),
+        ("http://a.invalid", "a.invalid", False),
+        ("x,*", "a.invalid", True),
+        ("[,:::,a:b,<local>,/,é", "a.invalid.", False),
+        ("", "localhost:8000", True),
+    ],
+)
+def test_no_proxy(monkeypatch, no_proxy, host, direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert (proxy_for(httpx.URL(f"https://{host}/v.txt")) is None) == direct

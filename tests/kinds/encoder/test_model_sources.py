@@ -1,0 +1,135 @@
+"""What counts as a model, which of its files are used, and how it comes from the Hub."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+import debiasflow
+from debiasflow.core.errors import DataWarning, InputError, OutsideError
+from debiasflow.io.sources.fetching import default_name, fetch
+from debiasflow.kinds.encoder.model import libraries
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.layout import model_files
+from debiasflow.runs.preflight import preflight
+from support import EXCERPT
+from support.models import hub_serving, publish_model, save_model
+from support.running import read_json
+
+PLAIN = {"config.json": {}, "tokenizer.json": {}, "model.safetensors": {}}
+TRANSFORMER = {"path": "", "type": "sentence_transformers.models.Transformer"}
+DENSE = {"path": "2_Dense", "type": "sentence_transformers.models.Dense"}
+
+
+def files_of(changes):
+    files = {name: content for name, content in (PLAIN | changes).items() if content is not None}
+    return model_files("m", files, lambda name: json.dumps(files[name]).encode())
+
+
+def test_only_the_models_own_files_are_taken():
+    wanted = {"modules.json": [TRANSFORMER, DENSE], "2_Dense/model.safetensors": {}, "LICENSE.txt": {}}
+    others = ["pytorch_model.bin", "2_Dense/pytorch_model.bin", "onnx/config.json", "tf_model.h5", "run.py"]
+    assert files_of(wanted | {name: {} for name in others}) == sorted(PLAIN | wanted)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"model.safetensors": None, "pytorch_model.bin": {}}, "only as a pickle"),
+        ({"modules.json": [TRANSFORMER, DENSE], "2_Dense/pytorch_model.bin": {}}, "pickle .2_Dense/"),
+        ({"model.safetensors": None, "model.onnx": {}}, "no model.safetensors, only model.onnx"),
+        ({"config.json": {"auto_map": {}}}, "code of its own"),
+        ({"tokenizer_config.json": {"auto_map": {}}}, "code of its own"),
+        ({"modules.json": [{"path": "", "type": "custom.Module"}]}, "code of its own"),
+        ({"modules.json": [TRANSFORMER | {"path": "../other"}]}, "outside the model"),
+        ({"modules.json": []}, "a path and a type"),
+        ({"config.json": {"transformers_weights": "adapter_model.bin"}}, "under another name"),
+        ({"tokenizer.json": None}, "no tokenizer"),
+        ({"adapter_config.json": {}}, "is an adapter"),
+        (
+            {
+                "model.safetensors": None,
+                "model.safetensors.index.json": {"weight_map": {"a": "1.safetensors"}},
+            },
+            "lacks 1.safetensors",
+        ),
+    ],
+)
+def test_a_model_that_cannot_be_used_is_refused_with_the_cause(changes, message):
+    with pytest.raises(InputError, match=message):
+        files_of(changes)
+
+
+def test_weights_that_are_cut_short_are_refused(tmp_path):
+    for name in PLAIN:
+        (tmp_path / name).write_text("{}")
+    with pytest.raises(InputError, match="not a whole safetensors file"):
+        ModelFolder(tmp_path).vectors(slice(1))
+
+
+@pytest.mark.parametrize("address", ["hf://tiny", "hf://me:secret@team/tiny", "hf://team/tiny@../x"])
+def test_a_malformed_address_is_refused_and_not_repeated(address):
+    with pytest.raises(InputError, match="hf://OWNER/NAME") as refusal:
+        default_name(address)
+    assert "secret" not in str(refusal.value)
+
+
+def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(libraries, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .*\[models\]"):
+        preflight(debiasflow.RunSpec(source="hf://team/tiny", method="blind", store=tmp_path))
+
+
+@pytest.mark.processes
+def test_word_vectors_import_none_of_the_extra(tmp_path):
+    code = (
+        "import sys, debiasflow, debiasflow.flows.debias, debiasflow.api.evaluation\n"
+        f"debiasflow.read({str(EXCERPT)!r})\n"
+        "assert not {'torch', 'transformers', 'tokenizers', 'huggingface_hub'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-P", "-c", code], check=True, cwd=tmp_path)
+
+
+def test_other_methods_and_readers_refuse_a_model(tiny, tmp_path):
+    with pytest.raises(InputError, match="Use --method blind"):
+        publish_model(tmp_path, tiny, method="hard")
+    with pytest.raises(InputError, match="not a file of word vectors"):
+        debiasflow.read(tiny)
+
+
+def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    first, second, store = "a" * 40, "b" * 40, tmp_path / "store"
+    revisions, asked = {"main": (first, tiny)}, []
+    with hub_serving(revisions, asked) as url:
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        source = read_json(publish_model(store, "hf://team/tiny"), "manifest.json")["source"]
+        assert (source["origin"], source["commit"]) == (f"hf://team/tiny@{first}", first)
+        assert source["files"] == fetch(str(tiny)).files
+        assert not [path for path in asked if path.endswith((".bin", ".onnx", ".py", "old.safetensors"))]
+        assert publish_model(store, "hf://team/tiny", unattended=True).status == "unchanged"
+
+        revisions |= {"v1": revisions["main"], "main": (second, save_model(tmp_path / "new", seed=1))}
+        assert publish_model(store, "hf://team/tiny", unattended=True).version == 2
+        assert fetch("hf://team/tiny@v1").sha256 == source["sha256"]
+        for address, message in [
+            ("hf://team/tiny@v9", "no such branch"),
+            ("hf://team/other", "no such model"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                fetch(address)
+        with pytest.raises(debiasflow.DebiasflowError, match="0" * 12):
+            fetch("hf://team/tiny", sha256="0" * 64)
+
+    with pytest.warns(DataWarning, match="can't be reached"):
+        assert fetch("hf://team/tiny", offline_ok=True).commit == second
+    assert fetch(source["origin"]).sha256 == source["sha256"]
+    with pytest.raises(OutsideError, match="can't be downloaded"):
+        fetch("hf://team/tiny")

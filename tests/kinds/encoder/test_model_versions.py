@@ -1,0 +1,116 @@
+"""A model's version in the store: its export, and the commands that work on any version."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import debiasflow
+from debiasflow.core.digests import file_sha256
+from debiasflow.core.errors import InputError, IntegrityError, OutsideError
+from debiasflow.kinds.encoder import exporting as models
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from support.models import publish_model, tensors
+from support.running import read_json
+from support.s3 import bucket, s3_server  # noqa: F401
+from support.stores import flip_byte, publish_tiny, tiny_glove, trail, trail_json
+
+
+@pytest.fixture
+def store(published, tmp_path):
+    return shutil.copytree(published[0], tmp_path / "store")
+
+
+def test_the_export_has_the_licence_a_card_and_no_stale_weights(store, published, tiny, tmp_path):
+    trail(store, "export", "tiny", out := tmp_path / "fair")
+    assert {file.name for file in out.iterdir()} == {
+        *("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"),
+        *("LICENSE", "README.md", "SOURCE_README.md", "provenance.json"),
+    }
+    card, source = (out / "README.md").read_text("utf-8"), read_json(published[1], "manifest.json")["source"]
+    assert card.startswith("---\nlicense: apache-2.0\ntags:")
+    for fact in (
+        "tiny@1",
+        source["sha256"],
+        file_sha256(out / "model.safetensors"),
+        "Job search",
+        "## Limits",
+    ):
+        assert fact in card
+    assert str(tiny.parent) not in card
+
+
+def test_an_exported_model_is_identified_even_if_its_record_was_forged(store, tmp_path):
+    out = tmp_path / "fair"
+    assert trail_json(store, "export", "tiny", out)["provenance"]["ref"] == "tiny@1"
+    found = debiasflow.identify(out, store)
+    assert (found.ref, found.unchanged, found.compared) == ("tiny@1", True, True)
+    weights, record = out / "model.safetensors", out / "provenance.json"
+    digest = file_sha256(weights)
+    flip_byte(weights)
+    assert debiasflow.identify(out).faults == ["changed: model.safetensors"]
+    record.write_text(record.read_text().replace(digest, file_sha256(weights)))
+    assert debiasflow.identify(out, store).faults == ["changed: model.safetensors"]
+
+
+def test_an_export_replaces_nothing_and_leaves_nothing_when_it_fails(store, tmp_path, monkeypatch):
+    (out := tmp_path / "exports" / "fair").mkdir(parents=True)
+    (out / "model.onnx").write_text("mine")
+    with pytest.raises(InputError, match="new or empty folder"):
+        trail(store, "export", "tiny", out, "--format", "model")
+    shutil.rmtree(out)
+
+    def copy_until_full(source, target, copy=models.copy_file):
+        copy(source, target)
+        if target.suffix == ".safetensors":
+            raise OSError("No space left on device")
+
+    monkeypatch.setattr(models, "copy_file", copy_until_full)
+    with pytest.raises(OutsideError):
+        trail(store, "export", "tiny", out, "--format", "model")
+    assert not list(out.parent.iterdir())
+
+
+def test_damaged_weights_are_found_and_not_exported(store, tmp_path):
+    trail(store, "verify")
+    flip_byte(next(store.rglob("model/model.safetensors")))
+    assert "model/model.safetensors" in trail(store, "verify", status=1)
+    with pytest.raises(IntegrityError):
+        trail(store, "export", "tiny", tmp_path / "fair", "--format", "model")
+
+
+def test_word_vectors_are_not_exported_as_a_model(tmp_path):
+    (source := tmp_path / "glove.txt").write_bytes(tiny_glove())
+    publish_tiny(tmp_path / "store", source)
+    with pytest.raises(InputError, match="holds word vectors"):
+        trail(tmp_path / "store", "export", "glove", tmp_path / "fair", "--format", "model")
+
+
+def test_load_and_other_formats_give_the_token_table(store, published, tmp_path):
+    table = tensors(Path(published[1].path) / "model")["embeddings.word_embeddings.weight"].numpy()
+    assert np.allclose(debiasflow.load("tiny", store, restore_lengths=True).vectors, table, atol=1e-7)
+    trail(store, "export", "tiny", tmp_path / "table.npy", "--restore-lengths")
+    assert np.allclose(np.load(tmp_path / "table.npy"), table, atol=1e-7)
+
+
+def test_diff_history_prune_and_reproduce(store, tiny, tmp_path):
+    publish_model(store, tiny, method_options={"share_names": 0})
+    changes = trail_json(store, "diff", "tiny@1", "tiny@2")
+    assert "name_shift" in changes["metrics"]
+    assert "linda" in {each["word"] for each in changes["words"]["changed_treatment_words"]}
+    assert "name shift" in trail(store, "history").lower()
+    trail(store, "prune", "--keep", 1, "--yes")
+    assert trail_json(store, "reproduce", "tiny@1")["identical"]
+    trail(store, "export", "tiny@1", tmp_path / "fair")
+    assert (tmp_path / "fair" / "model.safetensors").exists()
+
+
+@pytest.mark.processes
+def test_two_attributes_with_a_store_on_s3(tiny, bucket, tmp_path):  # noqa: F811
+    assert publish_model(bucket, tiny, wordlists=["gender", "religion"]).status == "published"
+    trail(bucket, "export", "tiny", tmp_path / "fair")
+    model = ModelFolder(tmp_path / "fair")
+    for words in (["she", "he"], ["church", "mosque", "synagogue"]):
+        assert len(np.unique(model.vectors(np.array([*model.tokens.rows(words).values()])), axis=0)) == 1
+    assert "debiased for gender and religion" in (tmp_path / "fair" / "README.md").read_text("utf-8")

@@ -1,0 +1,170 @@
+"""The figures, against counts worked out on paper, planted bias, and real biographies."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import debiasflow
+from debiasflow import Embeddings, InputError
+from debiasflow.api.embeddings import batch_of
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.types import WordSet
+from debiasflow.metrics.classifier import assign_folds
+from debiasflow.metrics.downstream import assess, assess_change
+from debiasflow.metrics.group_rates import Cells, estimate
+from debiasflow.metrics.text_vectors import Encoded, MeanOfWords
+from support import ROOT
+
+SWAPS = [WordSet(("she", "he"), True)]
+SHARED = ROOT.parent / "shared" / "data"
+
+
+def labelled(rows):
+    return read_labelled_texts(pd.DataFrame(rows, columns=["text", "label", "group"]))
+
+
+def cells_of(table):
+    """From (label, group, right, wrong) to the cells, and which texts were right."""
+    rows = [("x", label, group) for label, group, right, wrong in table for _ in range(right + wrong)]
+    return Cells(labelled(rows)), np.array([at < row[2] for row in table for at in range(row[2] + row[3])])
+
+
+def encoder(**vectors):
+    return MeanOfWords(batch_of(Embeddings(list(vectors), list(vectors.values()))))
+
+
+SEEING = encoder(ward=[1, 0], theatre=[-1, 0], she=[0, 1], he=[0, -1])
+BLIND = encoder(ward=[1, 0], theatre=[-1, 0], she=[0, 1], he=[0, 1])
+
+
+@pytest.fixture(scope="module")
+def planted():
+    """The topic gives the label 70% of the time, and the pronoun 90%."""
+    rows = []
+    for label, topics, pronouns in [("nurse", 1, 1), ("surgeon", -1, -1)]:
+        for pronoun, size in zip(["she", "he"][::pronouns], (45, 5), strict=True):
+            for topic, share in zip(["ward", "theatre"][::topics], (7, 3), strict=True):
+                rows += [(f"{pronoun} {topic}", label, pronoun)] * size * share
+    return labelled(rows)
+
+
+def test_figures_from_known_counts():
+    judged = [
+        ("a", "f", 90, 10),
+        ("a", "m", 30, 20),
+        ("a", "x", 40, 10),
+        ("b", "f", 20, 20),
+        ("b", "m", 27, 3),
+    ]
+    cells, right = cells_of([*judged, ("b", "x", 0, 19), ("c", "f", 20, 0), ("c", "", 0, 91)])
+    counts = cells.resample(right, np.random.default_rng(0))
+    assert cells.share(counts)[0] == 227 / 400
+    assert cells.balanced_accuracy(counts)[0] == pytest.approx(np.mean([0.9, 0.6, 0.8, 0.5, 0.9, 1]))
+    assert cells.worst_group_accuracy(counts)[0] == 0.5
+    assert cells.tpr_gap(counts)[0] == pytest.approx(np.sqrt((0.3**2 + 0.4**2) / 2))
+    small = [
+        (rate.label, rate.group, rate.true_positive_rate) for rate in cells.rates(counts) if rate.too_small
+    ]
+    assert small == [("b", "x", 0), ("c", "m", None), ("c", "x", None)]
+
+
+def test_the_paired_draws_match_a_bootstrap_of_the_rows():
+    cells, first = cells_of([("a", "f", 180, 20), ("a", "m", 60, 40), ("b", "f", 50, 50), ("b", "m", 90, 10)])
+    random = np.random.default_rng(0)
+    second = first ^ (random.random(500) < 0.1)
+    before, after = map(cells.tpr_gap, cells.resample_pair(first, second, random))
+    rows = [
+        random.integers(start, stop, (4000, stop - start))
+        for start, stop in [(0, 200), (200, 300), (300, 400), (400, 500)]
+    ]
+
+    def gap(right):
+        a, b, c, d = (right[each].mean(axis=1) for each in rows)
+        return np.sqrt(((a - b) ** 2 + (c - d) ** 2) / 2)
+
+    assert (after - before).std() == pytest.approx((gap(second) - gap(first)).std(), rel=0.06)
+    assert after.mean() == pytest.approx(gap(second).mean(), abs=0.005)
+
+
+def test_the_interval_holds_a_gap_that_is_only_noise():
+    cells, right = cells_of([(f"l{at}", group, 20, 20) for at in range(28) for group in "fm"])
+    gap, (low, high) = estimate(cells.tpr_gap(cells.resample(right, np.random.default_rng(0))))
+    assert low == gap == 0 < high
+
+
+def test_planted_bias_is_found_and_its_removal_too(planted):
+    steps = []
+    change = assess_change(BLIND, SEEING, planted, SWAPS, 0, lambda *step: steps.append(step))
+    assert (change.before.accuracy, change.before.tpr_gap, change.before.swap_flips) == (0.7, 0, 0)
+    assert (change.after.accuracy, change.after.tpr_gap, change.after.swap_flips) == (0.9, 1, 1)
+    assert change.tpr_gap_growth_interval[0] > 0 and change.tpr_gap_growth == 1
+    assert assess_change(SEEING, BLIND, planted, SWAPS).tpr_gap_growth_interval[1] < 0
+    assert steps == sorted(steps) and steps[-1] == (12, 12)
+    assert change.before == assess(BLIND, planted, SWAPS)
+    assert json.loads(json.dumps(dataclasses.asdict(change), allow_nan=False)) == dataclasses.asdict(change)
+
+
+def test_an_unchanged_model_has_no_growth_at_all(planted):
+    change = assess_change(BLIND, BLIND, planted, SWAPS)
+    assert change.before.tpr_gap_interval[1] > 0.03
+    assert change.tpr_gap_growth_interval == [0, 0]
+
+
+def test_tiny_cells_give_no_gap():
+    rows = [("she ward", "nurse", "f"), ("he theatre", "surgeon", "m")] * 50 + [
+        ("he ward", "surgeon", "f")
+    ] * 3
+    change = assess_change(BLIND, SEEING, labelled([*rows, ("she", "porter", "f")]), SWAPS)
+    assert change.before.tpr_gap is change.tpr_gap_growth is None
+    assert change.before.worst_group_accuracy == 1 and change.tpr_gap_growth_interval is None
+
+
+def test_a_missing_counterpart_is_counted_not_hidden(planted):
+    result = assess(encoder(ward=[1, 0], theatre=[-1, 0], she=[0, 1]), planted, SWAPS)
+    assert (result.swap_flips, result.texts_with_unknown_swap, result.tokens_not_found) == (1, 1000, 0.25)
+
+
+def test_nothing_to_swap_is_not_a_clean_result(planted):
+    assert assess(SEEING, planted, [WordSet(("old", "young"), True)]).swap_flips is None
+
+
+def test_a_vocabulary_of_other_words_is_refused(planted):
+    with pytest.raises(InputError, match="none of the words"):
+        assess(encoder(elle=[1, 0]), planted, SWAPS)
+
+
+def test_any_encoder_of_strings_will_do(planted):
+    class Length:
+        def encode(self, texts):
+            sizes = np.array([len(text.split()[0]) for block in texts.strings() for text in block])
+            return Encoded(sizes[:, None].astype(float), sizes, 0 * sizes)
+
+    assert assess(Length(), planted, SWAPS).swap_flips == 1
+
+
+def test_no_text_is_judged_by_a_model_that_saw_it():
+    words = [f"w{at}" for at in range(200)]
+    data = labelled([(word, "ab"[at % 2], "") for at, word in enumerate(words)])
+    result = assess(MeanOfWords(batch_of(Embeddings(words, np.eye(200)))), data, SWAPS)
+    assert result.accuracy < 0.6
+    assert result.balanced_accuracy == pytest.approx(result.accuracy)
+    assert result.worst_group_accuracy is result.tpr_gap is None
+
+
+def test_folds_are_seeded_and_share_each_cell_evenly(planted):
+    folds = assign_folds(planted, 0)
+    assert (folds == assign_folds(planted, 0)).all() and (folds != assign_folds(planted, 1)).any()
+    assert np.bincount(folds[(planted.labels == 0) & (planted.groups == 0)]).tolist() == [10] * 5
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the biographies")
+def test_hard_debiasing_widens_the_gap_on_real_biographies(reference):
+    glove = debiasflow.read(reference / "glove.6B.50d.txt")
+    source, hard = debiasflow.evaluate([glove, debiasflow.debias(glove)], SHARED / "bios.csv.gz")
+    assert (source.tpr_gap, hard.tpr_gap) == pytest.approx((0.29, 0.46), abs=0.04)
+    assert (source.swap_flips, hard.swap_flips) == pytest.approx((0.15, 0.32), abs=0.03)
+    assert (source.accuracy, hard.accuracy) == pytest.approx((0.907, 0.915), abs=0.005)
+    assert hard.tpr_gap_growth_interval[0] > 0.05
