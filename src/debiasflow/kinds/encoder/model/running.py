@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from debiasflow.core.batch import Matrix
-from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.libraries import loading
+from debiasflow.kinds.encoder.model.loading import load_model
 
 
 class RunningModel:
@@ -15,22 +15,7 @@ class RunningModel:
 
     def __init__(self, folder: ModelFolder) -> None:
         self.folder = folder
-        with loading(folder.path):
-            from sentence_transformers import SentenceTransformer
-            from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-
-            if folder.is_static and layout.MODULES not in folder.files:
-                model = SentenceTransformer(modules=[StaticEmbedding.load(str(folder.path))], device="cpu")
-            else:
-                model = SentenceTransformer(
-                    str(folder.path),
-                    device="cpu",
-                    local_files_only=True,
-                    trust_remote_code=False,
-                    model_kwargs={"use_safetensors": True},
-                )
-            # Half precision is slow on a processor, and its rounding would hide small differences.
-            self._model = model.float()
+        self._model = load_model(folder)
 
     def vectors(self, texts: Sequence[str]) -> Matrix:
         """Texts are cut at the model's own limit of tokens."""

@@ -1,0 +1,1 @@
+"""All that starts, polls and stops Prefect."""

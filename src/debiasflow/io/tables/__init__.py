@@ -1,0 +1,1 @@
+"""Tables as users save them: finds the separator, the header and the columns."""
