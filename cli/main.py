@@ -13,7 +13,7 @@ from debiasflow.cli import evaluating, files, proof, queries, running, versions,
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit
 from debiasflow.core.errors import DataWarning, DebiasflowError, outside_failures
-from debiasflow.flows.interrupts import resend_dropped_interrupts
+from debiasflow.flows.supervision.interrupts import resend_dropped_interrupts
 
 app = typer.Typer(
     add_completion=False,

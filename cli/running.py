@@ -125,8 +125,8 @@ def serve(
 ) -> None:
     """Regenerate on a schedule, with Prefect's scheduler and UI."""
     flags = _flags(locals(), "cron", "interval", "timezone", "port")
-    from debiasflow.flows import schedule
-    from debiasflow.flows.timing import parse_timing
+    from debiasflow.flows.supervision import schedule
+    from debiasflow.flows.supervision.timing import parse_timing
 
     def ready(ui_url: str, next_run: datetime) -> None:
         say(f"Prefect UI: {ui_url}")

@@ -1,1 +1,1 @@
-"""The Prefect flow, its server and its schedule."""
+"""The flows: one run, a scheduled run, and the runs that publish nothing."""

@@ -6,8 +6,8 @@ from prefect import flow
 from prefect.context import FlowRunContext
 from prefect.states import Completed, State
 
-from debiasflow.flows.stopped_runs import marked_as_running
-from debiasflow.flows.webhook import tell
+from debiasflow.flows.supervision.stopped_runs import marked_as_running
+from debiasflow.flows.supervision.webhook import tell
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Candidate, Inputs, Outcome, Workspace
 from debiasflow.tasks import (

@@ -7,7 +7,7 @@ from dataclasses import replace
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import write_page
 from debiasflow.core.warning import warn
-from debiasflow.flows.prefect_setup import import_prefect
+from debiasflow.flows.supervision.prefect_setup import import_prefect
 from debiasflow.gate.results import Metrics
 from debiasflow.io.lists.several import parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists

@@ -5,9 +5,9 @@ from importlib import import_module
 
 from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.progress import watcher
-from debiasflow.flows.interrupts import held_interrupts
-from debiasflow.flows.server import prefect_api
-from debiasflow.flows.webhook import tell
+from debiasflow.flows.supervision.interrupts import held_interrupts
+from debiasflow.flows.supervision.server import prefect_api
+from debiasflow.flows.supervision.webhook import tell
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.preflight import preflight
 from debiasflow.runs.values import Outcome, RejectedError

@@ -15,7 +15,7 @@ from debiasflow.core.display import now, printable
 from debiasflow.core.errors import DebiasflowError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
-from debiasflow.flows.webhook import describe, outcome_of, tell
+from debiasflow.flows.supervision.webhook import describe, outcome_of, tell
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome
 from debiasflow.tasks._step import log

@@ -11,7 +11,7 @@ PROGRAM = """
 import asyncio, gc, logging, os, signal, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 
-from debiasflow.flows.server import import_prefect, prefect_api
+from debiasflow.flows.supervision.server import import_prefect, prefect_api
 
 def process_state():
     root = logging.getLogger()

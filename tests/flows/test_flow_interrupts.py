@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from debiasflow.flows.interrupts import held_interrupts
+from debiasflow.flows.supervision.interrupts import held_interrupts
 from support import EXCERPT
 
 pytestmark = pytest.mark.processes
@@ -49,7 +49,7 @@ def test_a_signal_that_arrives_during_a_finalizer_still_stops_a_command(name):
 INTERRUPTED_AS_A_TASK_STARTS = """
 import signal
 from debiasflow.cli.main import main
-from debiasflow.flows.server import import_prefect
+from debiasflow.flows.supervision.server import import_prefect
 
 import_prefect()
 import prefect.task_engine

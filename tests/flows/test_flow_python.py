@@ -17,7 +17,7 @@ from prefect import flow
 
 import debiasflow
 from debiasflow.flows.scheduled import RegenerationError, regenerate
-from debiasflow.flows.server import prefect_api
+from debiasflow.flows.supervision.server import prefect_api
 from support import EXCERPT, ROOT
 from support.processes import wait_for
 from support.stores import gate_table, tiny_glove

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from debiasflow.core.errors import InputError
-from debiasflow.flows.timing import parse_timing
+from debiasflow.flows.supervision.timing import parse_timing
 from debiasflow.store.repository import Store
 from support import EXCERPT, ROOT
 from support.prefect_records import Api, Records
@@ -124,7 +124,7 @@ def test_a_schedule_follows_its_inputs_and_outlives_bad_runs(tmp_path, web, told
 
 KILLED_FLOW = """
 import os, prefect
-from debiasflow.flows.stopped_runs import marked_as_running
+from debiasflow.flows.supervision.stopped_runs import marked_as_running
 
 @prefect.flow(flow_run_name="killed")
 def killed():

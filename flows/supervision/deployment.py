@@ -18,7 +18,7 @@ from prefect.types.entrypoint import EntrypointType
 
 from debiasflow.core.errors import OutsideError
 from debiasflow.flows.scheduled import regenerate
-from debiasflow.flows.timing import Timing
+from debiasflow.flows.supervision.timing import Timing
 
 SWITCHED_OFF = "The schedule is switched off in Prefect. Until it is on, only runs started by hand are done."
 # This tag tells a pause by a stopping `serve`, which another `serve` undoes, from a pause by an operator.

@@ -15,7 +15,7 @@ from importlib import import_module
 from typing import Any
 from unittest.mock import patch
 
-from debiasflow.flows.interrupts import held_interrupts
+from debiasflow.flows.supervision.interrupts import held_interrupts
 
 _DRAIN_SECONDS = 10
 _import_lock = threading.Lock()

@@ -14,7 +14,7 @@ from debiasflow.core.cache import cache_folder
 from debiasflow.core.children import child_process
 from debiasflow.core.errors import OutsideError
 from debiasflow.core.redaction import redact
-from debiasflow.flows.prefect_setup import drain_records, import_prefect, quiet_console
+from debiasflow.flows.supervision.prefect_setup import drain_records, import_prefect, quiet_console
 
 __all__ = ["Api", "import_prefect", "prefect_api"]
 
@@ -105,7 +105,7 @@ class _SharedServer:
         self._port = b""
         self._log = self._stack.enter_context(tempfile.TemporaryFile(dir=_home()))  # noqa: SIM115
         process = child_process(
-            "debiasflow.flows.server_process",
+            "debiasflow.flows.supervision.server_process",
             str(port),
             *["--scheduler"] * with_scheduler,
             cwd=_home(),

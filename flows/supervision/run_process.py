@@ -12,8 +12,8 @@ from uuid import UUID
 from debiasflow.core.children import end_with_parent, prepare_quick_exit
 from debiasflow.core.errors import DataWarning
 from debiasflow.core.redaction import redact
-from debiasflow.flows.interrupts import interrupt, resend_dropped_interrupts
-from debiasflow.flows.server import import_prefect, prefect_api
+from debiasflow.flows.supervision.interrupts import interrupt, resend_dropped_interrupts
+from debiasflow.flows.supervision.server import import_prefect, prefect_api
 
 
 def main(flow_run_id: UUID) -> None:
@@ -25,7 +25,7 @@ def main(flow_run_id: UUID) -> None:
     from prefect.flow_engine import run_flow
 
     from debiasflow.flows.scheduled import announce, regenerate, served_settings, targets_of
-    from debiasflow.flows.stopped_runs import close_run
+    from debiasflow.flows.supervision.stopped_runs import close_run
 
     def show_ours(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         if issubclass(category, DataWarning):

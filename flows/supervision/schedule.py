@@ -12,8 +12,8 @@ from debiasflow.core.cache import cache_folder
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
-from debiasflow.flows.server import prefect_api
-from debiasflow.flows.timing import Timing
+from debiasflow.flows.supervision.server import prefect_api
+from debiasflow.flows.supervision.timing import Timing
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.preflight import preflight
 from debiasflow.store.repository import Store
@@ -35,8 +35,8 @@ def serve(
     with _exclusive(specs), prefect_api(timing.next_run, port, with_scheduler=True) as api:
         from prefect import get_client
 
-        from debiasflow.flows.deployment import SWITCHED_OFF, deploy
-        from debiasflow.flows.polling import Poller
+        from debiasflow.flows.supervision.deployment import SWITCHED_OFF, deploy
+        from debiasflow.flows.supervision.polling import Poller
 
         with get_client(sync_client=True) as client:
             deployment = deploy(client, name, path, timing, shared=not api.is_ours)

@@ -23,16 +23,16 @@ from prefect.states import Cancelled, Cancelling, Pending, State, Suspended
 
 from debiasflow.core.children import child_process
 from debiasflow.core.errors import OutsideError
-from debiasflow.flows.deployment import SWITCHED_OFF, Deployment
 from debiasflow.flows.scheduled import SERVE_VARIABLE, announce, targets_of
-from debiasflow.flows.stopped_runs import (
+from debiasflow.flows.supervision.deployment import SWITCHED_OFF, Deployment
+from debiasflow.flows.supervision.stopped_runs import (
     close_killed_runs,
     close_run,
     close_steps,
     unfinished_runs,
     what_was_published,
 )
-from debiasflow.flows.webhook import tell
+from debiasflow.flows.supervision.webhook import tell
 
 _POLL_SECONDS = 2
 
@@ -87,7 +87,9 @@ class Poller:
         environment = os.environ | get_current_settings().to_environment_variables(exclude_unset=True)
         environment[SERVE_VARIABLE] = json.dumps(self.served)
         try:
-            with child_process("debiasflow.flows.run_process", str(run.id), env=environment) as child:
+            with child_process(
+                "debiasflow.flows.supervision.run_process", str(run.id), env=environment
+            ) as child:
                 asked = self._wait(child, run.id)
         except KeyboardInterrupt:
             with suppress(httpx.HTTPError, ObjectNotFound):
