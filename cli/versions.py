@@ -82,7 +82,7 @@ def history(
         return _who(row, checked) if shows_proof else str(row["by"])
 
     if html:
-        _write_history_page(html, store, [row | {"by": who(row)} for row in rows])
+        _write_history_page(html, store, [row | {"by": who(row)} for row in rows], allowed_signers)
     rows = [row for row in rows if everything or row["action"] == "publish"]
     if as_json:
         show_json(rows)
@@ -139,10 +139,12 @@ def _version_cells(row: dict[str, Any], figures: list[Figure]) -> list[str]:
     ]
 
 
-def _write_history_page(place: str, store: str, rows: list[dict[str, Any]]) -> None:
+def _write_history_page(
+    place: str, store: str, rows: list[dict[str, Any]], allowed_signers: str | None
+) -> None:
     from debiasflow.core.files import write_page
     from debiasflow.report.overviews import history_page
-    from debiasflow.store.outputs import output_path
+    from debiasflow.store.outputs import page_path
     from debiasflow.store.version import REPORT
 
     def link(folder: str) -> str:
@@ -153,9 +155,8 @@ def _write_history_page(place: str, store: str, rows: list[dict[str, Any]]) -> N
             os.fsencode(Path(os.path.relpath(folder, Path(place).expanduser().parent), REPORT).as_posix())
         )
 
-    write_page(
-        output_path(place), history_page(redact(store), [row | {"report": link(row["path"])} for row in rows])
-    )
+    page = page_path(place, None, allowed_signers)
+    write_page(page, history_page(redact(store), [row | {"report": link(row["path"])} for row in rows]))
 
 
 @app.command()

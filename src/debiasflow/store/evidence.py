@@ -11,8 +11,10 @@ from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import IntegrityError
 from debiasflow.core.files import atomic_write
 from debiasflow.store.backend import read_files
+from debiasflow.store.file_sorts import Sort
 from debiasflow.store.log import entry_file
 from debiasflow.store.names import Ref
+from debiasflow.store.outputs import output_path
 from debiasflow.store.repository import Store
 from debiasflow.store.version import MANIFEST, MODEL, VECTORS
 
@@ -25,6 +27,7 @@ _MIDDLE = '], "predicateType": "urn:debiasflow:manifest:v1", "predicate":'
 def write_evidence(store: Store, ref: str, path: Path) -> dict[str, str]:
     """Returns the version's ref and the head of the enclosed log. A damaged record is refused."""
     log = store.log()
+    output_path(path, sort=Sort.ZIP)
     version = store.version(store.resolve(Ref.parse(ref), log), log)
     files, entry = version.manifest["files"], version.entry
     names = [entry_file(each.number) for each in log.entries]
