@@ -11,8 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats import labelled_columns, labelled_texts
+from debiasflow.io.formats import labelled_texts
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.tables import opening
 from support.s3 import aws_settings
 
 HEADER = ["text", "label", "group"]
@@ -166,7 +167,7 @@ def test_an_object_on_s3(web):
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(labelled_columns.MAX_BYTES + 1)
+        file.truncate(opening.MAX_BYTES + 1)
     with pytest.raises(InputError, match="5,000,000 rows and 1 GiB"):
         read_labelled_texts(tmp_path / "large.csv")
 
@@ -175,8 +176,8 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (labelled_columns, "MAX_BYTES", 300),
-        (labelled_columns, "MAX_ROWS", 11),
+        (opening, "MAX_BYTES", 300),
+        (opening, "MAX_ROWS", 11),
         (labelled_texts, "MAX_CELLS", 5),
         (labelled_texts, "MAX_TEXTS_TIMES_LABELS", 23),
     ],
@@ -189,5 +190,5 @@ def test_limits_on_what_is_unpacked(read, monkeypatch, form, module, limit, valu
 
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_blocks_change_nothing(read, monkeypatch, form):
-    monkeypatch.setattr(labelled_columns, "BLOCK_ROWS", 5)
+    monkeypatch.setattr(opening, "BLOCK_ROWS", 5)
     assert rows_of(read(SAVED[form])) == EXPECTED

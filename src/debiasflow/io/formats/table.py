@@ -27,7 +27,7 @@ from debiasflow.io.formats.faults import (
 )
 from debiasflow.io.formats.limits import MAX_ROW_BYTES
 from debiasflow.io.formats.options import ReadOptions
-from debiasflow.io.formats.table_layout import TableLayout, doubled_quotes, records
+from debiasflow.io.formats.table_layout import TableLayout, block_records, doubled_quotes
 from debiasflow.io.formats.text import LineParser
 from debiasflow.io.formats.tokens import decode_tokens
 
@@ -86,7 +86,7 @@ def _parse_block(block: bytes, layout: TableLayout, options: ReadOptions) -> tup
         return Batch(pc.ascii_trim(tokens, " ") if layout.padded else tokens, matrix), lines
     except RowFault as fault:
         with suppress(csv.Error):
-            for record in islice(records(block, layout.separator, layout.quoted), fault.index, None):
+            for record in islice(block_records(block, layout.separator, layout.quoted), fault.index, None):
                 raise RowFault(record.start, fault.cause) from None
         raise
 
@@ -129,7 +129,7 @@ def _find_fault(block: bytes, layout: TableLayout) -> RowFault:
     number = re.compile(rf"\s*({NUMBER}|NA|)\s*".replace(r"\.", re.escape(layout.decimal_mark)))
     line = 0
     try:
-        for cells, start, line in records(block, layout.separator, layout.quoted):
+        for cells, start, line in block_records(block, layout.separator, layout.quoted):
             if any("\n" in cell and cell.count(layout.separator) >= layout.columns - 1 for cell in cells):
                 return RowFault(start, _OPEN_QUOTE)
             if len(cells) != layout.columns:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress, islice
-from typing import NamedTuple
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats.column_names import (
@@ -22,6 +21,7 @@ from debiasflow.io.formats.column_names import (
 )
 from debiasflow.io.formats.faults import AS_PARQUET, check_width, shown
 from debiasflow.io.formats.text_layout import SAMPLE_LINES, sample_lines
+from debiasflow.io.tables.layout import SEPARATORS, Record, records
 
 _ENDS_LIKE_GLOVE = re.compile(rf"[^,;|\s][ \t]+{NUMBER}\s*$".encode())
 _ENDS_IN_NUMBER = re.compile(rf"[\s,;|:]{NUMBER}$")
@@ -45,32 +45,17 @@ class TableLayout:
     skipped_lines: int
 
 
-class Record(NamedTuple):
-    """A row of cells, and its lines, counted from 0. A quoted cell may hold line breaks."""
-
-    cells: list[str]
-    start: int
-    stop: int
-
-
-def records(text: bytes, separator: str, quoted: bool, strict: bool = False) -> Iterator[Record]:
-    """The rows that aren't empty. This is slow, so it is for a sample, or for finding a faulty line."""
+def block_records(text: bytes, separator: str, quoted: bool, strict: bool = False) -> Iterator[Record]:
+    """This is slow, so it is for a sample, or for finding a faulty line."""
     lines = io.StringIO(text.decode(errors="replace"), newline="\n")
-    reader = csv.reader(
-        lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=strict
-    )
-    start = 0
-    for cells in reader:
-        if any(map(str.strip, cells)):
-            yield Record(cells, start, reader.line_num)
-        start = reader.line_num
+    return records(lines, separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=strict)
 
 
 def read_table_layout(head: bytes, name: str) -> TableLayout | None:
     """None for what isn't a table, and for words and values that GloVe's own layout describes as well."""
     lines = sample_lines(head)
     like_glove = 2 * sum(bool(_ENDS_LIKE_GLOVE.search(line[-100:])) for line in lines) > len(lines)
-    for separator in "\t " if like_glove else "\t;,| ":
+    for separator in "\t " if like_glove else SEPARATORS + " ":
         if 2 * sum(separator.encode() in line for line in lines) >= len(lines) > 0 and (
             layout := _layout(head, name, separator)
         ):
@@ -145,7 +130,7 @@ def _sample(body: bytes, separator: str) -> tuple[list[Record], bool]:
     """The first rows, and whether quotation marks enclose cells. A lone one shows that they are just text."""
     for text, quoted in ((body, True), (doubled_quotes(body, separator), True), (body, False)):
         try:
-            return list(islice(records(text, separator, quoted, strict=True), SAMPLE_LINES)), quoted
+            return list(islice(block_records(text, separator, quoted, strict=True), SAMPLE_LINES)), quoted
         except csv.Error:
             continue
     return [], False

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from debiasflow.core.errors import InputError
 from debiasflow.core.text import decode
 from debiasflow.io.lists import titles
+from debiasflow.io.tables import layout
+from debiasflow.io.tables.layout import HEADER_LINES, SEPARATORS
 
-_SEPARATORS = "\t;,|"
-_HEADER_ROWS = 100
 # Also Excel's note of the separator, and the fence around a list that was copied from Markdown.
 _COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _TRAILING_COMMENT = re.compile(r'("[^"]*")|\s#.*')  # the group keeps what is in quotes
@@ -118,14 +118,9 @@ class Sheet:
         self, columns: Sequence[Collection[str]], header_may_be_entry: bool
     ) -> tuple[int, list[int] | None]:
         """Where the data starts, and where each column is. Only titles may stand above a header."""
-        table = [self._cells(row, len(columns)) for row in self.rows[:_HEADER_ROWS] if self._has_lines]
+        table = [self._cells(row, len(columns)) for row in self.rows[:HEADER_LINES] if self._has_lines]
         for index, cells in enumerate(table):
-            labels = list(map(_label, cells))
-            positions = [
-                next((at for at, label in enumerate(labels) if label in map(_label, names)), -1)
-                for names in columns
-            ]
-            if -1 in positions:
+            if -1 in (positions := layout.positions(cells, columns)):
                 continue
             # female,male is a header at the top, and a pair like any other further down.
             if self.is_strict and header_may_be_entry:
@@ -164,7 +159,7 @@ class Sheet:
             if line.strip() and not _COMMENT.match(line)
         }
         marks = {number: _marks(line) for number, line in lines.items()}
-        counts = {mark: sum(mark in found for found in marks.values()) for mark in _SEPARATORS}
+        counts = {mark: sum(mark in found for found in marks.values()) for mark in SEPARATORS}
         if 2 * max(counts.values()) >= len(lines):
             self._separator = max(counts, key=counts.__getitem__)
         for number, line in lines.items():
@@ -176,10 +171,8 @@ class Sheet:
                 self.faults.append(f"{place}: a quotation mark is not closed on this line.")
             elif len(line) > csv.field_size_limit():
                 self.faults.append(f"{place}: too long. Write one entry on each line.")
-            elif '"' not in line:
-                yield from self._row(place, number, line.split(separator))
             else:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                cells = layout.split_line(line, separator) if '"' in line else line.split(separator)
                 yield from self._row(place, number, cells)
 
     def _items(self, text: str) -> Iterator[Row]:
@@ -207,18 +200,14 @@ class Sheet:
 def _marks(line: str) -> list[str]:
     """The separators in a line. A tab at either end, or beside another separator, is stray space."""
     if "\t" not in line and '"' not in line:  # the usual line, which needs no regular expression
-        return [mark for mark in _SEPARATORS if mark in line]
+        return [mark for mark in SEPARATORS if mark in line]
     bare = re.sub(r"\t?([;,|])\t?", r"\1", re.sub(r'"[^"]*"', "x", line).replace(" ", "").strip())
-    return [mark for mark in _SEPARATORS if mark in bare]
+    return [mark for mark in SEPARATORS if mark in bare]
 
 
 def _is_record(cells: list[str], positions: list[int]) -> bool:
     """Titles have gaps, several words to a cell, or colons."""
     return all(at < len(cells) and re.fullmatch("[^ :]+", cells[at]) for at in positions)
-
-
-def _label(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
 
 
 def _number(cell: str) -> float:
