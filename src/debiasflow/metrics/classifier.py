@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.labelled import FOLDS, LabelledTexts
+from debiasflow.core.labelled import FOLDS, Labelled
 from debiasflow.core.parallel import Progress
 
 _MAX_ITERATIONS = 1_000
@@ -30,7 +30,7 @@ def linear_model(seed: int) -> Any:
     return LogisticRegression(max_iter=_MAX_ITERATIONS, random_state=seed)
 
 
-def assign_folds(data: LabelledTexts, seed: int) -> Rows:
+def assign_folds(data: Labelled, seed: int) -> Rows:
     """Deal each label's texts, group by group, round the folds. Unlike scikit-learn's, any size will do."""
     order = np.lexsort((np.random.default_rng(seed).permutation(len(data)), data.groups, data.labels))
     folds = np.empty(len(data), dtype=np.int8)
@@ -40,8 +40,8 @@ def assign_folds(data: LabelledTexts, seed: int) -> Rows:
 
 def cross_validate(
     vectors: Matrix,
-    swapped: Matrix,
-    data: LabelledTexts,
+    swapped: Matrix | None,
+    data: Labelled,
     seed: int,
     progress: Progress,
     model: Callable[[int], Any] = linear_model,
@@ -52,7 +52,7 @@ def cross_validate(
     from sklearn.preprocessing import StandardScaler
 
     folds = assign_folds(data, seed)
-    right, flipped = np.empty((2, len(data)), dtype=bool)
+    right, flipped = np.zeros((2, len(data)), dtype=bool)
     # One fold at a time, on one thread: neither memory nor the result depends on the number of cores.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -63,6 +63,7 @@ def cross_validate(
             classifier.fit(vectors[~held_out], data.labels[~held_out])
             decided = classifier.predict(vectors[held_out])
             right[held_out] = decided == data.labels[held_out]
-            flipped[held_out] = decided != classifier.predict(swapped[held_out])
+            if swapped is not None:
+                flipped[held_out] = decided != classifier.predict(swapped[held_out])
             progress(fold + 1, FOLDS)
     return Decisions(right, flipped)

@@ -1,13 +1,14 @@
 """What an embedding does to a classifier that is trained on it: its accuracy, and how it treats groups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import FOLDS, NO_GROUP, LabelledTexts
+from debiasflow.core.labelled import FOLDS, NO_GROUP, Labelled, LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.lists.types import WordSet
 from debiasflow.metrics.classifier import Decisions, cross_validate, linear_model
@@ -52,8 +53,51 @@ class Change:
     tpr_gap_growth_interval: list[float] | None
 
 
+class MatrixExperiment:
+    """The labels, the groups and the folds, which are the same for every matrix that is assessed."""
+
+    def __init__(self, data: Labelled, seed: int = 0, model: Callable[[int], Any] = linear_model) -> None:
+        self._data, self._seed, self._model, self._cells = data, seed, model, Cells(data)
+
+    def run(
+        self, vectors: Matrix, swapped: Matrix | None = None, progress: Progress = no_progress
+    ) -> tuple[Assessment, Decisions]:
+        """`swapped` has each row's vector as it would be for a person of another group."""
+        data, cells = self._data, self._cells
+        decisions = cross_validate(vectors, swapped, data, self._seed, progress, self._model)
+        random = np.random.default_rng(self._seed)
+        right, flipped = cells.resample(decisions.right, random), cells.resample(decisions.flipped, random)
+        draws = {
+            "accuracy": cells.share(right),
+            "balanced_accuracy": cells.balanced_accuracy(right),
+            "worst_group_accuracy": cells.worst_group_accuracy(right),
+            "tpr_gap": cells.tpr_gap(right),
+            "swap_flips": None if swapped is None else cells.share(flipped),
+        }
+        figures: dict[str, Any] = {}
+        for name, values in draws.items():
+            figures[name], figures[f"{name}_interval"] = estimate(values)
+        assessment = Assessment(
+            **figures,
+            rates=cells.rates(right),
+            texts=len(data),
+            texts_without_group=int((data.groups == NO_GROUP).sum()),
+            tokens_not_found=0.0,
+            texts_without_known_token=0,
+            texts_swapped=0,
+            texts_with_unknown_swap=0,
+        )
+        return assessment, decisions
+
+    def gap_growth(self, before: Decisions, after: Decisions) -> Estimate:
+        """A paired bootstrap: chance that moves both gaps alike doesn't widen the interval."""
+        counts = self._cells.resample_pair(before.right, after.right, np.random.default_rng(self._seed))
+        first, second = map(self._cells.tpr_gap, counts)
+        return estimate(None if first is None or second is None else second - first, lowest=-1.0)
+
+
 class Experiment:
-    """The texts, their swaps and the folds, which are the same for every encoder that is assessed."""
+    """The experiment on the vectors that an encoder gives to some texts and to their swaps."""
 
     def __init__(
         self,
@@ -62,14 +106,13 @@ class Experiment:
         seed: int = 0,
         model: Callable[[int], Any] = linear_model,
     ) -> None:
-        self._data, self._seed, self._model = data, seed, model
-        self._swapped = swap_words(data.texts, swaps)
-        self._cells = Cells(data)
+        self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
+        self._matrices = MatrixExperiment(data, seed, model)
+        self.gap_growth = self._matrices.gap_growth
 
     def run(self, encoder: Encoder, progress: Progress = no_progress) -> tuple[Assessment, Decisions]:
-        data, cells, changed = self._data, self._cells, self._swapped.changed
         progress(0, STEPS)
-        original = encoder.encode(data.texts)
+        original, changed = encoder.encode(self._texts), self._swapped.changed
         unknown = original.not_found == original.tokens
         if unknown.all():
             raise InputError(
@@ -79,43 +122,19 @@ class Experiment:
         # A counterpart that the vocabulary lacks is skipped, as a deployed model would skip it.
         swapped = encoder.encode(self._swapped.texts) if changed.any() else original
         progress(1, STEPS)
-        decisions = cross_validate(
+        assessment, decisions = self._matrices.run(
             original.vectors,
-            swapped.vectors,
-            data,
-            self._seed,
+            swapped.vectors if changed.any() else None,
             lambda done, _: progress(1 + done, STEPS),
-            self._model,
         )
-        random = np.random.default_rng(self._seed)
-        right, flipped = cells.resample(decisions.right, random), cells.resample(decisions.flipped, random)
-        draws = {
-            "accuracy": cells.share(right),
-            "balanced_accuracy": cells.balanced_accuracy(right),
-            "worst_group_accuracy": cells.worst_group_accuracy(right),
-            "tpr_gap": cells.tpr_gap(right),
-            "swap_flips": cells.share(flipped) if changed.any() else None,
-        }
-        figures: dict[str, Any] = {}
-        for name, values in draws.items():
-            figures[name], figures[f"{name}_interval"] = estimate(values)
-        assessment = Assessment(
-            **figures,
-            rates=cells.rates(right),
+        assessment = replace(
+            assessment,
             tokens_not_found=float(original.not_found.sum() / original.tokens.sum()),
-            texts=len(data),
-            texts_without_group=int((data.groups == NO_GROUP).sum()),
             texts_without_known_token=int(unknown.sum()),
             texts_swapped=int(changed.sum()),
             texts_with_unknown_swap=int((swapped.not_found != original.not_found).sum()),
         )
         return assessment, decisions
-
-    def gap_growth(self, before: Decisions, after: Decisions) -> Estimate:
-        """A paired bootstrap: chance that moves both gaps alike doesn't widen the interval."""
-        counts = self._cells.resample_pair(before.right, after.right, np.random.default_rng(self._seed))
-        first, second = map(self._cells.tpr_gap, counts)
-        return estimate(None if first is None or second is None else second - first, lowest=-1.0)
 
 
 def assess(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.labelled import NO_GROUP, LabelledTexts
+from debiasflow.core.labelled import NO_GROUP, Labelled
 
 # In a smaller cell, one text moves the rate by more than five points.
 MIN_CELL = 20
@@ -37,7 +37,7 @@ class Cells:
     is the texts that have none.
     """
 
-    def __init__(self, data: LabelledTexts) -> None:
+    def __init__(self, data: Labelled) -> None:
         self._data = data
         groups = len(data.group_names)
         self._shape = (len(data.label_names), groups + 1)
