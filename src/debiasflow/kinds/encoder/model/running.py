@@ -1,28 +1,85 @@
 """Runs a model as its users will: in sentence-transformers."""
 
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from debiasflow.core.batch import Matrix
+from debiasflow.core.errors import InputError
+from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.libraries import loading
+from debiasflow.kinds.encoder.model.libraries import loading, require_libraries
 from debiasflow.kinds.encoder.model.loading import load_model
+
+Role = Literal["query", "document"]
+
+_PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
+_TOKENIZED_AT_ONCE = 256
+# Large batches save overhead on short texts, and waste memory and padding on long ones.
+_TOKENS_IN_A_BATCH = 4096
 
 
 class RunningModel:
-    """A model without sentence-transformers' own files gets its default: the mean of the last layer."""
+    """A model without sentence-transformers' own files gets that library's default pooling."""
 
-    def __init__(self, folder: ModelFolder) -> None:
+    def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder = folder
-        self._model = load_model(folder)
+        self.device = chosen_device(device)
+        self._model = load_model(folder, self.device)
 
-    def vectors(self, texts: Sequence[str]) -> Matrix:
-        """Texts are cut at the model's own limit of tokens."""
-        distinct = list(dict.fromkeys(texts))
-        # Large batches save overhead on short texts, and waste memory and padding on long ones.
-        size = 96 if max(map(len, distinct)) < 100 else 16
+    def prompt(self, role: Role | None) -> str:
+        """What the model's settings put in front of a query, of a document, or of any other text."""
+        names = _PROMPT_NAMES[role] if role else (self._model.default_prompt_name,)
+        return next(filter(None, map(self._model.prompts.get, names)), "")
+
+    def vectors(
+        self, texts: Sequence[str], role: Role | None = None, progress: Progress = no_progress
+    ) -> Matrix:
+        """Texts are cut at the model's own limit. Those with the same tokens get the very same vector."""
+        settings = {"prompt": self.prompt(role)} | ({"task": role} if role else {})
         with loading(self.folder.path):
-            found = np.asarray(self._model.encode(distinct, batch_size=size, show_progress_bar=False))
-        place = {text: at for at, text in enumerate(distinct)}
-        return found[[place[text] for text in texts]]
+            sequence_of = self._sequences(list(dict.fromkeys(texts)), settings)
+            text_of = {sequence: text for text, sequence in sequence_of.items()}
+            order = sorted(text_of, key=len, reverse=True)
+            batches, done = [], 0
+            while done < len(order):
+                progress(done, len(order))
+                size = max(1, _TOKENS_IN_A_BATCH // max(len(order[done]), 16))
+                batch = [text_of[sequence] for sequence in order[done : done + size]]
+                batches.append(
+                    self._model.encode(batch, batch_size=size, show_progress_bar=False, **settings)
+                )
+                done += len(batch)
+        progress(done, done)
+        row = {sequence: at for at, sequence in enumerate(order)}
+        return np.concatenate(batches)[[row[sequence_of[text]] for text in texts]]
+
+    def _sequences(self, texts: list[str], settings: dict[str, Any]) -> dict[str, tuple[int, ...] | str]:
+        """Each text's tokens. A static model does little but tokenize, so there a text stands for itself."""
+        found: dict[str, tuple[int, ...] | str] = {text: text for text in texts}
+        for start in range(0, 0 if self.folder.is_static else len(texts), _TOKENIZED_AT_ONCE):
+            block = texts[start : start + _TOKENIZED_AT_ONCE]
+            features = self._model.preprocess(block, **settings)
+            if "attention_mask" in features:  # flash attention joins a batch into one row, with no mask
+                tokens, masks = features["input_ids"].numpy(), features["attention_mask"].numpy() > 0
+                found |= {text: tuple(tokens[at, masks[at]].tolist()) for at, text in enumerate(block)}
+        return found
+
+
+def chosen_device(device: str | None) -> str:
+    """The device that was asked for, if PyTorch can use it. By default a GPU where there is one."""
+    require_libraries()
+    import torch
+
+    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+    best = accelerator.type if accelerator else "cpu"
+    wanted = (device or "auto").strip().lower()
+    if wanted == "auto":
+        return best
+    try:
+        torch.zeros(1, device=wanted).cpu()
+    except Exception:  # each backend raises an error of its own type
+        found = f"{best} or cpu" if accelerator else "cpu, since PyTorch finds no GPU on this machine"
+        raise InputError(f"PyTorch can't use the device {device!r}.\nGive --device {found}.") from None
+    return wanted
