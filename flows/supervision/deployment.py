@@ -47,14 +47,17 @@ class Deployment:
 
     def schedule_runs(self) -> None:
         """Schedule the first run that came due while nothing served the deployment, and the coming ones."""
-        past = {"deployment_id": {"any_": [self.id]}, "expected_start_time": {"before_": datetime.now(UTC)}}
+        now = datetime.now(UTC)
+        past = {"deployment_id": {"any_": [self.id]}, "expected_start_time": {"before_": now}}
         last = self.client.read_flow_runs(
             flow_run_filter=FlowRunFilter.model_validate(past),
             sort=FlowRunSort.EXPECTED_START_TIME_DESC,
             limit=1,
         )
         since: Any = last[0].expected_start_time if last else self.client.read_deployment(self.id).created
-        missed = {"start_time": (since + timedelta(seconds=1)).isoformat(), "min_runs": 1, "max_runs": 1}
+        start = (since + timedelta(seconds=1)).isoformat()
+        # Without an end, Prefect looks only 100 days past the start.
+        missed = {"start_time": start, "end_time": now.isoformat(), "min_runs": 1, "max_runs": 1}
         # The scheduler would add the coming runs within seconds, but the first may be due before that.
         for period in (missed, {}):
             self.client.request(
@@ -62,11 +65,12 @@ class Deployment:
             )
 
     def pause(self) -> None:
-        with suppress(httpx.HTTPError, ObjectNotFound), temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}):
+        # A busy server answers 503 and wants another try, but one that is gone must not hold up the exit.
+        with suppress(httpx.HTTPError, ObjectNotFound), temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 2}):
             found = self.client.read_deployment(self.id)
             if not found.paused:
-                self.client.pause_deployment(self.id)
-                self.client.update_deployment(self.id, DeploymentUpdate(tags=[*found.tags, _STOPPED]))
+                stopped = DeploymentUpdate(paused=True, tags=[*found.tags, _STOPPED])
+                self.client.update_deployment(self.id, stopped)
 
 
 def deploy(

@@ -72,7 +72,9 @@ class TestWithOneServer:
     def steps(ask, run, count):
         def ended():
             found = ask("task_runs", flow_runs={"id": {"any_": [run["id"]]}}, sort="EXPECTED_START_TIME_ASC")
-            return sum(each["state_type"] in ("COMPLETED", "FAILED") for each in found) == count and found
+            # The server writes a task's row, with its `state_type`, a moment before its `state`.
+            states = [each["state"]["type"] for each in found if each["state"]]
+            return sum(state in ("COMPLETED", "FAILED") for state in states) == count and found
 
         return {each["name"].partition("-")[0]: each for each in wait_for(ended)}
 

@@ -15,7 +15,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.flows.supervision.timing import parse_timing
 from debiasflow.store.repository import Store
 from support import EXCERPT, ROOT
-from support.prefect_records import Api, Records
+from support.prefect_records import Api, Records, yearly_from_next_month
 from support.processes import Process, wait_for
 from support.running import command
 from support.web import closed_url
@@ -149,8 +149,7 @@ def test_every_stopped_run_shows_its_true_state(tmp_path, web, told, records):
         "serve",
         "--config",
         tmp_path / "two.toml",
-        "--interval",
-        "52w",
+        *yearly_from_next_month(),
         "--webhook",
         web.serve("/hook"),
     ]
@@ -199,8 +198,8 @@ def test_every_stopped_run_shows_its_true_state(tmp_path, web, told, records):
         killed = until_stalled()
         assert serve.stop(signal.SIGKILL) == -9
 
-    # As if `serve` had been away for years.
-    long_ago = "2020-01-01 00:00:00.000000"
+    # As if `serve` had been away for 18 months, and the first run that it missed was due after 230 days.
+    long_ago = f"{datetime.now(UTC) - timedelta(days=565):%Y-%m-%d} 00:00:00.000000"
     records.rows(
         "update flow_run set expected_start_time = ? where run_count and deployment_id = ?",
         long_ago,

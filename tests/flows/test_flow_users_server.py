@@ -8,7 +8,7 @@ import pytest
 
 from debiasflow.store.repository import Store
 from support import EXCERPT, ROOT
-from support.prefect_records import Api, Records
+from support.prefect_records import Api, Records, yearly_from_next_month
 from support.processes import Process, wait_for
 from support.web import closed_url
 
@@ -73,7 +73,7 @@ def test_serve_takes_several_embeddings_and_frees_its_slot_when_killed(server, t
 
 
 def test_two_machines_share_a_schedule_and_say_when_it_is_off(server, tmp_path, web):
-    api = Api(server[0])
+    api = Api(server[0], may_be_busy=True)
 
     def machine(name):
         arguments = [
@@ -83,8 +83,7 @@ def test_two_machines_share_a_schedule_and_say_when_it_is_off(server, tmp_path, 
             "shared",
             "--store",
             tmp_path,
-            "--interval",
-            "52w",
+            *yearly_from_next_month(),
         ]
         return Process(*arguments, env={"PREFECT_API_URL": api.url, "DEBIASFLOW_CACHE": tmp_path / name})
 

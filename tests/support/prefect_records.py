@@ -3,11 +3,20 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import httpx
 
+from support.processes import wait_for
+
 TASKS = ["download", "convert", "estimate_direction", "neutralize", "equalize", "validate", "publish"]
+
+
+def yearly_from_next_month():
+    """Flags for a schedule that is never due during a test, and is within the 100 days that Prefect plans."""
+    day = datetime.now(UTC) + timedelta(days=30)
+    return "--cron", f"0 0 {min(day.day, 28)} {day.month} *"
 
 
 class Records:
@@ -66,11 +75,16 @@ class Records:
 class Api:
     """What an operator does and sees in the UI, through the requests that the UI makes."""
 
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, may_be_busy=False):
+        """A stock Prefect server answers 503 when two writes meet, and expects another try. Ours must not."""
+        self.url, self._may_be_busy = url, may_be_busy
 
     def request(self, method, path, **options):
-        answer = httpx.request(method, f"{self.url}/{path}", timeout=120, trust_env=False, **options)
+        def answered():
+            answer = httpx.request(method, f"{self.url}/{path}", timeout=120, trust_env=False, **options)
+            return None if self._may_be_busy and answer.status_code == 503 else answer
+
+        answer = wait_for(answered)
         return answer.raise_for_status().json() if answer.content else answer.raise_for_status()
 
     def post(self, path, **body):
