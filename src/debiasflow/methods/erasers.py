@@ -1,4 +1,4 @@
-"""The two erasers that several methods share."""
+"""The erasers that several methods share."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -34,6 +34,31 @@ class Affine:
         moved = vectors @ self.matrix
         moved += self.offset
         return moved
+
+
+@dataclass(frozen=True, eq=False)
+class Oblique:
+    """Maps x to x − (x − mean) @ read @ removed, which costs far less than a product with a square matrix."""
+
+    mean: Matrix
+    read: Matrix  # a column for each direction, which measures how far a row lies along it
+    removed: Matrix  # the directions, as rows
+
+    def __call__(self, vectors: Matrix) -> Matrix:
+        kind = np.result_type(vectors, np.float32)
+        amounts = vectors @ self.read.astype(kind) - (self.mean @ self.read).astype(kind)
+        # With one direction, `@` takes a path that is ten times slower than `dot`.
+        moved = np.dot(amounts, self.removed.astype(kind))
+        return np.subtract(vectors, moved, out=moved)
+
+    @property
+    def matrix(self) -> Matrix:
+        """The same map is x @ matrix + offset."""
+        return np.eye(len(self.mean)) - self.read @ self.removed
+
+    @property
+    def offset(self) -> Matrix:
+        return self.mean @ self.read @ self.removed
 
 
 def largest_remainder(training: Training, eraser: Eraser, result: Table) -> float:

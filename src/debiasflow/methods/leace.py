@@ -1,17 +1,96 @@
-"""Least-squares concept erasure (Belrose et al. 2023). The concept is a word's projection."""
+"""Least-squares concept erasure (Belrose et al. 2023), on arrays and as a method for word vectors."""
 
 import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE, lengths
-from debiasflow.core.batch import Rows, Table
+from debiasflow.core.batch import Matrix, Rows, Table
+from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
-from debiasflow.methods.erasers import Affine
-from debiasflow.methods.moments import RIDGE, covariance, ridged
+from debiasflow.methods.erasers import Affine, Oblique
+from debiasflow.methods.moments import RIDGE, Spread, covariance, ridged, shrunk
 from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, enough_directions, frequent_rows
+
+# A mix of standardized columns with less variance than this is constant, as the sum of one-hot columns is.
+_CONSTANT = 1e-4
+# Shrunk further, a difference that is all noise would turn into the label's own direction.
+_LEAST_KEPT = 0.5
+
+
+def leace(x: Matrix, z: np.ndarray, within: np.ndarray | None = None) -> Oblique:
+    """The least change to the rows of `x` that leaves them no covariance with the columns of `z`.
+
+    With `within`, such as one-hot labels, only what `z` adds to those columns is erased.
+    """
+    blocks = [each.reshape(len(x), -1) for each in (z, within) if each is not None]
+    return from_spread(Spread.of(x, *blocks), x.shape[1], blocks[0].shape[1])
+
+
+def from_spread(spread: Spread, width: int, concepts: int) -> Oblique:
+    """`leace` for rows that came in batches: the sum of `Spread.of(x, z)`, or of `Spread.of(x, z, within)`."""
+    from scipy.linalg import solve_triangular
+
+    joint = spread.covariance
+    if not np.isfinite(joint).all():
+        raise InputError("The vectors hold values that are too large to square. Scale them down.")
+    x, z, y = slice(width), slice(width, width + concepts), slice(width + concepts, None)
+    labels = _whitener(joint[y, y], np.diag(joint[y, y]))
+    x_by_label, z_by_label = joint[x, y] @ labels, joint[z, y] @ labels
+    concept = _whitener(joint[z, z] - z_by_label @ z_by_label.T, np.diag(joint[z, z]))
+    cross = (joint[x, z] - x_by_label @ z_by_label.T) @ concept
+
+    root = _root(shrunk(joint[x, x], spread.count))
+    cross = solve_triangular(root, cross, lower=True)
+    if labels.size and cross.size:
+        whitened = solve_triangular(root, solve_triangular(root, joint[x, x], lower=True).T, lower=True)
+        label_axes = _axes(solve_triangular(root, x_by_label, lower=True))
+        noise = np.trace(whitened) - np.trace(label_axes.T @ whitened @ label_axes)
+        cross = _less_noise(cross, label_axes, noise / spread.count)
+    axes = _axes(cross)
+    return Oblique(spread.mean[x], solve_triangular(root.T, axes), (root @ axes).T)
+
+
+def one_hot(codes: Rows, count: int) -> np.ndarray:
+    return codes[:, None] == np.arange(count)
+
+
+def _root(covariance: Matrix) -> Matrix:
+    """Its Cholesky factor, which whitens as well as the paper's square root does, and is quicker to find."""
+    try:
+        return np.linalg.cholesky(covariance)
+    except np.linalg.LinAlgError:  # float32 sums can leave a direction without variance just below zero
+        return np.linalg.cholesky(ridged(covariance, -2 * np.linalg.eigvalsh(covariance)[0]))
+
+
+def _whitener(covariance: Matrix, variances: Matrix) -> Matrix:
+    """Turns columns into uncorrelated ones of variance 1, without those that are constant."""
+    scale = 1 / np.sqrt(np.where(variances > 0, variances, np.inf))
+    values, axes = np.linalg.eigh(covariance * np.outer(scale, scale))
+    return scale[:, None] * axes[:, values > _CONSTANT] / np.sqrt(values[values > _CONSTANT])
+
+
+def _axes(correlations: Matrix) -> Matrix:
+    """An orthonormal basis of the columns. It omits what is only rounding, as in rows erased before."""
+    axes, sizes, _ = np.linalg.svd(correlations, full_matrices=False)
+    return axes[:, sizes > NEGLIGIBLE]
+
+
+def _less_noise(cross: Matrix, label_axes: Matrix, noise: float) -> Matrix:
+    """Shrink the groups' difference toward the labels' directions, in the manner of James and Stein.
+
+    Nearly all of the sampling noise lies outside those directions. Left in, it tilts what is erased away
+    from them, and a classifier that is trained on new rows finds part of the difference again.
+    """
+    inside = label_axes @ (label_axes.T @ cross)
+    left, sizes, right = np.linalg.svd(cross - inside, full_matrices=False)
+    kept = np.maximum(1 - noise / np.maximum(sizes, NEGLIGIBLE) ** 2, _LEAST_KEPT)
+    return inside + (left * sizes * kept) @ right
 
 
 def fit(training: Training) -> Affine:
-    """The concept is linear in the vector, so the paper's whitening cancels: subtract a regression on it."""
+    """A word's concept is its projection. That is linear in the vector, so the paper's whitening cancels.
+
+    `leace` gives other bits, since it shrinks the covariance, and published versions must reproduce.
+    """
     words = enough_directions(training.source, _fitted_rows(training))
     basis = training.basis
     cross = covariance(words, words @ basis.T.astype(np.float32))

@@ -10,6 +10,7 @@ from debiasflow.core.batch import Matrix
 # Far below the variance of a real coordinate of unit vectors, and above float32's rounding of it.
 RIDGE = 1e-6
 _ROWS_AT_ONCE = 2_000
+_SPREAD_ROWS = 8_192
 
 
 def second_moment(first: Matrix, second: Matrix) -> Matrix:
@@ -79,3 +80,51 @@ class Regression:
 
     def _covariance(self) -> Matrix:
         return self.cross[:-1] / self.count - np.outer(self.input_mean, self.target_mean)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The mean of some rows and their scatter about it. Those of several batches can be added."""
+
+    count: int
+    mean: Matrix
+    scatter: Matrix
+
+    @classmethod
+    def of(cls, *blocks: np.ndarray) -> "Spread":
+        """Of matrices side by side, as if they were one."""
+        ends = np.cumsum([block.shape[1] for block in blocks])
+        total = cls(0, np.zeros(ends[-1]), np.zeros((ends[-1], ends[-1])))
+        for start in range(0, len(blocks[0]), _SPREAD_ROWS):
+            pieces = [block[start : start + _SPREAD_ROWS] for block in blocks]
+            means = [piece.mean(axis=0, dtype=np.float64) for piece in pieces]
+            # Once centred, float32 rows can be multiplied in float32, which is twice as quick.
+            centred = np.empty((len(pieces[0]), ends[-1]), np.result_type(blocks[0], np.float32))
+            for piece, mean, part in zip(pieces, means, np.split(centred, ends[:-1], axis=1), strict=True):
+                np.subtract(piece, mean.astype(np.result_type(piece, centred)), out=part)
+            total += cls(len(centred), np.concatenate(means), centred.T @ centred)
+        return total
+
+    def __add__(self, other: "Spread") -> "Spread":
+        """The pairwise update of Chan, Golub and LeVeque (1979)."""
+        count, step = self.count + other.count, other.mean - self.mean
+        share = other.count / max(count, 1)
+        scatter = np.outer(step, self.count * share * step)
+        scatter += self.scatter
+        scatter += other.scatter
+        return Spread(count, self.mean + share * step, scatter)
+
+    @property
+    def covariance(self) -> Matrix:
+        return self.scatter / max(self.count, 1)
+
+
+def shrunk(covariance: Matrix, count: int) -> Matrix:
+    """Mixed with a multiple of the identity (Bodnar, Gupta and Parolya 2014), as concept-erasure does.
+
+    The mixture has an inverse even with fewer rows than dimensions. It fades as rows are added.
+    """
+    trace, width = np.trace(covariance), len(covariance)
+    unevenness = np.square(covariance).sum() - trace**2 / width
+    weight = np.clip(trace**2 / count / unevenness, RIDGE, 1) if unevenness > 0 else 1.0
+    return ridged((1 - weight) * covariance, weight * trace / width or 1.0)
