@@ -1,0 +1,116 @@
+"""The eraser as a scikit-learn transformer."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+
+from debiasflow.core.batch import Matrix
+from debiasflow.core.errors import InputError
+from debiasflow.core.warning import warn
+from debiasflow.kinds.records.methods import LEACE, MAX_CATEGORIES, METHODS, WITHIN_LABEL
+from debiasflow.methods.erasers import Oblique
+from debiasflow.methods.leace import leace, one_hot
+
+_FLOATS = [np.float64, np.float32]
+
+
+class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Removes what separates groups from vectors, by one affine map: `X @ matrix_ + offset_`.
+
+    Only `fit` needs groups and labels. The rows don't keep unit length, and queries must be transformed too.
+    With scikit-learn's metadata routing on, a `Pipeline` passes it `sensitive_features` unasked.
+
+    Args:
+        method: "within-label" removes the groups' difference among rows of the same label, which evens a
+            classifier's error rates. "leace" (Belrose et al. 2023) makes the groups' means equal, which also
+            erases the part of the label that the group predicts. None is the first if `fit` gets `y`.
+
+    Attributes:
+        matrix_: A square matrix.
+        offset_: A vector.
+        provenance_: Which version `load` gave, with its digests. None after `fit`.
+
+    Example:
+        >>> X = [[0.0, 1.0], [1.0, 1.0], [0.0, 3.0], [1.0, 3.0]]
+        >>> eraser = debiasflow.Eraser().fit(X, sensitive_features=["a", "a", "b", "b"])
+        >>> eraser.transform(X).round(6).tolist()
+        [[0.0, 2.0], [1.0, 2.0], [0.0, 2.0], [1.0, 2.0]]
+    """
+
+    __metadata_request__fit: ClassVar = {"sensitive_features": True}
+
+    def __init__(self, method: str | None = None) -> None:
+        self.method = method
+
+    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> "Eraser":
+        """Find the directions to remove.
+
+        Args:
+            X: A vector for each record.
+            y: Each record's label. Numbers with fractions are quantities, here and in `sensitive_features`.
+            sensitive_features: Each record's group. Several columns mean their intersections.
+                A row that lacks its group or label is left out, with a `DataWarning`.
+
+        Returns:
+            The eraser itself.
+        """
+        if self.method not in (None, *METHODS):
+            raise InputError(f"`method` must be one of {', '.join(METHODS)}, or None, not {self.method!r}.")
+        if self.method == WITHIN_LABEL and y is None:
+            raise InputError(f"The method {WITHIN_LABEL} requires y to be passed, but the target y is None.")
+        X = validate_data(self, X, dtype=_FLOATS)
+        self.provenance_: Any = None
+        if sensitive_features is None:
+            # scikit-learn's checks fit without it, so this can't be an error.
+            warn("Eraser.fit got no `sensitive_features`, so it will erase nothing.", stacklevel=2)
+            self.map_ = Oblique(np.zeros(X.shape[1]), np.zeros((X.shape[1], 0)), np.zeros((0, X.shape[1])))
+            return self
+        given = {"sensitive_features": sensitive_features}
+        given |= {} if y is None or self.method == LEACE else {"y": y}
+        check_consistent_length(X, *given.values())
+        columns, known = zip(*map(_as_numbers, given.values(), given), strict=True)
+        if not (usable := np.logical_and.reduce(known)).all():
+            warn(f"{(~usable).sum():,} of {len(X):,} rows lack a group or label, and are left out.", 2)
+            X, columns = X[usable], tuple(each[usable] for each in columns)
+        if not (columns[0] != columns[0][:1]).any():
+            raise InputError("`sensitive_features` must hold at least two groups.")
+        self.map_ = leace(X, *columns)
+        if not self.map_.removed.size:
+            warn("Nothing is erased: the groups don't differ, or no label has two of them.", stacklevel=2)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        """The erased vectors, in float32 if `X` is, and otherwise in float64."""
+        check_is_fitted(self)
+        return self.map_(validate_data(self, X, dtype=_FLOATS, reset=False))
+
+    @property
+    def matrix_(self) -> Matrix:
+        return self.map_.matrix
+
+    @property
+    def offset_(self) -> Matrix:
+        return self.map_.offset
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _as_numbers(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Quantities as they are, beside one-hot intersections of the other columns; and which rows are whole."""
+    frame = pd.DataFrame(values).infer_objects().replace("", None)
+    frame.columns = range(frame.shape[1])
+    floats = frame.select_dtypes("floating")
+    quantities = floats.loc[:, (floats % 1 > 0).any()]
+    blocks = [check_array(quantities.fillna(0), input_name=name)] if quantities.size else []
+    if rest := frame.columns.difference(quantities.columns).tolist():
+        codes = frame.groupby(rest, sort=False, observed=True).ngroup().fillna(-1).to_numpy(int)
+        if (count := codes.max() + 1) > MAX_CATEGORIES:
+            raise InputError(f"`{name}` has {count:,} different values, and the limit is {MAX_CATEGORIES}.")
+        blocks.append(one_hot(codes, count))
+    return np.hstack(blocks), frame.notna().all(axis=1).to_numpy()

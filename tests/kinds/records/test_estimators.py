@@ -1,0 +1,107 @@
+"""The two scikit-learn transformers."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+import debiasflow
+from debiasflow import DataWarning, InputError
+from debiasflow.api.estimators import MeanVectorizer
+from debiasflow.kinds.records.estimator import Eraser
+from debiasflow.methods.leace import leace, one_hot
+from support.records import people
+
+X, GROUPS, LABELS = people(600)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", [None, "leace"])
+def test_the_eraser_passes_the_estimator_checks(method):
+    results = check_estimator(Eraser(method))
+    assert sum(result["status"] == "passed" for result in results) > 30
+
+
+def test_the_label_chooses_the_method_unless_one_is_named():
+    z, y = one_hot(GROUPS, 2), one_hot(LABELS, 2)
+    names = np.array(["f", "m"])[GROUPS].tolist()
+    for eraser, labels, expected in [
+        (Eraser(), LABELS, leace(X, z, y)),
+        (Eraser(), None, leace(X, z)),
+        (Eraser("leace"), LABELS, leace(X, z)),
+    ]:
+        fitted = pickle.loads(pickle.dumps(eraser.fit(X, labels, sensitive_features=names)))
+        np.testing.assert_allclose(fitted.transform(X), expected(X), atol=1e-4)
+        np.testing.assert_allclose(X @ fitted.matrix_ + fitted.offset_, expected(X), atol=1e-4)
+
+
+def test_a_pipeline_routes_the_groups_to_it_in_each_fold():
+    pipeline = make_pipeline(Eraser(), LogisticRegression())
+    with sklearn.config_context(enable_metadata_routing=True):
+        done = cross_validate(
+            pipeline, X, LABELS, params={"sensitive_features": GROUPS}, return_estimator=True
+        )
+    assert [len(each[0].map_.removed) for each in done["estimator"]] == [1] * 5
+    assert len(pipeline.fit(X, LABELS, eraser__sensitive_features=GROUPS)[0].map_.removed) == 1
+
+
+def test_columns_are_intersected_and_incomplete_rows_left_out():
+    frame = pd.DataFrame({"a": GROUPS, "b": pd.Categorical(np.arange(600) % 3)}, index=np.arange(600)[::-1])
+    frame.iloc[:10, 1] = None
+    with pytest.warns(DataWarning, match="10 of 600"):
+        eraser = Eraser().fit(X, sensitive_features=frame)
+    expected = leace(X[10:], one_hot((GROUPS * 3 + np.arange(600) % 3)[10:], 6))
+    np.testing.assert_allclose(eraser.matrix_, expected.matrix, atol=1e-4)
+
+
+def test_a_quantity_is_not_cut_into_groups():
+    age = 40 + 5 * X[:, 0].astype(float) + LABELS
+    erased = Eraser().fit_transform(X, sensitive_features=age)
+    assert np.abs((age - age.mean()) @ erased).max() / len(X) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("method", "groups", "message"),
+    [
+        ("hard", GROUPS, "must be one of"),
+        ("within-label", GROUPS, "requires y"),
+        (None, ["a"] * 600, "two groups"),
+        (None, np.arange(600), "600 different values"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(method, groups, message):
+    with pytest.raises(InputError, match=message):
+        Eraser(method).fit(X, sensitive_features=groups)
+
+
+def test_forgetting_the_groups_is_not_silent():
+    with pytest.warns(DataWarning, match="no `sensitive_features`"):
+        np.testing.assert_array_equal(Eraser().fit_transform(X, LABELS), X)
+
+
+def test_texts_become_the_mean_of_their_unit_vectors():
+    vectorizer = MeanVectorizer(debiasflow.Embeddings(["up", "right"], [[0, 2], [3, 0]]))
+    texts = ["Up, right, unheard!", "", None]
+    for given in texts, pd.Series(texts), pd.DataFrame({"text": texts}):
+        assert vectorizer.fit_transform(given).tolist() == [[0.5, 0.5], [0, 0], [0, 0]]
+    assert clone(vectorizer).embeddings is vectorizer.embeddings
+    for bad in "up", [1, 2], [["up", "right"]]:
+        with pytest.raises(InputError):
+            vectorizer.transform(bad)
+
+
+def test_names_unseen_in_training_or_absent_from_the_vectors_stay_blind(glove):
+    blind = debiasflow.debias(glove, "blind")
+    names = max(blind._transform.shared.members, key=len)
+    absent = next(name for name in names if name not in blind and name.isalpha()).title()
+    model = make_pipeline(MeanVectorizer(blind), LogisticRegression())
+    model = pickle.loads(pickle.dumps(model.fit(["John is a surgeon", "she is a nurse"], [0, 1])))
+    scores = model.decision_function([f"{name} is a nurse" for name in ("John", "Mary", absent, "")])
+    assert scores[0] == scores[1] == scores[2] != scores[3]
