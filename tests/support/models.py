@@ -68,6 +68,61 @@ def save_model(folder, kind="wordpiece", dtype="float32", head=False, seed=0, **
     return folder
 
 
+def save_layout(folder, model_type, head="", kind="bpe", **settings):
+    """A one-layer model of another family. `head` is the end of its Auto class, such as ForCausalLM."""
+    import torch
+    import transformers
+
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer_of(kind), pad_token="<pad>", unk_token="<unk>", model_max_length=64
+    )
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    ids = {f"{each}_token_id": 0 for each in ("pad", "bos", "eos", "cls", "sep")}
+    config = transformers.AutoConfig.for_model(
+        model_type, **{"vocab_size": len(tokenizer), "initializer_range": 0.2} | sizes | ids | settings
+    )
+    torch.manual_seed(0)
+    getattr(transformers, f"AutoModel{head}").from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+_CAUSAL = {"head": "ForCausalLM", "num_key_value_heads": 1, "head_dim": 8}
+LAYOUTS = {
+    "qwen3": _CAUSAL,
+    "gemma3_text": _CAUSAL | {"kind": "unigram", "sliding_window": 16},
+    "modernbert": {"head": "ForMaskedLM", "num_hidden_layers": 2, "local_attention": 16},
+}
+
+
+def save_pooled(folder, base, pooling="mean", dense=False, **options):
+    """`base` with sentence-transformers' own files: a pooling, perhaps a Dense layer, and unit length."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    after = [modules.Pooling(16, pooling), *([modules.Dense(16, 8)] if dense else []), modules.Normalize()]
+    model = SentenceTransformer(
+        modules=[modules.Transformer(str(base), max_seq_length=48), *after], **options
+    )
+    model.save(str(folder), create_model_card=False)
+    return folder
+
+
+def save_model2vec(folder, **options):
+    import numpy as np
+    from model2vec import StaticModel
+
+    tokenizer, random = tokenizer_of("wordpiece"), np.random.default_rng(0)
+    table = random.normal(size=(tokenizer.get_vocab_size(), 16)).astype(np.float32)
+    weights = random.uniform(0.5, 1, len(table))
+    StaticModel(table, tokenizer, **{"normalize": True, "weights": weights} | options).save_pretrained(folder)
+    return folder
+
+
+def edit_json(file, **changes):
+    file.write_text(json.dumps(json.loads(file.read_text("utf-8")) | changes))
+
+
 def publish_model(store, source, **settings):
     return publish(store, source, **{"name": "tiny", "method": "blind", "gate": ANY_QUALITY} | settings)
 
@@ -79,8 +134,11 @@ def tensors(folder):
 
 
 @contextmanager
-def hub_serving(revisions, asked):
-    """`revisions` maps a name to a commit and a folder. Each requested path is added to `asked`."""
+def hub_serving(revisions, asked, refusal=None):
+    """`revisions` maps a name to a commit and a folder. Each requested path is added to `asked`.
+
+    With `refusal`, a status and its headers, the model is listed but its files are refused.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -93,6 +151,8 @@ def hub_serving(revisions, asked):
             if "/team/tiny" not in path or (revision or "main") not in known:
                 code = "RevisionNotFound" if "/team/tiny" in path else "RepoNotFound"
                 return self.answer(404, b"{}", {"X-Error-Code": code})
+            if refusal and name:
+                return self.answer(refusal[0], b"{}", refusal[1])
             commit, folder = known[revision or "main"]
             files = [
                 {"rfilename": file.relative_to(folder).as_posix()}

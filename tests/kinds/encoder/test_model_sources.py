@@ -14,7 +14,7 @@ from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import model_files
 from debiasflow.runs.preflight import preflight
 from support import EXCERPT
-from support.models import hub_serving, publish_model, save_model
+from support.models import hub_serving, publish_model, save_model, save_pooled
 from support.running import read_json
 
 PLAIN = {"config.json": {}, "tokenizer.json": {}, "model.safetensors": {}}
@@ -29,6 +29,9 @@ def files_of(changes):
 
 def test_only_the_models_own_files_are_taken():
     wanted = {"modules.json": [TRANSFORMER, DENSE], "2_Dense/model.safetensors": {}, "LICENSE.txt": {}}
+    wanted |= {
+        name: {} for name in ("2_Dense/config.json", "processor_config.json", "preprocessor_config.json")
+    }
     others = ["pytorch_model.bin", "2_Dense/pytorch_model.bin", "onnx/config.json", "tf_model.h5", "run.py"]
     assert files_of(wanted | {name: {} for name in others}) == sorted(PLAIN | wanted)
 
@@ -98,18 +101,26 @@ def test_other_methods_and_readers_refuse_a_model(tiny, tmp_path):
         debiasflow.read(tiny)
 
 
-def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, monkeypatch):
+@pytest.fixture
+def use_hub(extra, tmp_path, monkeypatch):
     from huggingface_hub import constants
 
-    first, second, store = "a" * 40, "b" * 40, tmp_path / "store"
-    revisions, asked = {"main": (first, tiny)}, []
-    with hub_serving(revisions, asked) as url:
+    def use(url):
         monkeypatch.setattr(constants, "ENDPOINT", url)
         monkeypatch.setattr(
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+
+    return use
+
+
+def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, use_hub):
+    first, second, store = "a" * 40, "b" * 40, tmp_path / "store"
+    revisions, asked = {"main": (first, tiny)}, []
+    with hub_serving(revisions, asked) as url:
+        use_hub(url)
         source = read_json(publish_model(store, "hf://team/tiny"), "manifest.json")["source"]
         assert (source["origin"], source["commit"]) == (f"hf://team/tiny@{first}", first)
         assert source["files"] == fetch(str(tiny)).files
@@ -133,3 +144,37 @@ def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, monkeyp
     assert fetch(source["origin"]).sha256 == source["sha256"]
     with pytest.raises(OutsideError, match="can't be downloaded"):
         fetch("hf://team/tiny")
+
+
+def test_offline_a_cache_with_only_some_of_a_commits_files_is_refused(tiny, tmp_path, use_hub):
+    from huggingface_hub import hf_hub_download
+
+    with hub_serving({"main": ("a" * 40, save_pooled(tmp_path / "cls", tiny, "cls"))}, []) as url:
+        use_hub(url)
+        for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+            hf_hub_download("team/tiny", name)  # as AutoModel leaves the cache
+    with pytest.raises(OutsideError, match="may lack some files"):
+        fetch("hf://team/tiny", offline_ok=True)
+
+    with hub_serving({"main": ("a" * 40, tmp_path / "cls")}, []) as url:
+        use_hub(url)
+        whole = fetch("hf://team/tiny")
+    for name in whole.files:
+        (whole.path / name).rename(whole.path / "away")
+        with pytest.raises(OutsideError, match=f"lacks {name}"):
+            fetch(whole.origin)
+        (whole.path / "away").rename(whole.path / name)
+    assert fetch(whole.origin).sha256 == whole.sha256
+    for folder in whole.path.parents[:2]:
+        with pytest.raises(InputError, match="Give hf://team/tiny, or one of the folders"):
+            fetch(str(folder))
+
+
+@pytest.mark.parametrize(
+    "refusal", [(403, {}), (403, {"X-Error-Code": "GatedRepo"}), (401, {"X-Error-Code": "GatedRepo"})]
+)
+def test_a_gated_model_is_no_lost_connection(tiny, use_hub, refusal):
+    with hub_serving({"main": ("a" * 40, tiny)}, [], refusal) as url:
+        use_hub(url)
+        with pytest.raises(InputError, match=r"refuses access.*\n.*accept its terms"):
+            fetch("hf://team/tiny", offline_ok=True)

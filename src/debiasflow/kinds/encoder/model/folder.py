@@ -31,13 +31,15 @@ _OUTPUT_LAYER = re.compile(r"(.*\.)?(lm_head|predictions|vocab_projector|decoder
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
+    only: tuple[str, ...] = ()  # the files that a source's digest covers, if they are known
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"path": self.path}  # without what is cached, so that a task's argument stays small
+        # Without what is cached, so that a task's argument stays small.
+        return {"path": self.path, "only": self.only}
 
     @cached_property
     def files(self) -> list[str]:
-        return layout.local_files(self.path)
+        return list(self.only) or layout.local_files(self.path)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -85,13 +87,17 @@ class ModelFolder:
     @property
     def ties_output(self) -> bool:
         """Whether the table is also the output layer of a head that predicts tokens."""
-        config = self.path / self._first_module[0] / layout.CONFIG
-        settings = layout.parse_json(config.read_bytes(), str(config), dict) if config.exists() else {}
+        settings = self.settings(posixpath.join(self._first_module[0], layout.CONFIG))
         classes = " ".join(map(str, settings.get("architectures") or []))
         has_head = re.search("LM|PreTraining|Generation", classes) or any(
             _OUTPUT_LAYER.fullmatch(each.name) for each in self._tensors
         )
         return bool(has_head and settings.get("tie_word_embeddings", True))
+
+    def settings(self, name: str) -> dict[str, Any]:
+        """A JSON file of the model. One that isn't there is empty."""
+        file = self.path / name
+        return layout.parse_json(file.read_bytes(), str(file), dict) if name in self.files else {}
 
     def rows_of(self, tensor: Tensor) -> np.ndarray:
         return tensor.rows(self.path / tensor.file)
@@ -100,10 +106,15 @@ class ModelFolder:
         return self.table.decode(self.rows_of(self.table)[rows])
 
     @cached_property
-    def _first_module(self) -> tuple[str, str]:
+    def modules(self) -> list[tuple[str, str]]:
+        """The folder and the class of each module that modules.json lists."""
         if layout.MODULES not in self.files:
-            return "", "Transformer"
-        return layout.parse_modules((self.path / layout.MODULES).read_bytes(), str(self.path))[0]
+            return []
+        return layout.parse_modules((self.path / layout.MODULES).read_bytes(), str(self.path))
+
+    @property
+    def _first_module(self) -> tuple[str, str]:
+        return self.modules[0] if self.modules else ("", "Transformer")
 
     @cached_property
     def _tensors(self) -> list[Tensor]:

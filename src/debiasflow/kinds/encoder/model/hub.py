@@ -1,9 +1,11 @@
 """Models on the Hugging Face Hub, through huggingface_hub and its cache."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import (
@@ -14,6 +16,7 @@ from debiasflow.core.errors import (
     is_transient_status,
     is_unknown_host,
 )
+from debiasflow.core.files import atomic_write, json_bytes
 from debiasflow.core.parallel import Progress
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warn
@@ -47,8 +50,11 @@ def split_address(spec: str) -> tuple[str, str | None]:
     return match[1], match[2]
 
 
-def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress) -> Snapshot:
-    """Asks the Hub for the revision's commit, and downloads the files that its cache lacks."""
+def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress, pinned: bool = False) -> Snapshot:
+    """Asks the Hub for the revision's commit, and downloads the files that its cache lacks.
+
+    `pinned` says that the caller will check the files' digest, which shows that none is missing.
+    """
     repository, revision = split_address(spec)
     require_libraries()
     from huggingface_hub import constants
@@ -64,7 +70,8 @@ def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress) -> Snapshot:
         failure, is_unreachable = _explain(error, spec)
         # A commit never changes, so even a schedule may take it from the cache.
         is_commit = bool(re.fullmatch("[0-9a-f]{40}", revision or ""))
-        if is_unreachable and (offline_ok or is_commit) and (cached := _cached(repository, revision)):
+        may_use_cache = is_unreachable and (offline_ok or is_commit)
+        if may_use_cache and (cached := _cached(repository, revision, pinned)):
             if not is_commit:
                 warn(
                     f"The Hub can't be reached, so this is the cached {spec}, at commit {cached.commit[:12]}."
@@ -94,31 +101,66 @@ def _download(repository: str, revision: str | None, progress: Progress) -> Snap
     # Asking by the revision's name makes the cache remember its commit, for when the Hub is away.
     marker = layout.MODULES if layout.MODULES in files else layout.CONFIG
     get(marker, revision)
-    return Snapshot(get(marker).parent, repository, commit, files)
+    folder = get(marker).parent
+    with suppress(OSError), atomic_write(_listing(folder)) as scratch:  # the cache may be read-only
+        scratch.write_bytes(json_bytes(list(listed)))
+    return Snapshot(folder, repository, commit, files)
 
 
-def _cached(repository: str, revision: str | None) -> Snapshot | None:
-    from huggingface_hub import try_to_load_from_cache
+def _listing(snapshot: Path) -> Path:
+    """The names of all of a commit's files. They are kept in the Hub's cache, and so are copied with it."""
+    return snapshot.parents[1] / "debiasflow" / f"{snapshot.name}.json"
 
-    for marker in (layout.MODULES, layout.CONFIG):
-        if isinstance(found := try_to_load_from_cache(repository, marker, revision=revision), str):
-            folder = Path(found).parent
-            try:
-                return Snapshot(folder, repository, folder.name, layout.local_files(folder))
-            except InputError:  # the download was not finished
-                return None
-    return None
+
+def _cached(repository: str, revision: str | None, pinned: bool) -> Snapshot | None:
+    """Other programs leave only some of a commit's files in the cache, and those may load as another model."""
+    from huggingface_hub import errors, get_cached_repo_tree, try_to_load_from_cache
+
+    markers = [
+        try_to_load_from_cache(repository, name, revision=revision)
+        for name in (layout.MODULES, layout.CONFIG)
+    ]
+    if not (folder := next((Path(each).parent for each in markers if isinstance(each, str)), None)):
+        return None
+    if pinned:
+        return Snapshot(folder, repository, folder.name, layout.local_files(folder))
+    model = f"hf://{repository}"
+    problem = f"{model} can't be downloaded, since the Hub can't be reached, and the cached copy"
+    try:
+        if _listing(folder).exists():
+            names = json.loads(_listing(folder).read_bytes())
+        else:
+            names = [each.path for each in get_cached_repo_tree(repository, revision=folder.name)]
+    except errors.CachedRepoTreeNotFoundError:
+        raise OutsideError(
+            f"{problem} may lack some files.\nRun once with the Hub in reach, or pin the source with --sha256. "
+            f"If you know that the copy is whole, give its folder: {folder}"
+        ) from None
+
+    def cached(name: str) -> Path:
+        if not (folder / name).is_file():
+            raise OutsideError(f"{problem} lacks {name}.\nRun once with the Hub in reach.")
+        return folder / name
+
+    files = layout.model_files(model, names, lambda name: cached(name).read_bytes())
+    return Snapshot(folder, repository, folder.name, [name for name in files if cached(name)])
 
 
 def _explain(error: Exception, spec: str) -> tuple[Exception, bool]:
     """What to raise, and whether the Hub was out of reach."""
     from huggingface_hub import errors
 
+    if isinstance(error, errors.LocalEntryNotFoundError) and hasattr(error.__cause__, "response"):
+        error = cast(Exception, error.__cause__)  # the client reports a refused file as a lost connection
     response: Any = getattr(error, "response", None)
     reason = redact(str(error).strip().partition("\n")[0]) or type(error).__name__
     if isinstance(error, errors.RevisionNotFoundError):
         return InputError(f"{spec}: the model has no such branch, tag or commit."), False
-    if isinstance(error, errors.HFValidationError) or getattr(response, "status_code", 0) in (401, 403, 404):
+    status = getattr(response, "status_code", 0)
+    if status == 403 or isinstance(error, errors.GatedRepoError):
+        advice = "If it is gated, accept its terms on its page, and set HF_TOKEN to a token that may read it."
+        return InputError(f"{spec}: the Hub refuses access to this model ({status}).\n{advice}"), False
+    if isinstance(error, errors.HFValidationError) or status in (401, 404):
         advice = "Check its name. For a private or gated model, get access and set HF_TOKEN."
         return InputError(f"{spec}: the Hub has no such model, or refuses access to it.\n{advice}"), False
     is_network = type(error).__module__.startswith("http") or isinstance(

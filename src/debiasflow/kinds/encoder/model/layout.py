@@ -9,6 +9,7 @@ from typing import Any
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
+from debiasflow.kinds.encoder.model.native import why_not_native
 
 CONFIG = "config.json"
 MODULES = "modules.json"
@@ -17,6 +18,8 @@ WEIGHTS = "model.safetensors"
 INDEX = f"{WEIGHTS}.index.json"
 
 _TOKENIZER = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
+# Versions made before these were kept have a digest without them.
+PROCESSOR_FILES = re.compile(r"(.*/)?((video_pre|pre)?processor_config|chat_template)\.json")
 _OTHER_FILES = re.compile(
     r"(config|modules|(tokenizer|generation|sentence_\w+)_config|config_sentence_transformers"
     r"|special_tokens_map|added_tokens)\.json|merges\.txt|bpe\.codes|chat_template\.jinja"
@@ -24,12 +27,15 @@ _OTHER_FILES = re.compile(
 )
 _PICKLE = re.compile(r".*\.(bin|pt|pth|ckpt|pkl)")
 _OTHER_WEIGHTS = re.compile(r".*\.(onnx|h5|msgpack|gguf|ot|safetensors)")
+_POINTER = b"version https://git-lfs"
 
 
 def is_model_folder(path: Path) -> bool:
     """Whether a local folder is meant as a model, even one that can't be used."""
     if not (is_local(path) and path.is_dir()):
         return False
+    if _cached_repository(path):
+        return True
     names = [file.name for file in path.iterdir()]
     if any(name.lower().endswith(".parquet") for name in names) and WEIGHTS not in names:
         return False  # word vectors, with some settings beside them
@@ -38,8 +44,46 @@ def is_model_folder(path: Path) -> bool:
 
 
 def local_files(folder: Path) -> list[str]:
-    names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
-    return model_files(str(folder), names, lambda name: (folder / name).read_bytes())
+    if repository := _cached_repository(folder):
+        address = repository.name.removeprefix("models--").replace("--", "/")
+        raise InputError(
+            f"{folder} is the Hub's cache of {address}, which may hold several revisions.\n"
+            f"Give hf://{address}, or one of the folders in {repository / 'snapshots'}."
+        )
+
+    def read(name: str) -> bytes:
+        require_real(folder, [name])
+        return (folder / name).read_bytes()
+
+    # A dangling link counts as a file here. Left out, a settings file would give way to a default.
+    names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()]
+    chosen = model_files(str(folder), names, read)
+    # A pointer that no library reads is refused only when the model runs, since old versions may hold one.
+    has_json = any(name.endswith("tokenizer.json") for name in chosen)
+    unread = {name for name in chosen if has_json and not name.endswith((".json", ".safetensors"))}
+    require_real(folder, [name for name in chosen if name not in unread or not (folder / name).exists()])
+    return chosen
+
+
+def require_real(folder: Path, names: list[str]) -> None:
+    """Refuses what stands in for a file after a careless copy or clone."""
+    for file in (folder / name for name in names):
+        if file.is_symlink() and not file.exists():
+            raise InputError(
+                f"{file} is a link to {file.readlink()}, which is not there.\n"
+                "The Hub's cache is made of links: copy a model out of it with `cp -rL`, or give its hf:// name."
+            )
+        with file.open("rb") as opened:
+            if opened.read(len(_POINTER)) == _POINTER:
+                raise InputError(
+                    f"{file} is a Git LFS pointer, not the file itself.\nRun `git lfs pull` in {folder}."
+                )
+
+
+def _cached_repository(path: Path) -> Path | None:
+    repository = path.parent if path.name == "snapshots" else path
+    is_cache = repository.name.startswith("models--") and (repository / "snapshots").is_dir()
+    return repository if is_cache else None
 
 
 def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]) -> list[str]:
@@ -48,14 +92,17 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
     def settings(name: str) -> dict[str, Any]:
         return parse_json(read(name), f"{model}/{name}", dict) if name in names else {}
 
-    modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "Transformer")]
+    modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "")]
     chosen = {name for name in names if _OTHER_FILES.fullmatch(name)}
     for at, (folder, kind) in enumerate(modules):
         own = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
         inside = f"{folder}/" if folder else ""
-        if any("auto_map" in settings(inside + name) for name in (CONFIG, "tokenizer_config.json")):
+        processors = [name for name in own if PROCESSOR_FILES.fullmatch(name)]
+        if "auto_map" in settings(inside + "tokenizer_config.json"):
             raise _remote_code(model)
-        if settings(inside + CONFIG).get("transformers_weights") not in (None, WEIGHTS, INDEX):
+        if "auto_map" in (config := settings(inside + CONFIG)) and (reason := why_not_native(config)):
+            raise _remote_code(model, reason)
+        if config.get("transformers_weights") not in (None, WEIGHTS, INDEX):
             raise InputError(
                 f"{model} keeps its weights under another name.\nSave it with `save_pretrained`."
             )
@@ -74,8 +121,13 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
                 f"{model} has no tokenizer, such as tokenizer.json.\n"
                 "Save the model's tokenizer in the same folder, with `save_pretrained`."
             )
+        if CONFIG not in own and kind in ("Transformer", "Pooling", "Dense"):
+            raise InputError(
+                f"{model} lacks {inside}{CONFIG}, the settings of its {kind} module.\n"
+                "Copy or download the model again, with its subfolders."
+            )
         small = [name for name in own if _OTHER_FILES.fullmatch(name) or _TOKENIZER.fullmatch(name)]
-        chosen |= {inside + name for name in [*weights, *small]}
+        chosen |= {inside + name for name in [*weights, *small, *processors]}
     return sorted(chosen)
 
 
@@ -96,7 +148,7 @@ def parse_modules(content: bytes, model: str) -> list[tuple[str, str]]:
     kinds = [kind for _, kind in modules]
     if kinds[0] not in ("Transformer", "StaticEmbedding") or {"Router", "Asym"} & set(kinds):
         raise InputError(
-            f"{model} is made of {', '.join(kinds)}.\n"
+            f"{model} is made of {', '.join(kinds)}, so it is no dense sentence encoder.\n"
             "A model must start with a Transformer or a StaticEmbedding, and have no router."
         )
     return modules
@@ -111,10 +163,9 @@ def parse_json(content: bytes, name: str, kind: type) -> Any:
     raise InputError(f"{name} must hold a JSON {'object' if kind is dict else 'array'}.")
 
 
-def _remote_code(model: str) -> InputError:
+def _remote_code(model: str, advice: str = "Choose a model that loads without it.") -> InputError:
     return InputError(
-        f"{model} needs code of its own (trust_remote_code), which debiasflow never runs.\n"
-        "Choose a model that loads without it."
+        f"{model} needs code of its own (trust_remote_code), which debiasflow never runs.\n{advice}"
     )
 
 

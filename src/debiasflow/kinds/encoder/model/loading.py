@@ -1,26 +1,104 @@
-"""Loads a model as its users will: in sentence-transformers."""
+"""Loads a model as its users will, in sentence-transformers, and refuses what would load as another model."""
 
+import re
 from typing import Any
 
+from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.libraries import loading
 
+# What a model is, by its type in sentence-transformers, its modules, its class or its card's tags.
+_OTHER_MODELS = {
+    "a cross-encoder or a classifier, which gives scores": "CrossEncoder|cross-encoder|text-ranking|reranker"
+    r"|\w+For(\w+Classification|QuestionAnswering|MultipleChoice)",
+    "a sparse model, such as SPLADE, which gives a weight for each word": r"Sparse\w+|sparse-encoder|Splade\w*",
+    "a late-interaction model, which gives a vector for each token": r"MultiVector\w+|\w*ColBERT\w*",
+}
+_TAG = re.compile(r"^(?:pipeline_tag:| *-) *([\w-]+)\s*$", re.MULTILINE)
+
 
 def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
+    """Without modules.json, a causal model gets its last token's vector, and any other the mean."""
+    layout.require_real(folder.path, folder.files)
+    _require_dense(folder)
     with loading(folder.path):
         from sentence_transformers import SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
-        if folder.is_static and layout.MODULES not in folder.files:
+        if folder.is_static and not folder.modules:
             model = SentenceTransformer(modules=[StaticEmbedding.load(str(folder.path))], device=device)
         else:
             model = SentenceTransformer(
                 str(folder.path),
-                device=device,
+                device="cpu",
                 local_files_only=True,
                 trust_remote_code=False,
-                model_kwargs={"use_safetensors": True},
+                # A tensor of the wrong shape is then named below, with the missing ones.
+                model_kwargs={"use_safetensors": True, "ignore_mismatched_sizes": True},
             )
+        if not folder.is_static:
+            _require_all_tensors(folder, model[0])
+        _require_all_rows(folder, model[0].tokenizer)
         # Half precision is slow on a processor, and its rounding would hide small differences.
-        return model.float()
+        return model.to(device).float()
+
+
+def _require_dense(folder: ModelFolder) -> None:
+    """sentence-transformers would drop the head of any other model, and average what is left."""
+    signs = [folder.settings("config_sentence_transformers.json").get("model_type")]
+    signs += [kind for _, kind in folder.modules]
+    if not folder.modules:
+        signs += folder.settings(layout.CONFIG).get("architectures") or []
+        card = (folder.path / layout.CARD).read_bytes() if layout.CARD in folder.files else b""
+        front = re.match(r"\s*---.*?\n---", card.decode("utf-8-sig", "replace"), re.DOTALL)
+        signs += _TAG.findall(front[0]) if front else []
+    for what, pattern in _OTHER_MODELS.items():
+        if sign := next((each for each in signs if re.fullmatch(pattern, str(each), re.IGNORECASE)), None):
+            raise InputError(
+                f"{folder.path} is {what} ({sign}).\nGive a sentence encoder, which gives each text one vector."
+            )
+    left = [*folder.path.glob("[0-9]_*/config.json"), *folder.path.glob("sentence_*_config.json")]
+    if left and not folder.modules:
+        raise InputError(
+            f"{folder.path} has {left[0].relative_to(folder.path)} but no {layout.MODULES}, "
+            "so its own pooling would not be used.\nCopy or download the whole model again."
+        )
+
+
+def _require_all_tensors(folder: ModelFolder, module: Any) -> None:
+    """transformers marks each tensor that it reads, and fills the others with random numbers."""
+    unused = "pooler." if module.module_output_name == "token_embeddings" else ()
+    missing = [
+        name
+        for name, tensor in module.model.named_parameters()
+        if not getattr(tensor, "_is_hf_initialized", False) and not name.startswith(unused)
+    ]
+    if not missing:
+        return
+    more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
+    advice = "Check that config.json belongs to these weights, or save the model again."
+    if prefix := next(
+        (folder.table.name.removesuffix(each) for each in missing if folder.table.name.endswith(f".{each}")),
+        None,
+    ):
+        advice = f"The names in the file start with {prefix!r}. Save the model without its wrapper."
+    raise InputError(
+        f"The weights of {folder.path} lack {', '.join(missing[:3])}{more}, or have them in another shape. "
+        f"They would be random.\n{advice}"
+    )
+
+
+def _require_all_rows(folder: ModelFolder, tokenizer: Any) -> None:
+    """Gemma has a special token for images past its table, which no ordinary text reaches."""
+    rows, spare = folder.table.shape[0], set()
+    if not folder.is_static:
+        used = {tokenizer.pad_token_id, tokenizer.unk_token_id, *tokenizer("")["input_ids"]}
+        spare = {row for row, token in tokenizer.added_tokens_decoder.items() if token.special} - used
+    vocabulary = tokenizer.get_vocab()
+    if beyond := sorted(token for token, row in vocabulary.items() if row >= rows and row not in spare):
+        raise InputError(
+            f"The tokenizer of {folder.path} has {len(vocabulary):,} tokens, but its table has {rows:,} rows, "
+            f"and none for {', '.join(map(repr, beyond[:3]))}.\n"
+            "Use the model's own tokenizer, or call `resize_token_embeddings` after adding tokens."
+        )

@@ -51,7 +51,7 @@ def tensors_in(folder: Path, file: str) -> list[Tensor]:
     except SafetensorError as error:
         raise InputError(
             f"{folder / file} is not a whole safetensors file ({error}).\n"
-            "It may be cut short, or be a Git LFS pointer; download the model again."
+            "It may be cut short; download the model again."
         ) from None
     with (folder / file).open("rb") as opened:
         size = int.from_bytes(opened.read(8), "little")
