@@ -32,7 +32,8 @@ def loading(folder: Path) -> Iterator[None]:
     except (DebiasflowError, MemoryError):
         raise
     except Exception as error:  # tokenizers raises plain `Exception`
-        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        first, *rest = [line.strip() for line in str(error).strip().splitlines()] or [type(error).__name__]
+        reason = " ".join([first, *rest[:1]]) if first.endswith(":") else first
         raise InputError(
             f"{folder} can't be run as a sentence encoder: {reason}\n"
             "Check that SentenceTransformer loads it and encodes a text, without trust_remote_code."
