@@ -1,108 +1,117 @@
-"""Adjusts Prefect's client where it has no setting for what we need.
-
-This is the only file that patches Prefect or touches its private modules and background workers.
-"""
+"""Imports Prefect and sets it up for our runs, without changing it for the program's own flows."""
 
 import logging.config
 import os
-import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, wraps
 from importlib import import_module
 from typing import Any
-from unittest.mock import patch
+from urllib.request import getproxies
 
 from debiasflow.flows.supervision.interrupts import held_interrupts
 
 _DRAIN_SECONDS = 10
-_import_lock = threading.Lock()
-_quiet_blocks: list[None] = []
+_lock = threading.RLock()
+_former_tracking: list[str | None] = []
+_in_own_run = ContextVar("in_own_run", default=False)
 
 
 def import_prefect() -> None:
-    """Import Prefect with its telemetry off, and keep the program's own logging set-up.
-
-    Call it before anything else imports Prefect. Later calls cost nothing.
-    """
-    with _import_lock:
+    """Call it before anything else imports Prefect. Later calls cost nothing."""
+    with _lock:
         _import_once()
 
 
 @cache
 def _import_once() -> None:
-    with held_interrupts():
-        if "prefect" not in sys.modules:
-            with _do_not_track():
-                import_module("prefect")
-        # Prefect also reports the first flow that is defined, run or deployed.
-        with suppress(ImportError):  # earlier versions have no telemetry in the client
-            vars(import_module("prefect._internal.analytics"))["try_mark_milestone"] = lambda _: False
-        with patch("logging.config.dictConfig", _configure_only_prefect):
+    with held_interrupts(), untracked():
+        usual, logging.config.dictConfigClass = logging.config.dictConfigClass, _PrefectLoggersOnly
+        try:
             import_module("prefect.main")
-        _connect_directly()
+        finally:
+            logging.config.dictConfigClass = usual
+        import_module("debiasflow.flows.debias")  # Prefect would report the first flow that is defined
 
 
 @contextmanager
-def _do_not_track() -> Iterator[None]:
-    before = os.environ.get("DO_NOT_TRACK")
-    os.environ["DO_NOT_TRACK"] = "1"
+def untracked() -> Iterator[None]:
+    """Switch Prefect's telemetry off. Blocks on several threads may overlap."""
+    with _lock:
+        _former_tracking.append(os.environ.get("DO_NOT_TRACK"))
+        os.environ["DO_NOT_TRACK"] = "1"
     try:
         yield
     finally:
-        if before is None:
-            del os.environ["DO_NOT_TRACK"]
-        else:
-            os.environ["DO_NOT_TRACK"] = before
+        with _lock:
+            if (former := _former_tracking.pop()) is None:
+                del os.environ["DO_NOT_TRACK"]
+            else:
+                os.environ["DO_NOT_TRACK"] = former
 
 
-def _configure_only_prefect(config: dict[str, Any]) -> None:
-    """Prefect's own configuration would close every open handler, and take over the root logger."""
-    loggers = {name: each for name, each in config.get("loggers", {}).items() if name.startswith("prefect")}
-    if "console" in config.get("handlers", {}):
-        loggers.setdefault("prefect", {}).update(handlers=["console"], propagate=False)
-    with patch("logging.config._clearExistingHandlers"):
-        logging.config.DictConfigurator(config | {"loggers": loggers, "root": None}).configure()
-    for console in [*logging.getLogger("prefect").handlers, logging.getLogger("EventsWorker")]:
-        console.addFilter(lambda _: not _quiet_blocks)
+class _PrefectLoggersOnly(logging.config.DictConfigurator):
+    """The usual class would close the program's open handlers, and hand its root logger to Prefect."""
+
+    def configure(self) -> None:
+        config: Any = self.config
+        for kind in ("formatter", "filter", "handler"):
+            for name in (section := config.get(f"{kind}s", {})):
+                section[name] = getattr(self, f"configure_{kind}")(section[name])
+        for name in config.get("loggers", {}):
+            if name.startswith("prefect"):
+                self.configure_logger(name, config["loggers"][name])
+        if console := config.get("handlers", {}).get("console"):
+            self.configure_logger("prefect", {"handlers": ["console"], "propagate": False})
+            for each in (console, logging.getLogger("EventsWorker")):
+                each.addFilter(lambda _: not _in_own_run.get())
 
 
 @contextmanager
-def quiet_console() -> Iterator[None]:
-    """Send Prefect's logs to its API alone. A program that imported Prefect first keeps its console logs."""
-    _quiet_blocks.append(None)
+def own_run() -> Iterator[None]:
+    """In this context alone, Prefect logs only to its API, and reaches it without a needless proxy.
+
+    A program that imported Prefect first keeps its console logs.
+    """
+    if getproxies():
+        with _lock:
+            _patch_clients()
+    token = _in_own_run.set(True)
     try:
         yield
     finally:
-        _quiet_blocks.pop()
+        _in_own_run.reset(token)
 
 
-def _connect_directly() -> None:
-    """Make Prefect's clients ignore the proxy variables when no proxy applies to the API, as on loopback.
+@cache
+def _patch_clients() -> None:
+    """Our only patch of Prefect, and the reason for its narrow pin. It does nothing outside `own_run`.
 
-    Setting `no_proxy` instead would switch off the system's proxy on macOS and Windows.
+    Prefect's background workers make their own clients, which send even loopback through a proxy. Setting
+    `no_proxy` is not enough: they would still fail on a proxy variable that httpx can't parse.
     """
     import httpx
     from prefect.client.base import PrefectHttpxAsyncClient, PrefectHttpxSyncClient
     from prefect.events import clients
+    from prefect.settings import get_current_settings
 
     from debiasflow.core.http import proxy_for
 
-    def direct(owner: object, name: str, **extra: object) -> None:
-        original = getattr(owner, name)
-
+    def direct(original: Callable[..., Any], **no_proxy: object) -> Any:
         @wraps(original)
         def connect(*arguments: Any, **options: Any) -> Any:
-            url = arguments[0].replace("ws", "http", 1) if owner is clients else options.get("base_url", "")
-            return original(*arguments, **(options if proxy_for(httpx.URL(url)) else extra | options))
+            if _in_own_run.get() and not proxy_for(httpx.URL(get_current_settings().api.url or "")):
+                options = no_proxy | options
+            return original(*arguments, **options)
 
-        setattr(owner, name, connect)
+        return connect
 
-    direct(PrefectHttpxSyncClient, "__init__", trust_env=False)
-    direct(PrefectHttpxAsyncClient, "__init__", trust_env=False)
-    direct(clients, "websocket_connect", proxy=None)
+    for client in (PrefectHttpxSyncClient, PrefectHttpxAsyncClient):
+        client.__init__ = direct(client.__init__, trust_env=False)  # type: ignore[method-assign]
+    clients.websocket_connect = direct(clients.websocket_connect, proxy=None)
 
 
 def drain_records() -> None:

@@ -13,7 +13,8 @@ from debiasflow.core.children import end_with_parent, prepare_quick_exit
 from debiasflow.core.errors import DataWarning
 from debiasflow.core.redaction import redact
 from debiasflow.flows.supervision.interrupts import interrupt, resend_dropped_interrupts
-from debiasflow.flows.supervision.server import import_prefect, prefect_api
+from debiasflow.flows.supervision.prefect_setup import import_prefect
+from debiasflow.flows.supervision.server import prefect_api
 
 
 def main(flow_run_id: UUID) -> None:

@@ -14,9 +14,7 @@ from debiasflow.core.cache import cache_folder
 from debiasflow.core.children import child_process
 from debiasflow.core.errors import OutsideError
 from debiasflow.core.redaction import redact
-from debiasflow.flows.supervision.prefect_setup import drain_records, import_prefect, quiet_console
-
-__all__ = ["Api", "import_prefect", "prefect_api"]
+from debiasflow.flows.supervision.prefect_setup import drain_records, import_prefect, own_run, untracked
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ def prefect_api(
     Yields:
         The address of the UI, and whether the server is ours.
     """
-    with ExitStack() as stack:
+    with untracked(), ExitStack() as stack:
         # Only Prefect knows whether a profile names an API, and importing it takes seconds. So where earlier
         # runs used our server, it starts first, and is stopped again if it isn't needed.
         early = stack.enter_context(ExitStack())
@@ -57,7 +55,7 @@ def prefect_api(
             meanwhile()
             yield api
             return
-        stack.enter_context(quiet_console())
+        stack.enter_context(own_run())
         stack.enter_context(_api_failures())
         if settings.api.url:
             early.close()

@@ -1,23 +1,21 @@
-"""Runs `prefect server start` in a child process that ends with its parent. It prints its port when ready.
+"""Prefect's server, in a child process that ends with its parent. It prints its port when it is ready.
 
-Prefect's temporary server starts more slowly and loses task records. It and the bare command both keep
+Prefect's temporary server starts more slowly and loses task records. It and `prefect server start` both keep
 running after their parent is killed.
 """
 
 import gc
 import os
-import runpy
 import signal
 import socket
 import sqlite3
 import sys
-import threading
-import time
+from collections.abc import Callable
 from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import sqlalchemy
 from filelock import FileLock
 
 from debiasflow.core.children import end_with_parent
@@ -38,31 +36,28 @@ _ONLY_FOR_SERVE = ("SCHEDULER", "LATE_RUNS", "PAUSE_EXPIRATIONS", "CANCELLATION_
 
 def main(home: Path, port: int, with_scheduler: bool) -> None:
     end_with_parent(lambda: signal.raise_signal(signal.SIGTERM))
-    with socket.create_server(("127.0.0.1", port)) as probe:
-        port = probe.getsockname()[1]
+    listener = socket.create_server(("127.0.0.1", port))
+    port = listener.getsockname()[1]
     origin = f"http://127.0.0.1:{port}"
 
     # Two servers that migrate one database at once would damage it.
-    lock = FileLock(home / "start.lock", thread_local=False)
+    lock = FileLock(home / "start.lock")
     lock.acquire()
     migrated = _is_migrated(home)
     if migrated:
         lock.release()
 
-    def report_when_ready() -> None:
-        while not _is_listening(port):
-            gc.freeze()  # Prefect forces a collection, which would otherwise walk every imported object
-            time.sleep(0.05)
+    def ready() -> None:
         if not migrated:
             (home / "migrated").write_text(version("prefect"))
             lock.release()
+        gc.freeze()
         gc.enable()
         print(port, file=sys.__stdout__, flush=True)
 
     settings = _SETTINGS | {f"SERVICES_{name}_ENABLED": str(with_scheduler) for name in _ONLY_FOR_SERVE}
     os.environ.update(
         {f"PREFECT_SERVER_{name}": value for name, value in settings.items()},
-        DO_NOT_TRACK="1",
         PREFECT_HOME=str(home),
         PREFECT_SERVER_DATABASE_MIGRATE_ON_START=str(not migrated),
         PREFECT_SERVER_CORS_ALLOWED_ORIGINS=origin,  # the default lets any web page call the API
@@ -70,25 +65,31 @@ def main(home: Path, port: int, with_scheduler: bool) -> None:
         PREFECT_UI_API_URL=f"{origin}/api",
         PREFECT_UI_STATIC_DIRECTORY=str(home / "ui"),
     )
-    sqlalchemy.event.listen(sqlalchemy.Engine, "before_cursor_execute", _lock_at_begin, retval=True)
-    threading.Thread(target=report_when_ready, daemon=True).start()
     sys.stdout = sys.stderr
-    sys.argv = ["prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
-    runpy.run_module("prefect", run_name="__main__")
+    _serve(listener, ready)
 
 
-def _lock_at_begin(_: object, __: object, sql: str, values: object, *___: object) -> tuple[str, object]:
-    """Take SQLite's write lock when a transaction begins, where SQLite waits for it.
+def _serve(listener: socket.socket, ready: Callable[[], None]) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.server.database.configurations import AioSqliteConfiguration
+    from prefect.server.database.dependencies import set_database_config
+    from prefect.settings import PREFECT_API_DATABASE_CONNECTION_URL
 
-    A deferred transaction that reads and then writes fails at once if another one wrote in between.
-    Prefect answers that with HTTP 503, and its UI doesn't retry.
-    """
-    return "BEGIN IMMEDIATE" if sql == "BEGIN DEFERRED" else sql, values
+    class LockAtBegin(AioSqliteConfiguration):
+        """A transaction that takes its lock later fails if another wrote in between: a 503 in the UI."""
 
+        def begin_transaction(self, session: Any, with_for_update: bool = False) -> Any:
+            return super().begin_transaction(session, with_for_update=True)
 
-def _is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                ready()
+
+    set_database_config(LockAtBegin(PREFECT_API_DATABASE_CONNECTION_URL.value()))
+    Server(uvicorn.Config(create_app(), log_level="warning")).run([listener])
 
 
 def _is_migrated(home: Path) -> bool:

@@ -1,7 +1,11 @@
 """`prefect_api` as library code uses it, in a program with threads, a loop and logging of its own."""
 
+import os
+import pty
+
 import pytest
 
+from support import EXCERPT
 from support.processes import Process
 from support.web import closed_url
 
@@ -11,7 +15,8 @@ PROGRAM = """
 import asyncio, gc, logging, os, signal, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 
-from debiasflow.flows.supervision.server import import_prefect, prefect_api
+from debiasflow.flows.supervision.prefect_setup import import_prefect
+from debiasflow.flows.supervision.server import prefect_api
 
 def process_state():
     root = logging.getLogger()
@@ -21,12 +26,7 @@ def process_state():
 logging.basicConfig(filename="own.log", filemode="w")
 before = process_state()
 import_prefect()
-from prefect import flow, get_run_logger, task
-from prefect._internal.analytics import milestones
-
-reported = []
-milestones._is_interactive_terminal = lambda: True
-milestones.emit_sdk_event = reported.append
+from prefect import flow, get_client, get_run_logger, settings, task
 
 @task
 def step(name):
@@ -52,7 +52,22 @@ with ThreadPoolExecutor() as threads:
 asyncio.run(in_a_loop())
 logging.warning("still open")
 assert process_state() == before
-assert not reported
+
+# While our run is under way, a flow of the program's own logs to the console and follows its proxy.
+@flow
+def theirs():
+    get_run_logger().info("on the console")
+
+def as_if_alone(url):
+    with settings.temporary_settings({settings.PREFECT_API_URL: url}):
+        with get_client(sync_client=True) as client:
+            assert client.api_healthcheck()  # the proxy's 404
+        os.environ["NO_PROXY"] = "127.0.0.1"
+        theirs()
+
+with prefect_api() as api, ThreadPoolExecutor() as threads:
+    os.environ["NO_PROXY"] = ""
+    threads.submit(as_if_alone, f"{api.ui_url}/api").result()
 """
 
 
@@ -67,8 +82,8 @@ def test_every_record_arrives_and_the_program_is_left_as_it_was(tmp_path, record
     env |= {"http_proxy": web.url(""), "ALL_PROXY": closed_url().replace("http", "socks5")}
     with Process(module="program", env=env, cwd=tmp_path) as program:
         assert program.end() == 0
-        assert not program.output
-    assert not web.requests
+        assert "on the console" in program.output and "logged by" not in program.output
+    assert [request.target.rpartition("/")[2] for request in web.requests] == ["health"]
     assert (tmp_path / "own.log").read_text() == "WARNING:root:still open\n"
     for name in ("thread-1", "thread-2", "in-a-loop"):
         [(run,)] = records.rows("select id from flow_run where name = ?", name)
@@ -76,3 +91,30 @@ def test_every_record_arrives_and_the_program_is_left_as_it_was(tmp_path, record
         assert records.rows(
             "select 1 from log where flow_run_id = ? and message = ?", run, f"logged by {name}"
         )
+
+
+WATCHED = """
+import os, sys, debiasflow
+
+def watch(frame, event, _):
+    # Here Prefect decides whether to send an event. If it would, the program ends first.
+    if frame.f_code.co_name == "_quick_enabled_check":
+        with open("asked", "a") as asked:
+            print(os.environ.get("DO_NOT_TRACK"), file=asked)
+        if not os.environ.get("DO_NOT_TRACK"):
+            os._exit(1)
+
+sys.settrace(watch)
+debiasflow.run(sys.argv[1])
+"""
+
+
+def test_no_telemetry_is_sent_from_a_new_users_terminal(tmp_path):
+    (tmp_path / "watched.py").write_text(WATCHED)
+    screen, terminal = pty.openpty()
+    env = {"PYTHONPATH": tmp_path, "PREFECT_HOME": tmp_path / "new", "DO_NOT_TRACK": None}
+    with Process(EXCERPT, module="watched", env=env, cwd=tmp_path, stdout=terminal) as program:
+        assert program.end() == 0
+    os.close(screen)
+    os.close(terminal)
+    assert (tmp_path / "asked").read_text().split() == ["1", "1"]  # a flow was defined, and one was run

@@ -49,7 +49,7 @@ def test_a_signal_that_arrives_during_a_finalizer_still_stops_a_command(name):
 INTERRUPTED_AS_A_TASK_STARTS = """
 import signal
 from debiasflow.cli.main import main
-from debiasflow.flows.supervision.server import import_prefect
+from debiasflow.flows.supervision.prefect_setup import import_prefect
 
 import_prefect()
 import prefect.task_engine
