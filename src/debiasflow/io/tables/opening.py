@@ -93,7 +93,7 @@ class UserTable:
     def read(self, columns: Sequence[str]) -> Block:
         """These columns whole, as strings."""
         tables = [pa.schema((name, pa.string()) for name in columns).empty_table()]
-        numbers = [np.empty(0, np.int64)]
+        numbers: list[Rows] = [np.empty(0, np.int64)]
         for block in self.batches(columns, BLOCK_ROWS):
             tables.append(
                 pa.table([self.strings(block.cells[name], name) for name in columns], list(columns))
@@ -206,12 +206,13 @@ class _Text(UserTable):
             top = list(islice(source, HEADER_LINES))
             rows = max(1, min(rows, _BLOCK_BYTES * len(top) // sum(map(len, top))))
             lines = self._counted(chain(top, source))
+            wanted: Iterator[tuple[int, list[Any]]]
             if self.separator:
                 body = islice(lines, self._above + 1, None)
                 found = csv_rows(body, self.separator, self.header, self.origin, self._above + 2)
                 wanted = ((number, [cells[at] for at in chosen]) for number, cells in found)
             else:
-                wanted = ((number, [*map(row.get, names)]) for number, row in json_rows(lines, self.origin))  # type: ignore[misc]
+                wanted = ((number, [*map(row.get, names)]) for number, row in json_rows(lines, self.origin))
             while block := list(islice(wanted, rows)):
                 numbers, cells = zip(*block, strict=True)
                 yield Block(pa.table([*map(_array, zip(*cells, strict=True))], names), np.array(numbers))
