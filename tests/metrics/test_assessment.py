@@ -6,14 +6,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from pydantic import TypeAdapter
 
 import debiasflow
-from debiasflow import Embeddings, InputError
+from debiasflow import DataWarning, Embeddings, InputError
 from debiasflow.api.embeddings import batch_of
+from debiasflow.core.labelled import Labelled, first_copies
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
 from debiasflow.metrics.classifier import assign_folds
-from debiasflow.metrics.downstream import assess, assess_change
+from debiasflow.metrics.downstream import Assessment, MatrixExperiment, assess, assess_change
 from debiasflow.metrics.group_rates import Cells, estimate
 from debiasflow.metrics.text_vectors import Encoded, MeanOfWords
 from support import ROOT
@@ -22,8 +24,14 @@ SWAPS = [WordSet(("she", "he"), True)]
 SHARED = ROOT.parent / "shared" / "data"
 
 
-def labelled(rows):
+def as_given(rows):
     return read_labelled_texts(pd.DataFrame(rows, columns=["text", "label", "group"]))
+
+
+def labelled(rows):
+    """Marks that are no tokens keep the texts from being copies."""
+    marks = str.maketrans("01", "-/")
+    return as_given([(f"{row[0]} {f'{at:b}'.translate(marks)}", *row[1:]) for at, row in enumerate(rows)])
 
 
 def cells_of(table):
@@ -117,9 +125,10 @@ def test_tiny_cells_give_no_gap():
     rows = [("she ward", "nurse", "f"), ("he theatre", "surgeon", "m")] * 50 + [
         ("he ward", "surgeon", "f")
     ] * 3
-    change = assess_change(BLIND, SEEING, labelled([*rows, ("she", "porter", "f")]), SWAPS)
+    change = assess_change(BLIND, SEEING, labelled([*rows, *[("she", "porter", "f")] * 3]), SWAPS)
     assert change.before.tpr_gap is change.tpr_gap_growth is None
     assert change.before.worst_group_accuracy == 1 and change.tpr_gap_growth_interval is None
+    assert change.before.tpr_gap_unmeasured.endswith("the most in a label's second group is 3.")
 
 
 def test_a_missing_counterpart_is_counted_not_hidden(planted):
@@ -152,12 +161,58 @@ def test_no_text_is_judged_by_a_model_that_saw_it():
     assert result.accuracy < 0.6
     assert result.balanced_accuracy == pytest.approx(result.accuracy)
     assert result.worst_group_accuracy is result.tpr_gap is None
+    assert result.tpr_gap_unmeasured == "The texts have no groups."
 
 
 def test_folds_are_seeded_and_share_each_cell_evenly(planted):
     folds = assign_folds(planted, 0)
     assert (folds == assign_folds(planted, 0)).all() and (folds != assign_folds(planted, 1)).any()
     assert np.bincount(folds[(planted.labels == 0) & (planted.groups == 0)]).tolist() == [10] * 5
+
+
+def test_copies_give_the_result_of_one_of_each():
+    words = [f"w{at}" for at in range(100)]
+    rows = [(f"the {word}", "ab"[at % 2], "fm"[at // 50]) for at, word in enumerate(words)]
+    spelled = [str, str.upper, " {}. ".format, lambda text: text.replace(" ", "\xa0\n")]
+    with pytest.warns(DataWarning, match=r"repeat an earlier one \(300 of 400\)"):
+        copied = as_given([(spell(text), *rest) for spell in spelled for text, *rest in rows])
+    memory = MeanOfWords(batch_of(Embeddings(words, np.eye(100))))
+    once = assess(memory, as_given(rows), SWAPS)
+    assert assess(memory, copied, SWAPS) == dataclasses.replace(once, copies=300)
+    assert once.learnt is False
+
+
+def test_a_vector_in_two_groups_stays_in_one_fold():
+    vectors, labels = np.tile(np.eye(100), (2, 1)), np.arange(200) % 2
+    data = Labelled(labels, np.arange(200) // 100, ["a", "b"], ["f", "m"], first_copies(vectors))
+    result, _ = MatrixExperiment(data).run(vectors)
+    assert (result.texts, result.copies, result.swap_flips) == (200, 0, None) and result.accuracy < 0.6
+
+
+@pytest.mark.parametrize("sizes", [(24, 24), (980, 20), (500, 300, 30, 3), (30,) * 12])
+def test_learnt_tells_real_labels_from_shuffled_ones(sizes):
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    vectors = random.normal(size=(len(labels), 12)) + 3 * np.eye(12)[labels]
+    for order, learnt in [(labels, True), (random.permutation(labels), False)]:
+        data = Labelled(order, 0 * order, list(map(str, sizes)), ["f"])
+        result, _ = MatrixExperiment(data).run(vectors)
+        assert (result.learnt, result.chance) == (learnt, 1 / sum(size >= 20 for size in sizes))
+        assert result.tpr_gap_unmeasured == "The rows have only one group."
+
+
+@pytest.mark.parametrize(("known", "unknown", "learnt"), [(30, 0, True), (30, 70, False), (5, 0, None)])
+def test_too_few_texts_with_known_words_are_no_evidence(known, unknown, learnt):
+    rows = [("ward", "a", ""), ("theatre", "b", "")] * known + [("zz", "a", ""), ("zz", "b", "")] * unknown
+    assert assess(SEEING, labelled(rows), SWAPS).learnt is learnt
+
+
+def test_an_assessment_from_an_older_version_loads(planted):
+    stored = dataclasses.asdict(assess(SEEING, planted, SWAPS))
+    for new in ("learnt", "mean_recall", "chance", "tpr_gap_unmeasured", "copies"):
+        del stored[new]
+    loaded = TypeAdapter(Assessment).validate_python(stored)
+    assert (loaded.accuracy, loaded.learnt) == (0.9, None)
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the biographies")

@@ -35,13 +35,15 @@ def assign_folds(data: Labelled, seed: int) -> Rows:
     order = np.lexsort((np.random.default_rng(seed).permutation(len(data)), data.groups, data.labels))
     folds = np.empty(len(data), dtype=np.int8)
     folds[order] = np.arange(len(data)) % FOLDS
-    return folds
+    # A model that has seen a copy of a text would be judged on its memory.
+    return folds if data.copy_of is None else folds[data.copy_of]
 
 
 def cross_validate(
     vectors: Matrix,
     swapped: Matrix | None,
-    data: Labelled,
+    labels: Rows,
+    folds: Rows,
     seed: int,
     progress: Progress,
     model: Callable[[int], Any] = linear_model,
@@ -51,18 +53,19 @@ def cross_validate(
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    folds = assign_folds(data, seed)
-    right, flipped = np.zeros((2, len(data)), dtype=bool)
+    right, flipped = np.zeros((2, len(labels)), dtype=bool)
     # One fold at a time, on one thread: neither memory nor the result depends on the number of cores.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         for fold in range(FOLDS):
             held_out = folds == fold
+            if not held_out.any() or len(np.unique(labels[~held_out])) < 2:
+                continue  # copies with different labels have crowded into one fold
             # Mean vectors vary little, so without scaling the penalty would underfit and hide the bias.
             classifier = make_pipeline(StandardScaler(), model(seed))
-            classifier.fit(vectors[~held_out], data.labels[~held_out])
+            classifier.fit(vectors[~held_out], labels[~held_out])
             decided = classifier.predict(vectors[held_out])
-            right[held_out] = decided == data.labels[held_out]
+            right[held_out] = decided == labels[held_out]
             if swapped is not None:
                 flipped[held_out] = decided != classifier.predict(swapped[held_out])
             progress(fold + 1, FOLDS)

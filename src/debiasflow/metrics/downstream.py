@@ -1,17 +1,17 @@
 """What an embedding does to a classifier that is trained on it: its accuracy, and how it treats groups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import FOLDS, NO_GROUP, Labelled, LabelledTexts
+from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, Labelled, LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.lists.types import WordSet
-from debiasflow.metrics.classifier import Decisions, cross_validate, linear_model
+from debiasflow.metrics.classifier import Decisions, assign_folds, cross_validate, linear_model
 from debiasflow.metrics.group_rates import CellRate, Cells, Estimate, estimate
 from debiasflow.metrics.swapping import swap_words
 from debiasflow.metrics.text_vectors import Encoder
@@ -41,6 +41,13 @@ class Assessment:
     texts_without_known_token: int
     texts_swapped: int
     texts_with_unknown_swap: int  # the encoder knows a word or its counterpart, but not both
+    # Older versions were stored without the rest.
+    _: KW_ONLY
+    learnt: bool | None = None  # whether `mean_recall` is clearly above `chance`; None if too few to tell
+    mean_recall: float | None = None  # over the labels, whatever the group
+    chance: float | None = None
+    tpr_gap_unmeasured: str | None = None  # why there is no gap, as a sentence
+    copies: int = 0  # rows that repeat another, which no figure counts
 
 
 @dataclass(frozen=True)
@@ -57,14 +64,28 @@ class MatrixExperiment:
     """The labels, the groups and the folds, which are the same for every matrix that is assessed."""
 
     def __init__(self, data: Labelled, seed: int = 0, model: Callable[[int], Any] = linear_model) -> None:
-        self._data, self._seed, self._model, self._cells = data, seed, model, Cells(data)
+        self._seed, self._model, self._noun = seed, model, data.noun
+        distinct = data.distinct_rows()
+        self._data, self._copies = data.take(distinct), len(data) - len(distinct)
+        self._cells = Cells(self._data)
+        # Dealing again moves every figure by chance, which a few copies don't warrant.
+        self._folds = (
+            assign_folds(self._data, seed)
+            if self._copies > FEW_COPIES * len(data)
+            else assign_folds(data, seed)[distinct]
+        )
+        # The rows that count. A slice of a matrix takes no memory.
+        self.rows = distinct if self._copies else slice(None)
 
     def run(
         self, vectors: Matrix, swapped: Matrix | None = None, progress: Progress = no_progress
     ) -> tuple[Assessment, Decisions]:
         """`swapped` has each row's vector as it would be for a person of another group."""
         data, cells = self._data, self._cells
-        decisions = cross_validate(vectors, swapped, data, self._seed, progress, self._model)
+        swapped = None if swapped is None else swapped[self.rows]
+        decisions = cross_validate(
+            vectors[self.rows], swapped, data.labels, self._folds, self._seed, progress, self._model
+        )
         random = np.random.default_rng(self._seed)
         right, flipped = cells.resample(decisions.right, random), cells.resample(decisions.flipped, random)
         draws = {
@@ -74,7 +95,7 @@ class MatrixExperiment:
             "tpr_gap": cells.tpr_gap(right),
             "swap_flips": None if swapped is None else cells.share(flipped),
         }
-        figures: dict[str, Any] = {}
+        figures: dict[str, Any] = cells.against_chance(right, random)
         for name, values in draws.items():
             figures[name], figures[f"{name}_interval"] = estimate(values)
         assessment = Assessment(
@@ -86,6 +107,8 @@ class MatrixExperiment:
             texts_without_known_token=0,
             texts_swapped=0,
             texts_with_unknown_swap=0,
+            tpr_gap_unmeasured=cells.why_no_gap(self._noun),
+            copies=self._copies,
         )
         return assessment, decisions
 
@@ -127,12 +150,15 @@ class Experiment:
             swapped.vectors if changed.any() else None,
             lambda done, _: progress(1 + done, STEPS),
         )
+        rows = self._matrices.rows
         assessment = replace(
             assessment,
-            tokens_not_found=float(original.not_found.sum() / original.tokens.sum()),
-            texts_without_known_token=int(unknown.sum()),
-            texts_swapped=int(changed.sum()),
-            texts_with_unknown_swap=int((swapped.not_found != original.not_found).sum()),
+            tokens_not_found=float(original.not_found[rows].sum() / original.tokens[rows].sum()),
+            texts_without_known_token=int(unknown[rows].sum()),
+            texts_swapped=int(changed[rows].sum()),
+            texts_with_unknown_swap=int((swapped.not_found != original.not_found)[rows].sum()),
+            # Texts with no known word all get one label, whatever their group, and so hide a gap.
+            learnt=False if unknown[rows].mean() > 0.5 else assessment.learnt,
         )
         return assessment, decisions
 

@@ -10,11 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.labelled import NO_GROUP, Labelled
+from debiasflow.core.labelled import FOLDS, NO_GROUP, Labelled
 
 # In a smaller cell, one text moves the rate by more than five points.
 MIN_CELL = 20
 BOOTSTRAP_DRAWS = 2_000
+# How often a classifier that only guesses may seem to have learnt. It is strict, because the folds' models
+# share most of their rows, so their decisions vary more than independent ones would.
+_FALSE_ALARMS = 0.001
+# With many rows, a negligible gain is significant too. This is the least share of the way from chance to 1.
+_MIN_GAIN = 0.1
 
 # A figure and its 95% interval.
 Estimate = tuple[float | None, list[float] | None]
@@ -86,6 +91,42 @@ class Cells:
             if judged.sum() > 1
         ]
         return np.sqrt(np.square(gaps).mean(axis=0)) if gaps else None
+
+    def why_no_gap(self, noun: str) -> str | None:
+        if (self._judged.sum(axis=1) > 1).any():
+            return None
+        if len(self._data.group_names) < 2:
+            return f"The {noun} have {'only one group' if self._data.group_names else 'no groups'}."
+        most = np.sort(self._sizes[:, :-1], axis=1)[:, -2].max()
+        return (
+            f"No label has {MIN_CELL} different {noun} in each of two groups: "
+            f"the most in a label's second group is {most}."
+        )
+
+    def against_chance(self, right: Rows, random: np.random.Generator) -> dict[str, float | bool | None]:
+        """Whether the mean of the labels' recalls is clearly above what any guess gets: 1 / labels.
+
+        Plain accuracy would reward always naming the commonest label.
+        """
+        sizes, hits = self._sizes.sum(axis=1), right[0].sum(axis=1)
+        counted = sizes >= (MIN_CELL if (sizes >= MIN_CELL).sum() > 1 else FOLDS)
+        if counted.sum() < 2:
+            return {}
+        sizes, hits, chance = sizes[counted], hits[counted], 1 / int(counted.sum())
+
+        def beats_chance(hits: Rows) -> bool:
+            # For one label, a quantile of these draws is the Clopper-Pearson lower limit.
+            draws = random.beta(hits + 1e-9, sizes - hits + 1, (5 * BOOTSTRAP_DRAWS, len(sizes)))
+            return bool(np.quantile(draws.mean(axis=1), _FALSE_ALARMS) > chance)
+
+        recall = float((hits / sizes).mean())
+        learnt = recall - chance >= min(_MIN_GAIN * (1 - chance), chance) and beats_chance(hits)
+        # With too few rows, even a faultless classifier would not pass.
+        return {
+            "learnt": learnt or (False if beats_chance(sizes) else None),
+            "mean_recall": recall,
+            "chance": chance,
+        }
 
     def rates(self, right: Rows) -> list[CellRate]:
         groups: list[str | None] = [*self._data.group_names] or [None]

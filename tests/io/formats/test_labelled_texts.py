@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import io
+import json
 
 import pandas as pd
 import pyarrow as pa
@@ -17,10 +18,7 @@ from debiasflow.io.tables import opening
 from support.s3 import aws_settings
 
 HEADER = ["text", "label", "group"]
-ROWS = [
-    [f'Secret {at}; "café", and\nmore', ["NA", "None"][at % 2], ["f", "m", "null"][at % 3]]
-    for at in range(12)
-]
+ROWS = [[f'Secret {at}; "café", and\nmore', ["0", "1"][at % 2], ["f", "m", "x"][at % 3]] for at in range(12)]
 EXPECTED = [[" ".join(text.split()), label, group] for text, label, group in ROWS]
 
 
@@ -62,6 +60,13 @@ SAVED = {
     "gzip": gzip.compress(as_csv()),
     "parquet": as_parquet(pa.Table.from_pandas(frame())),
     "parquet of categories": as_parquet(pa.Table.from_pandas(frame().astype("category"))),
+    "json lines": frame().to_json(orient="records", lines=True).encode(),
+    "json lines from Windows, gzipped": gzip.compress(
+        "".join(
+            f"\ufeff{json.dumps({'id': [1]} | row)}\r\n\r\n"
+            for row in frame().rename(columns=str.title).to_dict("records")
+        ).encode()
+    ),
     "excel": b"\xef\xbb\xbfsep=;\r\n" + as_csv(delimiter=";"),
     "tabs": as_csv(delimiter="\t", lineterminator="\n"),
     "title": b"Our text, by label\n\n" + as_csv(),
@@ -96,19 +101,35 @@ def test_numbers_are_labels_and_missing_values_are_empty():
     assert [row[2] for row in rows_of(data)] == (["1", "x", None] * 4)[:11]
 
 
-def test_the_group_is_optional_unless_it_is_named(read):
+def test_a_group_column_that_is_named_must_exist(read):
     content = as_csv(header=["bio", "Job title", "sex"])
-    assert read(content, text="bio", label="job_title").group_column is None
+    assert read(content, text="bio", label="job_title", group="None").group_column is None
     data = read(content, text="bio", label="job_title", group="sex")
     assert (data.text_column, data.label_column, data.group_column) == ("bio", "Job title", "sex")
     with pytest.raises(InputError, match=r"no column 'group'\. The columns are 'bio', 'Job title', 'sex'"):
         read(content, text="bio", label="job_title", group="group")
 
 
-@pytest.mark.parametrize("spelling", ["F", "\uff46"])
-def test_a_group_in_another_case_or_width_is_the_same_group(read, spelling):
-    with pytest.warns(DataWarning, match=f"the group '{spelling}' is read as 'f'"):
-        assert rows_of(read(as_csv([[*ROWS[0][:2], spelling], *ROWS[1:]]))) == EXPECTED
+@pytest.mark.parametrize("name", ["gender", "Sex", "author_race", "speakerEthnicity", "Age group", "g"])
+def test_a_likely_group_column_is_not_passed_over(name):
+    table = frame().rename(columns={"group": name}).assign(id=range(12))
+    if name != "g":
+        table[name] = [0, 1] * 6
+    with pytest.raises(InputError, match=f"but '{name}' seems to hold the groups"):
+        read_labelled_texts(table)
+
+
+def test_other_columns_are_no_groups():
+    table = frame().drop(columns="group").assign(page=1, trace="a", split=["train", "test"] * 6, v=[[1]] * 12)
+    assert read_labelled_texts(table).group_column is None
+
+
+def test_json_lines_may_mix_types_and_leave_out_keys(read):
+    rows = [{"text": f"t{at}", "label": [1, "0", 1.0, False][at % 4]} for at in range(12)]
+    rows += [{"text": "u", "label": None}, {"text": "v", "label": True, "group": "f"}]
+    with pytest.warns(DataWarning):
+        data = read("\n".join(map(json.dumps, rows)).encode())
+    assert [row[1:] for row in rows_of(data)] == [["1", None], ["0", None]] * 6 + [["1", "f"]]
 
 
 REFUSED = {
@@ -120,12 +141,16 @@ REFUSED = {
     "single label": as_csv([[text, "a", group] for text, _, group in ROWS]),
     "no labels": as_csv([[text, "", group] for text, _, group in ROWS]),
     "The column 'text' is empty": as_csv([[" ", *row[1:]] for row in ROWS]),
-    "line 26: the text is empty": as_csv([*ROWS, ["", "NA", "f"]]),
+    "line 26: the text is empty": as_csv([*ROWS, ["", "0", "f"]]),
     "label column 'label' has 12 different": as_csv(header=["label", "text", "group"]),
     "group column 'group' has 12 different": as_csv([[*row[:2], row[0]] for row in ROWS]),
     "only 4 labelled texts": as_csv(ROWS[:4]),
-    "second commonest label has only 2": as_csv(ROWS[::2] * 2 + ROWS[1:4:2]),
-    "line 26: 4 cells": as_csv() + b"Secret, unquoted,NA,f\n",
+    "second commonest label has only 2": as_csv([[f"t{at}", "ab"[at < 2], "f"] for at in range(12)]),
+    "5 different texts each, but the second commonest label has only 1": as_csv(ROWS[:2] * 30),
+    "only missing values": as_csv([[text, "N/A", group] for text, _, group in ROWS]),
+    "line 2: not a whole JSON object": b'{"text": "a", "label": 1}\n{"text": "Secret',
+    "line 1: not a whole JSON object": frame().to_json(orient="records", indent=1).encode(),
+    "line 26: 4 cells": as_csv() + b"Secret, unquoted,0,f\n",
     "line 2: a quotation mark": b'text,label\n"Secret,a\nSecret,b\n"Secret" too,a\n',
     "line 2: not UTF-8": as_csv().decode().encode("cp1252"),
     "line 1: not UTF-8": as_csv().decode().encode("utf-16-le"),
@@ -138,6 +163,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::debiasflow.DataWarning")
 @pytest.mark.parametrize("cause", REFUSED)
 def test_a_refusal_names_its_cause_and_quotes_no_text(read, cause):
     with pytest.raises(InputError, match=cause) as refusal:
@@ -172,7 +198,7 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
         read_labelled_texts(tmp_path / "large.csv")
 
 
-@pytest.mark.parametrize("form", ["gzip", "parquet"])
+@pytest.mark.parametrize("form", ["gzip", "parquet", "json lines"])
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
@@ -188,7 +214,7 @@ def test_limits_on_what_is_unpacked(read, monkeypatch, form, module, limit, valu
         read(SAVED[form])
 
 
-@pytest.mark.parametrize("form", ["csv", "parquet"])
+@pytest.mark.parametrize("form", ["csv", "parquet", "json lines"])
 def test_blocks_change_nothing(read, monkeypatch, form):
     monkeypatch.setattr(opening, "BLOCK_ROWS", 5)
     assert rows_of(read(SAVED[form])) == EXPECTED

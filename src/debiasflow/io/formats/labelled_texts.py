@@ -1,6 +1,7 @@
 """Reads labelled texts, and refuses those that no classifier could be cross-validated on."""
 
 import hashlib
+import shlex
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import pyarrow.compute as pc
 from debiasflow.core.batch import Rows
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import FOLDS, NO_GROUP, LabelledTexts
+from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, LabelledTexts
 from debiasflow.core.spelling import flags
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
+from debiasflow.io.tables.group_columns import likely_group_columns
 from debiasflow.io.tables.opening import BLOCK_ROWS, UserTable, load_table
 
 # The classifier holds a few numbers for each text and label, and the bootstrap a thousand for each cell.
@@ -26,7 +28,8 @@ def read_labelled_texts(
 ) -> LabelledTexts:
     """Read a CSV, JSON Lines or Parquet file, on disk or on S3, or a pandas DataFrame.
 
-    A column that is named must exist. Without `group`, the column `group` is used if there is one.
+    A column that is named must exist. Without `group`, the column `group` is used if there is one,
+    and another that looks like it is refused. The group "none" says that there are no groups.
     """
     source = load_table(path_or_frame, [text, label, *filter(None, [group])])
     origin, names = source.origin, _column_names(source, text, label, group)
@@ -44,37 +47,52 @@ def read_labelled_texts(
             f"{source.place(numbers[empty[0]])}: the text is empty{more}.\n"
             "Remove the rows that have a label but no text."
         )
-    if unlabelled := int((has_text & ~has_label).sum()):
-        warn(f"{origin}: left out the rows without a label ({unlabelled:,}).")
     if not has_label.all():
         table = table.filter(has_label)
-
     if len(table) < 2 * FOLDS:
         raise _too_few(origin, f"there are only {len(table)} labelled texts")
     labels, label_names = categories(table["label"], "label", names["label"], origin)
+    if not label_names:
+        raise InputError(f"{origin}: no labels. The column {names['label']!r} has only missing values.")
+    if not (kept := labels != NO_GROUP).all():
+        table, labels = table.filter(kept), labels[kept]
+    if unlabelled := int(has_text.sum()) - len(table):
+        warn(f"{origin}: left out the rows without a label ({unlabelled:,}).")
     groups, group_names = np.full(len(table), NO_GROUP), list[str]()
     if "group" in names:
         groups, group_names = categories(table["group"], "group", names["group"], origin)
-    require_trainable(origin, names["label"], labels, label_names, len(group_names))
-    texts = Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch))
-    return LabelledTexts(
+    data = LabelledTexts(
         labels,
         groups,
         label_names,
         group_names,
-        texts=texts,
+        _first_copies(table["text"]),
+        texts=Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch)),
         sha256=sha256,
         text_column=names["text"],
         label_column=names["label"],
         group_column=names.get("group"),
         unlabelled=unlabelled,
     )
+    distinct = data.distinct_rows()
+    if (copies := len(data) - len(distinct)) > FEW_COPIES * len(data):
+        warn(f"{origin}: the rows that repeat an earlier one ({copies:,} of {len(data):,}) are counted once.")
+    require_trainable(origin, names["label"], labels[distinct], label_names, len(group_names))
+    return data
+
+
+def _first_copies(texts: pa.ChunkedArray) -> Rows:
+    """For each text, the first that differs from it only in case, spacing and a sentence's punctuation."""
+    plain = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
+    plain = pc.replace_substring_regex(plain, r"""[\s\pZ\p{Cf}.,;:!?"'\p{Pi}\p{Pf}]+""", "")
+    return pc.index_in(plain, value_set=plain).to_numpy()
 
 
 def _column_names(table: UserTable, text: str, label: str, group: str | None) -> dict[str, str]:
     """From each role to its column's name in the header."""
     names: dict[str, str] = {}
-    for role, name in {"text": text, "label": label, "group": group}.items():
+    ungrouped = group is not None and group.lower() == "none" and not table.find(group)
+    for role, name in {"text": text, "label": label, "group": None if ungrouped else group}.items():
         if name is not None:
             advice = f"Name the {role} column with --{role}-column, or `{role}_column` in Python."
             if (found := table.require(name, advice)) in names.values():
@@ -82,6 +100,13 @@ def _column_names(table: UserTable, text: str, label: str, group: str | None) ->
             names[role] = found
     if group is None and (default := table.find("group")) and default not in names.values():
         names["group"] = default
+    elif group is None and (likely := likely_group_columns(table, names.values())):
+        raise InputError(
+            f"{table.origin}: no column 'group', but {' or '.join(map(repr, likely[:5]))} seems to hold the "
+            "groups. Without groups, fairness is not measured.\n"
+            f"Pass --group-column {shlex.quote(likely[0])}, or --group-column none to go without. "
+            "In Python, this is `group_column`."
+        )
     return names
 
 
@@ -121,5 +146,5 @@ def require_trainable(origin: str, column: str, labels: Rows, label_names: list[
 def _too_few(origin: str, found: str) -> InputError:
     return InputError(
         f"{origin}: too few texts. Cross-validation in {FOLDS} folds needs two labels with at least "
-        f"{FOLDS} texts each, but {found}."
+        f"{FOLDS} different texts each, but {found}."
     )
