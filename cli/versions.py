@@ -110,6 +110,7 @@ def history(
             "time",
             "method",
             "attributes",
+            "fit for",
             *(f">{each.heading}" for each in figures),
             "source",
         ]
@@ -134,6 +135,7 @@ def _version_cells(row: dict[str, Any], figures: list[Figure]) -> list[str]:
         row["time"],
         row["method"],
         ", ".join(row["attributes"]),
+        row["fit_for"] or "",
         *(number(value_in(row, figure)) for figure in figures),
         f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
     ]
@@ -245,10 +247,13 @@ def rollback(
 
 
 def _show_move(move: "Move", as_json: bool) -> None:
+    from debiasflow.store.fitness import fitness
+
     if as_json:
         show_json(asdict(move))
     else:
         say(f"{move.name}@{move.alias} is now version {move.version}.")
+        say(fitness(f"{move.name}@{move.version}", move.fit_for))
 
 
 @app.command()

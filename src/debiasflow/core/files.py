@@ -15,6 +15,11 @@ from debiasflow.core.display import printable
 from debiasflow.core.errors import InputError, missing_extra
 
 _BUCKET = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+# What file managers, archivers and version control leave in a folder. No library loads a model from it.
+CLUTTER = (
+    r"(^|/)(\.DS_Store|\._[^/]*|\.directory|\.gitattributes|\.gitignore|[Tt]humbs\.db|[Dd]esktop\.ini"
+    r"|(__MACOSX|@eaDir|\.git|\.cache|\.ipynb_checkpoints)/.*)$"
+)
 # The size of one read, and of one part of an upload. The S3 client's own 50 MiB is many times a row group.
 BLOCK_BYTES = 8 << 20
 
@@ -56,6 +61,11 @@ def s3_client(path: Path) -> tuple[Any, str]:
     """The s3fs client behind an S3 path, and the path as `bucket/key`."""
     remote: Any = path
     return remote.fs, remote.path.rstrip("/")
+
+
+def is_clutter(name: str) -> bool:
+    """`name` is a file's path from its folder."""
+    return bool(re.search(CLUTTER, name))
 
 
 def json_bytes(value: Any) -> bytes:

@@ -1,9 +1,10 @@
 """Moving an alias forward or back. Each move is a log entry that says who and why."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 
 from debiasflow.core.errors import InputError
 from debiasflow.store.backend import require_atomic_create
+from debiasflow.store.fitness import fit_for
 from debiasflow.store.log import Entry, Log
 from debiasflow.store.names import LATEST, Ref, check_alias
 from debiasflow.store.repository import Store
@@ -11,7 +12,7 @@ from debiasflow.store.repository import Store
 
 @dataclass(frozen=True)
 class Move:
-    """A promotion or rollback as it was logged. `alias` now points at `version`."""
+    """A promotion or rollback as it was logged. `alias` now points at `version`, which is `fit_for` a use."""
 
     action: str
     name: str
@@ -20,10 +21,11 @@ class Move:
     by: str
     time: str
     reason: str
+    fit_for: str | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, entry: Entry) -> "Move":
-        return cls(*(getattr(entry, field.name) for field in fields(cls)))
+        return cls(*(getattr(entry, each.name) for each in fields(cls)[:-1]), fit_for=fit_for(entry))
 
 
 def promote(
@@ -69,4 +71,7 @@ def _move(store: Store, log: Log, action: str, target: Entry, alias: str, reason
         raise InputError("Give a reason: it goes into the audit trail.")
     store.version(target, log).require_intact()
     require_atomic_create(store.pending)
-    return Entry(action, target.name, target.version, target.run, target.manifest_sha256, by, reason, alias)
+    known = {"fit_for": fit_for(target)}  # so the log shows what the approver was told
+    return Entry(
+        action, target.name, target.version, target.run, target.manifest_sha256, by, reason, alias, known
+    )

@@ -3,67 +3,113 @@
 import json
 import re
 import shlex
+import textwrap
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 from string import Template
 
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import IntegrityError
-from debiasflow.core.files import atomic_write
+from debiasflow.core.errors import InputError, IntegrityError
+from debiasflow.core.files import CLUTTER, atomic_write, is_clutter
+from debiasflow.core.warning import warn
 from debiasflow.store.backend import read_files
 from debiasflow.store.file_sorts import Sort
+from debiasflow.store.fitness import fitness
 from debiasflow.store.log import entry_file
 from debiasflow.store.names import Ref
 from debiasflow.store.outputs import output_path
 from debiasflow.store.repository import Store
-from debiasflow.store.version import MANIFEST, MODEL, VECTORS
+from debiasflow.store.version import MANIFEST, MODEL, VECTORS, Version
 
-_LEFT_OUT = (VECTORS, MODEL)
+_LEFT_OUT = (VECTORS, MODEL)  # too large to enclose
 # The statement is these lines around the manifest's own bytes, so an auditor can rebuild it in a shell.
 _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
 _MIDDLE = '], "predicateType": "urn:debiasflow:manifest:v1", "predicate":'
 
 
-def write_evidence(store: Store, ref: str, path: Path) -> dict[str, str]:
-    """Returns the version's ref and the head of the enclosed log. A damaged record is refused."""
+def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str] = {}) -> dict[str, str]:
+    """Returns what the recipient should be told by another route. A damaged version is refused.
+
+    `export` has the digests of the files of an export, which the caller has compared with the version.
+    """
     log = store.log()
     output_path(path, sort=Sort.ZIP)
     version = store.version(store.resolve(Ref.parse(ref), log), log)
-    files, entry = version.manifest["files"], version.entry
+    entry, state = version.entry, _state(version)
     names = [entry_file(each.number) for each in log.entries]
     contents = {
         f"log/{name}": each for name, each in zip(names, read_files(store.log_folder, names), strict=True)
     }
-    enclosed = {MANIFEST: entry.manifest_sha256} | {
-        name: file["sha256"] for name, file in files.items() if name.split("/")[0] not in _LEFT_OUT
-    }
-    for name, digest in enclosed.items():
-        file = version.folder / name
-        if not file.is_file() or bytes_sha256(content := file.read_bytes()) != digest:
-            raise IntegrityError(f"{entry.ref} is not as it was published ({name}). Run `debiasflow verify`.")
-        contents[f"runs/{entry.run}/{name}"] = content
+    for name, digest in ({MANIFEST: entry.manifest_sha256} | version.digests()).items():
+        if _item(name) not in _LEFT_OUT:
+            contents[f"runs/{entry.run}/{name}"] = content = (version.folder / name).read_bytes()
+            if bytes_sha256(content) != digest:
+                raise _damaged(version, f"changed: {name}")
 
-    subjects = [
-        json.dumps({"name": name, "digest": {"sha256": file["sha256"]}}) + "\n"
-        for name, file in files.items()
-        if name.split("/")[0] == VECTORS
+    told = {
+        "ref": entry.ref,
+        "log_head": version.log_head,
+        "path": str(path),
+        "fit_for": version.fit_for or "",
+    }
+    if export:
+        contents["export.sha256"] = _listing(export)
+        told["export_sha256"] = bytes_sha256(contents["export.sha256"])
+    subjects = version.subjects() | {f"export/{name}": digest for name, digest in export.items()}
+    # Names are spelt as check.sh finds them: escaped in the manifest, and plain in the listing.
+    lines = [
+        json.dumps({"name": name, "digest": {"sha256": digest}}, ensure_ascii=_item(name) != "export") + "\n"
+        for name, digest in subjects.items()
     ]
-    opening = f"{_OPENING}\n{','.join(subjects)}{_MIDDLE}\n".encode()
+    opening = f"{_OPENING}\n{','.join(lines)}{_MIDDLE}\n".encode()
     contents["statement.json"] = opening + contents[f"runs/{entry.run}/{MANIFEST}"] + b"}\n"
     values = {
         "ref": entry.ref,
         "publishing": f"log/{entry_file(entry.number)}",
         "left_out": "|".join(map(re.escape, _LEFT_OUT)),
+        "deployed": "|".join(sorted({re.escape(_item(name)) for name in version.subjects()})),
+        "clutter": CLUTTER,
         "opening": _OPENING,
         "middle": _MIDDLE,
     }
     header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
     contents["check.sh"] = (header + _text("evidence.sh")).encode()
-    contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref).encode()
+    about = textwrap.fill(f"{fitness(entry.ref, version.fit_for)} {state}", 110)
+    contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref, about=about).encode()
     with atomic_write(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in sorted(contents.items()):
             archive.writestr(name, content)
-    return {"ref": entry.ref, "log_head": version.log_head, "path": str(path)}
+    return told
+
+
+def _state(version: Version) -> str:
+    """Checks every file, also those that are not enclosed, and says what was found."""
+    deployed = set(map(_item, version.subjects()))
+    added = [f"added: {name}" for name in version.added() if _item(name) in deployed and not is_clutter(name)]
+    if faults := version.faults() + added:
+        raise _damaged(version, faults[0])
+    if not version.pruned:
+        return "When this bundle was made, each of its files in the store had the recorded digest."
+    pruned = f"The vectors of {version.entry.ref} were pruned, so only their recorded digest is left."
+    warn(pruned)
+    return pruned
+
+
+def _listing(digests: Mapping[str, str]) -> bytes:
+    if odd := [name for name in digests if not name.isprintable() or set(name) & set('"\\')]:
+        raise InputError(f"The name {odd[0]!r} can't go into a list for sha256sum. Rename the export.")
+    return "".join(f"{digest}  {name}\n" for name, digest in digests.items()).encode()
+
+
+def _damaged(version: Version, fault: str) -> IntegrityError:
+    return IntegrityError(
+        f"{version.entry.ref} is not as it was published ({fault}). Run `debiasflow verify`."
+    )
+
+
+def _item(name: str) -> str:
+    return name.split("/")[0]
 
 
 def _text(name: str) -> str:

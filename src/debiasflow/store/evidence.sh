@@ -1,7 +1,10 @@
 set -eu
+export TZ=UTC0  # or ssh-keygen would read a key's dates in local time
 fail() { echo "FAILED: $*"; exit 1; }
 field() { sed -n "s/^  \"$1\": \"\{0,1\}\([^\"]*\)\"\{0,1\},\$/\1/p" "$2"; }
+lines() { printf '%s\n' "$1"; }
 digest() { sha256sum < "$1" | cut -c1-64; }
+count() { (cd "$1" && find . ! -type d) | grep -Evc "$clutter" || true; }
 [ -n "${ALLOWED:-}${HEAD:-}" ] || fail "give ALLOWED or HEAD, as in: HEAD=DIGEST sh check.sh"
 
 # 1. Each entry holds the digest of the one before. From the first signed entry on, each is signed.
@@ -15,10 +18,10 @@ for entry in log/*.json; do
     time=-Overify-time=$(field time "$entry" | tr -cd 0-9)
     signer=$(field by "$entry")
     if grep -q '^    "by_given": false' "$entry"; then
-      signer=$(TZ=UTC ssh-keygen -Y find-principals -f "$ALLOWED" -s "$signature" "$time" | head -n 1)
+      signer=$(ssh-keygen -Y find-principals -f "$ALLOWED" -s "$signature" "$time" | head -n 1)
     fi
     grep -v -e '^    "signature": "[A-Za-z0-9+/=]*",$' -e '^  "checksum": "[0-9a-f]*"$' "$entry" |
-      TZ=UTC ssh-keygen -q -Y verify -n debiasflow -f "$ALLOWED" -I "$signer" -s "$signature" "$time" ||
+      ssh-keygen -q -Y verify -n debiasflow -f "$ALLOWED" -I "$signer" -s "$signature" "$time" ||
       fail "$entry is not signed by an allowed signer"
     signed=yes
   fi
@@ -36,26 +39,49 @@ run=runs/$(field run $entry)
 [ "$(digest "$run/manifest.json")" = "$(field manifest_sha256 $entry)" ] || fail "the manifest was changed"
 files=$(sed -n '/^  "files": {$/,$p' "$run/manifest.json" |
   awk -F'"' '/^    "/ { name = $2 } /^      "sha256"/ { print $4 "  " name }')
-enclosed=$(echo "$files" | grep -Ev "^[0-9a-f]*  ($left_out)(/|\$)")
-(cd "$run" && echo "$enclosed" | sha256sum --quiet -c) || fail "a file is changed or missing"
-[ "$(find runs -type f | wc -l)" -eq "$(($(echo "$enclosed" | wc -l) + 1))" ] || fail "a file was added"
+enclosed=$(lines "$files" | grep -Ev "^[0-9a-f]*  ($left_out)(/|\$)")
+(cd "$run" && lines "$enclosed" | sha256sum --quiet -c) || fail "a file is changed or missing"
+[ "$(count runs)" -eq "$(($(lines "$enclosed" | wc -l) + 1))" ] || fail "a file was added"
 
-# 3. The statement says what the manifest says, and nothing else.
-vectors=$(echo "$files" | grep '^[0-9a-f]*  embeddings.parquet')
+# 3. The statement says what the manifest and the export's listing say, and nothing else.
+subjects() {
+  lines "$files" | grep -E "^[0-9a-f]*  ($deployed)(/|\$)"
+  [ ! -f export.sha256 ] || sed 's|  |  export/|' export.sha256
+}
 statement() {
   echo "$opening"
-  echo "$vectors" | awk '{ printf "%s{\"name\": \"%s\", \"digest\": {\"sha256\": \"%s\"}}\n", (NR > 1 ? "," : ""), $2, $1 }'
+  subjects | awk '{ printf "%s{\"name\": \"%s\", \"digest\": {\"sha256\": \"%s\"}}\n", (NR > 1 ? "," : ""), substr($0, 67), $1 }'
   echo "$middle"
   cat "$run/manifest.json"
   echo '}'
 }
 [ "$(statement | sha256sum | cut -c1-64)" = "$(digest statement.json)" ] || fail "the statement was changed"
 
-# 4. Your copy of the vectors is the one that was published.
+# 4. Your copies are what was published.
 if [ -n "${VECTORS:-}" ]; then
-  echo "$vectors" | while read -r recorded name; do
+  vectors=$(lines "$files" | grep '^[0-9a-f]*  embeddings.parquet') || fail "$ref has no vectors"
+  lines "$vectors" | while read -r recorded name; do
     [ "$(digest "$VECTORS${name#embeddings.parquet}")" = "$recorded" ] ||
       fail "the vectors differ from the store's embeddings.parquet. An export has another digest: give it to debiasflow identify"
   done
 fi
+if [ -n "${MODEL:-}" ]; then
+  lines "$files" | grep -q '  model/' || fail "$ref has no model"
+  # An export has a card and a record of its own, and keeps the source's card under another name.
+  model=$(lines "$files" | sed -n '/  model\/README.md$/d; s|  model/|  |p')
+  (cd "$MODEL" && lines "$model" | sha256sum --quiet -c) || fail "the model differs from that of $ref"
+  found=$(clutter="$clutter|^\./((SOURCE_)?README\.md|provenance\.json)\$" && count "$MODEL")
+  [ "$found" -eq "$(lines "$model" | wc -l)" ] || fail "a file was added to the model"
+fi
+if [ -n "${EXPORT:-}" ]; then
+  [ -f export.sha256 ] || fail "this bundle covers no export"
+  if [ -d "$EXPORT" ]; then
+    [ "$(count "$EXPORT")" -le "$(wc -l < export.sha256)" ] || fail "a file was added to the export"
+  else
+    cut -c67- export.sha256 | grep -qxF "$(basename "$EXPORT")" || fail "the export had another name: see export.sha256"
+    EXPORT=$(dirname "$EXPORT")
+  fi
+  (cd "$EXPORT" && sha256sum --quiet -c) < export.sha256 || fail "the export differs from the one that this bundle covers"
+fi
+[ ! -f export.sha256 ] || echo "The log doesn't cover export.sha256. Compare its digest with the one you were sent: $(digest export.sha256)"
 echo "OK: $ref. The log's head is $head"

@@ -77,7 +77,7 @@ def _against_store(path: Path, stamp: stamps.Stamp, store: Store) -> tuple[list[
     claim, log = stamp["provenance"], store.log()
     entry = next((each for each in log.versions() if each.ref == claim["ref"]), None)
     version = entry and store.version(entry, log)
-    if not version or Provenance.of(version).to_dict() | {"log_head": claim.get("log_head")} != claim:
+    if not version or not Provenance.of(version).matches(claim):
         return [f"unknown: {store.root} has no {claim['ref']} with these digests. Is --store right?"], False
     if claim.get("log_head") not in log.digests:
         return ["changed: the store's log no longer has the head that it had at the export"], False

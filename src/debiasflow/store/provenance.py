@@ -1,6 +1,6 @@
 """Which version some vectors are."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from debiasflow.store.version import Version
 
@@ -10,11 +10,13 @@ class Provenance:
     """Record this beside a trained model. Every digest is a SHA-256."""
 
     ref: str  # such as glove@3, whichever alias was asked for
-    sha256: str  # of the vectors, as in the manifest
+    sha256: str  # of the vectors, or of the transform if it has none, as in the manifest
     manifest_sha256: str
     log_head: str  # of the log's newest entry when the version was read
     method: str
     attributes: tuple[str, ...]
+    # "training", "similarity" or "search". The digests settle it, so it plays no part in equality.
+    fit_for: str | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, version: Version) -> "Provenance":
@@ -26,8 +28,14 @@ class Provenance:
             version.log_head,
             method,
             (*version.attributes(),),
+            version.fit_for,
         )
 
     def to_dict(self) -> dict[str, str]:
         """A flat dict of strings, as experiment trackers take."""
-        return asdict(self) | {"attributes": ",".join(self.attributes)}
+        return asdict(self) | {"attributes": ",".join(self.attributes), "fit_for": self.fit_for or ""}
+
+    def matches(self, claim: dict[str, str]) -> bool:
+        """Whether an export's record names this version. It may predate the log's head, and `fit_for`."""
+        own = self.to_dict()
+        return {"fit_for": own["fit_for"]} | claim == own | {"log_head": claim.get("log_head")}

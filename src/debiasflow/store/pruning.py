@@ -85,7 +85,7 @@ def _old_vectors(store: Store, log: Log, keep: int | None) -> list[Removal]:
     for run in log.runs():
         version = store.version(run, log)
         is_due = (kept is not None and run.run not in kept) or version.is_being_pruned()
-        if is_due and names_under(version.folder, VECTORS):
+        if is_due and version.has_prunable_files():
             why = f"vectors of {run.name}@{run.version or 'rejected'}"
             removals.append(Removal(version.folder / VECTORS, why, _size(version.folder / VECTORS), run))
     return removals

@@ -96,7 +96,7 @@ class Store:
             if self.version(each, log).sha256 == ref.sha256:
                 return each
         raise IntegrityError(
-            f"The pin is {ref.sha256}, but the vectors of {entry.ref} have the SHA-256 "
+            f"The pin is {ref.sha256}, but {entry.ref} has the SHA-256 "
             f"{self.version(entry, log).sha256}."
             + ("" if ref.selector else " No earlier version matches either.")
         )

@@ -7,7 +7,7 @@ The signature is a line of the entry's own file, so the two are committed by one
 import os
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from debiasflow.core.errors import IntegrityError
@@ -107,7 +107,7 @@ def _signature(entry: Entry, folder: Path) -> ssh.Signature | None:
     """None if the signature or the time is malformed."""
     line = entry.summary[SIGNATURE]
     try:
-        time = datetime.fromisoformat(entry.time).astimezone()
+        time = datetime.strptime(entry.time, "%Y-%m-%dT%H:%M:%S%z").astimezone(UTC)
         if not re.fullmatch("[A-Za-z0-9+/=]+", line):
             return None
     except (TypeError, ValueError, OverflowError):

@@ -44,7 +44,7 @@ class Signature:
 
     file: Path
     message: bytes
-    time: datetime
+    time: datetime  # in UTC
 
     def key(self) -> str | None:
         """The fingerprint of the key that signed the message. None if the signature doesn't match it."""
@@ -66,8 +66,8 @@ class Signature:
 
     @property
     def _time_option(self) -> str:
-        # In local time, since OpenSSH takes UTC only from 9.1.
-        return f"-Overify-time={self.time.astimezone():%Y%m%d%H%M%S}"
+        # No final Z, which OpenSSH takes only from 9.1. Its own time zone is set to UTC.
+        return f"-Overify-time={self.time:%Y%m%d%H%M%S}"
 
 
 def write_signature(file: Path, line: str) -> Path:
@@ -94,8 +94,12 @@ def allowed_signers_copy(place: str | os.PathLike[str]) -> Iterator[Path]:
 
 def _ssh_keygen(*arguments: str | Path, message: bytes | None = b"") -> subprocess.CompletedProcess[bytes]:
     needed = "Signatures need `ssh-keygen` from OpenSSH 8.8 or later on the PATH."
+    # Or a key's `valid-before` would depend on where, and in which season, it is checked.
+    in_utc = os.environ | {"TZ": "UTC0"}
     try:
-        done = subprocess.run(["ssh-keygen", "-Y", *arguments], input=message, capture_output=True)
+        done = subprocess.run(
+            ["ssh-keygen", "-Y", *arguments], input=message, capture_output=True, env=in_utc
+        )
     except FileNotFoundError:
         raise InputError(f"{needed} Install the OpenSSH client.") from None
     if done.returncode and b"usage: ssh-keygen" in done.stderr:

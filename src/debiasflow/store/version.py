@@ -20,6 +20,7 @@ from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
 from debiasflow.core.parts import parts_of
 from debiasflow.store import layout
 from debiasflow.store.backend import exists
+from debiasflow.store.fitness import fit_for
 from debiasflow.store.log import Entry, Log
 
 if TYPE_CHECKING:
@@ -32,6 +33,8 @@ REPORT = "report.html"
 MANIFEST = "manifest.json"
 WORDLISTS = "wordlists"
 MODEL = "model"  # a folder with the whole debiased model, in a version of a sentence encoder
+# These tell of a version. Its other files are what is handed over.
+_RECORD = (METRICS, REPORT, WORDLISTS, "great_expectations")
 
 
 class PrunedError(InputError):
@@ -55,6 +58,12 @@ class Version:
             return True
         return bool(self._manifest_faults() or self._recorded(VECTORS).keys() - present)
 
+    def has_prunable_files(self) -> bool:
+        """Only vectors are ever pruned. A damaged manifest can't say whether the version had any."""
+        return bool(
+            names_under(self.folder, VECTORS) and (self._manifest_faults() or self._recorded(VECTORS))
+        )
+
     def is_being_pruned(self) -> bool:
         """Whether a `prune` has logged the removal of the vectors, and is still at work or was killed."""
         return self.pruning is not None and exists(
@@ -69,11 +78,28 @@ class Version:
 
     @property
     def sha256(self) -> str:
-        """The vectors' digest in the manifest. For a folder of parts, that of their `sha256sum` listing."""
-        recorded = self._recorded(VECTORS)
-        if VECTORS in recorded:
-            return str(recorded[VECTORS]["sha256"])
-        return listing_sha256({name.partition("/")[2]: recorded[name]["sha256"] for name in sorted(recorded)})
+        """What a pin names: the digest of the vectors or, without any, of the other `subjects`.
+
+        For a folder, or several files, it is the digest of their `sha256sum` listing.
+        """
+        digests = self.digests(VECTORS) or self.subjects()
+        if len(digests) == 1 and "/" not in (name := next(iter(digests))):
+            return digests[name]
+        return listing_sha256({name.removeprefix(f"{VECTORS}/"): digests[name] for name in sorted(digests)})
+
+    @property
+    def fit_for(self) -> str | None:
+        """ "training", "similarity" or "search". None if the run showed none of them."""
+        return fit_for(self.entry)
+
+    def digests(self, item: str = "") -> dict[str, str]:
+        """The recorded SHA-256 of each file, or of those of one `item`, by path from the folder."""
+        return {name: file["sha256"] for name, file in self._recorded(item).items()}
+
+    def subjects(self) -> dict[str, str]:
+        """The digests of the files that a user deploys. A transform is one only if it is all there is."""
+        held = {name: digest for name, digest in self.digests().items() if name.split("/")[0] not in _RECORD}
+        return {name: digest for name, digest in held.items() if name != TRANSFORM} or held
 
     def attributes(self) -> list[str]:
         """What the run treated. For an entry that doesn't say, it is read from the metrics."""
@@ -88,6 +114,8 @@ class Version:
         if item != VECTORS:
             return self._checked(item)
         self._refuse_if_pruned()
+        if not self._recorded(VECTORS):
+            raise InputError(f"{self.entry.ref} holds no word vectors, but {', '.join(self.subjects())}.")
         with self.reading():
             return self._checked(item)
 
@@ -127,7 +155,7 @@ class Version:
         self._refuse_if_pruned()
         with self.reading():
             self._refuse(self._manifest_faults() or self._differences())
-        for item in (VECTORS, WORDLISTS):
+        for item in filter(self._recorded, (VECTORS, WORDLISTS)):
             self._refuse_added_input(item)
 
     def faults(self) -> list[str]:
