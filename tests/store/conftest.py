@@ -3,33 +3,24 @@ import shutil
 import pytest
 
 from support.s3 import bucket, s3_server  # noqa: F401
-from support.stores import IMPOSSIBLE, publish_tiny, tiny_glove
+from support.stores import unpack
 
 
 @pytest.fixture(scope="session")
-def source(tmp_path_factory):
-    file = tmp_path_factory.mktemp("source") / "tiny.txt"
-    file.write_bytes(tiny_glove())
-    return file
+def released(tmp_path_factory):
+    """What tests/data/make_store_416bc76.py wrote. Tests change copies only."""
+    return unpack("416bc76", tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture(scope="session")
-def original(tmp_path_factory, source):
+def source(released):
+    return released / "tiny.txt"
+
+
+@pytest.fixture(scope="session")
+def original(released):
     """glove@1 (hard), glove@2 (soft), a rejected run, and glove@3 (hard, with one word more to keep)."""
-    folder = tmp_path_factory.mktemp("original")
-    (folder / "lists").mkdir()
-    first = publish_tiny(folder / "store", source)
-    shutil.copy(f"{first.path}/wordlists/gender_specific.txt", folder / "lists")
-    with (folder / "lists" / "gender_specific.txt").open("a") as file:
-        file.write("nurse\n")
-    outcomes = [
-        first,
-        publish_tiny(folder / "store", source, method="soft"),
-        publish_tiny(folder / "store", source, gate=IMPOSSIBLE),
-        publish_tiny(folder / "store", source, wordlists=str(folder / "lists")),
-    ]
-    assert [each.version for each in outcomes] == [1, 2, None, 3]
-    return folder / "store"
+    return released / "plain"
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """`debiasflow.Store`, held against the commands."""
 
-import subprocess
-import sys
 from dataclasses import asdict
 
 import numpy as np
@@ -39,14 +37,6 @@ def test_verify_returns_damage(store):
     assert {"ok": False} | asdict(result) == trail_json(store, "verify", status=1)
 
 
-def test_diff_and_reproduce(store, tmp_path):
-    assert Store(store).diff("glove@1", "glove@3", 2) == trail_json(
-        store, "diff", "glove@1", "glove@3", "-n2"
-    )
-    assert Store(store).reproduce("glove@1", out=tmp_path / "again.parquet").identical
-    assert (tmp_path / "again.parquet").exists()
-
-
 def test_prune_removes_nothing_unless_told(store):
     before = snapshot(store)
     assert [row["removed"] for row in Store(store).prune(keep=2)] == [False, False]
@@ -72,7 +62,6 @@ def test_a_relative_place_is_fixed_when_the_store_is_opened(store, monkeypatch):
         (lambda store: store.rollback("glove", reason="x", by=1), "by"),
         (lambda store: store.verify(expect=b"0"), "expect"),
         (lambda store: store.diff("glove", 2), "new"),
-        (lambda store: store.reproduce("glove", out=1), "out"),
         (lambda store: store.prune(0, yes=True), "keep"),
         (lambda store: store.prune(1, yes="no"), "yes"),
     ],
@@ -82,12 +71,6 @@ def test_a_wrong_argument_is_named(original, call, argument):
         call(Store(original))
 
 
-@pytest.mark.processes
-def test_the_quick_commands_load_no_heavy_library(original):
-    script = (
-        "import sys\nfrom debiasflow.cli.main import app\n"
-        "for name in ('history', 'verify', 'prune'):\n"
-        "    app([name, '--store', sys.argv[1]], standalone_mode=False)\n"
-        "assert not {'pandas', 'scipy', 'prefect'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-P", "-c", script, original], check=True, capture_output=True)
+def test_diff_gives_what_the_command_prints(original):
+    printed = trail_json(original, "diff", "glove@1", "glove@3", "-n2")
+    assert Store(original).diff("glove@1", "glove@3", 2) == printed

@@ -1,9 +1,6 @@
 """Which folders can be committed, and what the log accepts."""
 
-import multiprocessing
-import pickle
 import shutil
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -39,16 +36,6 @@ def test_a_closed_workspace_is_refused(empty_store):
         pass
     with pytest.raises(InputError, match="not an open workspace"):
         commit(store, folder)
-
-
-def test_an_open_workspace_is_committed_from_another_process(empty_store):
-    store = Store(empty_store)
-    spawning = multiprocessing.get_context("spawn")
-    with store.workspace("glove") as folder, ProcessPoolExecutor(1, spawning) as pool:
-        write_file(folder / "data.txt", b"data")
-        entry = pool.submit(store.commit_run, folder, "glove", {}, {}).result()
-    assert entry == store.entry_for(pickle.loads(pickle.dumps(folder))) == store.entry_for(str(folder))
-    assert verify(store).faults == []
 
 
 def test_a_workspace_is_known_by_any_path_to_it_and_a_copy_is_not(tmp_path):

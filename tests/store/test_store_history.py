@@ -1,10 +1,8 @@
 """history, diff, promote and rollback."""
 
 import csv
-import html
 import io
 import re
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -13,15 +11,14 @@ import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
 from debiasflow.store.repository import Store
-from support.running import command
-from support.stores import flip_byte, publish_tiny, snapshot, trail, trail_json
+from support.stores import flip_byte, snapshot, trail, trail_json
 
 
 def promote(store, ref, alias="production", reason="approved"):
     return trail(store, "promote", ref, alias, f"--reason={reason}", "--by", "reviewer")
 
 
-def test_history_lists_versions_with_figures_aliases_and_source(store, source):
+def test_history_lists_versions_with_figures_aliases_and_source(store):
     promote(store, "glove@2")
     rows = trail_json(store, "history")
     assert [(row["version"], row["method"], row["aliases"]) for row in rows] == [
@@ -29,7 +26,7 @@ def test_history_lists_versions_with_figures_aliases_and_source(store, source):
         (2, "soft", ["production"]),
         (3, "hard", []),
     ]
-    assert rows[0]["source"] == str(source)
+    assert rows[0]["source"].endswith("/tiny.txt")
     assert rows[0]["direct_bias"] < 1e-5 < rows[1]["direct_bias"]
     assert re.search(r"glove@2 +production .* soft .* tiny\.txt", trail(store, "history"))
 
@@ -57,7 +54,6 @@ def test_history_of_nothing_is_empty(store, tmp_path):
         ["verify"],
         ["prune", "--yes"],
         ["diff", "glove@1", "glove@2"],
-        ["reproduce", "glove"],
         ["promote", "glove", "production", "--reason", "approved"],
         ["rollback", "glove@production", "--reason", "worse"],
     ],
@@ -84,20 +80,6 @@ def test_a_reason_stays_text_in_the_table(store):
     assert "[red]x\\x1b[2J" in trail(store, "history", "--all")
 
 
-def test_the_page_charts_versions_and_links_every_report(store, tmp_path):
-    store = store.rename(tmp_path / "odd #1 ?%20 é")
-    promote(store, "glove@1", reason="<script>alert(1)</script>")
-    page = tmp_path / "site" / "history.html"
-    trail(store, "history", "--html", page)
-    text = page.read_text(encoding="utf-8")
-    links = re.findall(r'<a href="([^"]*report\.html)"', text)
-    assert len(set(links)) == 4
-    assert all(link.startswith("../") and not set("#?") & set(link) for link in links)
-    assert all((page.parent / unquote(html.unescape(link))).is_file() for link in links)
-    assert "<figure" in text
-    assert "<script" not in text
-
-
 def test_diff_names_the_list_line_and_the_word_it_moved(store):
     changes = trail_json(store, "diff", "glove@1", "glove@3")
     assert changes["source"] == changes["settings"] == changes["packages"] == {}
@@ -119,16 +101,6 @@ def test_diff_shows_settings_and_metrics_and_bounds_its_lists(store):
     distances = [each["distance"] for each in changes["words"]["moved_most"]]
     assert distances == sorted(distances, reverse=True) and len(distances) == 3
     assert "are the same" in trail(store, "diff", "glove@3", "glove")
-
-
-def test_diff_takes_another_width_and_vocabulary(store, source, tmp_path):
-    rows = [line.rsplit(b" ", 1)[0] for line in source.read_bytes().splitlines()]
-    (tmp_path / "narrow.txt").write_bytes(b"\n".join([b"newword " + rows[0].partition(b" ")[2], *rows[2:]]))
-    publish_tiny(store, tmp_path / "narrow.txt")
-    changes = trail_json(store, "diff", "glove@1", "glove@4")
-    assert changes["source"]["width"] == [20, 19]
-    assert [changes["words"][key] for key in ("added", "removed", "mean_distance")] == [1, 2, None]
-    assert "1 added, 2 removed" in trail(store, "diff", "glove@1", "glove@4")
 
 
 def test_an_alias_has_one_spelling(store):
@@ -160,6 +132,7 @@ def test_rollback_walks_back_through_the_promotions(store):
         (["promote", "glove@1", "staging"], "already is version 1"),
         (["rollback", "glove"], "Its aliases: staging, testing"),
         (["rollback", "glove@2"], "Name the alias"),
+        (["promote", "glove@1", "a", "--reason", " "], "Give a reason"),
     ],
 )
 def test_a_refused_move_changes_nothing(store, arguments, message):
@@ -167,16 +140,8 @@ def test_a_refused_move_changes_nothing(store, arguments, message):
     promote(store, "glove@2", "testing")
     before = snapshot(store)
     with pytest.raises(InputError, match=message):
-        trail(store, *arguments, "--reason", "why not")
+        trail(store, arguments[0], "--reason", "why not", *arguments[1:])
     assert snapshot(store) == before
-
-
-@pytest.mark.processes
-def test_a_move_needs_a_reason(store):
-    assert (
-        "Give a reason"
-        in command("promote", "glove", "a", "--reason", " ", "--store", store, status=2).stderr
-    )
 
 
 @pytest.mark.parametrize("file", ["embeddings.parquet", "transform.safetensors", "report.html"])

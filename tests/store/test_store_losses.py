@@ -10,13 +10,13 @@ import pytest
 import debiasflow
 from debiasflow.core import digests
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
-from debiasflow.core.files import files_under, locate, remove, write_file
+from debiasflow.core.files import files_under, locate, remove
 from debiasflow.io.formats import parquet
 from debiasflow.store import backend, pruning
 from debiasflow.store.repository import Store
 from debiasflow.store.verification import verify
 from debiasflow.store.version import VECTORS, PrunedError, Version
-from support.stores import flip_byte, publish_tiny, snapshot, trail, trail_json
+from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 
 def folder_of(store, ref):
@@ -25,12 +25,6 @@ def folder_of(store, ref):
 
 def pruned(store, *arguments):
     return [each["why"] for each in trail_json(store, "prune", *arguments, "--yes")]
-
-
-def commit_text(store):
-    with Store(store).workspace("glove") as folder:
-        write_file(folder / VECTORS, b"vectors")
-        return Store(store).commit_run(folder, "glove", {}, {})
 
 
 @pytest.fixture
@@ -60,21 +54,21 @@ def test_prune_keeps_the_newest_intact_version(store, damage, file):
 
 
 @pytest.mark.parametrize("folder_stays", [True, False])
-def test_a_lost_log_is_refused_by_everything(empty_store, source, folder_stays, monkeypatch):
+def test_a_lost_log_is_refused_by_everything(empty_store, folder_stays, monkeypatch):
     monkeypatch.setattr(backend, "GRACE_SECONDS", -60)
-    commit_text(empty_store)
+    commit_files(empty_store)
     log = locate(empty_store) / "log"
     remove(log / "00000001.json" if folder_stays else log)
     before = snapshot(empty_store)
     with pytest.raises(IntegrityError, match=r"log of .* is missing or empty"):
-        publish_tiny(empty_store, source, force=True)
-    for arguments in (["history"], ["prune", "--unlogged", "--yes"], ["reproduce", "glove"]):
+        commit_files(empty_store)
+    for arguments in (["history"], ["prune", "--unlogged", "--yes"], ["diff", "glove", "glove"]):
         with pytest.raises(IntegrityError, match="Restore log/ from a backup"):
             trail(empty_store, *arguments)
     assert trail_json(empty_store, "verify", "glove", status=1)["faults"] == ["missing: log/"]
     assert snapshot(empty_store) == before
     remove(locate(empty_store) / "runs")
-    assert commit_text(empty_store).version == 1
+    assert commit_files(empty_store).version == 1
 
 
 def test_a_first_run_that_fails_at_its_commit_blocks_nothing(empty_store, monkeypatch):
@@ -84,9 +78,9 @@ def test_a_first_run_that_fails_at_its_commit_blocks_nothing(empty_store, monkey
     monkeypatch.setattr(backend, "GRACE_SECONDS", -60)
     with monkeypatch.context() as patch, pytest.raises(ConnectionError):
         patch.setattr(Store, "append", fail)
-        commit_text(empty_store)
+        commit_files(empty_store)
     assert verify(Store(empty_store)).ok
-    assert commit_text(empty_store).version == 1
+    assert commit_files(empty_store).version == 1
     pruned(empty_store, "--unlogged")
     assert files_under(locate(empty_store) / "pending") == []
     assert verify(Store(empty_store)).notes == []
@@ -153,11 +147,6 @@ def test_an_added_file_that_would_be_read_is_refused_without_advising_a_backup(p
     (folder_of(parts, "parts@1") / added).write_text("nurse")
     with pytest.raises(IntegrityError, match=rf"added: .*{added}\)\.\nMove that file"):
         debiasflow.load("parts@1", parts)
-
-
-def test_an_added_file_does_not_make_a_run_publish_again(empty_store, source):
-    write_file(locate(publish_tiny(empty_store, source).path) / ".DS_Store", b"x")
-    assert publish_tiny(empty_store, source).status == "unchanged"
 
 
 def test_a_hidden_file_made_during_a_run_is_not_recorded(tmp_path):
@@ -239,7 +228,6 @@ def test_parts_that_vanish_after_the_check_do_not_give_a_smaller_vocabulary(part
         version.vectors()
 
 
-@pytest.mark.processes
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.parametrize("guarded", [True, False])
 def test_a_clone_with_converted_line_endings(store, tmp_path, guarded):
@@ -266,9 +254,8 @@ def test_a_path_that_is_not_utf8_takes_no_run_but_its_log_can_be_read(store, tmp
     except OSError:
         pytest.skip("this file system allows UTF-8 names only")
     with pytest.raises(InputError, match="not UTF-8"):
-        commit_text(odd / "new")
+        commit_files(odd / "new")
     assert not (odd / "new").exists()
     trail(odd, "promote", "glove@1", "production", "--reason", "approved")
-    assert len(trail_json(odd, "history", "--html", tmp_path / "history.html")) == 3
-    assert "caf%E9/runs" in (tmp_path / "history.html").read_text(encoding="utf-8")
+    assert len(trail_json(odd, "history")) == 3
     assert trail_json(odd, "verify")["ok"]

@@ -7,8 +7,7 @@ import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.store import pruning
 from debiasflow.store.repository import Store
-from support.running import command_json
-from support.stores import flip_byte, publish_tiny, snapshot, trail, trail_json
+from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 ABANDONED = "20200101T000000.000000Z-glove-00000000"
 
@@ -51,19 +50,9 @@ def test_old_vectors_go_but_not_aliased_ones_nor_the_record(store):
         trail(store, "promote", "glove@2", "production", "--reason", "approved")
 
 
-def test_each_name_keeps_its_newest(store, source):
-    publish_tiny(store, source, name="other")
+def test_each_name_keeps_its_newest(store):
+    commit_files(store, name="other")
     assert reasons(store, "--keep", 2) == ["vectors of glove@1", "vectors of glove@rejected"]
-
-
-@pytest.mark.processes
-def test_a_run_in_progress_is_safe_from_another_process(store):
-    with Store(store).workspace("glove") as folder:
-        (folder / "embeddings.parquet").write_bytes(b"half")
-        for path in [*folder.iterdir(), *(store / "pending").iterdir()]:
-            os.utime(path, (0, 0))
-        assert command_json("prune", "--yes", "--store", store) == []
-        assert (folder / "embeddings.parquet").exists()
 
 
 def test_an_alias_given_after_the_plan_saves_the_version(store):
@@ -104,6 +93,7 @@ def test_pruning_does_not_hide_damage(store):
 
 
 def test_old_leftovers_go_and_other_peoples_files_stay(store):
+    (store / "pending").mkdir()
     for name in ("pending/old.entry", "pending/old.probe", "pending/notes.txt", "runs/notes.txt"):
         (store / name).write_text("x")
         os.utime(store / name, (0, 0))

@@ -4,29 +4,22 @@ import os
 import re
 import shutil
 import subprocess
-import tarfile
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from debiasflow.api.store import Store
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
-from debiasflow.core.files import write_file
 from debiasflow.store import repository, signing, ssh
 from debiasflow.store.log import entry_file
 from support import ROOT
-from support.processes import wait_for
-from support.stores import flip_byte, snapshot, trail, trail_json
+from support.stores import commit_files, flip_byte, snapshot, trail, trail_json, unpack
 
-pytestmark = [
-    pytest.mark.processes,
-    pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen"),
-]
-FIGURES = dict.fromkeys(["direct_bias", "linear_probe", "wordsim353", "neighbour_overlap"], 0.5)
+pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen")
 
 
 @pytest.fixture(scope="module")
@@ -46,16 +39,7 @@ def no_agent(monkeypatch):
 
 
 def publish(place, key=None):
-    store = repository.Store(place)
-    with store.workspace("glove") as folder:
-        write_file(folder / "embeddings.parquet", b"vectors")
-        return store.commit_run(
-            folder,
-            "glove",
-            {},
-            {"source": "glove.txt", "source_sha256": "0" * 64, "figures": FIGURES},
-            sign_key=key,
-        )
+    return commit_files(place, summary={"method": "hard"}, sign_key=key)
 
 
 @pytest.fixture
@@ -157,20 +141,27 @@ def test_a_signature_that_is_not_one_of_ours(signed, keys, kind):
     assert faults(signed, keys / "allowed") == ["bad signature: log/00000003.json"]
 
 
-def test_a_retired_key_stays_valid_for_its_time(tmp_path, keys, monkeypatch):
-    (tmp_path / "allowed").write_text(f'ana valid-before="20210101" {(keys / "ana.pub").read_text()}')
-    with monkeypatch.context() as patch:
-        patch.setattr(repository, "now", lambda: "2020-06-01T12:00:00Z")
+@pytest.mark.parametrize("zone", ["UTC0", "CET-1CEST,M3.5.0,M10.5.0/3", "PST8PDT,M3.2.0,M11.1.0", "NPT-5:45"])
+@pytest.mark.parametrize("limit", ["202607011200Z", "202607011200"])
+def test_a_keys_dates_mean_the_same_in_every_time_zone(tmp_path, keys, monkeypatch, zone, limit):
+    (tmp_path / "allowed").write_text(f'ana valid-before="{limit}" {(keys / "ana.pub").read_text()}')
+    for moment in ("2026-07-01T11:30:00Z", "2026-07-01T12:30:00Z"):
+        monkeypatch.setattr(repository, "now", lambda moment=moment: moment)
         publish(tmp_path / "store", keys / "ana")
-    publish(tmp_path / "store", keys / "ana")
-    [fault] = faults(tmp_path / "store", tmp_path / "allowed")
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", zone)
+            time.tzset()
+            [fault] = faults(tmp_path / "store", tmp_path / "allowed")
+    finally:
+        time.tzset()
     assert fault.startswith("unknown signer: log/00000002.json")
 
 
-def test_history_tells_proven_from_claimed(signed, keys, tmp_path):
+def test_history_tells_proven_from_claimed(signed, keys):
     promote(signed, "staging", "--sign-key", keys / "eve", "--by", "ben@example.com")
     flags = ["--all", "--allowed-signers", keys / "allowed"]
-    lines = trail(signed, "history", *flags, "--html", tmp_path / "page.html").splitlines()[2:]
+    lines = trail(signed, "history", *flags).splitlines()[2:]
     assert [re.search("proven|claimed", line)[0] for line in lines] == [
         "claimed",
         "proven",
@@ -178,7 +169,6 @@ def test_history_tells_proven_from_claimed(signed, keys, tmp_path):
         "claimed",
     ]
     assert "claimed: ben@example.com (signature not accepted)" in lines[3]
-    assert "proven: ana@example.com" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "proven" not in trail(signed, "history", "--all")
     frame = Store(signed).history(allowed_signers=keys / "allowed")
     assert (frame["signed"].tolist(), frame["signer"].iloc[1]) == ([False, True], "ana@example.com")
@@ -233,8 +223,7 @@ def test_the_store_and_key_come_from_the_config_file(signed, keys, tmp_path):
 
 def test_a_store_that_was_signed_earlier_still_verifies(tmp_path):
     """The archive is the `signed` fixture's store with its allowed signers. Never make it again."""
-    with tarfile.open(ROOT / "tests" / "data" / "store-signed.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    unpack("signed", tmp_path)
     result = Store(tmp_path / "signed").verify(allowed_signers=tmp_path / "allowed")
     assert (result.faults, result.signers) == ([], {2: "ana@example.com", 3: "ben@example.com"})
 
@@ -246,7 +235,7 @@ def test_a_key_that_an_agent_holds(keys, tmp_path, monkeypatch):
         monkeypatch.setenv("SSH_AUTH_SOCK", socket := f"{folder}/agent")
         with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.PIPE) as agent:
             try:
-                wait_for(Path(socket).exists)
+                agent.stdout.readline()  # printed once it listens
                 subprocess.run(["ssh-add", "-q", keys / "ana"], check=True)
                 publish(tmp_path / "store", public)
             finally:

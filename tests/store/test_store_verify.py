@@ -1,18 +1,17 @@
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 import debiasflow
-from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under
-from debiasflow.store.log import entry_file
+from debiasflow.store.log import Log, NewerFormatError, entry_file
 from debiasflow.store.repository import Store
 from debiasflow.store.verification import verify
-from support.running import command, command_json
-from support.stores import flip_byte, publish_tiny, snapshot, trail, trail_json
+from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 
 def faults(store, *arguments):
@@ -25,19 +24,10 @@ def rewrite(store, number, /, **changes):
     (store / "log" / entry_file(number)).write_bytes(entry.to_bytes())
 
 
-@pytest.mark.processes
-def test_the_command_prints_the_head_and_exits_1_on_damage(store):
-    head = bytes_sha256((store / "log" / "00000004.json").read_bytes())
-    assert head in command("verify", "--store", store, "--expect", head.upper()).stdout
-    flip_byte(Store(store).find("glove@2").folder / "metrics.json")
-    result = command_json("verify", "--store", store, status=1)
-    assert (result["ok"], result["head"], len(result["faults"])) == (False, head, 1)
-    assert "metrics.json (glove@2)" in result["faults"][0]
-
-
 def test_a_changed_byte_in_any_file_is_named(store):
-    files = files_under(store / "runs") + files_under(store / "log")
-    assert len(files) > 60
+    files = files_under(Store(store).find("glove@2").folder) + files_under(store / "log")
+    files.append(store / "runs" / Store(store).log().entries[2].run / "report.html")  # of the rejected run
+    assert len(files) > 20
     for file in files:
         flip_byte(file)
         [fault] = verify(Store(store)).faults
@@ -45,16 +35,22 @@ def test_a_changed_byte_in_any_file_is_named(store):
         flip_byte(file)
 
 
-@pytest.mark.parametrize("number", [5, 6])
-def test_every_byte_of_an_entry_counts(store, number):
-    for alias in ("a", "b"):
-        trail(store, "promote", "glove@1", alias, "--reason", "approved")
-    head, file = Store(store).log().head, store / "log" / entry_file(number)
-    shutil.rmtree(store / "runs")  # only the log is at issue, and this is quicker
+@pytest.mark.parametrize("number", [1, 2])
+def test_every_byte_of_an_entry_counts(tmp_path, number):
+    commit_files(tmp_path)
+    trail(tmp_path, "promote", "glove", "production", "--reason", "approved")
+    file = tmp_path / "log" / entry_file(number)
     for at in range(file.stat().st_size):
         flip_byte(file, at)
-        assert any("log" in fault for fault in verify(Store(store), expected_head=head).faults), at
+        with suppress(NewerFormatError):  # a changed format number is refused too
+            assert Log.read(file.parent).faults, at
         flip_byte(file, at)
+
+
+def test_an_edited_format_number_is_damage_to_one_who_expects_a_head(store):
+    head, newest = Store(store).log().head, store / "log" / "00000004.json"
+    newest.write_bytes(newest.read_bytes().replace(b'"format_version": 1', b'"format_version": 3'))
+    assert "rewritten or cut off" in faults(store, "--expect", head)[0]
 
 
 def test_missing_and_added_files_are_named(store):
@@ -143,12 +139,12 @@ def test_load_refuses_a_damaged_version(store, file):
         debiasflow.load("glove", store)
 
 
-def test_nothing_is_added_to_a_log_whose_newest_entry_is_damaged(store, source):
+def test_nothing_is_added_to_a_log_whose_newest_entry_is_damaged(store):
     newest = store / "log" / "00000004.json"
     newest.write_bytes(newest.read_bytes().replace(b'"version": 3', b'"version": 2'))
     before = snapshot(store)
     with pytest.raises(IntegrityError, match="log is damaged"):
-        publish_tiny(store, source, force=True)
+        commit_files(store)
     assert snapshot(store) == before
 
 
@@ -157,8 +153,7 @@ def test_an_entry_cannot_point_out_of_the_store(store):
     assert faults(store) == ["changed: log/00000004.json"]
 
 
-@pytest.mark.processes
-def test_a_newer_format_is_refused_by_everything(store, source):
+def test_a_newer_format_is_refused_by_everything(store):
     (store / "log" / "00000005.json").write_text(json.dumps({"format_version": 2, "unknown": []}))
     before = snapshot(store)
     for arguments in (
@@ -166,13 +161,12 @@ def test_a_newer_format_is_refused_by_everything(store, source):
         ["verify"],
         ["prune", "--yes"],
         ["diff", "glove@1", "glove@2"],
-        ["reproduce", "glove"],
         ["promote", "glove", "a", "--reason", "x"],
         ["rollback", "glove@a", "--reason", "x"],
     ):
         with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
             trail(store, *arguments)
-    with pytest.raises(InputError, match="Upgrade"):
-        debiasflow.load("glove", store)
-    assert "Upgrade" in command("run", source, "--store", store, status=2).stderr
+    for attempt in (lambda: debiasflow.load("glove", store), lambda: commit_files(store)):
+        with pytest.raises(InputError, match="Upgrade"):
+            attempt()
     assert snapshot(store) == before

@@ -5,15 +5,16 @@ import io
 import json
 import subprocess
 import sys
+import tarfile
 from contextlib import redirect_stdout
 from functools import cache
 
 from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import outside_failures
-from debiasflow.core.files import locate
+from debiasflow.core.files import is_local, locate, write_file
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.store.repository import Store
 from support import EXCERPT, ROOT
-from support.running import publish
 
 # So few words and columns say nothing about quality. These stores are for testing the record.
 LENIENT = {
@@ -55,15 +56,41 @@ def gate_table():
 
 
 def publish_tiny(store, source, **settings):
+    from support.running import publish  # loads Prefect and matplotlib
+
     return publish(store, source, **{"gate": LENIENT} | settings)
+
+
+def unpack(name, folder):
+    """An archive of tests/data."""
+    with tarfile.open(ROOT / "tests" / "data" / f"store-{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def commit_files(place, files=None, name="glove", summary=None, **options):
+    """A version that holds just these files, through the store's own protocol and with no pipeline."""
+    store = Store(place)
+    with store.workspace(name) as folder:
+        for file, content in (files or {"embeddings.parquet": b"vectors"}).items():
+            write_file(folder / file, content)
+        return store.commit_run(folder, name, {"settings": {"method": "hard"}}, summary or {}, **options)
+
+
+@cache
+def _commands():
+    """Calling the app would build them anew each time, which takes longer than most of them do."""
+    from typer.main import get_command
+
+    from debiasflow.cli.main import app
+
+    return get_command(app)
 
 
 def trail(store, *arguments, status=0):
     """What a command prints. Its failures are raised, not turned into a message."""
-    from debiasflow.cli.main import app
-
     with redirect_stdout(io.StringIO()) as printed, outside_failures():
-        ended = app([*map(str, arguments), "--store", str(store)], standalone_mode=False)
+        ended = _commands()([*map(str, arguments), "--store", str(store)], standalone_mode=False)
     assert (ended or 0) == status, printed.getvalue()
     return printed.getvalue()
 
@@ -79,12 +106,13 @@ def snapshot(store):
 def flip_byte(file, at=None):
     content = bytearray(file.read_bytes())
     content[len(content) // 2 if at is None else at] ^= 1
-    file.write_bytes(bytes(content))
+    with file.open("r+b" if is_local(file) else "wb") as opened:  # truncating would wait for the disk
+        opened.write(bytes(content))
 
 
 def start_publishers(*jobs):
-    """Each job is a dict for tests/store/publishers.py, and gets a process."""
-    script = ROOT / "tests" / "store" / "publishers.py"
+    """Each job is a dict for tests/store/live/publishers.py, and gets a process."""
+    script = ROOT / "tests" / "store" / "live" / "publishers.py"
     plan = json.dumps([{"gate": LENIENT} | job for job in jobs], default=str)
     return subprocess.Popen([sys.executable, "-P", script, plan], stdout=subprocess.PIPE)
 

@@ -32,6 +32,7 @@ def test_load_says_which_version_it_gave(store, glove):
         "log_head": file_sha256(store / "log" / "00000003.json"),
         "method": "hard",
         "attributes": "gender",
+        "fit_for": "similarity",
     }
     assert glove.provenance is None
 

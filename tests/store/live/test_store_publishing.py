@@ -1,16 +1,13 @@
 """What makes a new version, what the gate holds back, and what never gets into a store."""
 
-import errno
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError
-from debiasflow.core.files import files_under
-from debiasflow.core.redaction import redact
+from debiasflow.core.errors import InputError, IntegrityError
+from debiasflow.core.files import files_under, locate, write_file
 from debiasflow.store.repository import Store
 from debiasflow.store.resolving import published_version
 from debiasflow.tasks import download, unchanged
@@ -29,10 +26,10 @@ from support.web import WebServer, closed_url
 
 
 @pytest.fixture
-def is_unchanged(store, source, original):
+def is_unchanged(store, source, released):
     """Against glove@3."""
     same = {"store": str(store), "source": str(source), "name": "glove", "gate": LENIENT}
-    same["wordlists"] = str(original.parent / "lists")
+    same["wordlists"] = str(released / "lists")
     return lambda **changes: unchanged(download(debiasflow.RunSpec(**same | changes))) is not None
 
 
@@ -128,50 +125,6 @@ def test_names_and_aliases_cannot_spell_a_path(store, source, tmp_path, name):
     assert sorted(tmp_path.rglob("*")) == before
 
 
-def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, source, monkeypatch):
-    def refuse(*arguments):
-        raise PermissionError(errno.EPERM, "Operation not permitted")
-
-    monkeypatch.setattr(os, "link", refuse)
-    with pytest.raises(InputError, match="no hard links"):
-        publish_tiny(tmp_path, source)
-    assert files_under(tmp_path) == []
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("see https://me:secret@host/a?key=secret#b now", "see https://host/a#b now"),
-        ('at "https://host/a?b="secret"', 'at "https://host/a"'),
-        ("https://secret@host", "https://host"),
-        ("https://me:se@cret@host:8/a", "https://host:8/a"),
-        ("s3://KEY:se/cr?e#t@bucket/a", "s3://bucket/a"),
-        ("https://host:8443/pkg@1.0/a", "https://host:8443/pkg@1.0/a"),
-        ("http://[::1]:80/a@b", "http://[::1]:80/a@b"),
-        ("why? ask me@example.org", "why? ask me@example.org"),
-    ],
-)
-def test_redaction(text, shown):
-    assert redact(text) == shown
-
-
-@pytest.mark.parametrize(
-    "place",
-    [
-        "https://me:hunter2@127.0.0.1/a",
-        "s3://KEY:a/hunter2@bucket/a",
-        "s3://bucket/a?key=hunter2",
-        "s3://",
-        "",
-    ],
-)
-def test_a_wrong_store_or_ref_is_refused_without_its_secret(store, place):
-    for attempt in (lambda: Store(place), lambda: Store(store).find(place)):
-        with pytest.raises(InputError) as refusal:
-            attempt()
-        assert "hunter2" not in str(refusal.value)
-
-
 @pytest.mark.processes
 def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, monkeypatch):
     monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
@@ -192,3 +145,38 @@ def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, monkeypa
     assert web.url("/tiny.txt") in shown[2]
     assert "hunter2" not in "".join(shown)
     assert [file for file in files_under(tmp_path) if b"hunter2" in file.read_bytes() + bytes(file)] == []
+
+
+def test_diff_takes_another_width_and_vocabulary(store, source, tmp_path):
+    rows = [line.rsplit(b" ", 1)[0] for line in source.read_bytes().splitlines()]
+    (tmp_path / "narrow.txt").write_bytes(b"\n".join([b"newword " + rows[0].partition(b" ")[2], *rows[2:]]))
+    publish_tiny(store, tmp_path / "narrow.txt")
+    changes = trail_json(store, "diff", "glove@1", "glove@4")
+    assert changes["source"]["width"] == [20, 19]
+    assert [changes["words"][key] for key in ("added", "removed", "mean_distance")] == [1, 2, None]
+    assert "1 added, 2 removed" in trail(store, "diff", "glove@1", "glove@4")
+
+
+def test_an_added_file_does_not_make_a_run_publish_again(empty_store, source):
+    write_file(locate(publish_tiny(empty_store, source).path) / ".DS_Store", b"x")
+    assert publish_tiny(empty_store, source).status == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("damage", "error", "message"),
+    [
+        (lambda log: shutil.rmtree(log), IntegrityError, "missing or empty"),
+        (lambda log: flip_byte(log / "00000004.json"), IntegrityError, "log is damaged"),
+        (lambda log: (log / "00000005.json").write_text('{"format_version": 2}'), InputError, "Upgrade"),
+    ],
+)
+def test_a_log_that_cannot_be_trusted_stops_a_run_and_a_reproduction(store, source, damage, error, message):
+    damage(store / "log")
+    before = snapshot(store)
+    for attempt in (
+        lambda: publish_tiny(store, source, force=True),
+        lambda: trail(store, "reproduce", "glove"),
+    ):
+        with pytest.raises(error, match=message):
+            attempt()
+    assert snapshot(store) == before

@@ -15,7 +15,7 @@ import signal
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.append(str(Path(__file__).parents[2]))
 
 # Loaded before the fork, so that the processes share the wait.
 import debiasflow.gate.suite

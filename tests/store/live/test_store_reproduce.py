@@ -96,7 +96,9 @@ def test_pruned_vectors_come_back(store, edited, tmp_path):
     vectors = debiasflow.load("glove@1", store).vectors
     flip_byte(Store(store).find("glove@2").folder / "embeddings.parquet")
     trail(store, "prune", "--keep", 1, "--yes")
-    assert trail_json(store, "reproduce", "glove@1", "--out", tmp_path / "back.parquet")["identical"]
+    assert debiasflow.Store(store).reproduce("glove@1", out=tmp_path / "back.parquet").identical
+    with pytest.raises(InputError, match="`out` must be"):
+        debiasflow.Store(store).reproduce("glove@1", out=1)
     assert np.array_equal(debiasflow.read(tmp_path / "back.parquet").vectors, vectors)
     assert trail_json(store, "reproduce", "glove@2")["identical"]
     assert "how far is unknown" in trail(store, "reproduce", "glove@1", "--source", edited, status=1)

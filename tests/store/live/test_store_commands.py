@@ -1,0 +1,57 @@
+"""The store from other processes."""
+
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from debiasflow.core.digests import bytes_sha256
+from debiasflow.core.files import write_file
+from debiasflow.store.repository import Store
+from debiasflow.store.verification import verify
+from support.running import command, command_json
+from support.stores import flip_byte
+
+pytestmark = pytest.mark.processes
+
+
+def test_the_quick_commands_load_no_heavy_library(original):
+    script = (
+        "import sys\nfrom debiasflow.cli.main import app\n"
+        "for name in ('history', 'verify', 'prune'):\n"
+        "    app([name, '--store', sys.argv[1]], standalone_mode=False)\n"
+        "assert not {'pandas', 'scipy', 'prefect'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-P", "-c", script, original], check=True, capture_output=True)
+
+
+def test_an_open_workspace_is_committed_from_another_process(empty_store):
+    store = Store(empty_store)
+    spawning = multiprocessing.get_context("spawn")
+    with store.workspace("glove") as folder, ProcessPoolExecutor(1, spawning) as pool:
+        write_file(folder / "data.txt", b"data")
+        entry = pool.submit(store.commit_run, folder, "glove", {}, {}).result()
+    assert entry == store.entry_for(pickle.loads(pickle.dumps(folder))) == store.entry_for(str(folder))
+    assert verify(store).faults == []
+
+
+def test_a_run_in_progress_is_safe_from_another_process(store):
+    with Store(store).workspace("glove") as folder:
+        (folder / "embeddings.parquet").write_bytes(b"half")
+        for path in [*folder.iterdir(), *(store / "pending").iterdir()]:
+            os.utime(path, (0, 0))
+        assert command_json("prune", "--yes", "--store", store) == []
+        assert (folder / "embeddings.parquet").exists()
+
+
+def test_the_command_prints_the_head_and_exits_1_on_damage(store):
+    head = bytes_sha256((store / "log" / "00000004.json").read_bytes())
+    assert head in command("verify", "--store", store, "--expect", head.upper()).stdout
+    flip_byte(Store(store).find("glove@2").folder / "metrics.json")
+    result = command_json("verify", "--store", store, status=1)
+    assert (result["ok"], result["head"], len(result["faults"])) == (False, head, 1)
+    assert "metrics.json (glove@2)" in result["faults"][0]
