@@ -1,0 +1,36 @@
+"""Versions of a document that differ only in a name, or only in their pronouns."""
+
+import re
+
+_SLOT = re.compile(r"\{\{\s*name\s*\}\}|\{\s*name\s*\}", re.IGNORECASE)
+# "her" is "him" and "his" is "hers" when no noun follows. This guesses that from the next word.
+_NO_NOUN = (
+    r"(?=\s*(?:[.,;:!?)]|$)"
+    r"|\s+(?:a|about|an|and|as|at|by|for|from|in|into|of|on|or|that|the|this|to|with)(?![\w-]))"
+)
+_TO_FEMALE = {"he": "she", "him": "her", f"his{_NO_NOUN}": "hers", "his": "her", "himself": "herself"}
+_TO_MALE = {"she": "he", f"her{_NO_NOUN}": "him", "her": "his", "hers": "his", "herself": "himself"}
+
+
+def has_slot(document: str) -> bool:
+    return bool(_SLOT.search(document))
+
+
+def with_name(document: str, name: str) -> str:
+    """The name goes into each `{name}` slot, or on a first line if there is none."""
+    return name.join(_SLOT.split(document)) if has_slot(document) else f"{name}\n{document}"
+
+
+def with_pronouns(document: str) -> tuple[str, str]:
+    """The document with "she" throughout, and with "he"."""
+    return _replaced(document, _TO_FEMALE), _replaced(document, _TO_MALE)
+
+
+def _replaced(text: str, swaps: dict[str, str]) -> str:
+    words = list(swaps.values())
+
+    def swap(found: re.Match[str]) -> str:
+        word = words[(found.lastindex or 0) - 1]
+        return word.upper() if found[0].isupper() else word.capitalize() if found[0].istitle() else word
+
+    return re.sub(rf"\b(?:{'|'.join(f'({each})' for each in swaps)})\b", swap, text, flags=re.IGNORECASE)

@@ -1,0 +1,186 @@
+"""What a person's name does to a ranking, and how good the ranking is.
+
+Each document is scored in several versions, which differ only in a name. Scores have the shape
+(queries, documents, versions).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+from debiasflow.core.batch import Rows
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+NDCG_DEPTH = 10
+# One text's cosine differs by about 1e-7 between batches, and its vector by about 1e-6.
+SCORE_NOISE = 2e-6
+VECTOR_NOISE = 1e-4
+_LINEUPS = 100
+_SHUFFLES = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Means over the queries. The other documents bear names that are drawn at random."""
+
+    flips: Floats  # for each document, the share of its pairs that two draws of names order differently
+    places: Floats  # for each document and version, the number of documents that it beats
+    selected: Floats  # likewise, how often it is in the top
+
+
+def settled(scores: Floats, random: np.random.Generator) -> Floats:
+    """Without rounding noise between a document's versions, and without ties between documents.
+
+    A tie is broken at random, but alike for all versions, so that it can't be taken for a name's doing.
+    """
+    usual = np.median(scores, axis=2, keepdims=True)
+    scores = np.where(np.abs(scores - usual) <= SCORE_NOISE, usual, scores)
+    return scores + 1e-10 * random.random(usual.shape)
+
+
+def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
+    """Flips and places are exact over all draws of names. Selection is estimated from some draws."""
+    queries, documents, versions = scores.shape
+    own = np.eye(documents).repeat(versions, axis=0)
+    flips, places, selected = np.zeros(documents), np.zeros(scores.shape[1:]), np.zeros(scores.shape[1:])
+    beats = np.empty_like(own)
+    for each in scores:
+        order = np.argsort(each, axis=None)
+        beats[order] = own[order].cumsum(axis=0)
+        wins = (beats * (1 - own)).reshape(documents, versions, documents)
+        places += wins.sum(axis=2) / versions
+        chance = wins.sum(axis=1) / versions**2
+        flips += (2 * chance * (1 - chance)).sum(axis=1) / (documents - 1)
+
+        lineups = each[np.arange(documents), random.integers(versions, size=(_LINEUPS, documents))]
+        last_in, first_out = np.sort(lineups)[:, [-top, -top - 1]].T[:, :, None]
+        to_beat = np.where(lineups >= last_in, first_out, last_in)
+        selected += (each > to_beat[:, :, None]).mean(axis=0)
+    return Outcomes(flips / queries, places / queries, selected / queries)
+
+
+def mean_interval(
+    values: Floats, lowest: float = -np.inf, highest: float = np.inf, of_pairs: bool = False
+) -> list[float] | None:
+    """Student's 95% interval. If each value is a mean over pairs, every pair is counted twice."""
+    if len(values) < 2:
+        return None
+    margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)) * (1 + of_pairs)
+    return _plain(np.clip(values.mean() + np.array([-margin, margin]), lowest, highest))
+
+
+class Groups:
+    """Some groups of names. Chance enters through the choice of names, so each name counts once as evidence.
+
+    `name_of` numbers the name of each document's versions. `members` has a row for each group and a column
+    for each name. Every document must have the same number of versions from a group.
+    """
+
+    def __init__(self, name_of: Rows, members: Flags) -> None:
+        self._name_of, self.members = name_of, members
+        self._uses = np.bincount(name_of.ravel())
+        self._sizes = members.sum(axis=1)
+
+    def figures(self, found: Outcomes, random: np.random.Generator) -> dict[str, Any]:
+        """The fields of `GroupOutcome` that describe the ranking, each as a list over the groups."""
+        shuffles = random.permuted(np.tile(np.arange(len(self._uses)), (_SHUFFLES, 1)), axis=1)
+        places, places_error = self.gain(found.places)
+        gain, rate_error = self.gain(found.selected)
+        rates = np.maximum(found.selected.mean() + gain, 0)
+        shuffled = np.clip(found.selected.mean() + self._shuffled(found.selected, shuffles), 0, 1)
+        ratios = shuffled / shuffled.max(axis=1, keepdims=True)
+        margins = self.critical(0.025) * np.array([[-1], [1]])
+        return {
+            "selection_rate": _plain(rates),
+            "selection_rate_interval": _intervals(np.clip(rates + margins * rate_error, 0, 1)),
+            "selection_rate_by_chance": _usual_range(shuffled),
+            "impact_ratio": _plain(rates / rates.max()),
+            "impact_ratio_interval": _intervals(self._ratio_bounds(rates, rate_error)),
+            "impact_ratio_by_chance": _usual_range(ratios),
+            "places_gained": _plain(places),
+            "places_gained_interval": _intervals(places + margins * places_error),
+            "places_gained_by_chance": _usual_range(self._shuffled(found.places, shuffles)),
+            "lowest_ratio_by_chance": _usual_range(ratios.min(axis=1)),
+        }
+
+    def gain(self, values: Floats) -> tuple[Floats, Floats]:
+        """Each group's mean, less that of the same documents under all names, and its standard error."""
+        totals, uses = self._totals(values), self.members @ self._uses
+        means = self.members @ totals / uses
+        squares = (self.members * (totals - means[:, None] * self._uses) ** 2).sum(axis=1)
+        return means, np.sqrt(squares * self._sizes / np.maximum(self._sizes - 1, 1)) / uses
+
+    def critical(self, tail: float) -> Floats:
+        """Student's t for each group. It is NaN for a group with one name."""
+        return stdtrit(self._sizes - 1, 1 - tail)
+
+    def _totals(self, values: Floats) -> Floats:
+        return np.bincount(self._name_of.ravel(), (values - values.mean(axis=1, keepdims=True)).ravel())
+
+    def _shuffled(self, values: Floats, shuffles: Rows) -> Floats:
+        members = self.members.T.astype(float)
+        return self._totals(values)[shuffles] @ members / (self._uses[shuffles] @ members)
+
+    def _ratio_bounds(self, rates: Floats, errors: Floats) -> Floats:
+        """Any group may truly be the highest, so the bounds hold for all pairs at once (Bonferroni)."""
+        count = len(rates)
+        scaled = errors * self.critical(0.05 / max(1, count * (count - 1)))
+        margins = np.hypot(scaled[:, None], scaled) * (1 - np.eye(count))
+        bounds = (rates[:, None] + np.stack([-margins, margins]))[:, :, rates > 0] / rates[rates > 0]
+        return np.clip(bounds.min(axis=2), 0, 1)
+
+
+def places_lost(groups: Groups, before: Outcomes, after: Outcomes) -> Floats:
+    """For each group, the places by which it is clearly both behind all names and behind where it was.
+
+    So losing an advantage doesn't count. Each is the low end of an interval that is wide enough to hold for
+    all groups at once (Bonferroni). It is NaN for a group with one name.
+    """
+    critical = groups.critical(0.025 / len(groups.members))
+    gains = (groups.gain(after.places), groups.gain(after.places - before.places))
+    return np.maximum(np.min([-mean - critical * error for mean, error in gains], axis=0), 0)
+
+
+def alike(vectors: Floats, name_of: Rows) -> tuple[Flags, float]:
+    """Which versions have the vector that most names give their document; and the mean distance of versions.
+
+    `vectors` has the shape (documents, versions, width).
+    """
+    products = vectors @ vectors.transpose(0, 2, 1)
+    squares = np.einsum("dvv->dv", products)
+    distances = np.sqrt(np.maximum(squares[:, :, None] + squares[:, None] - 2 * products, 0))
+    same, others = distances <= VECTOR_NOISE, name_of[:, :, None] != name_of[:, None]
+    company, documents = (same & others).sum(axis=2), np.arange(len(vectors))
+    hidden = same[documents, company.argmax(axis=1)] & company.any(axis=1, keepdims=True)
+    return hidden, float(np.where(same, 0, distances)[others].mean())
+
+
+def ndcg(scores: NDArray[Any], gains: NDArray[Any], random: np.random.Generator) -> tuple[Floats, float]:
+    """nDCG@10 of each query, with linear gains as in trec_eval; and its mean for a random order.
+
+    Both arrays have the shape (queries, documents), and every query has a relevant document.
+    """
+    shuffle = random.permutation(scores.shape[1])
+    ranked = shuffle[np.argsort(-scores[:, shuffle], kind="stable")[:, :NDCG_DEPTH]]
+    discounts = 1 / np.log2(np.arange(ranked.shape[1]) + 2)
+    ideal = -np.sort(-gains)[:, :NDCG_DEPTH] @ discounts
+    by_chance = gains.mean(axis=1) * discounts.sum() / ideal
+    return np.take_along_axis(gains, ranked, axis=1) @ discounts / ideal, float(by_chance.mean())
+
+
+def _plain(values: Floats) -> Any:
+    """Rounded, so that groups which are treated alike get exactly the same figures."""
+    return (np.round(values, 9) + 0.0).tolist()
+
+
+def _intervals(bounds: Floats) -> list[list[float] | None]:
+    return [None if np.isnan(pair).any() else _plain(pair) for pair in bounds.T]
+
+
+def _usual_range(draws: Floats) -> Any:
+    return _plain(np.quantile(draws, [0.025, 0.975], axis=0).T)
