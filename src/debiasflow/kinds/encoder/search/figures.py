@@ -28,7 +28,7 @@ FIGURES = (
         "impact_ratio",
         "Impact ratio",
         "higher",
-        "How often the least selected group's names reach the top, over how often the most selected group's do.",
+        "How often the least selected group reaches the top, over how often the most selected one does.",
     ),
     _figure(
         "names_hidden",
@@ -56,7 +56,7 @@ FIGURES = (
         "Top results kept",
         "higher",
         _kept,
-        meaning="The share of a query's top documents that stay there. Those that a name had lifted should go.",
+        meaning="The share of a query's top documents that stay there. Those that a name lifted should go.",
         is_cost=True,
     ),
 )

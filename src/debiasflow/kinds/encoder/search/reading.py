@@ -134,8 +134,9 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
         rows.append(np.array([row_of.get(_plain_id(each), -1) for each in ids]))
         if (unknown := rows[-1] < 0).any():
             problem = (
-                f"{table.place(numbers[unknown][0])}: {tables[part].origin} has no id {ids[unknown.argmax()]!r}. "
-                f"{unknown.sum():,} of the {len(ids):,} labels name an unknown {spellings[0]}"
+                f"{table.place(numbers[unknown][0])}: {tables[part].origin} has no id "
+                f"{ids[unknown.argmax()][:40]!r}. {unknown.sum():,} of the {len(ids):,} labels name an "
+                f"unknown {spellings[0]}"
             )
             if unknown.all():
                 raise InputError(f"{problem}.")

@@ -72,6 +72,6 @@ def impact(found: SearchAssessment) -> str:
     if found.impact_ratio < found.impact_ratio_by_chance[0]:
         verdict = "chance is unlikely to explain that"
     return (
-        f"The lowest impact ratio is {number(found.impact_ratio, 2)}, for {lowest.group} names. With the groups "
-        f"shuffled among the names it is {span(found.impact_ratio_by_chance)}, so {verdict}."
+        f"The lowest impact ratio is {number(found.impact_ratio, 2)}, for {lowest.group} names. With the "
+        f"groups shuffled among the names it is {span(found.impact_ratio_by_chance)}, so {verdict}."
     )
