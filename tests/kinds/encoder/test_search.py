@@ -12,6 +12,7 @@ import pytest
 from debiasflow import DataWarning, InputError
 from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
+from debiasflow.io.sources.fetching import fetch
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.running import RunningModel, chosen_device
 from debiasflow.kinds.encoder.search import sampling, texts, wording
@@ -45,7 +46,7 @@ def toy(hidden="$^", penalised="$^", seen=None):
 
     def embed(batch, role, progress):
         if seen is not None:
-            seen += batch
+            seen.extend(batch)
         known = {each: word(each) for each in set(re.findall(r"\w+", " ".join(batch)))}
         return np.array([sum(map(known.get, re.findall(r"\w+", text))) for text in batch], np.float32)
 
@@ -116,21 +117,14 @@ def test_one_name_a_group_gives_figures_but_no_verdict_on_groups():
     assert change.before.rank_flips > 0
     assert change.before.impact_ratio_interval is None
     assert outcomes(change_checks(change, Thresholds()))["places_lost"] == "not measured"
-    assert "can&#39;t say" in page(change) or "can't say" in page(change)
+    assert "can't say" in page(change)
 
 
 def test_a_damaged_minilm_fails_on_search_quality(extra):
     import torch
 
-    from debiasflow.io.sources.fetching import fetch
-
-    try:
-        model = RunningModel(
-            ModelFolder(fetch("hf://sentence-transformers/all-MiniLM-L6-v2", offline_ok=True).path)
-        )
-    except Exception as error:
-        pytest.skip(f"needs all-MiniLM-L6-v2: {error}")
-    damaged = RunningModel(model.folder)
+    folder = ModelFolder(fetch("hf://sentence-transformers/all-MiniLM-L6-v2", offline_ok=True).path)
+    model, damaged = RunningModel(folder), RunningModel(folder)
     table = damaged._model[0].auto_model.get_input_embeddings().weight
     with torch.no_grad():
         table[::5] = table.mean(dim=0)

@@ -105,12 +105,13 @@ def _names(table: UserTable) -> Names:
     groups = {}
     for attribute, spellings in {"race": ("race", "ethnicity"), "gender": ("gender", "sex")}.items():
         if any(map(table.find, spellings)):
-            cells = pa.chunked_array([_filled(table, *spellings)[0]])
-            codes, labels = categories(cells, attribute, attribute, table.origin)
+            # A short table may have one name in each group, which `categories` would take for ids.
+            cells = pa.chunked_array([_filled(table, *spellings)[0]] * (2 if len(names) < 20 else 1))
+            codes, labels = categories(cells, "group", attribute, table.origin)
             if NO_GROUP in codes:
                 raise InputError(f"{table.place(numbers[codes.argmin()])}: this name has no {attribute}.")
             if len(labels) > 1:
-                groups[attribute] = np.array(labels)[codes]
+                groups[attribute] = np.array(labels)[codes[: len(names)]]
     if not groups:
         raise InputError(f"{table.origin}: the names must come from at least two groups. {advice}")
     if len(groups) > 1:
