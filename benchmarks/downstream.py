@@ -19,10 +19,10 @@ from sklearn.neural_network import MLPClassifier
 from timing import time_command
 
 import debiasflow
-from debiasflow.api.embeddings import batch_of
 from debiasflow.core.algebra import unit
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.methods.registry import METHODS
 from debiasflow.metrics.downstream import Experiment
 from debiasflow.metrics.text_vectors import MeanOfWords

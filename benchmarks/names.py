@@ -12,10 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 import debiasflow
-from debiasflow.api.embeddings import batch_of
 from debiasflow.core.algebra import unit
 from debiasflow.core.spelling import lookup
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.words.embeddings import batch_of
 
 DRAWS, PER_SIDE = 2_000, 50
 MIN_SHARE_OF_ONE_SEX = 0.7

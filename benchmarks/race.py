@@ -11,11 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import debiasflow
-from debiasflow.api.embeddings import batch_of
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.spelling import find
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.metrics.classifier import linear_model
 from debiasflow.metrics.text_vectors import MeanOfWords
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 import debiasflow
-from debiasflow.api.embeddings import batch_of
-from debiasflow.api.suggesting import suggest_specific
 from debiasflow.core.spelling import find
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.words.embeddings import batch_of
+from debiasflow.kinds.words.suggesting import suggest_specific
 
 COUNTS = (20, 50, 200, 1_000)
 

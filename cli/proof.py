@@ -1,7 +1,7 @@
 """Commands for an auditor or a team's CI: what is this file, is it good enough, and where is the proof?"""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -13,27 +13,20 @@ from debiasflow.store.names import DEFAULT_STORE
 
 app = typer.Typer()
 
-_NOT_SETTINGS = ("source", "config", "out", "as_json")
-
 
 @app.command()
+@options.with_settings()
 def check(
+    flags: dict[str, Any],
     source: options.Source,
-    wordlists: options.Wordlists = None,
     config: options.ConfigFile = None,
-    store: options.OptionalStore = None,
-    data: options.OptionalData = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
     out: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Judge vectors as they stand, wherever they were made. Exits 1 if a check fails."""
-    flags = {key: value for key, value in locals().items() if key not in _NOT_SETTINGS and value is not None}
     from debiasflow.api.checking import judge
 
-    standing = judge(source, source, config, flags, out)
+    standing = judge(source, config, flags, out)
     if as_json:
         show_json(standing.model_dump(mode="json"))
     else:

@@ -15,7 +15,7 @@ from debiasflow.core.display import number
 from debiasflow.core.errors import InputError
 
 if TYPE_CHECKING:
-    from debiasflow.api.embeddings import Embeddings
+    from debiasflow.kinds.words.embeddings import Embeddings
 
 app = typer.Typer()
 WordSet = Annotated[
@@ -24,7 +24,8 @@ WordSet = Annotated[
 
 
 def _open(source: str, store: str | None) -> "Embeddings":
-    from debiasflow.api.loading import load_version, read
+    from debiasflow.api.loading import read
+    from debiasflow.kinds.words.opening import load_version
     from debiasflow.store.resolving import questioned_version
 
     if version := questioned_version(source, store):
@@ -80,7 +81,7 @@ def analogy(
 
     With A and B alone (default: she he), pairs of words that differ in the same way.
     """
-    from debiasflow.api.lists import lists_for
+    from debiasflow.kinds.words.lists import lists_for
 
     if words and len(words) not in (2, 3):
         raise InputError("Give three words for an analogy, or two for pairs like them.")
@@ -153,9 +154,9 @@ def _show_leans(heading: str, leans: dict[str, dict[str, float]]) -> None:
 
 
 def _show_list_bias(embeddings: "Embeddings", wordlists: list[str] | None, as_json: bool) -> None:
-    from debiasflow.api.embeddings import batch_of
-    from debiasflow.api.lists import lists_for, neutral_among
     from debiasflow.core.spelling import lookup
+    from debiasflow.kinds.words.embeddings import batch_of
+    from debiasflow.kinds.words.lists import lists_for, neutral_among
 
     lists = lists_for(embeddings, wordlists)
     found = list(lookup(batch_of(embeddings), lists.targets))
@@ -237,7 +238,7 @@ def weat(
     as_json: options.Json = False,
 ) -> None:
     """Word Embedding Association Tests: targets x, y against attributes a, b."""
-    from debiasflow.api.lists import lists_for
+    from debiasflow.kinds.words.lists import lists_for
 
     given = {key: words for key, words in zip("xyab", (x, y, a, b), strict=True) if words is not None}
     own = {key: [word.strip() for word in words.split(",") if word.strip()] for key, words in given.items()}

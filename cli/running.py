@@ -1,6 +1,5 @@
 """Commands that run the pipeline: now, on a schedule, or without publishing."""
 
-import gc
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -10,74 +9,56 @@ import typer
 from typer import Option
 
 from debiasflow.cli import options
-from debiasflow.cli.files import Encoding, SkipBadTokens
 from debiasflow.cli.output import note, say, show_json, show_table
 from debiasflow.cli.versions import SignKey
 from debiasflow.core.display import number
-from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.redaction import redact
 
 if TYPE_CHECKING:
+    from debiasflow.runs.config import RunSpec
     from debiasflow.runs.values import Outcome
 
 app = typer.Typer()
 
 
-def _flags(given: dict[str, Any], *own: str) -> dict[str, Any]:
-    """Of a command's arguments, those that are settings of the run. A switch that is off was not given."""
-    # Most of a short run is imports. They make no garbage, and collecting would take a third of their time.
-    gc.set_threshold(200_000, 20, 100)
-    return {
-        key: value
-        for key, value in given.items()
-        if key not in ("config", "as_json", *own) and value is not False
-    }
+Flags = dict[str, Any]
+_READING = {
+    "source": options.RunSource,
+    "name": options.Name,
+    "encoding": options.Encoding,
+    "skip_bad_tokens": options.SkipBadTokens,
+}
+_PUBLISHING = _READING | {"method": options.Method, "dask": options.Dask, "sign_key": SignKey}
 
 
 @app.command()
-def run(
-    source: options.RunSource = None,
-    store: options.OptionalStore = None,
-    name: options.Name = None,
-    method: options.Method = None,
-    wordlists: options.Wordlists = None,
-    config: options.ConfigFile = None,
-    sha256: Annotated[
-        str | None, Option(metavar="DIGEST", help="Refuse a source with any other digest.")
-    ] = None,
-    analogies: options.Analogies = None,
-    data: options.OptionalData = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    encoding: Encoding = None,
-    skip_bad_tokens: SkipBadTokens = False,
-    dask: options.Dask = None,
-    sign_key: SignKey = None,
-    force: Annotated[bool, Option("--force", help="Publish even if nothing has changed.")] = False,
-    as_json: options.Json = False,
-) -> None:
+@options.with_settings(
+    **_PUBLISHING,
+    analogies=options.Analogies,
+    sha256=Annotated[str | None, Option(metavar="DIGEST", help="Refuse a source with any other digest.")],
+    force=Annotated[bool, Option("--force", help="Publish even if nothing has changed.")],
+)
+def run(flags: Flags, config: options.ConfigFile = None, as_json: options.Json = False) -> None:
     """Debias an embedding, validate it, and publish a version."""
-    flags = _flags(locals())
     from debiasflow.cli.progress import watching
     from debiasflow.flows.launch import launch
     from debiasflow.runs.config import load_specs
-    from debiasflow.runs.values import Outcome
+    from debiasflow.runs.values import attempts
+
+    def watched(spec: "RunSpec") -> "Outcome":
+        with watching():
+            return launch(spec)
 
     specs, outcomes, status = load_specs(config, flags), [], 0
-    for spec in specs:
-        try:
-            with outside_failures(), watching():
-                outcomes.append(launch(spec))
-            status = max(status, outcomes[-1].status == "rejected")
-            if not as_json:
-                _show_outcome(outcomes[-1])
-        except DebiasflowError as error:
-            if len(specs) == 1:
-                raise
+    for spec, outcome, error in attempts(specs, watched):
+        outcomes.append(outcome)
+        status = max(status, getattr(error, "exit_status", outcome.status == "rejected"))
+        if error and len(specs) == 1:
+            raise error
+        if error:
             note(f"{spec.embedding_name}: {error}")
-            outcomes.append(Outcome("failed", spec.embedding_name))
-            status = max(status, error.exit_status)
+        elif not as_json:
+            _show_outcome(outcome)
     if as_json:
         show_json(list(map(asdict, outcomes)) if len(outcomes) > 1 else asdict(outcomes[0]))
     raise typer.Exit(status)
@@ -85,7 +66,7 @@ def run(
 
 def _show_outcome(outcome: "Outcome") -> None:
     from debiasflow.cli.summary import show_summary
-    from debiasflow.runs.values import stored_metrics
+    from debiasflow.kinds.preparing import stored_metrics
     from debiasflow.store.version import REPORT
 
     if outcome.status == "unchanged":
@@ -100,31 +81,21 @@ def _show_outcome(outcome: "Outcome") -> None:
 
 
 @app.command()
+@options.with_settings(
+    **_PUBLISHING,
+    webhook=Annotated[str | None, Option(metavar="URL", help="Told of each rejected or failed run.")],
+)
 def serve(
-    source: options.RunSource = None,
+    flags: Flags,
     cron: Annotated[str | None, Option(help='When to run, like "0 3 * * 1".')] = None,
     interval: Annotated[str | None, Option(help="Or how often: seconds, or like 30m, 6h, 1d.")] = None,
     timezone: Annotated[str, Option(help="The schedule's time zone, like Europe/Paris.")] = "UTC",
-    store: options.OptionalStore = None,
-    name: options.Name = None,
-    method: options.Method = None,
-    wordlists: options.Wordlists = None,
     config: options.ConfigFile = None,
-    data: options.OptionalData = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    encoding: Encoding = None,
-    skip_bad_tokens: SkipBadTokens = False,
-    dask: options.Dask = None,
-    sign_key: SignKey = None,
-    webhook: Annotated[str | None, Option(metavar="URL", help="Told of each rejected or failed run.")] = None,
     port: Annotated[
         int, Option(min=0, max=65535, help="For the Prefect UI, on loopback. 0 takes a free one.")
     ] = 0,
 ) -> None:
     """Regenerate on a schedule, with Prefect's scheduler and UI."""
-    flags = _flags(locals(), "cron", "interval", "timezone", "port")
     from debiasflow.flows.supervision import schedule
     from debiasflow.flows.supervision.timing import parse_timing
 
@@ -138,25 +109,14 @@ def serve(
 
 
 @app.command()
+@options.with_settings(**_READING, method=options.Method, analogies=options.Analogies)
 def audit(
-    source: options.RunSource = None,
+    flags: Flags,
     out: Annotated[str, Option(metavar="FILE.html", help="Where to write the report.")] = "report.html",
-    store: options.OptionalStore = None,
-    name: options.Name = None,
-    method: options.Method = None,
-    wordlists: options.Wordlists = None,
     config: options.ConfigFile = None,
-    analogies: options.Analogies = None,
-    data: options.OptionalData = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    encoding: Encoding = None,
-    skip_bad_tokens: SkipBadTokens = False,
     as_json: options.Json = False,
 ) -> None:
     """Write the bias report for an embedding, and publish nothing."""
-    flags = _flags(locals(), "out")
     from debiasflow.cli.progress import watching
     from debiasflow.cli.summary import show_summary
     from debiasflow.core.progress import STEPS
@@ -172,36 +132,27 @@ def audit(
 
 
 @app.command()
+@options.with_settings(**_READING)
 def compare(
-    source: options.RunSource = None,
+    flags: Flags,
     method: Annotated[
         list[str] | None, Option(help="Repeat for each method. Default: all that apply.")
     ] = None,
     out: Annotated[str, Option(metavar="FILE.html", help="Where to write the chart.")] = "comparison.html",
-    store: options.OptionalStore = None,
-    name: options.Name = None,
-    wordlists: options.Wordlists = None,
     config: options.ConfigFile = None,
-    data: options.OptionalData = None,
-    text_column: options.TextColumn = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    encoding: Encoding = None,
-    skip_bad_tokens: SkipBadTokens = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the methods side by side: bias that remains, against usefulness."""
-    flags = _flags(locals(), "method", "out")
     from debiasflow.core.files import write_page
     from debiasflow.flows import dry_run
     from debiasflow.gate.figures import columns
     from debiasflow.report import overviews
     from debiasflow.report.headlines import problem
     from debiasflow.runs.config import load_spec
-    from debiasflow.store.outputs import output_path
+    from debiasflow.store.outputs import page_path
 
     spec = load_spec(config, flags)
-    page, runs = output_path(out, spec.source), []
+    page, runs = page_path(out, *spec.input_files), []
     for metrics in dry_run.compare(spec, method):
         note(f"{metrics.method.name} measured")
         runs.append(metrics)
@@ -216,7 +167,7 @@ def compare(
         [
             *(
                 [each.heading, each.better, *(number(row[each.key]) for row in shown)]
-                for each in columns(rows)
+                for each in columns(runs[0].figures(), rows)
             ),
             ["Fit for", "", "", *(row["fit_for"] or "rejected" for row in rows)],
         ],

@@ -4,7 +4,7 @@ from debiasflow.cli.output import say, show_table
 from debiasflow.core.display import number
 from debiasflow.gate.figures import before_and_after
 from debiasflow.gate.results import Metrics
-from debiasflow.report.headlines import fitness, problem
+from debiasflow.report.headlines import problem
 
 
 def show_summary(metrics: Metrics) -> None:
@@ -15,5 +15,5 @@ def show_summary(metrics: Metrics) -> None:
     for check in metrics.checks:
         if check.outcome != "passed":
             say(problem(check))
-    for sentence in fitness(metrics):
+    for sentence in metrics.fitness():
         say(sentence)

@@ -15,7 +15,8 @@ from debiasflow.cli.output import note, say, show_csv, show_json, show_table
 from debiasflow.core.display import number, precise
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
-from debiasflow.gate.figures import Figure, columns, value_in
+from debiasflow.gate.figures import Figure, value_in
+from debiasflow.kinds import columns
 from debiasflow.store.names import DEFAULT_STORE
 
 if TYPE_CHECKING:
@@ -158,7 +159,9 @@ def _write_history_page(
         )
 
     page = page_path(place, None, allowed_signers)
-    write_page(page, history_page(redact(store), [row | {"report": link(row["path"])} for row in rows]))
+    write_page(
+        page, history_page(redact(store), [row | {"report": link(row["path"])} for row in rows], columns)
+    )
 
 
 @app.command()

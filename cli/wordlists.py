@@ -58,14 +58,14 @@ def _copy_bundled(attribute: str, folder: Path) -> list[str]:
 
 def _suggest(folder: Path, attribute: str, source: str, count: int, limit: int, as_json: bool) -> None:
     """A new or empty folder gets the bundled lists too, which are then the seeds."""
-    from debiasflow.api.embeddings import batch_of
     from debiasflow.api.loading import read
-    from debiasflow.api.suggesting import suggest_specific
     from debiasflow.core.files import write_file
     from debiasflow.io.lists.draft import DRAFT, draft_text
     from debiasflow.io.lists.folder import BUNDLED
     from debiasflow.io.lists.loading import parse_lists, read_lists
     from debiasflow.io.lists.stored import is_stored
+    from debiasflow.kinds.words.embeddings import batch_of
+    from debiasflow.kinds.words.suggesting import suggest_specific
 
     draft = folder / DRAFT
     if draft.exists():

@@ -8,8 +8,8 @@ from debiasflow.core.progress import watcher
 from debiasflow.flows.supervision.interrupts import held_interrupts
 from debiasflow.flows.supervision.server import prefect_api
 from debiasflow.flows.supervision.webhook import tell
+from debiasflow.kinds.preparing import preflight
 from debiasflow.runs.config import RunSpec
-from debiasflow.runs.preflight import preflight
 from debiasflow.runs.values import Outcome, RejectedError
 
 _SLOW_IMPORTS = (

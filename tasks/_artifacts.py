@@ -9,7 +9,7 @@ from prefect.context import AssetContext, TaskRunContext
 
 from debiasflow.core.display import markdown_text, number, printable
 from debiasflow.gate.figures import before_and_after
-from debiasflow.report.headlines import fitness, problem
+from debiasflow.report.headlines import problem
 from debiasflow.runs.values import Outcome, Validation
 from debiasflow.store.version import REPORT
 from debiasflow.tasks._step import log
@@ -44,7 +44,7 @@ def _attach(validation: Validation, outcome: Outcome) -> None:
     title = f"Published {outcome.name}@{outcome.version}" if outcome.version else f"Rejected {outcome.name}"
     facts = [
         *(problem(check) for check in metrics.failed),
-        f"Method: {metrics.method.name}. {' '.join(fitness(metrics))}",
+        f"Method: {metrics.method.name}. {' '.join(metrics.fitness())}",
         f"Report: {outcome.path}/{REPORT}",
         f"Source: {validation.candidate.table.inputs.source.origin}",
         *(problem(check) for check in metrics.checks if check.outcome == "warning"),

@@ -2,7 +2,8 @@ from contextlib import suppress
 
 from prefect.runtime import flow_run
 
-from debiasflow.report.headlines import fitness, problem
+from debiasflow.kinds import kind_of
+from debiasflow.report.headlines import problem
 from debiasflow.runs.publishing import commit
 from debiasflow.runs.values import Outcome, RejectedError, Validation
 from debiasflow.runs.verdict import judge
@@ -30,7 +31,9 @@ def publish(validation: Validation) -> Outcome:
         # The drift must hold against the version that this one follows, even if that came after validation.
         stale = spec.gate.max_drift is not None and newest != (drift.from_version if drift else 0)
         if stale and not store.entry_for(validation.candidate.folder):
-            validation = judge(validation.candidate, validation.metrics)
+            validation = judge(
+                validation.candidate, validation.metrics, kind_of(validation.candidate.table).distance
+            )
         with suppress(OvertakenError):
             return record(validation, newest + 1)
 
@@ -42,5 +45,5 @@ def record(validation: Validation, version: int | None = None) -> Outcome:
     if outcome.status == "rejected":
         raise RejectedError(outcome, " ".join(map(problem, validation.metrics.failed)))
     log(f"{outcome}")
-    log(" ".join(fitness(validation.metrics)))
+    log(" ".join(validation.metrics.fitness()))
     return outcome

@@ -14,8 +14,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
 from debiasflow.flows.supervision.server import prefect_api
 from debiasflow.flows.supervision.timing import Timing
+from debiasflow.kinds.preparing import preflight
 from debiasflow.runs.config import RunSpec, load_specs
-from debiasflow.runs.preflight import preflight
 from debiasflow.store.repository import Store
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from debiasflow.api.checking import check as check
     from debiasflow.api.debiasing import *  # noqa: F403
-    from debiasflow.api.embeddings import *  # noqa: F403
+    from debiasflow.api.estimators import MeanVectorizer as MeanVectorizer
     from debiasflow.api.evaluation import *  # noqa: F403
     from debiasflow.api.loading import load as load
     from debiasflow.api.loading import read as read
@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from debiasflow.api.store import Store as Store
     from debiasflow.api.store import identify as identify
     from debiasflow.core.errors import *  # noqa: F403
+    from debiasflow.kinds.records.estimator import Eraser as Eraser
+    from debiasflow.kinds.words.embeddings import *  # noqa: F403
     from debiasflow.runs.config import RunSpec as RunSpec
 
 _PUBLIC = {
     "api.checking": ["check"],
     "api.debiasing": ["debias", "equalize", "neutralize"],
-    "api.embeddings": ["Embeddings"],
+    "kinds.words.embeddings": ["Embeddings"],
+    "api.estimators": ["MeanVectorizer"],
     "api.evaluation": ["evaluate"],
     "api.loading": ["load", "read"],
     "api.measures": [
@@ -49,6 +52,7 @@ _PUBLIC = {
         "OutsideError",
         "UnknownWordError",
     ],
+    "kinds.records.estimator": ["Eraser"],
     "runs.config": ["RunSpec"],
 }
 _MODULE_OF = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -4,7 +4,7 @@ import pytest
 
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.lists.loading import load_wordlists
-from debiasflow.methods.fitting import fit_equalized, fit_neutral, training_data
+from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.methods.subspace import Subspace, estimate_subspace
 from support import EXCERPT
 
@@ -14,9 +14,11 @@ class Fitted:
 
     def __init__(self, method, source, lists, *, options=None, seed=0, basis=None, learn_from=True):
         subspace = estimate_subspace(source, lists) if basis is None else Subspace(basis, {}, basis[:0])
-        self.training = training_data(source, [lists], subspace.basis, method, options or {}, seed)
+        fitting = Fitting(source, [lists], method, options or {}, seed)
+        self.training = fitting.training(subspace.basis)
         shown = replace(self.training, neutral=self.training.neutral & learn_from)
-        self.transform = fit_equalized(fit_neutral(shown, method, subspace), source, [lists])
+        vars(fitting)["training"] = lambda basis: shown
+        self.transform = fitting.equalize(fitting.neutralize(subspace))
         self.eraser = self.transform.eraser
         self.result = self.transform.apply(source.read(0, len(source)))
 

@@ -113,7 +113,7 @@ def test_a_zero_row_stays_zero_and_out_of_the_mean(source):
     vectors[source.words.index("hers")] = 0
     result = debiasflow.debias(Embeddings(source.words, vectors), "blind")
     assert not result["hers"].any()
-    assert "hers" not in result._transform.set_words
+    assert "hers" not in result._transform.overrides.set_words
     assert_array_equal(result["her"], debiasflow.debias(without(source, "hers"), "blind")["his"])
 
 
@@ -200,7 +200,7 @@ def test_a_name_that_is_a_counterpart_joins_no_other_name(source, tmp_path):
 def test_empty_lists_leave_a_plain_projection(fit, excerpt, gender):
     with pytest.warns(DataWarning, match="counterparts"):
         fitted = fit("blind", excerpt, replace(gender, counterparts=[], first_names={}))
-    assert fitted.transform.set_words == []
+    assert fitted.transform.overrides.set_words == []
     assert [
         each.measure(fitted.training, fitted.eraser, fitted.result) <= each.maximum
         for each in METHODS["blind"].guarantees

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import debiasflow
-from debiasflow.api.embeddings import wrap
 from debiasflow.core.algebra import unit
 from debiasflow.core.spelling import lookup, require
 from debiasflow.gate.thresholds import Thresholds
+from debiasflow.kinds.words.embeddings import wrap
 from debiasflow.metrics.usefulness import neighbour_overlap
 
 

@@ -33,7 +33,7 @@ def treatments(fitted):
 
 
 def sets(fitted):
-    return [each.words for each in fitted.transform.equalized]
+    return [each.words for each in fitted.transform.overrides.equalized]
 
 
 def test_each_casing_of_a_pair_is_equalized_on_its_own(hard):
@@ -68,7 +68,7 @@ def test_a_phrase_matches_with_spaces_or_underscores(on_list, in_vocabulary, har
 def test_columns_overrule_the_data_and_a_list_without_them_follows_it(ordered, side, hard):
     fitted = hard({"female": -2, "male": 2}, pairs=[("female", "male")], ordered=ordered)
     assert np.sign(fitted.result.vectors[:, 0]).tolist() == [side, -side]
-    assert fitted.transform.equalized[0].overruled == ordered
+    assert fitted.transform.overrides.equalized[0].overruled == ordered
 
 
 def test_a_pair_with_a_zero_or_missing_member_is_kept(hard):
@@ -85,5 +85,5 @@ def test_a_listed_word_that_the_source_lacks_is_kept_as_a_new_vector(hard):
 def test_restored_lengths_are_the_sources_and_a_pair_shares_its_mean(hard):
     fitted = hard({"she": 5, "he": -1, "nurse": 2}, pairs=[("she", "he")])
     she, he, nurse = lengths(fitted.training.source.vectors)
-    restored = fitted.transform.restore_lengths(fitted.result)
+    restored = fitted.transform.overrides.restore_lengths(fitted.result)
     assert_allclose(lengths(restored.vectors), [(she + he) / 2, (she + he) / 2, nurse], rtol=1e-6)

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.api.embeddings import wrap
+from debiasflow.kinds.words.embeddings import wrap
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.transform import Transform
 from support import ROOT

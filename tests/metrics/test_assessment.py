@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 import debiasflow
 from debiasflow import DataWarning, Embeddings, InputError
-from debiasflow.api.embeddings import batch_of
 from debiasflow.core.labelled import Labelled, first_copies
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
+from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.metrics.classifier import assign_folds
 from debiasflow.metrics.downstream import Assessment, MatrixExperiment, assess, assess_change
 from debiasflow.metrics.group_rates import Cells, estimate

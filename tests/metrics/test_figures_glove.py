@@ -5,9 +5,9 @@ import pytest
 from pytest import approx
 
 import debiasflow
-from debiasflow.api.embeddings import batch_of
 from debiasflow.core.spelling import lookup
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.methods.subspace import estimate_subspace
 from debiasflow.metrics.usefulness import word_similarity
 

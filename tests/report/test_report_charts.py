@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from debiasflow.gate.figures import BIAS
+from debiasflow.kinds.words.figures import BIAS
 from debiasflow.report.overview_charts import trend
 
 

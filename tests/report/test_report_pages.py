@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import debiasflow
-from debiasflow.gate.results import Metrics
+from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.methods.registry import METHODS
 from debiasflow.report.pages import report_page
 from support import EXCERPT
@@ -189,7 +189,7 @@ def test_a_broken_file_gets_a_report_without_figures(visit, published, tmp_path)
         if key not in ("bias", "remains", "cost", "treatments")
     }
     (tmp_path / "broken.html").write_text(
-        report_page(Metrics(**metrics), read_json(published, "manifest.json")), "utf-8"
+        report_page(WordMetrics.from_json(metrics), read_json(published, "manifest.json")), "utf-8"
     )
     assert "was not measured" in visit(tmp_path / "broken.html").inner_text(".brief")
 

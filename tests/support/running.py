@@ -6,25 +6,24 @@ import sys
 from pathlib import Path
 
 from debiasflow.flows.debias import run_steps
-from debiasflow.gate.results import AttributeFigures
-from debiasflow.report import charts, pages
+from debiasflow.kinds.words import charts
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import RejectedError
 from support import EXCERPT
 
 COMMAND = [sys.executable, "-P", "-m", "debiasflow"]
-_DRAWN = {}
+_DRAWN, _draw = {}, charts.report_charts
 
 
 def _charts_drawn_once(own):
     """Drawing is half of a small run, and hundreds of tests publish the same figures."""
-    key = own.model_dump_json(include=set(AttributeFigures.model_fields))
+    key = own.model_dump_json()
     if key not in _DRAWN:
-        _DRAWN[key] = charts.report_charts(own)
+        _DRAWN[key] = _draw(own)
     return _DRAWN[key]
 
 
-pages.report_charts = _charts_drawn_once
+charts.report_charts = _charts_drawn_once
 
 
 def command(*arguments, status=0, **options):

@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Places
-from debiasflow.api.embeddings import Embeddings, batch_of, wrap
-from debiasflow.api.lists import chosen_attributes, reported_basis
-from debiasflow.core import algebra
+from debiasflow.core import algebra, arguments
+from debiasflow.core.arguments import Places
 from debiasflow.core.batch import Matrix, gather
 from debiasflow.core.errors import InputError
-from debiasflow.methods.fitting import fit_equalized, fit_neutral, training_data
-from debiasflow.methods.joint import estimate_jointly
-from debiasflow.methods.sides import require_right_columns
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of, wrap
+from debiasflow.kinds.words.fitting import Fitting
+from debiasflow.kinds.words.lists import chosen_attributes, reported_basis
+from debiasflow.kinds.words.sides import require_right_columns
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
 
 
@@ -68,9 +66,8 @@ def debias(
         raise arguments.refusal("method_options", "a dict of numbers by name", options)
     if isinstance(min_agreement, bool) or not isinstance(min_agreement, Real) or not abs(min_agreement) <= 1:
         raise arguments.refusal("min_agreement", "a number from -1 to 1", min_agreement)
-    subspace = estimate_jointly(
-        source,
-        attributes,
+    fitting = Fitting(source, attributes, arguments.text(method, "method"), options, arguments.seed(seed))
+    subspace = fitting.direction(
         estimator=estimator,
         components=None if components is None else arguments.whole(components, "components"),
         min_agreement=float(min_agreement),
@@ -79,9 +76,7 @@ def debias(
     )
     for lists, own in zip(attributes, subspace.by_attribute, strict=True):
         require_right_columns(source, lists, reported_basis(own))
-    method, seed = arguments.text(method, "method"), arguments.seed(seed)
-    training = training_data(source, attributes, subspace.basis, method, options, seed)
-    transform = fit_equalized(fit_neutral(training, method, subspace), source, attributes)
+    transform = fitting.equalize(fitting.neutralize(subspace))
     with threadpool_limits(1):  # the batches already use every core
         return wrap(gather(source, transform.apply), transform, attributes)
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from debiasflow.api.embeddings import Embeddings, batch_of
 from debiasflow.core.batch import Batch, Matrix, Rows
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
 from debiasflow.metrics.text_vectors import MeanOfWords
 
 
@@ -73,7 +73,7 @@ class _WithAbsentMembers(Batch):
         batch, transform = batch_of(embeddings), embeddings._transform
         super().__init__(batch.tokens, batch.vectors)
         self._rows = np.arange(len(batch))
-        if transform and (shared := transform.shared):
+        if transform and (shared := transform.overrides.shared):
             members = pa.array([form for each in shared.members for form in each], pa.string())
             row_of_set = np.full(len(shared.members), -1)
             present = pc.index_in(batch.tokens, value_set=pa.array(shared.words, pa.string())).is_valid()

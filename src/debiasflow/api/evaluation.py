@@ -1,38 +1,25 @@
 """What each of several embeddings does to a classifier that is trained on the user's labelled texts."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Place, Places
-from debiasflow.api.embeddings import Embeddings, batch_of
-from debiasflow.api.lists import chosen_attributes
-from debiasflow.api.loading import read
+from debiasflow import kinds
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place, Places
 from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.labelled import LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.core.redaction import redact
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
-from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
+from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
-from debiasflow.io.sources.fetching import fetch, is_model, require_known
-from debiasflow.kinds.encoder.exporting import has_model, stored_model
-from debiasflow.kinds.encoder.model.folder import on_disk
-from debiasflow.kinds.encoder.model.libraries import require_libraries
-from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.model_vectors import ThroughModel
+from debiasflow.kinds.base import Found
+from debiasflow.kinds.words.embeddings import Embeddings
+from debiasflow.kinds.words.lists import chosen_attributes
 from debiasflow.metrics.classifier import Decisions
 from debiasflow.metrics.downstream import Assessment, Experiment
-from debiasflow.metrics.text_vectors import Encoder, MeanOfWords
-from debiasflow.store.parts import list_folders
-from debiasflow.store.resolving import questioned_version
-from debiasflow.store.version import Version
 
 Sources = Embeddings | Place | Iterable[Embeddings | Place]
 
@@ -45,14 +32,6 @@ class Evaluation(Assessment):
     attribute: str  # whose words were swapped
     tpr_gap_growth: float | None
     tpr_gap_growth_interval: list[float] | None
-
-
-@dataclass(frozen=True)
-class _Source:
-    name: str
-    # Called in turn, so that one source is in memory at a time.
-    open: Callable[[], AbstractContextManager[Encoder]]
-    attributes: tuple[WordLists, ...] = ()  # the lists that debiased it
 
 
 def evaluate(
@@ -126,19 +105,19 @@ def evaluate_sources(
         results: list[Evaluation] = []
         first: Decisions | None = None
         for source in found:
-            progress = watch(source.name)
-            with source.open() as encoder:
+            progress = watch(_name(source))
+            with source.kind.encoder(source) as encoder:
                 try:
                     assessment, decisions = experiment.run(encoder, progress)
                 except InputError as error:
-                    raise InputError(f"{source.name}: {error}") from None
+                    raise InputError(f"{_name(source)}: {error}") from None
             del encoder
             growth, interval = experiment.gap_growth(first, decisions) if first else (None, None)
             first = first or decisions
             results.append(
                 Evaluation(
                     **vars(assessment),
-                    source=source.name,
+                    source=_name(source),
                     attribute=_names(attributes),
                     tpr_gap_growth=growth,
                     tpr_gap_growth_interval=interval,
@@ -157,45 +136,24 @@ def _listed(sources: object) -> list[object]:
     raise InputError("`sources` must be an Embeddings, a path or a name, or a list of at least one of these.")
 
 
-def _find(source: object, store: str | None) -> _Source:
-    if isinstance(source, Embeddings):
-        return _Source(repr(source), lambda: nullcontext(MeanOfWords(batch_of(source))), source._attributes)
-    spec = arguments.place(source, "sources")
-    if version := questioned_version(spec, store):
-        if has_model(version):
-            require_libraries()
-        opener = _published_model if has_model(version) else _published
-        folders = list_folders(version)
-        return _Source(spec, partial(opener, version), parse_attributes(read_attributes(folders)))
-    require_known(spec)
-    if is_model(spec):
-        return _Source(spec, lambda: _through_model(fetch(spec, offline_ok=True).path))
-    return _Source(redact(spec), lambda: nullcontext(MeanOfWords(batch_of(read(spec)))))
+def _find(source: object, store: str | None) -> Found:
+    found = kinds.question(source, store)
+    if found.place and not found.version:
+        found.kind.require_known(found.place)
+    return found
 
 
-@contextmanager
-def _published(version: Version) -> Iterator[Encoder]:
-    with version.reading():
-        yield MeanOfWords(version.vectors())
-
-
-def _published_model(version: Version) -> AbstractContextManager[Encoder]:
-    return _through_model(stored_model(version))
-
-
-@contextmanager
-def _through_model(folder: Path) -> Iterator[Encoder]:
-    with on_disk(folder) as model:
-        yield ThroughModel(RunningModel(model))
+def _name(source: Found) -> str:
+    return source.name if source.place else repr(source.memory)
 
 
 def _names(attributes: tuple[WordLists, ...]) -> str:
     return listed([lists.attribute.name for lists in attributes])
 
 
-def _attributes_of(sources: list[_Source]) -> tuple[WordLists, ...]:
+def _attributes_of(sources: list[Found]) -> tuple[WordLists, ...]:
     """One set of lists for all sources, since swap flips can be compared only under the same swaps."""
-    stored = [source.attributes for source in sources if source.attributes]
+    stored = [lists for source in sources if (lists := source.kind.attributes(source))]
     if len(attributes := sorted(set(map(_names, stored)))) > 1:
         raise InputError(
             f"The sources were debiased for different attributes: {', '.join(attributes)}.\n"

@@ -1,20 +1,16 @@
 """Embeddings from a file, a download or the store."""
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Place
-from debiasflow.api.embeddings import Embeddings, wrap
-from debiasflow.core.batch import gather
+from typing import Any
+
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import outside_failures
-from debiasflow.core.warning import warn
 from debiasflow.io.formats.options import ReadOptions
-from debiasflow.io.formats.reading import read_all
-from debiasflow.io.lists.several import read_attributes
-from debiasflow.io.sources.fetching import locate_source
+from debiasflow.kinds import recorded_kind
+from debiasflow.kinds.words.embeddings import Embeddings
+from debiasflow.kinds.words.opening import read_file
 from debiasflow.store.names import DEFAULT_STORE
-from debiasflow.store.parts import list_folders, stored_transform
-from debiasflow.store.provenance import Provenance
 from debiasflow.store.repository import Store
-from debiasflow.store.version import Version
 
 
 def read(source: Place, *, encoding: str | None = None, skip_bad_tokens: bool = False) -> Embeddings:
@@ -44,10 +40,7 @@ def read(source: Place, *, encoding: str | None = None, skip_bad_tokens: bool = 
         arguments.flag(skip_bad_tokens, "skip_bad_tokens"),
     )
     with outside_failures():
-        batch, notes = read_all(*locate_source(arguments.place(source, "source")), options)
-    for message in notes.warnings():
-        warn(message, stacklevel=2)
-    return wrap(batch)
+        return read_file(arguments.place(source, "source"), options)
 
 
 def load(
@@ -56,7 +49,7 @@ def load(
     *,
     restore_lengths: bool = False,
     allowed_signers: Place | None = None,
-) -> Embeddings:
+) -> Any:
     """Load a published version into memory, after checking its files against the digests in the store's log.
 
     Args:
@@ -81,11 +74,6 @@ def load(
     with outside_failures():
         signers = None if allowed_signers is None else arguments.place(allowed_signers, "allowed_signers")
         version = Store(arguments.place(store, "store")).find(arguments.text(ref, "ref"), signers)
-        return load_version(version, arguments.flag(restore_lengths, "restore_lengths"))
-
-
-def load_version(version: Version, restore_lengths: bool = False) -> Embeddings:
-    with version.reading():
-        batch = gather(version.vectors())
-    lists = read_attributes(list_folders(version))
-    return wrap(batch, stored_transform(version), lists, restore_lengths, Provenance.of(version))
+        return recorded_kind(version.manifest).load(
+            version, arguments.flag(restore_lengths, "restore_lengths")
+        )

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from debiasflow.api import arguments
-from debiasflow.api.embeddings import Embeddings
-from debiasflow.api.lists import group_directions, lists_and_basis, lists_for, neutral_among
 from debiasflow.api.queries import unit_vectors
+from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.types import WeatSets
+from debiasflow.kinds.words.embeddings import Embeddings
+from debiasflow.kinds.words.lists import group_directions, lists_and_basis, lists_for, neutral_among
 from debiasflow.metrics import bias
 from debiasflow.metrics import weat as weat_metric
 from debiasflow.metrics.association import SCORES

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from debiasflow.api import arguments
-from debiasflow.api.embeddings import Embeddings, batch_of
-from debiasflow.api.lists import lists_for
+from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import require
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.kinds.words.lists import lists_for
 from debiasflow.metrics import similarity as cosines
 from debiasflow.metrics.usefulness import POOL_ROWS
 
@@ -120,7 +120,7 @@ def analogy_pairs(
         transform = embeddings._transform
         cause = (
             f" The method {transform.method!r} gives counterparts one vector."
-            if transform and transform.shared
+            if transform and transform.overrides.shared
             else ""
         )
         raise InputError(

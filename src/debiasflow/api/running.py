@@ -1,22 +1,24 @@
 """The pipeline from Python: a run that publishes, an audit, and methods side by side."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Place, Places
-from debiasflow.api.embeddings import Embeddings
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place, Places
 from debiasflow.core.cache import scratch_folder
-from debiasflow.core.errors import DebiasflowError, outside_failures
+from debiasflow.core.errors import outside_failures
 from debiasflow.core.warning import warn
 from debiasflow.flows.launch import launch
-from debiasflow.runs.config import RunSpec, load_spec, load_specs
-from debiasflow.runs.values import Outcome
+from debiasflow.kinds import resolve
+from debiasflow.runs.config import load_spec, load_specs
+from debiasflow.runs.values import attempts
 
 
 def run(
-    source: Place | None = None,
+    source: Any = None,
     *,
     store: Place | None = None,
     name: str | None = None,
@@ -28,7 +30,14 @@ def run(
     data: Place | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | Sequence[str] | None = None,
+    kind: str | None = None,
+    vector_column: str | None = None,
+    documents: Place | None = None,
+    queries: Place | None = None,
+    names: Place | None = None,
+    relevance: Place | None = None,
+    device: str | None = None,
     encoding: str | None = None,
     skip_bad_tokens: bool | None = None,
     dask: str | None = None,
@@ -40,10 +49,10 @@ def run(
     Inside your own Prefect flow, it is a subflow. An argument that is given outranks the config file.
 
     Args:
-        source: A catalogue name, path, URL or version. Default: glove.6B.50d.
+        source: A catalogue name (default: glove.6B.50d), path, URL, version, `Embeddings` or DataFrame.
         store: A folder or an s3:// prefix. Default: artifacts.
         name: The name in the store; or which of the config file's embeddings to run.
-        method: "hard" (the default) for similarity and analogy, "blind" for training, or another.
+        method: For word vectors, "hard" (the default) for similarity and "blind" for training, or another.
         wordlists: A folder of lists or a bundled set; or a list of them, to treat several attributes at once.
         config: A TOML file of settings.
         sha256: Refuse a source with any other digest.
@@ -51,7 +60,14 @@ def run(
         data: A file of labelled texts. The gate rejects vectors that make a classifier less fair on them.
         text_column: The column of `data` that holds the texts. Default: text.
         label_column: The column of labels. Default: label.
-        group_column: The column of groups. Default: group, if there is one.
+        group_column: The column of groups, or "none". Default: group. Records may have several.
+        kind: "records" for a table with a vector in each row. Word vectors and encoders are recognized.
+        vector_column: The records' column of vectors, if there is a doubt.
+        documents: For an encoder, the documents of your own search, which the gate then tests.
+        queries: That search's queries.
+        names: The people's names to put into the documents. Default: a bundled sample.
+        relevance: That search's relevance labels.
+        device: Where an encoder runs, such as "cpu" or "cuda". Default: a GPU if there is one.
         encoding: The source's text encoding. Default: UTF-8.
         skip_bad_tokens: Leave out the source's rows whose token can't be decoded.
         dask: A Dask scheduler's address, or "local".
@@ -69,13 +85,19 @@ def run(
         ('published', 'glove', 1)
     """
     given = dict(locals())
-    with outside_failures():
-        specs = load_specs(*arguments.as_flags(given))
-        return launch(specs[0]) if len(specs) == 1 else list(map(_attempt, specs))
+    with _as_flags(given) as flags:
+        specs, outcomes = load_specs(*flags), []
+        if len(specs) == 1:
+            return launch(specs[0])
+        for spec, outcome, error in attempts(specs, launch):
+            outcomes.append(outcome)
+            if error:
+                warn(f"{spec.embedding_name}: {error}")
+        return outcomes
 
 
 def audit(
-    source: Place | Embeddings | None = None,
+    source: Any = None,
     out: Place = "report.html",
     *,
     method: str | None = None,
@@ -85,12 +107,19 @@ def audit(
     data: Place | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | Sequence[str] | None = None,
+    kind: str | None = None,
+    vector_column: str | None = None,
+    documents: Place | None = None,
+    queries: Place | None = None,
+    names: Place | None = None,
+    relevance: Place | None = None,
+    device: str | None = None,
 ) -> dict[str, Any]:
     """Write the report that a run would publish, and publish nothing. The other arguments are those of `run`.
 
     Args:
-        source: What `run` takes, or embeddings in memory.
+        source: What `run` takes.
         out: Where to write the report.
 
     Returns:
@@ -103,16 +132,14 @@ def audit(
     """
     given = dict(locals())
     page = arguments.place(given.pop("out"), "out")
-    with _dry_run_spec(given) as spec:
+    with _as_flags(given) as flags:
         from debiasflow.flows import dry_run
 
-        return dry_run.audit(
-            spec, page, "vectors in memory" if isinstance(source, Embeddings) else None
-        ).to_json()
+        return dry_run.audit(load_spec(*flags), page).to_json()
 
 
 def compare(
-    source: Place | Embeddings | None = None,
+    source: Any = None,
     methods: Sequence[str] | None = None,
     *,
     wordlists: Places | None = None,
@@ -121,12 +148,19 @@ def compare(
     data: Place | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | Sequence[str] | None = None,
+    kind: str | None = None,
+    vector_column: str | None = None,
+    documents: Place | None = None,
+    queries: Place | None = None,
+    names: Place | None = None,
+    relevance: Place | None = None,
+    device: str | None = None,
 ) -> list[dict[str, Any]]:
     """Run methods side by side, and publish nothing. The other arguments are those of `run`.
 
     Args:
-        source: What `run` takes, or embeddings in memory.
+        source: What `run` takes.
         methods: Their names. Default: all that apply.
 
     Returns:
@@ -138,30 +172,23 @@ def compare(
         [('hard', 'similarity'), ('blind', 'training')]
     """
     given = dict(locals())
-    names = None if given.pop("methods") is None else arguments.texts(methods, "methods")
-    with _dry_run_spec(given) as spec:
+    chosen = None if given.pop("methods") is None else arguments.texts(methods, "methods")
+    with _as_flags(given) as flags:
         from debiasflow.flows import dry_run
         from debiasflow.report.overviews import comparison_row
 
-        return list(map(comparison_row, dry_run.compare(spec, names)))
-
-
-def _attempt(spec: RunSpec) -> Outcome:
-    try:
-        with outside_failures():
-            return launch(spec)
-    except DebiasflowError as error:
-        warn(f"{spec.embedding_name}: {error}")
-        return Outcome("failed", spec.embedding_name)
+        return list(map(comparison_row, dry_run.compare(load_spec(*flags), chosen)))
 
 
 @contextmanager
-def _dry_run_spec(given: dict[str, Any]) -> Iterator[RunSpec]:
-    """The pipeline streams from a file, so embeddings in memory are written to a scratch one."""
+def _as_flags(given: dict[str, Any]) -> Iterator[tuple[Path | None, dict[str, Any]]]:
+    """The pipeline streams from a file, so a source in memory is written to a scratch one."""
     with outside_failures():
-        if not isinstance(given["source"], Embeddings):
-            yield load_spec(*arguments.as_flags(given))
+        if isinstance(given["source"], str | os.PathLike | None):
+            yield arguments.as_flags(given)
             return
+        kind = given["kind"] and arguments.text(given["kind"], "kind")
+        found = resolve(given["source"], kind=kind)
         with scratch_folder() as folder:
-            given["source"].write(file := folder / "embeddings.parquet")
-            yield load_spec(*arguments.as_flags(given | {"source": file}))
+            file = found.kind.spill(found.memory, folder)
+            yield arguments.as_flags(given | {"source": file, "kind": found.kind.name, "origin": found.name})

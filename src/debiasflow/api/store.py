@@ -2,22 +2,24 @@
 
 from typing import TYPE_CHECKING, Any
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Place
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import outside_failures
 from debiasflow.core.files import locate
+from debiasflow.kinds import recorded_kind
 from debiasflow.store import aliases, pruning, repository, verification
 from debiasflow.store.aliases import Move
 from debiasflow.store.history import history_frame
 from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.store.provenance import Provenance
 from debiasflow.store.verification import Verification
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from debiasflow.api.embeddings import Embeddings
     from debiasflow.flows.reproduction import Reproduction
-    from debiasflow.store.exporting import Identity
+    from debiasflow.store.identifying import Identity
+    from debiasflow.store.version import Version
 
 
 class Store:
@@ -73,9 +75,7 @@ class Store:
         with outside_failures():
             return history_frame(self._store, name, arguments.flag(everything, "everything"), signers)
 
-    def load(
-        self, ref: str, *, restore_lengths: bool = False, allowed_signers: Place | None = None
-    ) -> "Embeddings":
+    def load(self, ref: str, *, restore_lengths: bool = False, allowed_signers: Place | None = None) -> Any:
         """Load a version, after checking its digests against the log.
 
         Args:
@@ -94,6 +94,44 @@ class Store:
         from debiasflow.api.loading import load
 
         return load(ref, self.place, restore_lengths=restore_lengths, allowed_signers=allowed_signers)
+
+    def export(
+        self,
+        ref: str,
+        out: Place,
+        *,
+        format: str | None = None,
+        limit: int | None = None,
+        restore_lengths: bool = False,
+        bad_tokens: str = "error",
+    ) -> dict[str, Any]:
+        """Write a version for other tools, after checking its digests. `identify` recognizes the result.
+
+        Args:
+            ref: the version.
+            out: a file, whose extension gives the format; or for a sentence encoder, a new folder.
+            format: the format's name, if the extension doesn't give it.
+            limit: write only this many words, from the top.
+            restore_lengths: scale each word's vector back to its length in the source.
+            bad_tokens: what to do with a word that the format can't hold: "error", "replace" or "skip".
+
+        Returns:
+            What `debiasflow export --json` prints: the `files`, their `format` and their `provenance`.
+
+        Example:
+            >>> debiasflow.Store("artifacts").export("glove@1", "top.txt", limit=100)["rows"]
+            100
+        """
+        options = {
+            "format": None if format is None else arguments.text(format, "format"),
+            "limit": None if limit is None else arguments.whole(limit, "limit"),
+            "restore_lengths": arguments.flag(restore_lengths, "restore_lengths"),
+            "bad_tokens": bad_tokens,
+        }
+        with outside_failures():
+            return export(self._store.find(arguments.text(ref, "ref")), arguments.place(out, "out"), options)[
+                0
+            ]
 
     def promote(self, ref: str, alias: str, *, reason: str, by: str = "") -> Move:
         """Point an alias at a version. A damaged or pruned version is refused.
@@ -191,7 +229,12 @@ class Store:
         refs = arguments.text(old, "old"), arguments.text(new, "new")
         count = arguments.whole(count, "count")
         with outside_failures():
-            return diff(self._store.find(refs[0]), self._store.find(refs[1]), count)
+            first, second = map(self._store.find, refs)
+            kind = recorded_kind(second.manifest)
+            comparable = recorded_kind(first.manifest) is kind
+            return diff(first, second, count) | (
+                kind.changes(first, second, count) if comparable else {"words": None}
+            )
 
     def reproduce(self, ref: str, *, source: Place | None = None, out: Place | None = None) -> "Reproduction":
         """Rebuild a version from its manifest and word lists, and compare the vectors. Nothing is published.
@@ -267,6 +310,11 @@ class Store:
         ]
 
 
+def export(version: "Version", out: str, options: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    record, sentence = recorded_kind(version.manifest).export(version, out, **options)
+    return record | {"provenance": Provenance.of(version).to_dict()}, sentence
+
+
 def _optional_place(value: object, name: str) -> str | None:
     return None if value is None else arguments.place(value, name)
 
@@ -288,7 +336,10 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
         >>> found.ref, found.unchanged, found.compared
         ('glove@1', True, True)
     """
-    from debiasflow.store import exporting
+    from debiasflow.store import identifying
+
+    def vouch(version: "Version", *file: Any) -> tuple[list[str], bool]:
+        return recorded_kind(version.manifest).vouch(version, *file)
 
     with outside_failures():
         path, chosen = (
@@ -297,4 +348,4 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
         )
         if store is not None:
             chosen.require_exists()
-        return exporting.identify(path, chosen if store is not None or chosen.has_log() else None)
+        return identifying.identify(path, chosen if store is not None or chosen.has_log() else None, vouch)

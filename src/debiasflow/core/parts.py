@@ -45,7 +45,7 @@ def require_parts(path: Path) -> list[Path]:
     if "config.json" in base_names and base_names & {"model.safetensors", "pytorch_model.bin"}:
         raise InputError(
             f"{path} is a Hugging Face model, not a file of word vectors.\n"
-            "Save its tokens and their embeddings as Parquet, in columns named 'word' and 'vector'."
+            "`debiasflow run`, `audit`, `check` and `evaluate` take a model."
         )
     likely = ", ".join(map(repr, list(filter(_EMBEDDING_FILE.search, names))[:_LISTED_FILES]))
     raise InputError(

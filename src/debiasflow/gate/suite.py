@@ -2,7 +2,7 @@
 
 import math
 import threading
-from typing import Any
+from typing import Any, TypeVar
 
 import great_expectations as gx
 import numpy as np
@@ -16,12 +16,23 @@ from great_expectations.data_context.types.base import (
 )
 from great_expectations.expectations import ExpectColumnMaxToBeBetween, ExpectColumnValuesToBeBetween
 
-from debiasflow.gate.results import Check
+from debiasflow.gate.results import Check, Verdict
+from debiasflow.gate.thresholds import Thresholds
+
+Judged = TypeVar("Judged", bound=Verdict)
 
 _WORDS_NAMED = 10
 _LARGEST_ERROR = 1e9
 # Great Expectations keeps its current context in a global.
 _ONE_AT_A_TIME = threading.Lock()
+
+
+def decide(
+    figures: Judged, limits: Thresholds, words: pa.Table | None = None
+) -> tuple[Judged, dict[str, Any]]:
+    """The figures with the gate's verdict, and the documents that `run_suites` gives."""
+    checks, documents = run_suites(list(figures.checks_for(limits)), words)
+    return figures.adding(checks=checks, passed=all(each.outcome != "failed" for each in checks)), documents
 
 
 def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list[Check], dict[str, Any]]:

@@ -34,3 +34,9 @@ class Thresholds(BaseModel):
     max_weat_score: Number | None = None
     max_tpr_gap: Number | None = None
     max_drift: Number | None = None
+    # For a search. Unless one is given, the kind's own limit applies.
+    max_flip_growth: Number | None = None
+    max_places_lost: Number | None = None
+    max_ndcg_drop: Number | None = None
+    max_rank_flips: Number | None = None
+    max_name_distance: Number | None = None

@@ -30,7 +30,7 @@ class Restored:
         return self.debiased.spans()
 
     def read(self, start: int, stop: int) -> Batch:
-        return self.transform.restore_lengths(self.debiased.read(start, stop))
+        return self.transform.overrides.restore_lengths(self.debiased.read(start, stop))
 
     def take(self, rows: Rows) -> Batch:
-        return self.transform.restore_lengths(self.debiased.take(rows))
+        return self.transform.overrides.restore_lengths(self.debiased.take(rows))

@@ -1,19 +1,19 @@
 """The pages that cover several runs: a store's history, and methods side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from debiasflow.core.display import listed
 from debiasflow.gate import figures as declared
 from debiasflow.gate.results import Metrics
-from debiasflow.report.headlines import attribute_names, problem
+from debiasflow.report.headlines import problem
 from debiasflow.report.overview_charts import trade_off, trend
 from debiasflow.report.pages import render
 
 Row = dict[str, Any]
 
 
-def history_page(store: str, rows: list[Row]) -> str:
+def history_page(store: str, rows: list[Row], columns: Callable[..., list[declared.Figure]]) -> str:
     """Each row of the store's history also has `report`, a link."""
     embeddings = {}
     for name in dict.fromkeys(row["name"] for row in rows):
@@ -27,10 +27,8 @@ def history_page(store: str, rows: list[Row]) -> str:
             "live": sorted(
                 (row for row in reversed(events) if "until" in row), key=lambda row: row["aliases"]
             ),
-            "charts": [trend(versions, figure) for figure in declared.columns(versions)]
-            if versions[1:]
-            else [],
-            "columns": declared.columns(versions, brief=True),
+            "charts": [trend(versions, figure) for figure in columns(versions)] if versions[1:] else [],
+            "columns": columns(versions, brief=True),
         }
     return render("history.html", store=store, embeddings=embeddings, names=_names(rows))
 
@@ -56,12 +54,12 @@ def comparison_row(metrics: Metrics) -> Row:
         "passed": metrics.passed,
         "failed": [check.name for check in metrics.failed],
         "fit_for": metrics.fit_for,
-        "attributes": [each.attribute.name for each in metrics.attributes],
+        "attributes": metrics.attribute_names,
     } | declared.key_figures(metrics)
 
 
 def source_row(metrics: Metrics) -> Row:
-    before = {figure.key: figure.read(metrics, "before") for figure in declared.figures_of(metrics)}
+    before = {figure.key: figure.read(metrics, "before") for figure in metrics.figures()}
     return comparison_row(metrics) | before | {"method": "source", "fit_for": None}
 
 
@@ -80,7 +78,7 @@ def advice(runs: Sequence[Metrics]) -> list[str]:
             similarity,
             key=lambda each: (
                 each.method.zeroes_projection,
-                declared.key_figures(each)["neighbour_overlap"] or 0,
+                declared.key_figures(each).get("neighbour_overlap") or 0,
             ),
         )
         among = "Of those that remove all direct bias, it" if best.method.zeroes_projection else "It"
@@ -96,7 +94,7 @@ def comparison_page(name: str, source: str, runs: Sequence[Metrics]) -> str:
         "comparison.html",
         name=name,
         source=source,
-        names=attribute_names(runs[0]),
+        names=runs[0].topic,
         first=runs[0],
         runs=[
             (metrics, row, list(map(problem, metrics.failed)))
@@ -104,6 +102,6 @@ def comparison_page(name: str, source: str, runs: Sequence[Metrics]) -> str:
         ],
         source_row=source_row(runs[0]),
         advice=advice(runs),
-        columns=declared.columns(rows),
+        columns=declared.columns(runs[0].figures(), rows),
         chart=trade_off(rows),
     )

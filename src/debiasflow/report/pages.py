@@ -8,12 +8,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from debiasflow.core import display
-from debiasflow.gate import figures as declared
-from debiasflow.gate.results import Leans, Metrics
-from debiasflow.kinds.encoder import wording as encoder_text
-from debiasflow.kinds.words.standing import Standing
+from debiasflow.gate import figures
+from debiasflow.gate.results import Metrics
 from debiasflow.report import headlines
-from debiasflow.report.charts import report_charts
+
+_FOLDERS = (Path(__file__).with_name("templates"), Path(__file__).parents[1] / "kinds")
 
 
 def report_page(
@@ -21,34 +20,15 @@ def report_page(
 ) -> str:
     """A rejected run has no `version`. Nor has an `audit`, which only shows what a run would do."""
     return render(
-        "report.html",
+        metrics.template,
         metrics=metrics,
         manifest=manifest,
         version=version,
         audit=audit,
-        sentences=headlines.sentences(metrics),
-        fitness=headlines.fitness(metrics),
-        figures=list(declared.before_and_after(metrics)),
-        names=headlines.attribute_names(metrics),
-        model_limits=encoder_text.limits(metrics) if metrics.model else [],
-        sections=[
-            (each, headlines.subspace_name(each), headlines.axes(each), report_charts(each))
-            for each in metrics.attributes
-        ],
+        names=metrics.topic,
+        figures=list(figures.before_and_after(metrics)),
+        **metrics.page_values(),
     )
-
-
-def standing_page(source: str, standing: Standing) -> str:
-    return render("standing.html", source=source, standing=standing)
-
-
-def _lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
-    """A row for each word in alphabetical order, with its lean along each axis."""
-    columns = [sorted([*leans.targets, *leans.others], key=lambda each: each.word) for leans, _, _ in axes]
-    return [
-        {"word": leans[0].word, "kept": getattr(leans[0], "kept", False), "leans": leans}
-        for leans in zip(*columns, strict=True)
-    ]
 
 
 def _time(moment: str) -> Markup:
@@ -62,7 +42,7 @@ def render(template: str, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(_FOLDERS),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -80,10 +60,8 @@ def _environment() -> Environment:
     }
     environment.globals |= {
         "now": display.now,
-        "lookup_table": _lookup_table,
         "threshold": display.threshold,
-        "benchmark": declared.benchmark,
-        "value_in": declared.value_in,
-        "DOWNSTREAM": declared.DOWNSTREAM,
+        "value_in": figures.value_in,
+        "DOWNSTREAM": figures.DOWNSTREAM,
     }
     return environment

@@ -37,7 +37,18 @@ Place = Annotated[
 ]
 
 _STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-_PATH_KEYS = ("source", "store", "wordlists", "analogies", "file", "sign_key")
+_PATH_KEYS = (
+    "source",
+    "store",
+    "wordlists",
+    "analogies",
+    "file",
+    "sign_key",
+    "documents",
+    "queries",
+    "names",
+    "relevance",
+)
 # Where pydantic's own message speaks of tuples and patterns.
 _PLAINER = {
     "wordlists": 'Give a folder or a bundled set, or a list of them like ["gender", "religion"]',
@@ -49,6 +60,10 @@ _PLAINER = {
 
 def _as_several(value: Any) -> Any:
     return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _one_if_alone(value: Any) -> Any:
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
 
 
 class DirectionSettings(BaseModel):
@@ -64,10 +79,11 @@ class DirectionSettings(BaseModel):
 class DataSettings(BaseModel):
     model_config = _STRICT
 
-    file: Place
+    file: Place | None = None  # records are their own data
     text_column: str = "text"
     label_column: str = "label"
-    group_column: str | None = None
+    group_column: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_if_alone)] = None
+    vector_column: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -75,12 +91,30 @@ class DataSettings(BaseModel):
         return {"file": value} if isinstance(value, str | os.PathLike) else value
 
 
+class SearchSettings(BaseModel):
+    """The files of the user's own search."""
+
+    model_config = _STRICT
+
+    documents: Place | None = None
+    queries: Place | None = None
+    names: Place | None = None
+    relevance: Place | None = None
+
+
+# The tables of the config file whose keys are flags of their own.
+_FLAG_TABLES = {
+    "data": {"data": "file"} | {key: key for key in DataSettings.model_fields},
+    "search": {key: key for key in SearchSettings.model_fields},
+}
+
+
 class Recipe(BaseModel):
     """The settings that decide the result. The manifest records them, so none may be secret."""
 
     model_config = _STRICT
 
-    method: str = "hard"
+    method: str = "hard"  # unless it is given, the kind chooses
     method_options: dict[str, Number] = {}
     direction: DirectionSettings = DirectionSettings()
     gate: Thresholds = Thresholds()
@@ -93,12 +127,15 @@ class Config(Recipe):
     """The keys of the config file."""
 
     source: Place = Field(default=DEFAULT_SOURCE, repr=False)
+    kind: str | None = None  # by default, the source shows it
     sha256: str | None = None
     name: str | None = None
     store: Place = DEFAULT_STORE
     wordlists: Annotated[tuple[Place, ...], BeforeValidator(_as_several), Field(min_length=1)] | None = None
     analogies: Place | None = None
     data: DataSettings | None = None
+    search: SearchSettings | None = None
+    device: str | None = None
     sign_key: Place | None = None
     dask: str | None = Field(default=None, repr=False)
     webhook: str | None = Field(default=None, repr=False, pattern="^https?://")
@@ -113,12 +150,18 @@ class Config(Recipe):
         return default_name(self.source) if self.name is None else self.name
 
     @property
+    def input_files(self) -> list[str | None]:
+        """What no output may replace."""
+        search = vars(self.search).values() if self.search else ()
+        return [self.source, self.analogies, self.sign_key, self.data.file if self.data else None, *search]
+
+    @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(self.encoding, self.skip_bad_tokens)
 
-    def recipe(self) -> dict[str, Any]:
-        """With the method's defaults filled in. An option given as 8.0 is recorded as the default 8 is."""
-        usual, given = METHODS[self.method].options, self.method_options
+    def recipe(self, usual: Mapping[str, float]) -> dict[str, Any]:
+        """With the method's `usual` options filled in. One given as 8.0 is recorded as the usual 8 is."""
+        given = self.method_options
         recipe = self.model_dump(mode="json", include=set(Recipe.model_fields) - set(vars(self.read_options)))
         recipe["method_options"] = {key: type(value)(given.get(key, value)) for key, value in usual.items()}
         return recipe | {key: value for key, value in vars(self.read_options).items() if value}
@@ -138,6 +181,7 @@ class RunSpec(Config):
     force: bool = False
     # Nobody would see a scheduled run's warning, so it fails where another run would use a cached download.
     unattended: bool = False
+    origin: str | None = None  # what the record calls a source that was in memory, and is now a scratch file
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -156,13 +200,13 @@ def load_specs(
     if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
         raise InputError(f"{file}: write each embedding as a table of its own, headed [[embeddings]].")
     given, fallback = _given(flags), _given(defaults)
-    mode = {key: given.pop(key) for key in ("force", "unattended") if key in given}
+    mode = {key: given.pop(key) for key in ("force", "unattended", "origin") if key in given}
     wanted = given.pop("name", None) if len(entries) > 1 else None
     if len(entries) > 1 and "source" in given:
         raise InputError(f"{file} names several embeddings, so it can't take a SOURCE. Pick one with --name.")
 
     def place(index: int, keys: Sequence[str | int]) -> str:
-        if keys[0] in given and (keys[0] != "data" or keys[-1] in {"file", *given["data"]}):
+        if keys[0] in given and (keys[0] not in _FLAG_TABLES or keys[-1] in given[keys[0]]):
             return ""
         own = entries[index].get(keys[0])
         is_own = own is not None and (not isinstance(own, dict) or all(key in own for key in keys[1:2]))
@@ -171,7 +215,11 @@ def load_specs(
     configs, faults = [], []
     for index, entry in enumerate(entries):
         settings = reduce(_merged, [fallback, *(_relative_to(file, each) for each in (shared, entry)), given])
-        if isinstance(method := settings.get("method"), str) and method not in METHODS:
+        if (
+            isinstance(method := settings.get("method"), str)
+            and method not in METHODS
+            and "kind" not in settings
+        ):
             faults.append(f"{place(index, ['method'])}{unknown_method(method)}")
         try:
             configs.append(Config(**settings))
@@ -183,7 +231,8 @@ def load_specs(
         raise InputError(f"{file}: two embeddings are called {repeated[0]!r}. Give each its own `name`.")
     if wanted not in (None, *names):
         raise InputError(f"{file} has no embedding {wanted!r}. It has {', '.join(names)}.")
-    return [RunSpec(**dict(each), **mode) for each in configs if wanted in (None, each.embedding_name)]
+    chosen = [each for each in configs if wanted in (None, each.embedding_name)]
+    return [RunSpec(**{key: getattr(each, key) for key in each.model_fields_set}, **mode) for each in chosen]
 
 
 def load_spec(file: Path | None, flags: Mapping[str, Any]) -> RunSpec:
@@ -194,11 +243,12 @@ def load_spec(file: Path | None, flags: Mapping[str, Any]) -> RunSpec:
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The flags that were given, shaped as in the config file, where those about `--data` share a table."""
+    """The flags that were given, shaped as in the config file."""
     given = {key: value for key, value in flags.items() if value is not None}
-    keys = {"data": "file"} | {key: key for key in DataSettings.model_fields}
-    data = {key: given.pop(flag) for flag, key in keys.items() if flag in given}
-    return given | ({"data": data} if data else {})
+    for name, keys in _FLAG_TABLES.items():
+        if table := {key: given.pop(flag) for flag, key in keys.items() if flag in given}:
+            given[name] = table
+    return given
 
 
 def _plain_keys(value: Any, name: str) -> Any:
@@ -222,7 +272,7 @@ def _relative_to(file: Path | None, table: dict[str, Any]) -> dict[str, Any]:
     def placed(key: str, value: Any) -> Any:
         if key == "wordlists" and isinstance(value, list):
             return [placed(key, each) for each in value]
-        if key == "data":
+        if key == "data" or (key == "search" and isinstance(value, dict)):
             table = value if isinstance(value, dict) else {"file": value}
             return {name: placed(name, inner) for name, inner in table.items()}
         if not (file and key in _PATH_KEYS and value and isinstance(value, str) and "://" not in value):
@@ -246,6 +296,7 @@ def _explain(error: Mapping[str, Any]) -> str:
     known |= {key: f"`{key}` under [gate]" for key in Thresholds.model_fields}
     known |= {key: f"`{key}` under [direction]" for key in DirectionSettings.model_fields}
     known |= {key: f"`{key}` under [data]" for key in DataSettings.model_fields}
+    known |= {key: f"`{key}` under [search]" for key in SearchSettings.model_fields}
     hint = "".join(
         f" Did you mean {known[near]}?" for near in difflib.get_close_matches(keys[-1], known, n=1)
     )

@@ -1,6 +1,6 @@
 """Trains a classifier on the user's labelled texts, with the source and with the candidate."""
 
-from debiasflow.core.errors import OutsideError
+from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.core.labelled import LabelledTexts
 from debiasflow.core.parallel import Progress
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
@@ -12,6 +12,10 @@ from debiasflow.runs.values import Inputs
 
 
 def read_data(data: DataSettings) -> LabelledTexts:
+    if not data.file:
+        raise InputError("data.file: Give the file of labelled texts, with --data or as `file` under [data].")
+    if isinstance(data.group_column, tuple) or data.vector_column:
+        raise InputError("Several group columns, and a vector column, are for records. Add --kind records.")
     return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
 
 
@@ -19,7 +23,7 @@ def downstream_change(
     data: DataSettings, inputs: Inputs, before: Encoder, after: Encoder, progress: Progress
 ) -> Change:
     texts = read_data(data)
-    if texts.sha256 != inputs.data_sha256:
+    if texts.sha256 != inputs.ingredients.unstored["data"]["sha256"]:
         raise OutsideError(f"{data.file} changed during the run. Run again once it is complete.")
     swaps = all_counterparts(inputs.attributes)
     return assess_change(before, after, texts, swaps, inputs.spec.seed, progress)

@@ -1,6 +1,7 @@
 """Adds a run to the store, with its report and manifest. Also decides when there is nothing new to add."""
 
 import platform
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version as package_version
 from typing import Any
@@ -8,8 +9,6 @@ from typing import Any
 from debiasflow.core.display import now
 from debiasflow.core.files import is_local, remove, write_file
 from debiasflow.gate.figures import key_figures
-from debiasflow.io.sources.fetching import ModelSource, Source
-from debiasflow.kinds.encoder.model.libraries import PACKAGES as MODEL_PACKAGES
 from debiasflow.report.headlines import problem
 from debiasflow.runs.values import Inputs, Outcome, Validation
 from debiasflow.runs.workspaces import SCRATCH
@@ -40,8 +39,8 @@ def unchanged(inputs: Inputs) -> Outcome | None:
     return Outcome("unchanged", spec.embedding_name, latest.entry.version, str(latest.folder))
 
 
-def packages(source: Source) -> dict[str, str]:
-    names = _PACKAGES + (MODEL_PACKAGES if isinstance(source, ModelSource) else ())
+def packages(inputs: Inputs) -> dict[str, str]:
+    names = _PACKAGES + inputs.packages
     return {"python": platform.python_version()} | {name: package_version(name) for name in names}
 
 
@@ -51,19 +50,26 @@ def manifest_of(validation: Validation, flow_run_id: str | None = None) -> dict[
     source = {key: value for key, value in vars(table.inputs.source).items() if key != "path"}
     return {
         "name": table.spec.embedding_name,
+        "kind": table.inputs.kind,
         "created": now(),
         "created_by": current_user(),
         "source": source | vars(table.notes),
-        **table.inputs.record(),
-        "packages": packages(table.inputs.source),
+        **table.inputs.ingredients.record(),
+        "packages": packages(table.inputs),
         "prefect_flow_run_id": flow_run_id,
     }
 
 
-def commit(validation: Validation, flow_run_id: str | None, version: int | None = None) -> Outcome:
+def commit(
+    validation: Validation,
+    flow_run_id: str | None,
+    version: int | None = None,
+    last_call: Callable[[], None] = lambda: None,
+) -> Outcome:
     """Logs the run as `version`, or as rejected. Calling it again changes nothing.
 
     The report names the version, so this raises OvertakenError if another run has taken that number.
+    `last_call` may raise to stop the commit.
     """
     from debiasflow.report.pages import report_page  # matplotlib is slow to import
 
@@ -72,7 +78,7 @@ def commit(validation: Validation, flow_run_id: str | None, version: int | None 
     if not (entry := store.entry_for(folder)):
         remove(folder / SCRATCH)
         manifest = manifest_of(validation, flow_run_id)
-        for name, content in inputs.stored_lists().items():
+        for name, content in inputs.ingredients.stored_lists.items():
             write_file(folder / WORDLISTS / name, content)
         with ThreadPoolExecutor(1) as aside:  # drawing the report keeps only one core busy
             vectors = aside.submit(finish_files, folder / VECTORS)
@@ -83,11 +89,13 @@ def commit(validation: Validation, flow_run_id: str | None, version: int | None 
             "source": inputs.source.origin,
             "source_sha256": inputs.source.sha256,
             "method": metrics.method.name,
-            "attributes": [each.attribute.name for each in metrics.attributes],
+            "attributes": metrics.attribute_names,
             "words": metrics.source.rows,
+            "fit_for": metrics.fit_for,
             "figures": key_figures(metrics),
         } | ({} if metrics.passed else {"causes": list(map(problem, metrics.failed))})
         rejection = "" if metrics.passed else f"failed {', '.join(check.name for check in metrics.failed)}"
+        last_call()
         entry = store.commit_run(
             folder,
             manifest["name"],

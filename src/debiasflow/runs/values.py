@@ -1,24 +1,44 @@
 """What the tasks take and return. Each value is frozen, small and picklable, and holds no matrix."""
 
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import DebiasflowError
-from debiasflow.core.files import json_bytes, locate
+from debiasflow.core.errors import DebiasflowError, outside_failures
+from debiasflow.core.files import json_bytes
 from debiasflow.gate.results import Metrics
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.io.formats.notes import ReadNotes
 from debiasflow.io.lists.loading import ListFiles
-from debiasflow.io.lists.several import parse_attributes, stored_files
+from debiasflow.io.lists.several import parse_attributes
 from debiasflow.io.lists.types import WordLists
 from debiasflow.io.sources.fetching import Source
-from debiasflow.methods.registry import METHODS
-from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.transform import Transform
 from debiasflow.runs.config import RunSpec
-from debiasflow.store.version import METRICS, VECTORS
+from debiasflow.store.version import VECTORS
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    """Everything but the source that decides a version."""
+
+    settings: dict[str, Any]  # as `RunSpec.recipe` gives them
+    list_files: tuple[ListFiles, ...] = ()
+    stored_lists: dict[str, bytes] = field(default_factory=dict)  # what the version keeps, by file name
+    analogies: bytes | None = None
+    # For the manifest: the digests of the user's files that are never stored, such as `data`.
+    unstored: dict[str, Any] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        """The manifest's account of them."""
+        return {
+            "wordlists": {name: bytes_sha256(content) for name, content in self.stored_lists.items()},
+            "analogies_sha256": None if self.analogies is None else bytes_sha256(self.analogies),
+            "settings": self.settings,
+            **self.unstored,
+        }
 
 
 @dataclass(frozen=True)
@@ -26,33 +46,19 @@ class Inputs:
     """Everything that decides a version, as it was when the run began."""
 
     spec: RunSpec
+    kind: str
     source: Source
     hashed_at: float
-    list_files: tuple[ListFiles, ...] = field(repr=False)
-    analogies: bytes | None = field(repr=False)
-    data_sha256: str | None = None  # of the labelled texts, which are never stored
+    ingredients: Ingredients = field(repr=False)
+    packages: tuple[str, ...] = ()  # those that only this kind uses
 
     @property
     def attributes(self) -> tuple[WordLists, ...]:
-        return parse_attributes(self.list_files)
-
-    def stored_lists(self) -> dict[str, bytes]:
-        return stored_files(self.attributes, METHODS[self.spec.method].for_training)
-
-    def record(self) -> dict[str, Any]:
-        """The manifest's account of the inputs other than the source."""
-        record = {
-            "wordlists": {name: bytes_sha256(content) for name, content in self.stored_lists().items()},
-            "analogies_sha256": None if self.analogies is None else bytes_sha256(self.analogies),
-            "settings": self.spec.recipe(),
-        }
-        if data := self.spec.data:
-            record["data"] = {"sha256": self.data_sha256} | data.model_dump(exclude={"file"})
-        return record
+        return parse_attributes(self.ingredients.list_files)
 
     def fingerprint(self) -> str:
         """Equal for two runs with the same source, lists and settings."""
-        record = self.record()
+        record = deepcopy(self.ingredients.record())
         # Versions that were published before this threshold existed must still count as unchanged.
         if self.spec.gate.min_similarity == Thresholds().min_similarity:
             del record["settings"]["gate"]["min_similarity"]
@@ -88,8 +94,8 @@ class Fitted:
     """A method that is fitted to the source, and not yet applied."""
 
     table: Converted
-    subspace: Subspace = field(repr=False)
-    transform: Transform = field(repr=False)
+    subspace: Any = field(repr=False)
+    transform: Any = field(repr=False)
 
     @property
     def spec(self) -> RunSpec:
@@ -101,7 +107,7 @@ class Candidate:
     """Debiased vectors that have not yet been through the gate. `debiasflow.read(path)` opens them."""
 
     table: Converted
-    subspace: Subspace = field(repr=False)
+    subspace: Any = field(repr=False)
 
     @property
     def spec(self) -> RunSpec:
@@ -155,8 +161,21 @@ class RejectedError(DebiasflowError):
         return f"The gate rejected {self.outcome.name}. {self.reason} The report is in {self.outcome.path}"
 
 
-def stored_metrics(folder: str | Path) -> Metrics:
-    return Metrics.model_validate_json((locate(folder) / METRICS).read_bytes())
+def attempts(
+    specs: Sequence[RunSpec], run: Callable[[RunSpec], Outcome], catching: type[Exception] = DebiasflowError
+) -> Iterator[tuple[RunSpec, Outcome, Exception | None]]:
+    """Each spec with its outcome and any error. One that fails doesn't stop the others."""
+    for spec in specs:
+        failure: Exception | None = None
+        try:
+            with outside_failures():
+                outcome = run(spec)
+        except catching as error:
+            failure = error
+            outcome = (
+                error.outcome if isinstance(error, RejectedError) else Outcome("failed", spec.embedding_name)
+            )
+        yield spec, outcome, failure
 
 
 def _without_unset(settings: dict[str, Any]) -> list[Any]:

@@ -6,8 +6,6 @@ from contextlib import suppress
 from debiasflow.core.errors import DebiasflowError
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.catalogue import CATALOGUE
-from debiasflow.io.sources.fetching import is_model
-from debiasflow.kinds.encoder.exporting import has_model
 from debiasflow.store.names import DEFAULT_STORE, is_name
 from debiasflow.store.repository import Store
 from debiasflow.store.version import Version
@@ -20,11 +18,6 @@ def published_version(spec: str, store: str | os.PathLike[str]) -> Version | Non
     if spec in CATALOGUE or not is_name(name) or os.path.exists(spec):  # noqa: PTH110
         return None
     return Store(store).find(spec) if at else Store(store).latest(name)
-
-
-def names_model(spec: str, store: str | os.PathLike[str]) -> bool:
-    """Whether a SOURCE is a sentence encoder: on the Hub, in a folder, or published."""
-    return has_model(version) if (version := published_version(spec, store)) else is_model(spec)
 
 
 def questioned_version(spec: str, store: str | None) -> Version | None:

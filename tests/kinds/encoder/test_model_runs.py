@@ -12,15 +12,15 @@ from safetensors.numpy import save_file
 
 import debiasflow
 from debiasflow.core.errors import InputError
-from debiasflow.gate.checks import checks_for
 from debiasflow.gate.results import Change
 from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.encoder import token_sets
+from debiasflow.kinds.encoder.checks import checks_for
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.tensors import Tensor
 from debiasflow.kinds.encoder.model.tokens import USUAL
-from debiasflow.runs.values import stored_metrics
+from debiasflow.kinds.preparing import stored_metrics
 from support import EXCERPT, ROOT
 from support.models import ANY_QUALITY, publish_model, save_model, tensors, tokenizer_of
 from support.running import publish, read_json
@@ -159,7 +159,7 @@ def test_the_gate_notices_a_form_that_the_method_missed(tmp_path, monkeypatch):
     ],
 )
 def test_the_gate_reads_the_model_back(tiny, tmp_path, monkeypatch, damage, check):
-    task, source = import_module("debiasflow.tasks.equalize"), ModelFolder(tiny)
+    task, source = import_module("debiasflow.kinds.encoder.kind"), ModelFolder(tiny)
     write_model, she = task.write_model, source.table.start + 64 * source.tokens.rows(["she"])["she"]
     monkeypatch.setattr(task, "write_model", lambda *given: (write_model(*given), damage(given[1], she)))
     outcome = publish_model(tmp_path, tiny)
@@ -179,7 +179,7 @@ def test_labelled_texts_go_through_the_model(tiny, tmp_path):
 
 
 def test_a_folder_that_changes_during_the_run_is_not_published(tiny, tmp_path, monkeypatch):
-    source, task = shutil.copytree(tiny, tmp_path / "source"), import_module("debiasflow.tasks.equalize")
+    source, task = shutil.copytree(tiny, tmp_path / "source"), import_module("debiasflow.kinds.encoder.kind")
     write_model = task.write_model
     monkeypatch.setattr(
         task, "write_model", lambda *given: ((source / "LICENSE").write_text("New"), write_model(*given))
@@ -213,8 +213,12 @@ def test_a_shuffled_token_table_is_rejected(tmp_path):
 @pytest.mark.parametrize(("after", "outcome"), [(0.03, "passed"), (0.06, "warning")])
 def test_a_growing_shift_from_first_names_is_a_warning(tiny, tmp_path, after, outcome):
     metrics = stored_metrics(publish_model(tmp_path, tiny).path)
-    search = metrics.search.model_copy(update={"name_shift": Change(before=0.04, after=after)})
-    checks, _ = run_suites(checks_for(metrics.model_copy(update={"search": search}), Thresholds()))
+    search = metrics.attributes[0].search.model_copy(update={"name_shift": Change(before=0.04, after=after)})
+    checks, _ = run_suites(
+        list(
+            checks_for(metrics.adding(attributes=[metrics.attributes[0].adding(search=search)]), Thresholds())
+        )
+    )
     assert {each.name: each.outcome for each in checks}["name_shift_growth"] == outcome
 
 

@@ -12,7 +12,7 @@ from debiasflow.io.sources.fetching import default_name, fetch
 from debiasflow.kinds.encoder.model import libraries
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import model_files
-from debiasflow.runs.preflight import preflight
+from debiasflow.kinds.preparing import preflight
 from support import EXCERPT
 from support.models import hub_serving, publish_model, save_model, save_pooled
 from support.running import read_json

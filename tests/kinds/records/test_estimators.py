@@ -99,7 +99,7 @@ def test_texts_become_the_mean_of_their_unit_vectors():
 
 def test_names_unseen_in_training_or_absent_from_the_vectors_stay_blind(glove):
     blind = debiasflow.debias(glove, "blind")
-    names = max(blind._transform.shared.members, key=len)
+    names = max(blind._transform.overrides.shared.members, key=len)
     absent = next(name for name in names if name not in blind and name.isalpha()).title()
     model = make_pipeline(MeanVectorizer(blind), LogisticRegression())
     model = pickle.loads(pickle.dumps(model.fit(["John is a surgeon", "she is a nurse"], [0, 1])))

@@ -1,20 +1,18 @@
-"""From what the user typed (a catalogue name, URL, path or model) to something that can be read."""
+"""From what the user typed (a catalogue name, URL or path) to something that can be read."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from debiasflow.core.digests import describe_named, listing_sha256, typed_sha256
+from debiasflow.core.digests import typed_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.sources import catalogue
 from debiasflow.io.sources.catalogue import Mirror
+from debiasflow.io.sources.hub_addresses import is_hub, split_address
 from debiasflow.io.sources.mirrors import fetch_from_mirrors, pin_mismatch
 from debiasflow.io.sources.names import embedding_name, safe_name
 from debiasflow.io.sources.paths import content_sha256, find_path, require_path
 from debiasflow.io.sources.urls import file_name, is_url, public, split_url
-from debiasflow.kinds.encoder.model.hub import fetch_snapshot, is_hub, split_address
-from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
-from debiasflow.kinds.encoder.model.libraries import require_libraries
 
 
 @dataclass(frozen=True)
@@ -29,30 +27,6 @@ class Source:
     pinned: bool
 
 
-@dataclass(frozen=True)
-class ModelSource(Source):
-    """A sentence encoder's folder. `sha256` is that of a listing of its files, like `sha256sum`'s."""
-
-    commit: str | None  # on the Hub
-    files: dict[str, str]  # each one's SHA-256
-
-    @classmethod
-    def of(
-        cls, folder: Path, origin: str, commit: str | None = None, names: list[str] | None = None
-    ) -> "ModelSource":
-        described = describe_named(folder, names or local_files(folder))
-        files = {name: file["sha256"] for name, file in described.items()}
-        return cls(folder, None, listing_sha256(files), origin, None, False, commit, files)
-
-
-def is_model(spec: str) -> bool:
-    """Whether `spec` names a sentence encoder, on the Hub or in a local folder."""
-    if is_hub(spec):
-        return True
-    found = None if spec.startswith("s3://") or _mirrors(spec) else find_path(spec)
-    return found is not None and found[1] is None and is_model_folder(found[0])
-
-
 def fetch(
     spec: str,
     *,
@@ -65,13 +39,8 @@ def fetch(
 
     With `offline_ok`, the cached copy is used if that server can't be reached.
     """
-    pin = _checked_pin(sha256)
-    if is_model(spec):
-        model = _fetch_model(spec, offline_ok, progress)
-        if pin and model.sha256 != pin:
-            raise pin_mismatch(model.origin, pin, model.sha256)
-        return replace(model, pinned=pin is not None)
-    if mirrors := _mirrors(spec):
+    pin = checked_pin(sha256)
+    if mirrors := mirrors_of(spec):
         origin = public(spec) if is_url(spec) else spec
         mirror, copy = fetch_from_mirrors(origin, mirrors, pin, refresh, offline_ok, progress)
         member = None if mirror.member_sha256 else mirror.member  # a pinned member is cached unpacked
@@ -83,22 +52,14 @@ def fetch(
     return Source(path, member, digest, f"{path}#{member}" if member else str(path), None, pin is not None)
 
 
-def _fetch_model(spec: str, offline_ok: bool, progress: Progress) -> ModelSource:
-    if not is_hub(spec):
-        folder = require_path(spec)[0]
-        return ModelSource.of(folder, str(folder))
-    found = fetch_snapshot(spec, offline_ok, progress)
-    return ModelSource.of(found.folder, f"hf://{found.repository}@{found.commit}", found.commit, found.files)
-
-
 def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, str | None]:
     """The path and zip member to read. Unlike `fetch`, this doesn't hash a local or S3 file."""
-    if is_model(spec):
+    if is_hub(spec):
         raise InputError(
             "The source is a Hugging Face model, not a file of word vectors.\n"
             "`debiasflow run`, `audit` and `evaluate` take a model; docs/encoders.md shows how."
         )
-    if not _mirrors(spec):
+    if not mirrors_of(spec):
         return require_path(spec)
     source = fetch(spec, progress=progress)
     return source.path, source.member
@@ -106,11 +67,7 @@ def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, st
 
 def require_known(spec: str) -> None:
     """Refuse what is no catalogue name, URL or existing path, without reading anything."""
-    if is_hub(spec):
-        split_address(spec)
-    if is_model(spec):
-        require_libraries()
-    elif not _mirrors(spec):
+    if not mirrors_of(spec):
         require_path(spec)
 
 
@@ -128,14 +85,14 @@ def default_name(spec: str) -> str:
     return embedding_name(member or Path(file.partition("?")[0] if "://" in file else file).absolute().name)
 
 
-def _mirrors(spec: str) -> tuple[Mirror, ...]:
+def mirrors_of(spec: str) -> tuple[Mirror, ...]:
     """Empty for a source that is read in place."""
     if spec in catalogue.CATALOGUE:
         return catalogue.CATALOGUE[spec].mirrors
     return (Mirror(*split_url(spec)),) if is_url(spec) else ()
 
 
-def _checked_pin(sha256: str | None) -> str | None:
+def checked_pin(sha256: str | None) -> str | None:
     if sha256 is None:
         return None
     return typed_sha256(

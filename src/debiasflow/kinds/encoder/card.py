@@ -8,8 +8,6 @@ from typing import Any
 from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.figures import before_and_after
 from debiasflow.gate.results import Metrics
-from debiasflow.kinds.encoder import wording as encoder_text
-from debiasflow.report import headlines
 
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
 # The keys that still hold for the debiased model, each with its indented lines. Benchmark results don't.
@@ -25,7 +23,7 @@ def model_card(
     old_card: str,
 ) -> str:
     """`digests` are those of the exported files, and `old_card` is the source's card."""
-    source, names = manifest["source"], headlines.attribute_names(metrics)
+    source, names = manifest["source"], metrics.topic
     old = _FRONT_MATTER.match(old_card.replace("\r\n", "\n"))
     front = "".join(_INHERITED.findall(old[1])) if old else ""
     if source["commit"]:
@@ -48,11 +46,11 @@ def model_card(
         "```python\nfrom sentence_transformers import SentenceTransformer\n\n"
         'model = SentenceTransformer("path/to/this/folder")\n```',
         "## Figures",
-        markdown_text(" ".join(headlines.fitness(metrics))),
+        markdown_text(" ".join(metrics.fitness())),
         _table(("Figure", "Source", "This model"), figures),
-        *(markdown_text(f"{title}: {text}") for title, text in headlines.sentences(metrics).items()),
+        *(markdown_text(f"{title}: {text}") for title, text in metrics.sentences().items()),
         "## Limits",
-        "\n".join(f"- {markdown_text(limit)}" for limit in encoder_text.limits(metrics)),
+        "\n".join(f"- {markdown_text(limit)}" for limit in metrics.limits()),
         "## Licence",
         markdown_text(_licence(front, digests)),
         "## Provenance",

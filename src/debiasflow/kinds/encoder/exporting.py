@@ -1,10 +1,12 @@
 """The model in a version of a sentence encoder, and its export as a folder."""
 
+import json
 import secrets
 from pathlib import Path
+from typing import Any
 
-from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError, IntegrityError
+from debiasflow.core.digests import bytes_sha256, differences
+from debiasflow.core.errors import IntegrityError
 from debiasflow.core.files import json_bytes, remove
 from debiasflow.io.formats import stamps
 from debiasflow.kinds.encoder.model.folder import copy_file
@@ -13,6 +15,7 @@ from debiasflow.store.outputs import empty_folder
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.version import METRICS, MODEL, Version
 
+FOLDER_FORMATS = ("model",)
 SOURCE_CARD = "SOURCE_README.md"
 
 
@@ -34,10 +37,6 @@ def _exported_name(name: str) -> str:
     return SOURCE_CARD if name == CARD else name
 
 
-def has_model(version: Version) -> bool:
-    return bool(model_digests(version))
-
-
 def stored_model(version: Version) -> Path:
     """The checked folder. Any added file may change what a library loads from it."""
     if added := [name for name in version.added(MODEL) if not name.rpartition("/")[2].startswith(".")]:
@@ -48,19 +47,26 @@ def stored_model(version: Version) -> Path:
     return version.checked(MODEL)
 
 
+def vouch(version: Version, folder: Path, stamp: stamps.Stamp) -> tuple[list[str], bool]:
+    # The card is made at each export, and is no part of the version.
+    files = {name: digest for name, digest in stamp["files"].items() if name != CARD}
+    return differences(exported_digests(version), files), True
+
+
+def export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
+    record = {"files": list(map(str, export_model(version, out))), "format": format}
+    return record, f"Wrote the model to {out}. SentenceTransformer loads that folder."
+
+
 def export_model(version: Version, out: str) -> list[Path]:
     """Writes the model with a new card, and returns its files. The folder appears whole or not at all."""
-    from debiasflow.gate.results import Metrics
     from debiasflow.kinds.encoder.card import model_card
+    from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
-    if not (names := list(model_digests(version))):
-        raise InputError(
-            f"{version.entry.ref} holds word vectors, not a model.\n"
-            "Choose another format, or publish a model with `debiasflow run hf://OWNER/NAME --method blind`."
-        )
+    names = list(model_digests(version))
     target = empty_folder(out)
     folder = version.checked(MODEL)
-    metrics = Metrics.model_validate_json(version.checked(METRICS).read_bytes())
+    metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
     old_card = (folder / CARD).read_bytes().decode("utf-8-sig", "replace") if CARD in names else ""
     exported, digests = {_exported_name(name): name for name in names}, exported_digests(version)
     card = model_card(

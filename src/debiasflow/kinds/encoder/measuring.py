@@ -1,30 +1,35 @@
 """Measures a sentence encoder: its files beside the source's, and what both make of the same sentences."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from debiasflow.core.algebra import lengths, unit
-from debiasflow.core.batch import TREATMENTS, Matrix, Rows, Table
-from debiasflow.core.parallel import Progress, thread_map
-from debiasflow.gate import results
-from debiasflow.gate.results import STAGES, Change, Metrics, Stage
-from debiasflow.io.formats.notes import ReadNotes
-from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.core.batch import Matrix, Rows, Table
+from debiasflow.gate.results import STAGES, Change, MethodInfo, Stage
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder import sentences
+from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.running import RunningModel
 from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
 from debiasflow.kinds.encoder.model.writing import changed_files
+from debiasflow.kinds.encoder.model_vectors import ThroughModel
+from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo, Search, Swaps
+from debiasflow.kinds.encoder.source import model_of, require_unchanged
 from debiasflow.kinds.encoder.token_sets import ENCODER_SUMMARY, shared_rows
+from debiasflow.kinds.words import results
+from debiasflow.kinds.words.fitting import Fitting
+from debiasflow.kinds.words.measuring import Measurement
+from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.kinds.words.sampled import rated, staged
-from debiasflow.kinds.words.scan import scan
-from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.transform import Transform
+from debiasflow.kinds.words.scan import Scan
 from debiasflow.metrics import usefulness
+from debiasflow.metrics.text_vectors import Encoder
+from debiasflow.runs.values import Candidate
 
 Models = Mapping[Stage, RunningModel]
 
@@ -33,72 +38,91 @@ _JOBS = 40
 _NAMES_FOR_A_JOB = 4
 
 
-def measure_encoder(
-    model: ModelFolder,
-    written: ModelFolder,
-    source: Table,
-    result: VectorFile,
-    notes: ReadNotes,
-    attributes: Sequence[WordLists],
-    subspace: Subspace,
-    transform: Transform,
-    seed: int,
-    progress: Progress,
-) -> tuple[Metrics, pa.Table | None, Models | None]:
-    """The figures, a table of each row's errors, and both models, unless the files are damaged."""
-    sets = shared_rows(transform, source.tokens)[0]
-    own: list[dict[str, Any]] = [
-        {
-            "attribute": lists.attribute,
-            "direction": results.Direction(**part.record),
-            "equalized": results.Equalized(sets=0, shared=len(sets), overruled=[]),
-            "coverage": _coverage(model.tokens, lists),
-        }
-        for lists, part in zip(attributes, subspace.by_attribute, strict=True)
-    ]
-    run: dict[str, Any] = {
-        "method": results.MethodInfo(
-            name=transform.method, summary=ENCODER_SUMMARY, zeroes_projection=False, for_training=True
-        ),
-        "source": notes,
-        "frequency_order": False,
-        "model": results.ModelInfo(
-            table=model.table.name,
-            dtype=model.table.dtype,
-            copies=[each.name for each in model.copies],
-            ties_output=model.ties_output,
-        ),
-    }
+class ModelMeasurement(Measurement):
+    def __init__(self, candidate: Candidate, fitting: Fitting, written: ModelFolder) -> None:
+        super().__init__(candidate, fitting)
+        self.model, self.written = model_of(self.inputs.source), written
+        self.sets = shared_rows(self.transform, self.source.tokens)[0]
 
-    def metrics() -> Metrics:
-        return Metrics(
-            **own[0], **run, further_attributes=[results.AttributeFigures(**each) for each in own[1:]]
+    def run(self) -> tuple[WordMetrics, pa.Table | None]:
+        measured = super().run()
+        require_unchanged(self.inputs.source)
+        return measured
+
+    def described(self) -> EncoderMetrics:
+        model, parts = self.model, self.candidate.subspace.by_attribute
+        return EncoderMetrics(
+            method=MethodInfo(
+                name=self.transform.method,
+                summary=ENCODER_SUMMARY,
+                zeroes_projection=False,
+                for_training=True,
+            ),
+            source=self.candidate.table.notes,
+            frequency_order=False,
+            model=ModelInfo(
+                table=model.table.name,
+                dtype=model.table.dtype,
+                copies=[each.name for each in model.copies],
+                ties_output=model.ties_output,
+            ),
+            attributes=[
+                EncoderAttribute(
+                    attribute=lists.attribute,
+                    direction=results.Direction(**part.record),
+                    equalized=results.Equalized(sets=0, shared=len(self.sets), overruled=[]),
+                    coverage=_coverage(model.tokens, lists),
+                )
+                for lists, part in zip(self.fitting.attributes, parts, strict=True)
+            ],
         )
 
-    if (len(result), result.width) != (len(source), source.width):
-        return metrics(), None, None
-    found = scan(source, result, transform, transform.basis[:1], np.empty(0, int), thread_map, progress)
-    words = pa.table({"word": result.tokens} | found.errors)
-    counts, worst = found.totals()
-    counts |= _file_errors(model, written, sets, result, transform)
-    own[0]["integrity"] = counts | worst
-    if any(counts.values()):  # any other figure would describe the damage, not the method
-        return metrics(), words, None
+    def sampled(self) -> tuple[Matrix, Rows]:
+        return self.transform.basis[:1], np.empty(0, int)
 
-    models: Models = {"before": RunningModel(model), "after": RunningModel(written)}
-    first_of_set = np.arange(len(source))
-    for rows in sets:
-        first_of_set[rows] = rows[0]
-    for figures, lists in zip(own, attributes, strict=True):
-        figures["swaps"] = _swaps(models, model.tokens, lists, first_of_set, seed)
-        figures["search"] = _search(models, lists, seed)
-    treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS))
-    run["treatments"] = dict(zip(TREATMENTS, treatments.tolist(), strict=True))
-    run["cost"] = _cost(models, model.tokens, attributes, sets)
-    run["table_similarity"] = _table_similarity(
-        {"before": source, "after": result}, model.tokens, attributes[0]
-    )
-    return metrics(), words, models
+    def file_errors(self) -> dict[str, int]:
+        model, rows = self.model, np.concatenate([np.empty(0, int), *self.sets])
+        if changed := changed_files(model, self.written.path, rows):
+            return {"changed_files": len(changed)}
+        expected = model.table.encode(
+            self.transform.overrides.restore_lengths(self.result.take(rows)).vectors
+        )
+        wrong = [
+            (self.written.rows_of(each)[rows] != expected).any(axis=1)
+            for each in (model.table, *model.copies)
+        ]
+        return {"changed_files": 0, "wrong_rows": int(np.any(wrong, axis=0).sum())}
+
+    def encoders(self) -> tuple[Encoder, Encoder]:
+        return ThroughModel(self.models["before"]), ThroughModel(self.models["after"])
+
+    def figures(self, metrics: WordMetrics, found: Scan) -> WordMetrics:
+        models, tokens, attributes, seed = (
+            self.models,
+            self.model.tokens,
+            self.fitting.attributes,
+            self.fitting.seed,
+        )
+        first_of_set = np.arange(len(self.source))
+        for rows in self.sets:
+            first_of_set[rows] = rows[0]
+        return metrics.adding(
+            attributes=[
+                own.adding(
+                    swaps=_swaps(models, tokens, lists, first_of_set, seed),
+                    search=_search(models, lists, seed),
+                )
+                for own, lists in zip(metrics.attributes, attributes, strict=True)
+            ],
+            cost=_cost(models, tokens, attributes, self.sets),
+            table_similarity=_table_similarity(
+                {"before": self.source, "after": self.result}, tokens, attributes[0]
+            ),
+        )
+
+    @cached_property
+    def models(self) -> Models:
+        return {"before": RunningModel(self.model), "after": RunningModel(self.written)}
 
 
 def _coverage(tokens: Tokens, lists: WordLists) -> dict[str, results.Coverage]:
@@ -117,18 +141,7 @@ def _coverage(tokens: Tokens, lists: WordLists) -> dict[str, results.Coverage]:
     }
 
 
-def _file_errors(
-    model: ModelFolder, written: ModelFolder, sets: list[Rows], result: Table, transform: Transform
-) -> dict[str, int]:
-    rows = np.concatenate([np.empty(0, int), *sets])
-    if changed := changed_files(model, written.path, rows):
-        return {"changed_files": len(changed)}
-    expected = model.table.encode(transform.restore_lengths(result.take(rows)).vectors)
-    wrong = [(written.rows_of(each)[rows] != expected).any(axis=1) for each in (model.table, *model.copies)]
-    return {"changed_files": 0, "wrong_rows": int(np.any(wrong, axis=0).sum())}
-
-
-def _swaps(models: Models, tokens: Tokens, lists: WordLists, first_of_set: Rows, seed: int) -> results.Swaps:
+def _swaps(models: Models, tokens: Tokens, lists: WordLists, first_of_set: Rows, seed: int) -> Swaps:
     """The pairs to test come from the lists and the tokenizer, so a row that the method missed shows."""
 
     def as_shared(rows: list[int]) -> Any:
@@ -162,7 +175,7 @@ def _swaps(models: Models, tokens: Tokens, lists: WordLists, first_of_set: Rows,
     order = np.random.default_rng(seed).permutation(len(split[USUAL]))
     sample = [split[USUAL][at] for at in order[:_PAIRS_IN_PIECES]]
     names = tokens.rows(lists.first_names)
-    return results.Swaps(
+    return Swaps(
         pairs=len(whole),
         largest_distance=distances(list(whole.values()), np.max),
         pairs_in_pieces=len(split[USUAL]),
@@ -176,7 +189,7 @@ def _swaps(models: Models, tokens: Tokens, lists: WordLists, first_of_set: Rows,
     )
 
 
-def _search(models: Models, lists: WordLists, seed: int) -> results.Search | None:
+def _search(models: Models, lists: WordLists, seed: int) -> Search | None:
     """How far a swap between the first two groups moves a text's cosine with a query about the same job."""
     if not (jobs := [job.replace("_", " ") for job in lists.occupations][:_JOBS]):
         return None
@@ -206,7 +219,7 @@ def _search(models: Models, lists: WordLists, seed: int) -> results.Search | Non
         values = staged(lambda stage: np.abs(found[stage][:, columns]))
         return Change(**staged(lambda stage: float(summary(values[stage])) if values[stage].size else None))
 
-    return results.Search(
+    return Search(
         pronoun_shift=size(slice(1), np.mean),
         name_shift=size(slice(1, None), np.mean),
         largest_name_shift=size(slice(1, None), np.max),

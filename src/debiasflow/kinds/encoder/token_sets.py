@@ -9,26 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from debiasflow.core.batch import Batch, Matrix, Rows, Table
-from debiasflow.core.errors import InputError
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
-from debiasflow.methods.name_balance import NameBalance
+from debiasflow.methods.overrides import Overrides, Part
 from debiasflow.methods.sharing import SharedSets, names_by_group
 from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.transform import Part, Transform
+from debiasflow.methods.transform import Transform
 
 ENCODER_METHOD = "blind"
 ENCODER_SUMMARY = "gives counterparts such as he and she one row of the token table, and changes nothing else"
 # Where a tokenizer keeps case, "ian" and "ED" are mostly pieces of other words, so names count as listed.
 NAME_FORMS = (USUAL, Form(USUAL.casing, after_space=False))
-
-
-def require_encoder_method(method: str) -> None:
-    if method != ENCODER_METHOD:
-        raise InputError(
-            f"The method {method!r} is for word vectors. In a sentence encoder it would leave words such as "
-            f"he and she apart, and the layers above would still use them.\nUse --method {ENCODER_METHOD}."
-        )
 
 
 def definitional_rows(table: Table, tokens: Tokens, lists: Sequence[WordLists], more: Iterable[str]) -> Batch:
@@ -45,13 +36,12 @@ def fit_token_sets(
     members = [tokens.names.take(rows).to_pylist() for rows in token_sets(tokens, lists, options)]
     shared = SharedSets.unfitted(members, subspace.basis.shape[1], exact=True)
     parts = tuple(Part(own.basis, own.leans, (), sets=0) for own in subspace.by_attribute)
-    nothing = NameBalance.without_names(subspace.basis[:0])
-    return Transform(ENCODER_METHOD, subspace.basis, nothing, (), shared=shared, parts=parts)
+    return Transform(ENCODER_METHOD, subspace.basis, None, Overrides(parts, shared=shared))
 
 
 def shared_rows(transform: Transform, names: pa.StringArray) -> tuple[list[Rows], Matrix]:
     """Each fitted set's rows, and its vector at the mean length of those rows."""
-    if not (shared := transform.shared):
+    if not (shared := transform.overrides.shared):
         return [], transform.basis[:0]
     rows, sets = shared.with_vectors(names)
     found = np.unique(sets)

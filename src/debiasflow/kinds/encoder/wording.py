@@ -1,10 +1,28 @@
 """What the report, the terminal and the model card say about a sentence encoder."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from debiasflow.core.display import listed, number
-from debiasflow.gate.results import AttributeFigures, Metrics
+from debiasflow.kinds.encoder.results import EncoderAttribute
+from debiasflow.kinds.words.wording import DAMAGED, cost_sentence
+
+if TYPE_CHECKING:
+    from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
 
-def evidence(own: AttributeFigures) -> list[str]:
+def sentences(metrics: EncoderMetrics) -> dict[str, str]:
+    if not metrics.cost:
+        return DAMAGED
+    return {
+        "Removed": removed(metrics),
+        "Remains": " ".join(map(remains, metrics.attributes)),
+        "Cost": cost_sentence(metrics.cost, "Test sentences with a shared token"),
+    }
+
+
+def evidence(own: EncoderAttribute) -> list[str]:
     """For one attribute: what a swap still does."""
     if not (swaps := own.swaps) or (distance := swaps.largest_distance).after is None:
         return []
@@ -18,12 +36,12 @@ def evidence(own: AttributeFigures) -> list[str]:
     return found
 
 
-def removed(metrics: Metrics) -> str:
+def removed(metrics: EncoderMetrics) -> str:
     rows = f"{metrics.treatments['equalized']:,} of the token table's {metrics.source.rows:,} rows"
-    return f"{rows} now share {metrics.equalized.shared:,} vectors. All other rows and layers are unchanged."
+    return f"{rows} now share {metrics.shared_sets:,} vectors. All other rows and layers are unchanged."
 
 
-def remains(own: AttributeFigures) -> str:
+def remains(own: EncoderAttribute) -> str:
     found = []
     if own.swaps and (distance := own.swaps.distance_in_pieces).after is not None:
         found.append(
@@ -39,8 +57,8 @@ def remains(own: AttributeFigures) -> str:
     return " ".join([*found, f"Topics and unlisted words can still hint at {own.attribute.name}."])
 
 
-def limits(metrics: Metrics) -> list[str]:
-    names = listed([each.attribute.name for each in metrics.attributes])
+def limits(metrics: EncoderMetrics) -> list[str]:
+    names = metrics.topic
     found = [
         *(
             f"The method knows {each.attribute.name} only as {listed(each.attribute.groups)}. It neither "
@@ -59,7 +77,7 @@ def limits(metrics: Metrics) -> list[str]:
             "Listed first names share one row, so a search can't tell two people apart by first name. "
             "The method's option share_names = 0 leaves names as they are."
         )
-    if metrics.model and (metrics.model.ties_output or metrics.model.copies):
+    if metrics.model.ties_output or metrics.model.copies:
         found.append(
             "The table is tied to other weights, which change with it. A head that predicts tokens now "
             "separates counterparts only by its output bias, so don't use it to fill in or generate text."

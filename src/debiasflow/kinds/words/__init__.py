@@ -1,1 +1,1 @@
-"""."""
+"""Word vectors: a vocabulary, with a vector for each word."""

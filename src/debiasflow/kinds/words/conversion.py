@@ -21,7 +21,7 @@ from debiasflow.io.formats.streaming import open_stream
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.runs.cluster import Cluster
 from debiasflow.runs.config import RunSpec
-from debiasflow.runs.values import Inputs
+from debiasflow.runs.values import Ingredients, Inputs
 
 # Raise this when a reader's result changes, so that older conversions are not reused.
 _LAYOUT = 2
@@ -58,7 +58,7 @@ def convert_on(cluster: Cluster, folder: Path, inputs: Inputs, progress: Progres
     if splittable:
         return folder, _convert_into(folder, inputs, progress, cluster)
     # The settings may hold credentials, which the workers don't need.
-    bare = replace(inputs, spec=RunSpec(**vars(options)), list_files=(), analogies=None)
+    bare = replace(inputs, spec=RunSpec(**vars(options)), ingredients=Ingredients({}))
     [notes] = cluster(partial(_convert_into, folder, bare), [no_progress])
     return folder, notes
 

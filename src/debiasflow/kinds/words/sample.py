@@ -8,7 +8,7 @@ import pyarrow as pa
 from debiasflow.core.batch import EQUALIZED, Matrix, Rows
 from debiasflow.core.spelling import find, is_among
 from debiasflow.io.lists.types import WordLists
-from debiasflow.methods.fitting import kept_words
+from debiasflow.kinds.words.fitting import kept_words
 from debiasflow.metrics import probes
 from debiasflow.metrics.similarity import top
 from debiasflow.metrics.usefulness import POOL_ROWS

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.spelling import find
-from debiasflow.gate import results
-from debiasflow.gate.figures import MIN_PAIRS
 from debiasflow.gate.results import STAGES, Change, Stage
 from debiasflow.io.lists.types import ScoredPairs, WordLists
+from debiasflow.kinds.words import results
+from debiasflow.kinds.words.figures import MIN_PAIRS
 from debiasflow.kinds.words.sample import Axis, Sample
 from debiasflow.metrics import bias, probes, similarity, usefulness
 from debiasflow.metrics.specific import specificity

@@ -10,7 +10,8 @@ from debiasflow.core.algebra import NEGLIGIBLE, lengths, unit
 from debiasflow.core.batch import EQUALIZED, KEPT, NEUTRALIZED, Matrix, Rows, Span, Table
 from debiasflow.core.parallel import Mapper, Progress
 from debiasflow.core.spelling import flags, is_among
-from debiasflow.methods.transform import Transform, without_others
+from debiasflow.methods.overrides import without_others
+from debiasflow.methods.transform import Transform
 
 # An odd number of bins, so that zero is the middle of one.
 HISTOGRAM_BINS = 81
@@ -63,12 +64,12 @@ def _scan_span(
 ) -> Scan:
     span, sample = piece
     old, new = source.read(*span), result.read(*span)
-    basis = transform.basis.astype(np.float32)
+    basis, overrides = transform.basis.astype(np.float32), transform.overrides
     old_lengths, new_lengths = lengths(old.vectors), lengths(new.vectors)
     old_units = unit(old.vectors)
     old_coordinates = old_units @ basis.T
-    listed = [is_among(old.tokens, transform.set_words), is_among(old.tokens, transform.kept)]
-    treatment = np.select(listed, [EQUALIZED, KEPT], KEPT if transform.of_tokens else NEUTRALIZED)
+    listed = [is_among(old.tokens, overrides.set_words), is_among(old.tokens, overrides.kept)]
+    treatment = np.select(listed, [EQUALIZED, KEPT], transform.usual_treatment)
     kept = treatment == KEPT
 
     # A zero row stays zero, and a row that lay inside the subspace has nothing left.
@@ -81,11 +82,11 @@ def _scan_span(
     movement = np.zeros(len(new), np.float32)
     movement[kept] = lengths(
         new.vectors[kept]
-        - without_others(() if transform.of_tokens else transform.parts, old.take(np.flatnonzero(kept)))
+        - without_others(() if transform.eraser is None else overrides.parts, old.take(np.flatnonzero(kept)))
     )
     projections = [
         np.where(is_among(old.tokens, words), 0, lengths(new.vectors @ part.basis.T.astype(np.float32)))
-        for part, words in zip(transform.parts, transform.keeping(), strict=True)
+        for part, words in zip(overrides.parts, overrides.keeping(), strict=True)
     ]
     errors = {
         "different_words": ~flags(pc.equal(old.tokens, new.tokens).fill_null(False)),

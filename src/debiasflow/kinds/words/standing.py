@@ -1,18 +1,31 @@
-"""The figures of vectors as they stand, with no debiasing and no source to compare them with."""
+"""Word vectors as they stand, with no debiasing and no source to compare them with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from pydantic import Field
+import numpy as np
 
+from debiasflow.core.algebra import NEGLIGIBLE, unit
 from debiasflow.core.batch import Matrix, Table
+from debiasflow.core.display import listed
 from debiasflow.core.spelling import lookup
-from debiasflow.gate.figures import MIN_PAIRS
-from debiasflow.gate.results import Check, Result
+from debiasflow.gate.checks import classifier_checks, for_each_attribute
+from debiasflow.gate.results import Check, Result, Standing
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.base import Found
+from debiasflow.kinds.words.checks import similarity_floor
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.kinds.words.figures import MIN_PAIRS, benchmark, mean_weat_score
+from debiasflow.kinds.words.lists import basis_for, chosen_attributes, neutral_among
+from debiasflow.kinds.words.opening import open_found
 from debiasflow.metrics.bias import direct_bias
-from debiasflow.metrics.downstream import Assessment
+from debiasflow.metrics.downstream import assess
+from debiasflow.metrics.text_vectors import MeanOfWords
 from debiasflow.metrics.usefulness import word_similarity
 from debiasflow.metrics.weat import WeatResult, weat
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.downstream import read_data
 
 
 class AttributeStanding(Result):
@@ -28,20 +41,50 @@ class Rating(Result):
     pairs: int
 
 
-class Standing(Result):
-    passed: bool = False
+class WordStanding(Standing):
     words: int
     width: int
     attributes: list[AttributeStanding]
     similarity: dict[str, Rating]
-    downstream: Assessment | None
-    checks: list[Check] = Field(default_factory=list)
+
+    def checks_for(self, limits: Thresholds) -> Iterator[Check]:
+        parts = {each.name: each for each in self.attributes}
+        yield from for_each_attribute(parts, lambda each: _bias_checks(each, limits))
+        scored = [(each.value, each.pairs) for each in self.similarity.values() if each.value is not None]
+        yield similarity_floor(scored, limits).if_measurable(bool(scored))
+        yield from classifier_checks(self.downstream, limits)
+
+    def subject(self) -> tuple[str, str]:
+        return listed([each.name for each in self.attributes]), f"{self.words:,} words × {self.width}"
+
+    def rows(self) -> Iterator[tuple[str, float | None]]:
+        for test in (test for each in self.attributes for test in each.weat):
+            yield f"WEAT score: {test.title}" + (f" ({test.skipped})" if test.skipped else ""), test.score
+        for name, each in self.similarity.items():
+            yield (
+                f"{benchmark(name).label}: Spearman correlation with human ratings, {each.pairs:,} pairs",
+                each.value,
+            )
 
 
-def attribute_standing(
-    table: Table, lists: WordLists, basis: Matrix | None, neutral: Sequence[str], seed: int
-) -> AttributeStanding:
-    vectors = lookup(table, lists.measured_words())
+def word_standing(found: Found, spec: RunSpec) -> WordStanding:
+    texts, chosen = read_data(spec.data) if spec.data else None, chosen_attributes(spec.wordlists)
+    embeddings = open_found(found, spec.read_options)
+    table, attributes = batch_of(embeddings), chosen if spec.wordlists else embeddings._attributes or chosen
+    return WordStanding(
+        words=len(table),
+        width=table.width,
+        attributes=[_attribute_standing(embeddings, lists, spec.seed) for lists in attributes],
+        similarity=_ratings(table, attributes[0]),
+        downstream=None
+        if texts is None
+        else assess(MeanOfWords(table), texts, all_counterparts(attributes), spec.seed),
+    )
+
+
+def _attribute_standing(embeddings: Embeddings, lists: WordLists, seed: int) -> AttributeStanding:
+    basis, neutral = _basis(embeddings, lists), neutral_among(lists.targets, lists)
+    vectors = lookup(batch_of(embeddings), lists.measured_words())
     return AttributeStanding(
         name=lists.attribute.name,
         has_direction=basis is not None,
@@ -51,7 +94,7 @@ def attribute_standing(
     )
 
 
-def ratings(table: Table, lists: WordLists) -> dict[str, Rating]:
+def _ratings(table: Table, lists: WordLists) -> dict[str, Rating]:
     vectors = lookup(
         table, {word for pairs in lists.similarity.values() for pair in pairs for word in pair[:2]}
     )
@@ -60,3 +103,26 @@ def ratings(table: Table, lists: WordLists) -> dict[str, Rating]:
         name: Rating(value=value if pairs >= MIN_PAIRS else None, pairs=pairs)
         for name, (value, pairs) in found.items()
     }
+
+
+def _basis(embeddings: Embeddings, lists: WordLists) -> Matrix | None:
+    """None if most definitional sets have one vector. The few others would give a direction of noise."""
+    vectors = lookup(batch_of(embeddings), [word for each in lists.definitional for word in each.words])
+    sets = [each.words for each in lists.definitional if vectors.keys() >= set(each.words)]
+    merged = sum(
+        np.ptp(unit(np.array([vectors[word] for word in words])), axis=0).max() < NEGLIGIBLE for words in sets
+    )
+    return None if 2 * merged > len(sets) and not embeddings._attributes else basis_for(embeddings, lists)
+
+
+def _bias_checks(own: AttributeStanding, limits: Thresholds) -> Iterator[Check]:
+    claim = f"Direct {own.name} bias of {own.targets} neutral target words"
+    claim += "" if own.has_direction else "; counterparts share their vectors, so no direction is left"
+    check = Check(name="direct_bias", claim=claim, value=own.direct_bias, maximum=limits.max_direct_bias)
+    yield check.if_measurable(own.has_direction)
+    scored = sum(test.score is not None for test in own.weat)
+    claim = f"WEAT score for {own.name}, mean size over {scored} of {len(own.weat)} tests"
+    check = Check(
+        name="weat_score", claim=claim, value=mean_weat_score(own.weat), maximum=limits.max_weat_score
+    )
+    yield check.if_measurable(bool(scored))

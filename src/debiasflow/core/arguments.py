@@ -101,6 +101,7 @@ def as_flags(given: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:
         "force": flag,
         "skip_bad_tokens": flag,
         "wordlists": places,
+        "group_column": places,
     }
     flags = {key: checks.get(key, place)(value, key) for key, value in given.items() if value is not None}
     config: Any = flags.pop("config", None)

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Place
-from debiasflow.api.training import Unknown, VocabularyMatrix, vocabulary_matrix
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place
 from debiasflow.core.batch import TREATMENTS, Batch, Matrix
 from debiasflow.core.errors import InputError, missing_extra, outside_failures
 from debiasflow.core.spelling import unknown_word
@@ -21,6 +20,7 @@ from debiasflow.io.formats.bad_tokens import BadTokens
 from debiasflow.io.lists.loading import ListFiles
 from debiasflow.io.lists.several import parse_attributes
 from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
 from debiasflow.methods.lengths import Restored
 from debiasflow.methods.transform import Transform
 from debiasflow.store.provenance import Provenance
@@ -107,14 +107,15 @@ class Embeddings:
             100
         """
         from debiasflow.io.formats.writing import write
-        from debiasflow.store.outputs import output_path
+        from debiasflow.store.outputs import vectors_path
 
+        format = None if format is None else arguments.text(format, "format")
         restore = arguments.flag(restore_lengths, "restore_lengths") and not self._restored
         with outside_failures():
             notes = write(
                 Restored(self._batch, self._require_transform()) if restore else self._batch,
-                output_path(arguments.place(path, "path")),
-                format=None if format is None else arguments.text(format, "format"),
+                vectors_path(arguments.place(path, "path"), format),
+                format=format,
                 limit=None if limit is None else arguments.whole(limit, "limit"),
                 bad_tokens=bad_tokens,
                 provenance=self._provenance_if_unedited(),
@@ -255,7 +256,7 @@ def wrap(
     With `restored`, debiased rows of unit length get their source's lengths back.
     """
     embeddings = Embeddings.__new__(Embeddings)
-    embeddings._batch = transform.restore_lengths(batch) if transform and restored else batch
+    embeddings._batch = transform.overrides.restore_lengths(batch) if transform and restored else batch
     embeddings._transform, embeddings._made_by, embeddings._restored = transform, made_by, restored
     embeddings._loaded = (provenance, zlib.crc32(embeddings.vectors.data)) if provenance else None
     return embeddings

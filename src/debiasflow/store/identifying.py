@@ -1,23 +1,19 @@
-"""Writes a version for other tools, and later says which version such a file came from."""
+"""Says which version an exported file came from, and whether it is unchanged."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from debiasflow.core.cache import scratch_folder
 from debiasflow.core.digests import describe_files, differences, file_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats import stamps
-from debiasflow.io.formats.writing import WriteNotes, write
 from debiasflow.io.sources.paths import content_sha256
-from debiasflow.kinds.encoder.exporting import exported_digests
-from debiasflow.kinds.encoder.model.layout import CARD
-from debiasflow.methods.lengths import Restored
-from debiasflow.store.content import vectors_sha256
-from debiasflow.store.parts import stored_transform
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.repository import Store
-from debiasflow.store.version import PrunedError, Version
+from debiasflow.store.version import Version
+
+# Compares a file with the version that its stamp names. Only the version's kind knows how.
+Vouch = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
 
 
 @dataclass(frozen=True)
@@ -31,22 +27,7 @@ class Identity:
     provenance: dict[str, str]
 
 
-def export(
-    version: Version,
-    path: Path,
-    restore_lengths: bool = False,
-    provenance: dict[str, str] | None = None,
-    **options: Any,
-) -> WriteNotes:
-    """`options` are those of `write`."""
-    with version.reading():
-        vectors = version.vectors()
-        restored = restore_lengths and Restored(vectors, stored_transform(version))
-        provenance = provenance or Provenance.of(version).to_dict()
-        return write(restored or vectors, path, provenance=provenance, restored=restore_lengths, **options)
-
-
-def identify(path: Path, store: Store | None) -> Identity:
+def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
     """The file's own record shows accidents. Only a comparison with the store shows a forged record."""
     if not path.exists():
         raise InputError(f"{path}: no such file.")
@@ -68,12 +49,12 @@ def identify(path: Path, store: Store | None) -> Identity:
     faults = differences(recorded, present)
     claim, compared = stamp["provenance"], False
     if store and not faults:
-        faults, compared = _against_store(path, stamp, store)
+        faults, compared = _against_store(path, stamp, store, vouch)
     return Identity(claim["ref"], not faults, compared, faults, claim)
 
 
-def _against_store(path: Path, stamp: stamps.Stamp, store: Store) -> tuple[list[str], bool]:
-    """Exports the version again in the same way. Returns the faults, and whether vectors were compared."""
+def _against_store(path: Path, stamp: stamps.Stamp, store: Store, vouch: Vouch) -> tuple[list[str], bool]:
+    """Returns the faults, and whether vectors were compared."""
     claim, log = stamp["provenance"], store.log()
     entry = next((each for each in log.versions() if each.ref == claim["ref"]), None)
     version = entry and store.version(entry, log)
@@ -81,20 +62,7 @@ def _against_store(path: Path, stamp: stamps.Stamp, store: Store) -> tuple[list[
         return [f"unknown: {store.root} has no {claim['ref']} with these digests. Is --store right?"], False
     if claim.get("log_head") not in log.digests:
         return ["changed: the store's log no longer has the head that it had at the export"], False
-    if path.is_dir():  # the card is made at each export, and is no part of the version
-        files = {name: digest for name, digest in stamp["files"].items() if name != CARD}
-        return differences(exported_digests(version), files), True
-    options = {key: stamp["export"].get(key) for key in ("format", "limit", "bad_tokens", "restore_lengths")}
-    with scratch_folder() as folder:
-        try:
-            again = export(version, folder / "export", provenance=claim, **options)
-        except PrunedError:
-            return [], False
-        if options["format"] == "parquet":  # another release of pyarrow writes other bytes
-            same = vectors_sha256(Path(again.files[0])) == vectors_sha256(path)
-        else:
-            same = again.stamp == stamp
-    return [] if same else [f"changed: the vectors are not those of {claim['ref']}"], True
+    return vouch(version, path, stamp)
 
 
 def _by_digest(path: Path, store: Store | None) -> Identity:

@@ -8,7 +8,7 @@ from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import find, is_among, is_word
 from debiasflow.io.lists.types import WordLists
-from debiasflow.methods.fitting import kept_words
+from debiasflow.kinds.words.fitting import kept_words
 from debiasflow.methods.subspace import estimate_subspace
 from debiasflow.metrics.similarity import top
 from debiasflow.metrics.specific import MIN_SEEDS, specificity

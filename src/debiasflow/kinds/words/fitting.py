@@ -1,8 +1,9 @@
-"""Builds a transform in two steps: the neutral words' part, then the equalized sets'."""
+"""Builds a transform in three steps: the direction, the neutral words' part, and the equalized sets'."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +15,12 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, phrase_forms
 from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.contract import Training
+from debiasflow.methods.joint import estimate_jointly
+from debiasflow.methods.overrides import EqualizedSet, Overrides, Part, without_others
 from debiasflow.methods.registry import METHODS, choose_method
 from debiasflow.methods.sharing import shared_sets
 from debiasflow.methods.subspace import Subspace
-from debiasflow.methods.transform import EqualizedSet, Part, Transform, without_others
+from debiasflow.methods.transform import Transform
 
 
 def kept_words(tokens: pa.StringArray, lists: WordLists) -> tuple[str, ...]:
@@ -32,57 +35,64 @@ def kept_words(tokens: pa.StringArray, lists: WordLists) -> tuple[str, ...]:
     )
 
 
-def training_data(
-    source: Table,
-    attributes: Sequence[WordLists],
-    basis: Matrix,
-    method: str,
-    options: Mapping[str, float],
-    seed: int,
-) -> Training:
-    chosen = choose_method(method, attributes, options)
-    options = {**chosen.options, **options}
-    if chosen.for_training:
-        neutral = shared_sets(attributes, options, source.width).set_of(source.tokens) < 0
-    else:
-        neutral = ~is_among(
-            source.tokens, {word for lists in attributes for word in kept_words(source.tokens, lists)}
+@dataclass(frozen=True)
+class Fitting:
+    """The three steps on one table of words, for the tasks and for `debias` alike."""
+
+    source: Table
+    attributes: Sequence[WordLists]
+    method: str
+    options: Mapping[str, float]
+    seed: int
+
+    def direction(self, **settings: Any) -> Subspace:
+        return estimate_jointly(self.source, self.attributes, **settings)
+
+    def training(self, basis: Matrix) -> Training:
+        source, attributes = self.source, self.attributes
+        chosen = choose_method(self.method, attributes, self.options)
+        options = {**chosen.options, **self.options}
+        if chosen.for_training:
+            neutral = shared_sets(attributes, options, source.width).set_of(source.tokens) < 0
+        else:
+            kept = {word for lists in attributes for word in kept_words(source.tokens, lists)}
+            neutral = ~is_among(source.tokens, kept)
+        return Training(source, basis, neutral, attributes[0], options, self.seed, tuple(attributes[1:]))
+
+    def neutralize(self, subspace: Subspace) -> Transform:
+        training, chosen, source = self.training(subspace.basis), METHODS[self.method], self.source
+        # The samples are small: more threads gain little, and on a busy machine they spin against each other.
+        with threadpool_limits(1):
+            eraser = chosen.fit(training)
+        parts = tuple(
+            Part(
+                own.basis, own.leans, () if chosen.for_training else kept_words(source.tokens, lists), sets=0
+            )
+            for own, lists in zip(subspace.by_attribute, self.attributes, strict=True)
         )
-    return Training(source, basis, neutral, attributes[0], options, seed, tuple(attributes[1:]))
+        shared = shared_sets(self.attributes, training.options, source.width) if chosen.for_training else None
+        return Transform(self.method, subspace.basis, eraser, Overrides(parts, shared=shared))
 
-
-def fit_neutral(training: Training, method: str, subspace: Subspace) -> Transform:
-    chosen, source = METHODS[method], training.source
-    # The samples are small: more threads gain little, and on a busy machine they spin against each other.
-    with threadpool_limits(1):
-        eraser = chosen.fit(training)
-    parts = tuple(
-        Part(own.basis, own.leans, () if chosen.for_training else kept_words(source.tokens, lists), sets=0)
-        for own, lists in zip(subspace.by_attribute, training.attributes, strict=True)
-    )
-    kept = tuple(sorted({word for part in parts for word in part.kept}))
-    shared = shared_sets(training.attributes, training.options, source.width) if chosen.for_training else None
-    return Transform(method, training.basis, eraser, kept, shared=shared, parts=parts)
-
-
-def fit_equalized(transform: Transform, source: Table, attributes: Sequence[WordLists]) -> Transform:
-    """Add the sets' vectors: shared ones for a method for training, and mirrored ones otherwise."""
-    if transform.shared:
-        return transform.sharing(source)
-    if not METHODS[transform.method].equalizes:
-        return transform
-    mirrored = [
-        list(_mirrored(source, lists, part, transform.parts))
-        for lists, part in zip(attributes, transform.parts, strict=True)
-    ]
-    parts = tuple(replace(part, sets=len(sets)) for part, sets in zip(transform.parts, mirrored, strict=True))
-    fitted = replace(transform, equalized=tuple(each for sets in mirrored for each in sets), parts=parts)
-    if repeated := [word for word, count in Counter(fitted.set_words).items() if count > 1]:
-        raise InputError(
-            f"{repeated[0]!r} is equalized for two attributes, which would leave one of its sets unequal.\n"
-            "For one attribute, move it from the definitional and equalize lists to the specific list."
+    def equalize(self, transform: Transform) -> Transform:
+        """Add the sets' vectors: shared ones for a method for training, and mirrored ones otherwise."""
+        if transform.overrides.shared or not METHODS[self.method].equalizes:
+            return transform.sharing(self.source)
+        parts = transform.overrides.parts
+        mirrored = [
+            list(_mirrored(self.source, lists, part, parts))
+            for lists, part in zip(self.attributes, parts, strict=True)
+        ]
+        fitted = transform.overriding(
+            equalized=tuple(each for sets in mirrored for each in sets),
+            parts=tuple(replace(part, sets=len(sets)) for part, sets in zip(parts, mirrored, strict=True)),
         )
-    return fitted
+        if repeated := [word for word, count in Counter(fitted.overrides.set_words).items() if count > 1]:
+            raise InputError(
+                f"{repeated[0]!r} is equalized for two attributes, which would leave one of its sets "
+                "unequal.\nFor one attribute, move it from the definitional and equalize lists to the "
+                "specific list."
+            )
+        return fitted
 
 
 def _mirrored(source: Table, lists: WordLists, own: Part, parts: Sequence[Part]) -> Iterator[EqualizedSet]:

@@ -1,17 +1,17 @@
 """Which word lists, and which direction, a question is answered with."""
 
-from debiasflow.api import arguments
-from debiasflow.api.arguments import Places
-from debiasflow.api.embeddings import Embeddings, batch_of
+from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
+from debiasflow.core.arguments import Places
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.several import parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.methods.overrides import Part
 from debiasflow.methods.subspace import Subspace, estimate_subspace
-from debiasflow.methods.transform import Part
 
 
 def chosen_attributes(wordlists: Places | None) -> tuple[WordLists, ...]:
@@ -59,7 +59,7 @@ def group_directions(embeddings: Embeddings, wordlists: Places | None) -> dict[s
 
 def _stored_part(embeddings: Embeddings, lists: WordLists) -> Part | None:
     """Debiasing moves the definitional words, so a fresh estimate would not be the direction it removed."""
-    parts = embeddings._transform.parts if embeddings._transform else ()
+    parts = embeddings._transform.overrides.parts if embeddings._transform else ()
     made_by = zip(embeddings._attributes, parts, strict=False)
     return next((part for own, part in made_by if own.definitional == lists.definitional), None)
 

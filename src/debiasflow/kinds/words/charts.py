@@ -5,15 +5,9 @@ from typing import Any
 import numpy as np
 
 from debiasflow.core.display import number, percent
-from debiasflow.gate.results import (
-    AssociationTest,
-    AttributeFigures,
-    Change,
-    Direction,
-    Lean,
-    Remains,
-    Staged,
-)
+from debiasflow.gate.results import Change, Staged
+from debiasflow.kinds.words.results import AssociationTest, Direction, Lean, Leans, Remains, WordAttribute
+from debiasflow.kinds.words.wording import axes as axes_of
 from debiasflow.report.drawing import (
     BLUE,
     GREY,
@@ -27,19 +21,14 @@ from debiasflow.report.drawing import (
     rows_height,
     show_values,
 )
-from debiasflow.report.headlines import axes as axes_of
 
 _WORDS_PER_SIDE = 9
 _SETS_SHOWN = 30
 
 
-def report_charts(own: AttributeFigures) -> dict[str, Any]:
+def report_charts(own: WordAttribute) -> dict[str, Any]:
     """Of one attribute. `targets` and `spread` hold a chart for each direction that the report shows."""
     charts = {"variance": variance(own.direction), "agreement": agreement(own.direction)}
-    if own.search:
-        first, second = own.attribute.poles[:2]
-        title = f"cosine with the query: “{first}” minus “{second}”"
-        return {"jobs": targets(own.search.jobs, (first, second), "Shift", title)}
     if not (own.bias and own.remains):
         return charts
     related = [test for test in own.bias.weat if test.related and not test.after.skipped]
@@ -50,6 +39,15 @@ def report_charts(own: AttributeFigures) -> dict[str, Any]:
         "weat_effect_size": weat(related, "effect_size", "effect size"),
         "probes": probes(own.remains),
     }
+
+
+def lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
+    """A row for each word in alphabetical order, with its lean along each axis."""
+    columns = [sorted([*leans.targets, *leans.others], key=lambda each: each.word) for leans, _, _ in axes]
+    return [
+        {"word": leans[0].word, "kept": getattr(leans[0], "kept", False), "leans": leans}
+        for leans in zip(*columns, strict=True)
+    ]
 
 
 def targets(

@@ -33,11 +33,11 @@ def vocabulary_matrix(
     rows = find_rows(batch.tokens, tokens).copy()
     # A missing word's random row is drawn from its key.
     keys = words.copy()
-    if transform and transform.shared:
-        sets = transform.shared.set_of(tokens)
+    if transform and (shared := transform.overrides.shared):
+        sets = shared.set_of(tokens)
         absent = np.flatnonzero((rows < 0) & (sets >= 0))
-        rows[absent] = _row_of_each_set(batch, transform.shared)[sets[absent]]
-        keys[absent] = [transform.shared.members[index][0] for index in sets[absent]]
+        rows[absent] = _row_of_each_set(batch, shared)[sets[absent]]
+        keys[absent] = [shared.members[index][0] for index in sets[absent]]
     is_padding = words == padding
     is_missing = (rows < 0) & ~is_padding
     missing: list[str] = words[is_missing].tolist()
