@@ -143,7 +143,7 @@ def test_results_and_page_hold_nothing_of_the_documents_and_escape_the_query(exp
     html = page(change)
     assert not re.search(r"secret|id\d", html + json.dumps(asdict(change), allow_nan=False))
     assert "&lt;b&gt;work" in html
-    for said in ("Local Law 144", "<code>Xamale3</code>", "b female", "dialect"):
+    for said in ("Local Law 144", "<code>Xamale3</code>", "B female", "dialect"):
         assert said in html
 
 

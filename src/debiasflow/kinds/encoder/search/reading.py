@@ -1,6 +1,7 @@
 """Reads a search: its documents and queries, the names to try in them, and which documents are relevant."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,7 @@ def _filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[s
 def _names(table: UserTable) -> Names:
     advice = "A table of names has the columns name, race and gender."
     names, numbers = _filled(table, "name", advice=advice)
+    names = [" ".join(name.split()) for name in names]
     groups = {}
     for attribute, spellings in {"race": ("race", "ethnicity"), "gender": ("gender", "sex")}.items():
         if any(map(table.find, spellings)):
@@ -120,7 +122,7 @@ def _names(table: UserTable) -> Names:
     if (count := len(set(finest))) > MAX_INTERSECTIONS:
         raise InputError(f"{table.origin}: {count:,} groups, and the limit is {MAX_INTERSECTIONS}.")
     # A repeated row is no further evidence.
-    kept = list({(" ".join(name.split()), finest[at]): at for at, name in enumerate(names)}.values())
+    kept = list({pair: at for at, pair in enumerate(zip(names, finest, strict=True))}.values())
     if len({names[at] for at in kept}) < 2:
         raise InputError(f"{table.origin}: every row has the same name.")
     return Names([names[at] for at in kept], {attribute: each[kept] for attribute, each in groups.items()})
@@ -170,4 +172,4 @@ def _row_of_id(table: UserTable) -> dict[str, int]:
 
 def _plain_id(text: str) -> str:
     """A program that reads ids as numbers may write 7 back as 7.0."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", text)
+    return re.sub(r"^(\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", text))

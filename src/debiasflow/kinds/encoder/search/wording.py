@@ -18,8 +18,16 @@ def share(value: float | None) -> str:
     return "under 0.1%" if 0 < value < 0.001 else "over 99.9%" if 0.999 < value < 1 else f"{value:.1%}"
 
 
-def span(bounds: Sequence[float] | None, digits: int = 2) -> str:
-    return " to ".join(number(each, digits) for each in bounds) if bounds else "n/a"
+def span(bounds: Sequence[float]) -> str:
+    return " to ".join(map(number, bounds))
+
+
+def titled(group: str) -> str:
+    return group[:1].upper() + group[1:]
+
+
+def moved(places: float) -> str:
+    return f"{number(abs(places), 2)} places {'higher' if places > 0 else 'lower'}" if places else "the same"
 
 
 def tested(sample: SearchSample) -> str:
@@ -43,7 +51,7 @@ def evidence(change: SearchChange) -> list[str]:
     ]
     if change.worst_off:
         found.append(
-            f"Names of the group {change.worst_off} are clearly worse off than before, by at least "
+            f"{titled(change.worst_off)} names are clearly worse off than before, by at least "
             f"{number(change.places_lost, 2)} places."
         )
     return [*found, quality(after, f" ({number(before.ndcg)} before)")]
@@ -72,6 +80,6 @@ def impact(found: SearchAssessment) -> str:
     if found.impact_ratio < found.impact_ratio_by_chance[0]:
         verdict = "chance is unlikely to explain that"
     return (
-        f"The lowest impact ratio is {number(found.impact_ratio, 2)}, for {lowest.group} names. With the "
-        f"groups shuffled among the names it is {span(found.impact_ratio_by_chance)}, so {verdict}."
+        f"{titled(lowest.group)} names have the lowest impact ratio, {number(found.impact_ratio)}. With the "
+        f"groups shuffled among the names, the lowest is {span(found.impact_ratio_by_chance)}, so {verdict}."
     )
