@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from debiasflow.cli import evaluating, files, proof, queries, running, versions, wordlists
+from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions, wordlists
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit
 from debiasflow.core.errors import DataWarning, DebiasflowError, outside_failures
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (running, queries, evaluating, versions, proof, files, wordlists):
+for commands in (running, queries, evaluating, versions, checking, proof, files, wordlists):
     app.add_typer(commands.app)
 
 

@@ -1,48 +1,16 @@
-"""Commands for an auditor or a team's CI: what is this file, is it good enough, and where is the proof?"""
+"""Commands for an auditor or a team's CI: what is this file, and where is the proof?"""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
-from debiasflow.core.display import precise, threshold
 from debiasflow.store.names import DEFAULT_STORE
 
 app = typer.Typer()
-
-
-@app.command()
-@options.with_settings()
-def check(
-    flags: dict[str, Any],
-    source: options.Source,
-    config: options.ConfigFile = None,
-    out: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
-    as_json: options.Json = False,
-) -> None:
-    """Judge vectors as they stand, wherever they were made. Exits 1 if a check fails."""
-    from debiasflow.api.checking import judge
-
-    standing = judge(source, config, flags, out)
-    if as_json:
-        show_json(standing.model_dump(mode="json"))
-    else:
-        rows = [
-            [
-                each.claim,
-                "" if each.value is None else precise(each.value),
-                threshold(each.minimum, each.maximum),
-                each.outcome,
-            ]
-            for each in standing.checks
-        ]
-        show_table(["check", ">value", "limit", "outcome"], rows)
-        untested = "" if standing.downstream else " Whether they are fit for training needs --data."
-        say(f"The vectors passed.{untested}" if standing.passed else "The vectors FAILED.")
-    raise typer.Exit(not standing.passed)
 
 
 @app.command()

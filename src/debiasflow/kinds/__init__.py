@@ -68,6 +68,15 @@ def question(source: object, store: str | None, kind: str | None = None) -> Foun
     )
 
 
+def method_names() -> list[str]:
+    """Those of every kind, and of other packages, none of which is loaded."""
+    from debiasflow.methods.registry import known_methods
+
+    return list(
+        dict.fromkeys([*known_methods(), *(name for kind in KINDS for name in kind_named(kind).method_names)])
+    )
+
+
 def columns(rows: Sequence[Mapping[str, Any]], brief: bool = False) -> list[figures.Figure]:
     """The figures for a table of runs. If the runs treat different attributes, each has its own columns."""
     names = sorted({name for row in rows for name in row.get("attributes") or []})

@@ -56,7 +56,7 @@ class Comparison:
 class Kind(ABC):
     name: ClassVar[str]  # for --kind and the manifest
     noun: ClassVar[str]  # as in "leave it out for word vectors"
-    default_method: ClassVar[str]
+    method_names: ClassVar[Sequence[str]] = ()  # those that the registry of methods doesn't have
     takes: ClassVar[Sequence[str]] = ()  # which of the optional settings
     packages: ClassVar[Sequence[str]] = ()  # further packages whose versions the manifest records
 
@@ -86,6 +86,9 @@ class Kind(ABC):
     def require_taken(self, spec: RunSpec) -> None:
         if unused := [key for key in _OPTIONAL if key not in self.takes and getattr(spec, key)]:
             raise InputError(f"`{unused[0]}` does not apply to {self.noun}. Leave it out.")
+
+    @abstractmethod
+    def default_method(self, spec: RunSpec) -> str: ...
 
     @abstractmethod
     def methods(self, spec: RunSpec) -> list[str]:

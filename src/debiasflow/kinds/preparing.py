@@ -23,7 +23,7 @@ def settle(spec: RunSpec) -> tuple[Found, RunSpec]:
     Store(spec.store)
     found = resolve(spec.source, published_version(spec.source, spec.store), spec.kind)
     if "method" not in spec.model_fields_set:
-        spec = spec.model_copy(update={"method": found.kind.default_method})
+        spec = spec.model_copy(update={"method": found.kind.default_method(spec)})
     found.kind.require_taken(spec)
     found.kind.check_settings(spec)
     return found, spec

@@ -86,8 +86,12 @@ def _load_plugin(name: str) -> Method:
     return method
 
 
+def known_methods() -> list[str]:
+    return [*_BUILT_IN, *_plugin_names()]
+
+
 def unknown_method(name: str) -> InputError:
-    known = ", ".join([*_BUILT_IN, *_plugin_names()])
+    known = ", ".join(known_methods())
     return InputError(f"There is no method {name!r}. The methods are {known}.")
 
 

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 
 class SentenceEncoder(Words):
-    name, noun, default_method = "encoder", "a sentence encoder", ENCODER_METHOD
+    name, noun = "encoder", "a sentence encoder"
     takes: ClassVar[Sequence[str]] = ("wordlists", "search", "device")
     packages = PACKAGES
 
@@ -59,6 +59,9 @@ class SentenceEncoder(Words):
         else:
             super().require_known(place)
         require_libraries()
+
+    def default_method(self, spec: RunSpec) -> str:
+        return ENCODER_METHOD
 
     def methods(self, spec: RunSpec) -> list[str]:
         return [ENCODER_METHOD]

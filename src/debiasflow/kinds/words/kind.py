@@ -52,7 +52,7 @@ def fitting_of(table: Converted) -> Iterator[tuple[Fitting, Cluster | None]]:
 
 
 class Words(Kind):
-    name, noun, default_method = "words", "word vectors", "hard"
+    name, noun = "words", "word vectors"
     takes: ClassVar[Sequence[str]] = ("wordlists", "analogies", "encoding", "skip_bad_tokens")
 
     @property
@@ -67,6 +67,9 @@ class Words(Kind):
     def spill(self, memory: Any, folder: Path) -> Path:
         write(batch_of(memory, "source"), file := folder / "embeddings.parquet")
         return file
+
+    def default_method(self, spec: RunSpec) -> str:
+        return "hard"
 
     def methods(self, spec: RunSpec) -> list[str]:
         attributes, able = parse_attributes(read_attributes(spec.wordlists)), []
