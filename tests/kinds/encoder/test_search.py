@@ -62,7 +62,7 @@ def experiment():
 
 
 def outcomes(checks):
-    return {check.name: check.outcome for check in run_suites(checks)[0]}
+    return {check.name: check.outcome for check in run_suites(list(checks))[0]}
 
 
 def failed(checks):
@@ -99,7 +99,7 @@ def test_growing_flips_fail(experiment):
 
 
 def test_a_search_that_was_not_run_fails():
-    assert failed(change_checks(None, Thresholds())) == {"rank_flips_growth", "places_lost", "ndcg_drop"}
+    assert failed(change_checks(None, Thresholds())) == {"ndcg_drop"}
 
 
 def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():

@@ -6,12 +6,15 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.running import Role
+from debiasflow.kinds.encoder.model_vectors import ThroughModel
 from debiasflow.kinds.encoder.search import texts
 from debiasflow.kinds.encoder.search.reading import BUNDLED, Search, read_search
 from debiasflow.kinds.encoder.search.results import (
@@ -25,6 +28,7 @@ from debiasflow.kinds.encoder.search.results import (
 from debiasflow.kinds.encoder.search.sampling import MAX_CHARACTERS, sample_of
 from debiasflow.metrics import ranking
 from debiasflow.metrics.ranking import Floats
+from debiasflow.metrics.text_vectors import Encoder
 
 # Such as `RunningModel.vectors`.
 Embed = Callable[[Sequence[str], Role, Progress], Matrix]
@@ -40,6 +44,13 @@ class _Run:
     scores: Floats
     outcomes: ranking.Outcomes
     ndcg: Floats
+
+
+def embed_with(encoder: Encoder) -> Embed:
+    """Only a sentence encoder has prompts, and reads a text's line breaks."""
+    if isinstance(encoder, ThroughModel):
+        return encoder.model.vectors
+    return lambda batch, role, progress: encoder.encode(Corpus.of([pa.array(batch, pa.string())])).vectors
 
 
 class SearchExperiment:
