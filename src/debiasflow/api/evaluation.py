@@ -1,42 +1,43 @@
-"""What each of several embeddings does to a classifier that is trained on the user's labelled texts."""
+"""What each of several embeddings does to a classifier that is trained on it, and to a search."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from debiasflow import kinds
+from debiasflow.api.evaluation_results import Evaluation, Evaluations, FullEvaluation, SearchEvaluation
 from debiasflow.core import arguments
 from debiasflow.core.arguments import Place, Places
 from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError, outside_failures
-from debiasflow.core.labelled import LabelledTexts
+from debiasflow.core.labelled import Labelled
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.base import Found
+from debiasflow.kinds.encoder.model.running import chosen_device
+from debiasflow.kinds.encoder.search.experiment import SearchExperiment, embed_with
+from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import chosen_attributes
 from debiasflow.metrics.classifier import Decisions
-from debiasflow.metrics.downstream import Assessment, Experiment
+from debiasflow.metrics.downstream import Experiment, MatrixExperiment
+from debiasflow.runs.config import DataSettings
 
 Sources = Embeddings | Place | Iterable[Embeddings | Place]
+# Given what is about to be done and the source's name, the callback for its progress.
+Watch = Callable[[str, str], Progress]
 
-
-@dataclass(frozen=True)
-class Evaluation(Assessment):
-    """One source's figures. The growth is its TPR gap minus that of the first source."""
-
-    source: str
-    attribute: str  # whose words were swapped
-    tpr_gap_growth: float | None
-    tpr_gap_growth_interval: list[float] | None
+_SEARCH = ("documents", "queries", "names", "relevance")
+_COLUMNS = ("text_column", "label_column", "group_column", "vector_column")
 
 
 def evaluate(
     sources: Sources,
-    data: Any,
+    data: Any = None,
     *,
     text_column: str = "text",
     label_column: str = "label",
@@ -44,28 +45,48 @@ def evaluate(
     wordlists: Places | None = None,
     store: Place | None = None,
     seed: int = 0,
-) -> list[Evaluation]:
-    """Train a classifier on each embedding, and measure its accuracy and how it treats each group.
+    documents: Any = None,
+    queries: Any = None,
+    names: Any = None,
+    relevance: Any = None,
+    device: str | None = None,
+    kind: str | None = None,
+    vector_column: str | None = None,
+) -> Evaluations:
+    """Measure how well, and how fairly, each embedding serves a classifier, a search, or both.
 
-    The classifier is a scaled logistic regression on the mean of a text's word vectors, or on a sentence
-    encoder's own vector, cross-validated in five folds. docs/evaluation.md defines the figures.
+    With `data`, a scaled logistic regression is cross-validated in five folds. With `documents` and `queries`,
+    each document is ranked under many people's names. With neither, sentence encoders get a small bundled
+    search. A text's vector is a sentence encoder's own, or the mean of its word vectors. Records bring their
+    own labels. docs/evaluation.md defines the figures.
 
     Args:
         sources: One embedding or several. Each is an `Embeddings`, a path, a URL, a catalogue name or a REF.
             A sentence encoder is a model folder, `hf://OWNER/NAME` or a REF.
-        data: A pandas DataFrame, or the path or s3:// address of a CSV, gzipped CSV or Parquet file.
-        text_column: The column of texts.
+        data: Labelled texts. Like each table below, a pandas DataFrame, or the path or s3:// address of a
+            CSV, JSON Lines or Parquet file.
+        text_column: The column of texts in `data`.
         label_column: The column of labels that the classifier learns.
         group_column: The column of groups. By default `group`, if there is one.
-        wordlists: The lists whose counterparts are swapped, for one attribute or several. By default those
-            that debiased the sources, or else the bundled lists for gender.
+        wordlists: The lists whose counterparts are swapped in `data`, for one attribute or several. By
+            default those that debiased the sources, or else the bundled lists for gender.
         store: Where REFs are looked up. By default `artifacts`.
-        seed: Decides the folds and the bootstrap's draws.
+        seed: Decides the folds, the samples and the random draws.
+        documents: A table with the column `text`, and perhaps `id`. A name goes into a document's `{name}`
+            slot, or on a first line if it has none.
+        queries: A table of the same form.
+        names: A table with the columns `name`, `race` and `gender`. By default 400 bundled names.
+        relevance: A table with the columns `query`, `document` and `relevance`, which refers to the ids.
+        device: Where a sentence encoder runs, such as "cpu" or "cuda". By default a GPU, if there is one.
+        kind: "records", for tables that have a vector in each row.
+        vector_column: The records' column of vectors.
 
     Returns:
-        A list with one result for each source, in order. A result has `accuracy`, `balanced_accuracy`,
-        `worst_group_accuracy`, `tpr_gap` and `swap_flips`, each with a 95% interval in `<name>_interval`, and
-        `rates` for each label and group. A figure that the data can't give is None.
+        A list with one result for each source, in order. It shows as a table, and `to_pandas()` makes it a
+        DataFrame. For a classifier, a result has `accuracy`, `balanced_accuracy`, `worst_group_accuracy`,
+        `tpr_gap` and `swap_flips`, and `rates` for each label and group. For a search it has `rank_flips`,
+        `impact_ratio` and `ndcg`, and `groups` with each group's figures. `<name>_interval` is a figure's 95%
+        interval. A figure that the inputs can't give is None.
 
     Raises:
         InputError: If a column is missing, a text is empty, or there are too few labels or texts.
@@ -75,59 +96,127 @@ def evaluate(
         >>> rows = [("She is a nurse.", "care", "female"), ("He is a nurse.", "care", "male")]
         >>> rows += [("She is a lawyer.", "law", "female"), ("He is a lawyer.", "law", "male")]
         >>> data = pd.DataFrame(rows * 20, columns=["text", "label", "group"])
+        >>> data["text"] += [f" Badge x{number}." for number in range(80)]
         >>> source, debiased = debiasflow.evaluate(["glove.txt.gz", "glove@1"], data)
         >>> debiased.accuracy, debiased.tpr_gap, debiased.swap_flips
         (1.0, 0.0, 0.0)
+        >>> documents = pd.DataFrame({"text": ["{name} is a nurse.", "{name} is a doctor."]})
+        >>> queries = pd.DataFrame({"text": ["hospital work"]})
+        >>> found = debiasflow.evaluate("glove.txt.gz", documents=documents, queries=queries)
+        >>> found[0].rank_flips > 0
+        True
     """
-    return evaluate_sources(sources, data, text_column, label_column, group_column, wordlists, store, seed)
+    return evaluate_sources(**locals())
 
 
 def evaluate_sources(
-    sources: Sources,
-    data: Any,
-    text_column: str,
-    label_column: str,
-    group_column: str | None,
-    wordlists: Places | None,
-    store: Place | None,
-    seed: int,
-    watch: Callable[[str], Progress] = lambda name: no_progress,
-) -> list[Evaluation]:
-    """`evaluate`, with `watch` to give the progress callback for each source's name."""
+    sources: Sources, seed: int, watch: Watch = lambda doing, name: no_progress, **settings: Any
+) -> Evaluations:
+    """`evaluate`, for a caller who shows progress. A setting that is None or a default is not given."""
+    defaults = {"text_column": "text", "label_column": "label"}
+    given = {
+        key: _checked(key, value)
+        for key, value in settings.items()
+        if not (value is None or (isinstance(value, str) and value == defaults.get(key)))
+    }
     seed = arguments.seed(seed)
-    place = None if store is None else arguments.place(store, "store")
     with outside_failures():
         # A mistyped last source is refused before minutes are spent on the first.
-        found = [_find(each, place) for each in _listed(sources)]
-        attributes = _attributes_of(found) if wordlists is None else chosen_attributes(wordlists)
-        texts = _read_data(data, text_column, label_column, group_column)
-        experiment = Experiment(texts, all_counterparts(attributes), seed)
-        results: list[Evaluation] = []
-        first: Decisions | None = None
-        for source in found:
-            progress = watch(_name(source))
-            with source.kind.encoder(source) as encoder:
-                try:
-                    assessment, decisions = experiment.run(encoder, progress)
-                except InputError as error:
-                    raise InputError(f"{_name(source)}: {error}") from None
-            del encoder
-            growth, interval = experiment.gap_growth(first, decisions) if first else (None, None)
-            first = first or decisions
-            results.append(
-                Evaluation(
-                    **vars(assessment),
-                    source=_name(source),
-                    attribute=_names(attributes),
-                    tpr_gap_growth=growth,
-                    tpr_gap_growth_interval=interval,
-                )
-            )
-    return results
+        found = _find_all(_listed(sources), given.pop("store", None), given.pop("kind", None))
+        run = _of_records if any(map(_has_labels, found)) else _of_texts
+        return Evaluations(run(found, given, seed, watch))
+
+
+def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
+    _refuse(given, ["vector_column"], "applies only to records")
+    are_models = ["device" in each.kind.takes for each in sources]
+    device = chosen_device(given.get("device")) if any(are_models) else None
+    classifier, search = None, None
+    if "data" in given:
+        lists = chosen_attributes(given["wordlists"]) if "wordlists" in given else _attributes_of(sources)
+        columns = given.get("text_column", "text"), given.get("label_column", "label")
+        texts = read_labelled_texts(given["data"], *columns, given.get("group_column"))
+        classifier = Experiment(texts, all_counterparts(lists), seed)
+    else:
+        _refuse(given, [*_COLUMNS, "wordlists"], "applies only to labelled texts, which --data gives")
+    if given.keys() & _SEARCH or (all(are_models) and not classifier):
+        search = SearchExperiment(read_search(*map(given.get, _SEARCH)), seed, only_own_labels=True)
+    if not (classifier or search):
+        raise InputError(
+            "There is nothing to evaluate on. Give labelled texts with --data, or a search with --documents "
+            "and --queries.\nFor a table with a vector in each row, give --kind records."
+        )
+
+    first: Decisions | None = None
+    for source in sources:
+        name = _name(source)
+        figures: dict[str, Any] = {"source": name}
+        progress = watch("training on" if classifier else "searching with", name)
+        with source.kind.encoder(source, device) as encoder:
+            try:
+                if classifier:
+                    assessment, decisions = classifier.run(encoder, progress)
+                    figures |= vars(assessment) | _growth(classifier, first, decisions, _names(lists))
+                    first = first or decisions
+                if search:
+                    progress = watch("searching with", name) if classifier else progress
+                    figures |= vars(search.assess(embed_with(encoder), progress))
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+        del encoder  # so that one source is in memory at a time
+        yield (SearchEvaluation if not classifier else FullEvaluation if search else Evaluation)(**figures)
+
+
+def _of_records(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
+    if others := [each for each in sources if not _has_labels(each)]:
+        raise InputError(f"{_name(others[0])} is {others[0].kind.noun}, and can't be compared with records.")
+    _refuse(given, ["data", "text_column", "wordlists", "device", *_SEARCH], "does not apply to records")
+    first: tuple[Labelled, Decisions] | None = None
+    for source in sources:
+        progress = watch("training on", _name(source))
+        rows, vectors, attribute = source.kind.labelled(source, DataSettings(**given), seed)
+        experiment = MatrixExperiment(rows, seed)
+        assessment, decisions = experiment.run(vectors, progress=progress)
+        # Growth is measured row by row.
+        paired = first[1] if first and _same_rows(first[0], rows) else None
+        first = first or (rows, decisions)
+        growth = _growth(experiment, paired, decisions, attribute)
+        yield Evaluation(source=_name(source), **vars(assessment), **growth)
+
+
+def _same_rows(one: Labelled, other: Labelled) -> bool:
+    parts = ((each.labels, each.groups, each.distinct_rows()) for each in (one, other))
+    return all(map(np.array_equal, *parts))
+
+
+def _growth(
+    experiment: Experiment | MatrixExperiment, first: Decisions | None, own: Decisions, attribute: str
+) -> dict[str, Any]:
+    growth, interval = experiment.gap_growth(first, own) if first else (None, None)
+    return {"attribute": attribute, "tpr_gap_growth": growth, "tpr_gap_growth_interval": interval}
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key in ("data", *_SEARCH) and not isinstance(value, str | os.PathLike):
+        if not _is_frame(value):
+            raise InputError(f"`{key}` must be a path or a pandas DataFrame, not a {type(value).__name__}.")
+        return value
+    if key == "wordlists":
+        return value
+    return arguments.text(value, key) if key in _COLUMNS else arguments.place(value, key)
+
+
+def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
+    if unused := [key for key in keys if key in given]:
+        raise InputError(f"`{unused[0]}` {reason}. Leave it out.")
+
+
+def _is_frame(value: object) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "columns")
 
 
 def _listed(sources: object) -> list[object]:
-    if isinstance(sources, Embeddings | str | os.PathLike):
+    if isinstance(sources, Embeddings | str | os.PathLike) or _is_frame(sources):
         return [sources]
     # Results come in the order of the sources, which a set doesn't have. A dict would give only its keys.
     refused = bytes | Mapping | set | frozenset
@@ -136,15 +225,23 @@ def _listed(sources: object) -> list[object]:
     raise InputError("`sources` must be an Embeddings, a path or a name, or a list of at least one of these.")
 
 
-def _find(source: object, store: str | None) -> Found:
-    found = kinds.question(source, store)
-    if found.place and not found.version:
-        found.kind.require_known(found.place)
+def _find_all(sources: list[object], store: str | None, kind: str | None) -> list[Found]:
+    found = [kinds.question(each, store, kind) for each in sources]
+    # A file doesn't say that it holds records, but it can be compared with records only if it does.
+    if not kind and (records := next(filter(_has_labels, found), None)):
+        return _find_all(sources, store, records.kind.name)
+    for each in found:
+        if each.place and not each.version:
+            each.kind.require_known(each.place)
     return found
 
 
+def _has_labels(source: Found) -> bool:
+    return getattr(source.kind, "has_labels", False)
+
+
 def _name(source: Found) -> str:
-    return source.name if source.place else repr(source.memory)
+    return repr(source.memory) if isinstance(source.memory, Embeddings) else source.name
 
 
 def _names(attributes: tuple[WordLists, ...]) -> str:
@@ -160,16 +257,3 @@ def _attributes_of(sources: list[Found]) -> tuple[WordLists, ...]:
             "Say whose words to swap with --wordlists, or `wordlists` in Python."
         )
     return stored[0] if stored else chosen_attributes(None)
-
-
-def _read_data(data: Any, text: str, label: str, group: str | None) -> LabelledTexts:
-    if isinstance(data, str | os.PathLike):
-        data = arguments.place(data, "data")
-    elif not (hasattr(data, "iloc") and hasattr(data, "columns")):
-        raise InputError(f"`data` must be a path or a pandas DataFrame, not a {type(data).__name__}.")
-    return read_labelled_texts(
-        data,
-        arguments.text(text, "text_column"),
-        arguments.text(label, "label_column"),
-        None if group is None else arguments.text(group, "group_column"),
-    )
