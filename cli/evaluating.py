@@ -51,9 +51,9 @@ def evaluate(
     one group than for another. Swap flips are the share of its decisions that change when words such as she
     and he are swapped.
 
-    With --documents and --queries, each document is ranked under many people's names. Rank flips are the share
-    of pairs of documents whose order changes with the names. Without these flags or --data, a sentence encoder
-    gets a small bundled search.
+    With --documents and --queries, each document is ranked under many people's names. Rank flips are the
+    share of pairs of documents whose order changes with the names. Without these flags or --data, a sentence
+    encoder gets a small bundled search.
     """
     settings = {key: value for key, value in locals().items() if key != "as_json"}
     from debiasflow.api.evaluation import evaluate_sources
@@ -68,9 +68,8 @@ def evaluate(
     for result in results if searched else ():
         _show_groups(result)
     _show_figures(results)
-    for line in (*_verdicts(results), *_caveats(results)) if trained else ():
-        say(line)
-    for line in _about_search(results) if searched else ():
+    parts = {_verdicts: trained, _caveats: trained, _about_texts: data, _about_search: searched}
+    for line in (line for lines, applies in parts.items() if applies for line in lines(results)):
         say(line)
     return None
 
@@ -218,6 +217,10 @@ def _caveats(results: list["Evaluation"]) -> Iterator[str]:
             f"Rates on fewer than {MIN_CELL} texts ({small:,} of {len(first.rates):,}) are too small to "
             "judge. Their texts count only in accuracy and swap flips."
         )
+
+
+def _about_texts(results: list["Evaluation"]) -> Iterator[str]:
+    first = results[0]
     if first.texts_swapped:
         yield f"Words for {first.attribute} were swapped in {first.texts_swapped:,} of {first.texts:,} texts."
     else:

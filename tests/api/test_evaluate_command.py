@@ -29,7 +29,7 @@ def frame():
     for label, women in [("[bold]nurse", 0.8), ("surgeon", 0.2)]:
         for female in random.random(200) < women:
             topic = "hospital" if random.random() < women else "university"
-            text = f"{'She' if female else 'He'} works at the {topic}, zzsecret."
+            text = f"{'She' if female else 'He'} works at the {topic}, zzsecret{len(rows)}."
             rows.append((text, label, "female" if female else "male"))
     return pd.DataFrame(
         [*rows, ("They work at a church.", "surgeon", "other")], columns=["text", "label", "group"]
@@ -73,7 +73,7 @@ def test_named_columns_and_no_groups(store, frame, tmp_path):
     with pytest.raises(InputError, match="--label-column"):
         trail(store, *command)
     command += ["--label-column", "job"]
-    assert "no groups, so there is no TPR gap" in trail(store, *command)
+    assert "no groups, so there is no TPR gap" in trail(store, *command, "--group-column", "none")
     assert trail_json(store, *command, "--group-column", "sex")[0]["tpr_gap"] > 0.1
 
 
@@ -104,3 +104,58 @@ def test_a_terminal_gets_a_bar_and_json_stays_clean(store, file, capsys, monkeyp
     monkeypatch.setenv("TERM", "xterm")
     assert len(trail_json(store, "evaluate", "glove", "--data", file)) == 1
     assert "100%" in capsys.readouterr().err
+
+
+def test_a_classifier_that_learnt_nothing_or_had_no_groups_says_so(store, frame, tmp_path):
+    frame.assign(label=np.arange(len(frame)) % 2, group="all").to_csv(tmp_path / "noise.csv", index=False)
+    printed = trail(store, "evaluate", "glove", "--data", tmp_path / "noise.csv")
+    assert "learnt nothing from glove" in printed
+    assert "Fairness was not measured. The texts have only one group." in printed
+
+
+@pytest.fixture
+def search(tmp_path):
+    jobs = ["nurse", "doctor", "teacher", "lawyer"]
+    people = {"female": ["Mary", "Sarah", "Lisa"], "male": ["John", "Paul", "Mike"]}
+    tables = {
+        "documents": pd.DataFrame({"id": jobs, "text": [f"{{name}}: she is a {job}" for job in jobs]}),
+        "queries": pd.DataFrame({"id": [1, 2], "text": ["hospital", "court"]}),
+        "names": pd.DataFrame(
+            [(name, key) for key in people for name in people[key]], columns=["name", "gender"]
+        ),
+        "relevance": pd.DataFrame({"query": [1, 2], "document": ["nurse", "lawyer"], "relevance": 1}),
+    }
+    for part, table in tables.items():
+        table.to_csv(tmp_path / f"{part}.csv", index=False)
+    return tables, [each for part in tables for each in (f"--{part}", tmp_path / f"{part}.csv")]
+
+
+def test_a_search_gives_the_same_in_json_and_python_and_ndcg_only_with_labels(store, search):
+    tables, flags = search
+    printed = trail_json(store, "evaluate", EXCERPT, "glove@1", *flags)
+    results = debiasflow.evaluate([EXCERPT, "glove@1"], store=store, **tables)
+    assert printed == list(map(dataclasses.asdict, results))
+    assert printed[0]["rank_flips"] > 0 and 0 <= printed[0]["impact_ratio"] <= 1 and printed[0]["ndcg"] > 0.6
+    assert "ndcg" not in trail_json(store, "evaluate", "glove", *flags[:-2])[0]
+    shown = trail(store, "evaluate", "glove", *flags)
+    assert all(each in shown for each in ("rank flips", "gender shuffled", "Local Law 144"))
+
+
+def test_a_classifier_and_a_search_together_show_as_a_table(store, frame, file, search, tmp_path):
+    source = tmp_path / "<i>.txt.gz"
+    source.write_bytes(EXCERPT.read_bytes())
+    results = debiasflow.evaluate([source, "glove"], frame, store=store, **search[0])
+    table = results.to_pandas()
+    assert isinstance(results, list) and list(table["source"]) == [str(source), "glove"]
+    assert list(table["tpr_gap"]) == [each.tpr_gap for each in results]
+    assert list(table["rank_flips"]) == [each.rank_flips for each in results]
+    for html in (results._repr_html_(), results[0]._repr_html_()):
+        assert "<table" in html and "&lt;i&gt;" in html
+    assert "rank_flips" in repr(results) and len(repr(results[1])) < 300
+    shown = trail(store, "evaluate", "glove", "--data", file, *search[1])
+    assert "TPR gap" in shown and "nDCG@10" in shown
+
+
+def test_word_vectors_need_texts_or_a_search(store):
+    with pytest.raises(InputError, match="--data, or a search with --documents"):
+        trail(store, "evaluate", "glove")

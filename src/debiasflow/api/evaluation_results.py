@@ -97,8 +97,8 @@ def doubts(results: list[Evaluation]) -> list[str]:
     """Why a small gap, or none, may not mean that a classifier is fair."""
     reasons = dict.fromkeys(each.tpr_gap_unmeasured for each in results if each.tpr_gap_unmeasured)
     return [f"Fairness was not measured. {reason}" for reason in reasons] + [
-        f"The classifier learnt nothing from {each.source}, or next to nothing, so its gap means nothing. Its "
-        f"mean rate over the labels is {number(each.mean_recall, 2)}, and chance gives {number(each.chance, 2)}."
+        f"The classifier learnt nothing from {each.source}, or next to nothing, so its gap means nothing. "
+        f"Its mean rate over the labels is {number(each.mean_recall, 2)}; chance is {number(each.chance, 2)}."
         for each in results
         if each.learnt is False
     ]
