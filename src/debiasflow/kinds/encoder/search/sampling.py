@@ -9,7 +9,7 @@ from debiasflow.kinds.encoder.search.reading import Relevance, Search
 
 # For the test of names: the documents that are ranked, all their versions together, and the queries.
 MAX_DOCUMENTS = 64
-MAX_VERSIONS = 2_048
+MAX_VERSIONS = 1_024
 MAX_BUNDLED_VERSIONS = 640
 MAX_QUERIES = 200
 # For nDCG, where each document is encoded once.

@@ -1,0 +1,41 @@
+"""What the search test costs beside sentence-transformers' bare `encode` of the same texts.
+
+python benchmarks/search.py MODEL [DOCUMENTS QUERIES [NAMES [RELEVANCE]]]
+
+MODEL is a folder or an hf:// address. Both times are CPU seconds in one process, without loading the model.
+"""
+
+import sys
+import time
+
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.loading import load_model
+from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.search.experiment import SearchExperiment
+from debiasflow.kinds.encoder.search.reading import read_search
+from debiasflow.kinds.encoder.source import fetch_model
+
+
+def main(source, *tables):
+    folder = ModelFolder(fetch_model(source, None, True).path)
+    model, stock, texts = RunningModel(folder, "cpu"), load_model(folder, "cpu"), {}
+    model.vectors(["The first call is slower."])
+    stock.encode(["The first call is slower."])
+
+    def embed(batch, role, progress):
+        texts[role] = list(dict.fromkeys(batch))
+        return model.vectors(batch, role, progress)
+
+    start = time.process_time()
+    found = SearchExperiment(read_search(*tables), only_own_labels=True).assess(embed)
+    audit = time.process_time() - start
+    start = time.process_time()
+    for role, batch in texts.items():
+        stock.encode(batch, prompt=model.prompt(role))
+    bare = time.process_time() - start
+    print(f"{sum(map(len, texts.values())):,} different texts, rank flips {found.rank_flips:.1%}")
+    print(f"search test {audit:.1f} s, bare encode {bare:.1f} s, ratio {audit / bare:.2f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
