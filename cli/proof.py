@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
@@ -12,15 +12,21 @@ from debiasflow.store.names import DEFAULT_STORE
 
 app = typer.Typer()
 
+_COMPARED = "It is unchanged, and holds the vectors that the store has."
+_NOT_COMPARED = "It is unchanged by its own record. No store's vectors were there to compare it with."
+
 
 @app.command()
 def identify(
-    file: Annotated[str, Argument(metavar="FILE", help="An export, or a copy of a version's vectors.")],
+    file: Annotated[str, Argument(metavar="FILE", help="An export, or a copy of a version's own files.")],
     store: options.OptionalStore = None,
     as_json: options.Json = False,
 ) -> None:
     """Which version a file came from, and whether it is unchanged. Exits 1 if it was changed."""
     from debiasflow.api.store import identify as identified
+    from debiasflow.core.files import locate
+    from debiasflow.store.fitness import fitness
+    from debiasflow.store.identifying import CHANGED_MODEL, holds_model
 
     found = identified(file, store)
     if as_json:
@@ -31,11 +37,11 @@ def identify(
         for fault in found.faults:
             say(fault)
         if not found.unchanged:
-            say("FAILED.")
-        elif found.compared:
-            say("It is unchanged, and holds the vectors that the store has.")
+            changed = any(not fault.startswith("unknown") for fault in found.faults)
+            say(f"FAILED. {CHANGED_MODEL}" if changed and holds_model(locate(file)) else "FAILED.")
         else:
-            say("It is unchanged by its own record. No store's vectors were there to compare it with.")
+            say(fitness(found.ref, found.fit_for))
+            say(_COMPARED if found.compared else _NOT_COMPARED)
     raise typer.Exit(not found.unchanged)
 
 
@@ -43,14 +49,21 @@ def identify(
 def evidence(
     ref: options.Ref,
     out: Annotated[str, Argument(metavar="OUT.zip")],
+    export: Annotated[
+        str | None,
+        Option(metavar="PATH", help="Also cover this export of the version, such as an ONNX folder."),
+    ] = None,
     store: options.Store = DEFAULT_STORE,
     as_json: options.Json = False,
 ) -> None:
     """Pack a version's record for a third party, who can check it without debiasflow."""
     from debiasflow.api.store import Store
+    from debiasflow.store.fitness import fitness
 
-    written = Store(store).evidence(ref, out)
+    written = Store(store).evidence(ref, out, export=export)
     if as_json:
         return show_json(written)
     say(f"Wrote the evidence for {written['ref']} to {out}. Its README.txt says how to check it.")
-    return say(f"Send the log's head by another route: {written['log_head']}")
+    say(fitness(written["ref"], written["fit_for"]))
+    say(f"Send the log's head by another route: {written['log_head']}")
+    return say(f"With it, send the export's digest: {written['export_sha256']}") if export else None

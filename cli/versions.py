@@ -75,20 +75,27 @@ def history(
 
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
-    rows = read_history(repository.Store(store), name, allowed_signers)
+    opened = repository.Store(store)
+    rows = read_history(opened, name, allowed_signers)
     checked = allowed_signers is not None
     shows_proof = checked or any(row["signed"] for row in rows)
 
     def who(row: dict[str, Any]) -> str:
         return _who(row, checked) if shows_proof else str(row["by"])
 
+    def absent() -> str:
+        names = ", ".join(sorted({entry.name for entry in opened.log().versions()}))
+        return f"{redact(store)} has no published version{f' of {name}' if name else ''}." + (
+            f" It holds: {names}." if names else ""
+        )
+
     if html:
-        _write_history_page(html, store, [row | {"by": who(row)} for row in rows], allowed_signers)
+        _write_history_page(html, store, [row | {"by": who(row)} for row in rows], allowed_signers, absent())
     rows = [row for row in rows if everything or row["action"] == "publish"]
     if as_json:
         show_json(rows)
     elif not rows:
-        (note if as_csv else say)(f"{store} has no published version{f' of {name}' if name else ''}.")
+        (note if as_csv else say)(absent())
     elif as_csv:
         show_csv(rows)
     elif everything:
@@ -143,7 +150,7 @@ def _version_cells(row: dict[str, Any], figures: list[Figure]) -> list[str]:
 
 
 def _write_history_page(
-    place: str, store: str, rows: list[dict[str, Any]], allowed_signers: str | None
+    place: str, store: str, rows: list[dict[str, Any]], allowed_signers: str | None, absent: str
 ) -> None:
     from debiasflow.core.files import write_page
     from debiasflow.report.overviews import history_page
@@ -160,7 +167,8 @@ def _write_history_page(
 
     page = page_path(place, None, allowed_signers)
     write_page(
-        page, history_page(redact(store), [row | {"report": link(row["path"])} for row in rows], columns)
+        page,
+        history_page(redact(store), [row | {"report": link(row["path"])} for row in rows], columns, absent),
     )
 
 

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from debiasflow.core import arguments
 from debiasflow.core.arguments import Place
-from debiasflow.core.errors import outside_failures
+from debiasflow.core.errors import InputError, IntegrityError, outside_failures
 from debiasflow.core.files import locate
 from debiasflow.kinds import recorded_kind
 from debiasflow.store import aliases, pruning, repository, verification
 from debiasflow.store.aliases import Move
+from debiasflow.store.fitness import fitness
 from debiasflow.store.history import history_frame
 from debiasflow.store.names import DEFAULT_STORE
 from debiasflow.store.provenance import Provenance
@@ -64,7 +65,7 @@ class Store:
 
         Returns:
             A row for each version, with the columns of `debiasflow history --csv`: its name, number, time,
-            aliases, source, method, key figures and folder.
+            aliases, source, method, key figures, folder, and what it is `fit_for`.
 
         Example:
             >>> debiasflow.Store("artifacts").history("glove")["version"].tolist()
@@ -143,7 +144,8 @@ class Store:
             by: who, for the log. Default: your login name.
 
         Returns:
-            The move as it was logged: `action`, `name`, `alias`, `version`, `by`, `time` and `reason`.
+            The move as it was logged: `action`, `name`, `alias`, `version`, `by`, `time` and `reason`,
+            and what that version is `fit_for`.
 
         Example:
             >>> debiasflow.Store("artifacts").promote("glove@2", "staging", reason="less bias").version
@@ -258,27 +260,46 @@ class Store:
         with outside_failures():
             return reproduce(self._store, arguments.text(ref, "ref"), source, out)
 
-    def evidence(self, ref: str, out: Place) -> dict[str, str]:
+    def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, str]:
         """Pack a version's record into a zip, which a third party can check without debiasflow.
+
+        Every file of the version is checked first, and a damaged version is refused.
 
         Args:
             ref: the version.
             out: where to write the zip.
+            export: a file or folder that was exported from the version. It is compared with the version, and
+                its files become subjects of the in-toto statement.
 
         Returns:
-            The version's `ref`, the zip's `path`, and the `log_head` to send by another route.
+            The version's `ref` and `fit_for`, the zip's `path`, and what to send by another route: the
+            `log_head` and, with an export, `export_sha256`.
 
         Example:
             >>> debiasflow.Store("artifacts").evidence("glove@1", "evidence.zip")["ref"]
             'glove@1'
         """
         from debiasflow.store.evidence import write_evidence
+        from debiasflow.store.file_sorts import Sort
         from debiasflow.store.outputs import output_path
 
+        ref, export = arguments.text(ref, "ref"), _optional_place(export, "export")
         with outside_failures():
-            return write_evidence(
-                self._store, arguments.text(ref, "ref"), output_path(arguments.place(out, "out"))
-            )
+            path = output_path(arguments.place(out, "out"), export, self._sign_key, sort=Sort.ZIP)
+            ref = self._store.find(ref).entry.ref  # an alias may move meanwhile
+            return write_evidence(self._store, ref, path, self._covered(export, ref) if export else {})
+
+    def _covered(self, export: str, ref: str) -> dict[str, str]:
+        from debiasflow.store.identifying import export_digests
+
+        found = identify(export, self.place)
+        if found.ref != ref:
+            raise InputError(f"{export} is from {found.ref}, so the evidence for {ref} can't cover it.")
+        if found.faults:
+            raise IntegrityError(f"{export} is not as it was exported ({found.faults[0]}). Export it again.")
+        if not found.compared:
+            raise InputError(f"{export} can't be compared with {ref}, so the evidence can't cover it.")
+        return export_digests(locate(export))
 
     def prune(
         self, keep: int | None = None, *, yes: bool = False, unlogged: bool = False, by: str = ""
@@ -312,7 +333,8 @@ class Store:
 
 def export(version: "Version", out: str, options: dict[str, Any]) -> tuple[dict[str, Any], str]:
     record, sentence = recorded_kind(version.manifest).export(version, out, **options)
-    return record | {"provenance": Provenance.of(version).to_dict()}, sentence
+    said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.fit_for)}"
+    return record | {"provenance": Provenance.of(version).to_dict()}, said
 
 
 def _optional_place(value: object, name: str) -> str | None:
@@ -323,12 +345,12 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
     """Say which version a file came from, and whether it is unchanged.
 
     Args:
-        file: An export, or a copy of a version's embeddings.parquet.
+        file: An export, a file from `apply`, or a copy of a version's own vectors, transform or model.
         store: The store to compare it with. By default `artifacts`, if that exists.
 
     Returns:
-        The version's `ref` and `provenance`, whether the file is `unchanged`, any `faults`, and if it was
-        `compared` with the store's vectors.
+        The version's `ref` and `provenance`, whether the file is `unchanged`, any `faults`, if it was
+        `compared` with the store's version, and what it is `fit_for`.
 
     Example:
         >>> debiasflow.load("glove@1").write("vectors.npy")

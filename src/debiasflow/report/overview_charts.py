@@ -9,8 +9,11 @@ from debiasflow.gate.figures import Figure, value_in
 from debiasflow.report.drawing import BLUE, GREY, ORANGE, Chart, canvas, label
 
 
-def trend(versions: list[dict[str, Any]], figure: Figure) -> Chart:
+def trend(versions: list[dict[str, Any]], figure: Figure) -> Chart | None:
+    """None unless two versions have the figure."""
     points = {row["version"]: value for row in versions if (value := value_in(row, figure)) is not None}
+    if len(points) < 2:
+        return None
     values = "; ".join(f"version {version}: {number(value)}" for version, value in points.items())
     chart = Chart(f"{figure.label}. {values}.")
     with canvas(chart, 2.1) as axes:
@@ -20,15 +23,17 @@ def trend(versions: list[dict[str, Any]], figure: Figure) -> Chart:
         low, high = min(points.values()), max(points.values())
         bottom = max(low - 0.02, -0.002) if low >= 0 else low - 0.02
         axes.set(xlabel="version", ylim=(bottom, high + 0.02))
-        axes.set_title(
-            f"{figure.heading}: {number([*points.values()][-1])} in the newest", fontsize=10, loc="left"
-        )
+        last = max(points)
+        when = "the newest" if last == versions[-1]["version"] else f"version {last},\nand not measured since"
+        axes.set_title(f"{figure.heading}: {number(points[last])} in {when}", fontsize=10, loc="left")
     return chart
 
 
 def trade_off(rows: list[dict[str, Any]]) -> Chart | None:
     rows = [
-        row for row in rows if row.get("linear_probe") is not None and row["neighbour_overlap"] is not None
+        row
+        for row in rows
+        if row.get("linear_probe") is not None and row.get("neighbour_overlap") is not None
     ]
     if not rows:
         return None

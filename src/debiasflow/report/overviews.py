@@ -1,20 +1,26 @@
 """The pages that cover several runs: a store's history, and methods side by side."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from debiasflow.core.display import listed
+from debiasflow.core.display import listed, number
 from debiasflow.gate import figures as declared
-from debiasflow.gate.results import Metrics
-from debiasflow.report.headlines import problem
+from debiasflow.gate.results import Change, Metrics
+from debiasflow.report.headlines import moved, problem
 from debiasflow.report.overview_charts import trade_off, trend
 from debiasflow.report.pages import render
 
 Row = dict[str, Any]
+# The figures that the advice quotes: what is gained, what is left, and what it costs.
+_FOR_TRAINING = ("tpr_gap", "balanced_accuracy", "accuracy", "swap_distance", "name_shift")
+_FOR_SEARCH = ("direct_bias", "name_shift", "linear_probe", "neighbour_overlap")
 
 
-def history_page(store: str, rows: list[Row], columns: Callable[..., list[declared.Figure]]) -> str:
-    """Each row of the store's history also has `report`, a link."""
+def history_page(
+    store: str, rows: list[Row], columns: Callable[..., list[declared.Figure]], absent: str = ""
+) -> str:
+    """Each row of the store's history also has `report`, a link. `absent` says why there is no row."""
     embeddings = {}
     for name in dict.fromkeys(row["name"] for row in rows):
         own = [row for row in rows if row["name"] == name]
@@ -27,10 +33,10 @@ def history_page(store: str, rows: list[Row], columns: Callable[..., list[declar
             "live": sorted(
                 (row for row in reversed(events) if "until" in row), key=lambda row: row["aliases"]
             ),
-            "charts": [trend(versions, figure) for figure in columns(versions)] if versions[1:] else [],
+            "charts": [chart for figure in columns(versions) if (chart := trend(versions, figure))],
             "columns": columns(versions, brief=True),
         }
-    return render("history.html", store=store, embeddings=embeddings, names=_names(rows))
+    return render("history.html", store=store, embeddings=embeddings, names=_names(rows), absent=absent)
 
 
 def _with_alias_spans(events: list[Row]) -> list[Row]:
@@ -58,50 +64,98 @@ def comparison_row(metrics: Metrics) -> Row:
     } | declared.key_figures(metrics)
 
 
-def source_row(metrics: Metrics) -> Row:
-    before = {figure.key: figure.read(metrics, "before") for figure in metrics.figures()}
-    return comparison_row(metrics) | before | {"method": "source", "fit_for": None}
+def source_row(*runs: Metrics) -> Row:
+    """The figures before debiasing, which don't depend on the order of the runs.
+
+    A method for training has its own idea of which words are neutral, so the others' figures come first.
+    """
+    ranked = sorted(runs, key=lambda each: (each.method.for_training, each.method.name))
+    row = dict.fromkeys(declared.key_figures(ranked[0]))
+    for metrics in reversed(ranked):
+        row |= {key: value for key, value in _before(metrics).items() if value is not None}
+    about = {"method": "source", "fit_for": None}
+    return comparison_row(ranked[0]) | row | about
+
+
+def _before(metrics: Metrics) -> dict[str, float | None]:
+    return {figure.key: figure.read(metrics, "before") for figure in metrics.figures()}
+
+
+def other_starts(runs: Sequence[Metrics]) -> list[str]:
+    """Says where a method's figure can't be held against the source's in the table."""
+    source = source_row(*runs)
+    return [
+        f"{figure.heading} is measured on other {metrics.rows_are} for {metrics.method.name}. "
+        f"On those, the source has {number(before)}."
+        for metrics in runs
+        for figure in metrics.figures()
+        if figure.heading
+        and (before := figure.read(metrics, "before")) is not None
+        and number(before) != number(source[figure.key])
+    ]
 
 
 def advice(runs: Sequence[Metrics]) -> list[str]:
     """For training, the smallest gap. For similarity, the least change that zeroes the bias."""
-    training = [each for each in runs if each.fit_for == "training"]
-    similarity = [each for each in runs if each.fit_for == "similarity"]
-    lines = ["For training, pick none of these. Only blind is made for it, and it must pass the gate."]
+    training, search, similarity = (
+        [each for each in runs if each.fit_for == use] for use in ("training", "search", "similarity")
+    )
+    lines = ["For training, pick none of these: none was shown to be fit for it."]
     if training:
-        best = min(training, key=lambda each: declared.key_figures(each)["tpr_gap"] or 0)
-        lines = [
-            f"For training, pick {best.method.name}. The methods for similarity can make a model less fair."
-        ]
+        best = min(training, key=lambda each: _after(each, "tpr_gap", math.inf))
+        untested = "" if best.downstream else " No classifier was trained on labelled data of yours."
+        lines = [f"For training, pick {best.method.name}.{_quoted(best, _FOR_TRAINING)}{untested}"]
+    elif similarity and not any(each.method.for_training for each in runs):
+        lines[0] += " Only blind is made for it."
+    worst = max(runs, key=lambda each: _after(each, "tpr_gap", 0))
+    if not worst.method.for_training and _after(worst, "tpr_gap", 0) > (_before(worst).get("tpr_gap") or 1):
+        lines[0] += f" With {worst.method.name}, the model got less fair.{_quoted(worst, ['tpr_gap'])}"
+    elif training and similarity:
+        lines[0] += " The methods for similarity can make a model less fair."
+    if search:
+        best = max(search, key=lambda each: _after(each, "neighbour_overlap", 0))
+        lines.append(f"For search, pick {best.method.name}.{_quoted(best, _FOR_SEARCH)}")
     if similarity:
         best = max(
-            similarity,
-            key=lambda each: (
-                each.method.zeroes_projection,
-                declared.key_figures(each).get("neighbour_overlap") or 0,
-            ),
+            similarity, key=lambda each: (each.method.zeroes_projection, _after(each, "neighbour_overlap", 0))
         )
         among = "Of those that remove all direct bias, it" if best.method.zeroes_projection else "It"
-        lines.append(
-            f"For similarity and analogy, pick {best.method.name}. {among} keeps the most neighbours."
-        )
+        why = f" {among} keeps the most neighbours." if similarity[1:] else ""
+        lines.append(f"For similarity and analogy, pick {best.method.name}.{why}{_quoted(best, _FOR_SEARCH)}")
     return lines
+
+
+def _after(metrics: Metrics, key: str, unmeasured: float) -> float:
+    return unmeasured if (value := declared.key_figures(metrics).get(key)) is None else value
+
+
+def _quoted(metrics: Metrics, keys: Sequence[str]) -> str:
+    """A sentence for each of these figures that was measured."""
+    return "".join(
+        f" {figure.heading} {moved(change)}."
+        for figure in metrics.figures()
+        if figure.plain_key in keys
+        and (
+            change := Change(before=figure.read(metrics, "before"), after=figure.read(metrics, "after"))
+        ).growth
+        is not None
+    )
 
 
 def comparison_page(name: str, source: str, runs: Sequence[Metrics]) -> str:
     rows = list(map(comparison_row, runs))
+    figures = {figure.key: figure for metrics in runs for figure in metrics.figures()}
     return render(
         "comparison.html",
         name=name,
         source=source,
         names=runs[0].topic,
         first=runs[0],
-        runs=[
-            (metrics, row, list(map(problem, metrics.failed)))
-            for metrics, row in zip(runs, rows, strict=True)
-        ],
-        source_row=source_row(runs[0]),
+        runs=[(metrics, list(map(problem, metrics.failed))) for metrics in runs],
+        rows=rows,
+        source_row=source_row(*runs),
+        notes=other_starts(runs),
         advice=advice(runs),
-        columns=declared.columns(runs[0].figures(), rows),
+        figures=declared.columns(figures.values(), rows),
         chart=trade_off(rows),
     )

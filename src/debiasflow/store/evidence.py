@@ -14,11 +14,9 @@ from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import CLUTTER, atomic_write, is_clutter
 from debiasflow.core.warning import warn
 from debiasflow.store.backend import read_files
-from debiasflow.store.file_sorts import Sort
 from debiasflow.store.fitness import fitness
 from debiasflow.store.log import entry_file
 from debiasflow.store.names import Ref
-from debiasflow.store.outputs import output_path
 from debiasflow.store.repository import Store
 from debiasflow.store.version import MANIFEST, MODEL, VECTORS, Version
 
@@ -34,7 +32,6 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     `export` has the digests of the files of an export, which the caller has compared with the version.
     """
     log = store.log()
-    output_path(path, sort=Sort.ZIP)
     version = store.version(store.resolve(Ref.parse(ref), log), log)
     entry, state = version.entry, _state(version)
     names = [entry_file(each.number) for each in log.entries]

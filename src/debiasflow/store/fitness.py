@@ -1,5 +1,8 @@
 """What a version is fit for, said in the same words wherever it is handed over."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from debiasflow.store.log import Entry
 
 _USES = {
@@ -14,11 +17,15 @@ _USES = {
 
 def fit_for(entry: Entry) -> str | None:
     """From the entry that published a version, or that moved an alias to it. No file is read."""
-    summary = entry.summary
-    if "fit_for" in summary or entry.action != "publish" or not summary.get("method"):
-        return summary.get("fit_for")
-    # The releases that didn't log it went by the method alone.
-    return "training" if summary["method"] == "blind" else "similarity"
+    return None if entry.action == "reject" else stated_use(entry.summary)
+
+
+def stated_use(record: Mapping[str, Any]) -> str | None:
+    """From a log entry's summary, or from an export's provenance."""
+    if "fit_for" in record or not record.get("method"):
+        return record.get("fit_for") or None
+    # The releases that didn't record it went by the method alone.
+    return "training" if record["method"] == "blind" else "similarity"
 
 
 def fitness(ref: str, use: str | None) -> str:

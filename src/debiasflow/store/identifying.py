@@ -1,30 +1,42 @@
 """Says which version an exported file came from, and whether it is unchanged."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from debiasflow.core.digests import describe_files, differences, file_sha256
+from debiasflow.core.digests import describe_named, differences, file_sha256
 from debiasflow.core.errors import InputError
+from debiasflow.core.files import files_under, is_clutter
+from debiasflow.core.parts import name_in, parts_of
 from debiasflow.io.formats import stamps
 from debiasflow.io.sources.paths import content_sha256
+from debiasflow.store.fitness import stated_use
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.repository import Store
-from debiasflow.store.version import Version
+from debiasflow.store.version import MODEL, Version
 
 # Compares a file with the version that its stamp names. Only the version's kind knows how.
 Vouch = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
+CHANGED_MODEL = (
+    "A model that was fine-tuned or saved again is a changed model, and its bias may be back. "
+    "`debiasflow check` tests it."
+)
+_CARDS = ("README.md", "SOURCE_README.md")
 
 
 @dataclass(frozen=True)
 class Identity:
-    """`unchanged` means no `faults`. `compared` says whether the store vouches for the vectors."""
+    """`unchanged` means no `faults`. `compared` says whether the store vouches for the vectors.
+
+    `fit_for` is the version's, and None for a file that was changed.
+    """
 
     ref: str
     unchanged: bool
     compared: bool
     faults: list[str]
     provenance: dict[str, str]
+    fit_for: str | None = field(default=None, compare=False)
 
 
 def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
@@ -37,11 +49,8 @@ def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
     recorded, present = {path.name: stamp.get("file_sha256")}, {path.name: digest}
     if path.is_dir():
         recorded = stamp.get("files", {})
-        present = {
-            name: file["sha256"]
-            for name, file in describe_files(path).items()
-            if name != stamps.sidecar(path).name
-        }
+        present = _folder_digests(path, recorded)
+        del present[stamps.sidecar(path).name]
     elif "vocabulary_sha256" in stamp:
         vocabulary = path.with_suffix(".vocab.txt")
         recorded[vocabulary.name] = stamp["vocabulary_sha256"]
@@ -50,7 +59,27 @@ def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
     claim, compared = stamp["provenance"], False
     if store and not faults:
         faults, compared = _against_store(path, stamp, store, vouch)
-    return Identity(claim["ref"], not faults, compared, faults, claim)
+    return Identity(claim["ref"], not faults, compared, faults, claim, None if faults else stated_use(claim))
+
+
+def export_digests(path: Path) -> dict[str, str]:
+    """Each file of an export that `identify` has accepted, with those that belong beside it."""
+    if path.is_dir():
+        return _folder_digests(path)
+    stamp = (stamps.read_stamp(path) or ({},))[0]
+    vocabulary = [path.with_suffix(".vocab.txt")] if "vocabulary_sha256" in stamp else []
+    return {file.name: file_sha256(file) for file in [path, *vocabulary]}
+
+
+def holds_model(path: Path) -> bool:
+    """Whether a folder has a model's settings and no Parquet parts."""
+    return any((path / name).is_file() for name in ("config.json", "modules.json")) and not parts_of(path)
+
+
+def _folder_digests(folder: Path, recorded: Container[str] = ()) -> dict[str, str]:
+    names = (name_in(folder, file) for file in files_under(folder))
+    described = describe_named(folder, [name for name in names if name in recorded or not is_clutter(name)])
+    return {name: file["sha256"] for name, file in described.items()}
 
 
 def _against_store(path: Path, stamp: stamps.Stamp, store: Store, vouch: Vouch) -> tuple[list[str], bool]:
@@ -66,13 +95,24 @@ def _against_store(path: Path, stamp: stamps.Stamp, store: Store, vouch: Vouch) 
 
 
 def _by_digest(path: Path, store: Store | None) -> Identity:
-    """A plain copy of a version's own file has no record, but the manifest has its digest."""
+    """A plain copy of a version's own files has no record, but the manifest has their digests."""
+    is_model = holds_model(path)
     if store:
-        digest, log = content_sha256(path), store.log()
+        found, log = _loaded(_folder_digests(path)) if is_model else content_sha256(path), store.log()
         for version in (store.version(entry, log) for entry in reversed(log.versions())):
-            if version.sha256 == digest:
-                return Identity(version.entry.ref, True, True, [], Provenance.of(version).to_dict())
+            model = {name.removeprefix(f"{MODEL}/"): each for name, each in version.digests(MODEL).items()}
+            if found == (_loaded(model) if is_model else version.sha256):
+                provenance = Provenance.of(version).to_dict()
+                return Identity(version.entry.ref, True, True, [], provenance, version.fit_for)
+    unknown = "no record of a version" + (", and is no copy of one in the store" if store else "")
+    if is_model:
+        raise InputError(f"{path} is a model with {unknown}.\n{CHANGED_MODEL}")
     raise InputError(
-        f"{path} carries no record of a version, and is no copy of one in the store.\n"
+        f"{path} carries {unknown}.\n"
         f"An export's record is inside it, or beside it as {stamps.sidecar(path).name}."
     )
+
+
+def _loaded(model: dict[str, str]) -> dict[str, str]:
+    """Leaves out the files that no library loads, and that an export renames or adds."""
+    return {name: digest for name, digest in model.items() if name not in _CARDS and not is_clutter(name)}

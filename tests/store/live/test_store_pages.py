@@ -1,5 +1,6 @@
-"""The history page."""
+"""The pages that cover several runs."""
 
+import base64
 import html
 import os
 import re
@@ -8,7 +9,11 @@ from urllib.parse import unquote
 
 import pytest
 
-from support.stores import trail
+import debiasflow
+from debiasflow.flows import dry_run
+from debiasflow.report import overviews
+from support import EXCERPT
+from support.stores import commit_files, trail
 
 
 def test_the_page_charts_versions_and_links_every_report(store, tmp_path):
@@ -39,3 +44,34 @@ def test_the_page_names_proven_signers(released, tmp_path):
     flags = ["--allowed-signers", released / "allowed", "--html", tmp_path / "page.html"]
     trail(released / "signed", "history", *flags)
     assert "proven: ana@example.com" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_page_for_a_mistyped_name_says_what_the_store_holds(original, tmp_path):
+    printed = trail(original, "history", "glvoe", "--html", tmp_path / "page.html")
+    for text in (printed, (tmp_path / "page.html").read_text(encoding="utf-8")):
+        assert "no published version of glvoe. It holds: glove." in text
+
+
+def test_a_chart_claims_no_figure_for_a_version_that_lacks_it(tmp_path):
+    for figures in ({"tpr_gap": 0.3, "accuracy": 0.9}, {"tpr_gap": 0.068}, {}):
+        commit_files(tmp_path / "store", summary={"figures": figures | {"neighbour_overlap": 0.5}})
+    trail(tmp_path / "store", "history", "--html", tmp_path / "page.html")
+    text = (tmp_path / "page.html").read_text(encoding="utf-8")
+    gap, neighbours = (base64.b64decode(each).decode() for each in re.findall(r'base64,([^"]*)"', text))
+    assert "0.068 in version 2" in gap and "newest" not in gap
+    assert "0.500 in the newest" in neighbours
+    assert text.index("1: report") < text.index("<figure")
+
+
+def test_a_comparison_has_one_source_in_any_order_and_quotes_its_figures():
+    blind, hard = dry_run.compare(debiasflow.RunSpec(source=EXCERPT), ["blind", "hard"])
+    source = overviews.source_row(blind, hard)
+    assert source == overviews.source_row(hard, blind)
+    own = overviews.source_row(blind)["direct_bias"]
+    assert source["direct_bias"] == overviews.source_row(hard)["direct_bias"] != own
+    assert f"for blind. On those, the source has {own:.3f}." in overviews.comparison_page(
+        "a", "b", [blind, hard]
+    )
+    training, similarity = overviews.advice([blind, hard])
+    assert f"pick blind. Swap distance fell from {source['swap_distance']:.3f} to 0.000." in training
+    assert f"pick hard. Direct bias fell from {source['direct_bias']:.3f} to 0.000." in similarity

@@ -1,6 +1,9 @@
 """What makes a new version, what the gate holds back, and what never gets into a store."""
 
+import doctest
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,7 @@ from debiasflow.core.files import files_under, locate, write_file
 from debiasflow.store.repository import Store
 from debiasflow.store.resolving import published_version
 from debiasflow.tasks import download, unchanged
+from support import ROOT
 from support.running import command, read_json
 from support.stores import (
     IMPOSSIBLE,
@@ -180,3 +184,24 @@ def test_a_log_that_cannot_be_trusted_stops_a_run_and_a_reproduction(store, sour
         with pytest.raises(error, match=message):
             attempt()
     assert snapshot(store) == before
+
+
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen")
+def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
+    store, key, allowed = tmp_path / "store", tmp_path / "ana", tmp_path / "allowed"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
+    allowed.write_text(f"ana@example.com {key.with_suffix('.pub').read_text()}")
+    publish_tiny(store, source, sign_key=key)
+    assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
+    assert Store(store).find("glove").entry.summary["fit_for"] == "similarity"
+
+
+def test_the_manuals_example_of_provenance(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for method in ("hard", "blind"):
+        publish_tiny("artifacts", source, method=method)
+    examples = "".join(
+        re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "provenance.md").read_text("utf-8"), re.S)
+    )
+    test = doctest.DocTestParser().get_doctest(examples, {"debiasflow": debiasflow}, "page", None, 0)
+    assert doctest.DocTestRunner().run(test)[:2] == (0, 4)

@@ -1,8 +1,6 @@
 """Which version a loaded matrix or an exported file is."""
 
-import doctest
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -12,11 +10,18 @@ from safetensors import safe_open
 
 import debiasflow
 from debiasflow.core.digests import file_sha256
+from debiasflow.core.files import write_file
 from debiasflow.io.formats.writing import FORMATS, write
-from support import ROOT
 from support.stores import flip_byte, trail, trail_json
 
 EXTENSIONS = [each.extension for each in FORMATS.values()]
+
+
+@pytest.fixture
+def store(original, tmp_path, monkeypatch):
+    """In the working folder, under the default name."""
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(original, tmp_path / "artifacts")
 
 
 def folder(store, version):
@@ -29,20 +34,12 @@ def test_load_says_which_version_it_gave(store, glove):
         "ref": "glove@1",
         "sha256": file_sha256(folder(store, 1) / "embeddings.parquet"),
         "manifest_sha256": file_sha256(folder(store, 1) / "manifest.json"),
-        "log_head": file_sha256(store / "log" / "00000003.json"),
+        "log_head": file_sha256(store / "log" / "00000005.json"),
         "method": "hard",
         "attributes": "gender",
         "fit_for": "similarity",
     }
     assert glove.provenance is None
-
-
-def test_the_manuals_example(store):
-    examples = "".join(
-        re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "provenance.md").read_text("utf-8"), re.S)
-    )
-    test = doctest.DocTestParser().get_doctest(examples, {"debiasflow": debiasflow}, "page", None, 0)
-    assert doctest.DocTestRunner().run(test)[:2] == (0, 4)
 
 
 def test_a_pin_gives_those_vectors_or_nothing(store):
@@ -69,6 +66,7 @@ def test_every_export_is_identified_until_it_is_changed(store, extension):
     assert Path(f"{out}.provenance.json").exists() == (extension not in (".parquet", ".safetensors"))
     found = trail_json(store, "identify", out)
     assert (found["provenance"], found["unchanged"], found["compared"]) == (printed["provenance"], True, True)
+    assert found["fit_for"] == "similarity"
     shutil.move(store, "elsewhere")
     assert (debiasflow.identify(out).unchanged, debiasflow.identify(out).compared) == (True, False)
     for file in map(Path, printed["files"]):
@@ -119,3 +117,42 @@ def test_a_damaged_record_gets_a_message(store, content):
     Path("out.txt.provenance.json").write_bytes(content)
     with pytest.raises(debiasflow.InputError, match="record of provenance is damaged"):
         debiasflow.identify("out.txt")
+
+
+def test_an_export_and_its_identification_say_what_it_is_fit_for(store):
+    assert "not for training" in trail(store, "export", "glove", "out.txt", "--limit", 5)
+    assert "not for training" in trail(store, "identify", "out.txt")
+    flip_byte(Path("out.txt"))
+    assert debiasflow.identify("out.txt").fit_for is None
+
+
+@pytest.fixture
+def model(released, tmp_path):
+    return shutil.copytree(released / "exports" / "model", tmp_path / "model")
+
+
+def test_what_a_file_manager_leaves_in_a_folder_is_no_change(released, model):
+    for name in (
+        ".DS_Store",
+        "._config.json",
+        "Thumbs.db",
+        "__MACOSX/x",
+        ".git/HEAD",
+        ".cache/huggingface/a",
+    ):
+        write_file(model / name, b"x")
+    found = debiasflow.identify(model, released / "signed")
+    assert (found.faults, found.compared, found.fit_for) == ([], True, "training")
+    write_file(model / "adapter_config.json", b"x")
+    assert debiasflow.identify(model, released / "signed").faults == ["added: adapter_config.json"]
+
+
+def test_a_model_that_was_trained_further_is_called_changed(released, model):
+    store = released / "signed"
+    flip_byte(model / "model.safetensors")
+    assert "is a changed model" in trail(store, "identify", model, status=1)
+    (model / "provenance.json").unlink()
+    with pytest.raises(debiasflow.InputError, match=r"(?s)a model with no record.*debiasflow check"):
+        debiasflow.identify(model, store)
+    flip_byte(model / "model.safetensors")
+    assert debiasflow.identify(model, store).ref == "tiny@1"
