@@ -68,7 +68,12 @@ def evaluate(
     for result in results if searched else ():
         _show_groups(result)
     _show_figures(results)
-    parts = {_verdicts: trained, _caveats: trained, _about_texts: data, _about_search: searched}
+    parts: dict[Any, Any] = {
+        _verdicts: trained,
+        _caveats: trained,
+        _about_texts: data,
+        _about_search: searched,
+    }
     for line in (line for lines, applies in parts.items() if applies for line in lines(results)):
         say(line)
     return None

@@ -58,7 +58,8 @@ def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
         flips += (2 * chance * (1 - chance)).sum(axis=1) / (documents - 1)
 
         lineups = each[np.arange(documents), random.integers(versions, size=(_LINEUPS, documents))]
-        last_in, first_out = np.sort(lineups)[:, [-top, -top - 1]].T[:, :, None]
+        ordered = np.sort(lineups)
+        last_in, first_out = ordered[:, [-top]], ordered[:, [-top - 1]]
         to_beat = np.where(lineups >= last_in, first_out, last_in)
         selected += (each > to_beat[:, :, None]).mean(axis=0)
     return Outcomes(flips / queries, places / queries, selected / queries)
@@ -120,7 +121,8 @@ class Groups:
         return stdtrit(self._sizes - 1, 1 - tail)
 
     def _totals(self, values: Floats) -> Floats:
-        return np.bincount(self._name_of.ravel(), (values - values.mean(axis=1, keepdims=True)).ravel())
+        gains = values - values.mean(axis=1, keepdims=True)
+        return np.bincount(self._name_of.ravel(), gains.ravel()).astype(float)
 
     def _shuffled(self, values: Floats, shuffles: Rows) -> Floats:
         members = self.members.T.astype(float)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from debiasflow.gate.figures import Figure
 
 
-def _figure(key: str, heading: str, better: Literal["lower", "higher"], meaning: str, **more: bool) -> Figure:
+def _figure(key: str, heading: str, better: Literal["lower", "higher"], meaning: str, **more: Any) -> Figure:
     def read(metrics: Any, stage: str) -> float | None:
         return getattr(getattr(metrics.ranking, stage), key) if metrics.ranking else None
 

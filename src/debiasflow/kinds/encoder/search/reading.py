@@ -158,7 +158,8 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
             raise InputError(f"{table.place(number)}: an earlier row gives this pair another relevance.")
     if not (relevant := {pair: grade for pair, grade in grades.items() if grade > 0}):
         raise InputError(f"{table.origin}: no document has a relevance above 0 for any of the queries.")
-    return Relevance(*np.array(list(relevant)).T, np.array(list(relevant.values())))
+    pairs = np.array(list(relevant))
+    return Relevance(pairs[:, 0], pairs[:, 1], np.array(list(relevant.values())))
 
 
 def _row_of_id(table: UserTable) -> dict[str, int]:
