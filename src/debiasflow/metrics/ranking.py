@@ -69,7 +69,7 @@ def mean_interval(
     values: Floats, lowest: float = -np.inf, highest: float = np.inf, of_pairs: bool = False
 ) -> list[float] | None:
     """Student's 95% interval. If each value is a mean over pairs, every pair is counted twice."""
-    if len(values) < 2:
+    if len(values) < 2 + of_pairs:
         return None
     margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)) * (1 + of_pairs)
     return _plain(np.clip(values.mean() + np.array([-margin, margin]), lowest, highest))
