@@ -88,14 +88,14 @@ def _layout(head: bytes, name: str, separator: str) -> TableLayout | None:
         return None
     columns = list(zip(*(record.cells for record in rows), strict=True))
     text = [at for at in filled if not all(map(is_number, columns[at]))]
-    word = _word_column(names, filled, [at for at in text if at not in numeric] or text, columns)
+    word = _word_column(names, filled, sorted({*text} - {*numeric}) or text, columns)
     values = _value_columns(names, filled, numeric, word, columns)
     # In "she 0.5,-0.25" the first cell is a word and a value, so the comma doesn't separate every column.
     if not values or 2 * sum(bool(_ENDS_IN_NUMBER.search(cell)) for cell in columns[word]) > len(rows):
         return None
     cells = [cell for at in values[:50] for cell in columns[at]]
     commas = any("," in cell for cell in cells) and not any("." in cell for cell in cells)
-    others = [at for at in filled if at != word and at not in values]
+    others = sorted({*filled} - {word, *values})
     lines = body.split(b"\n", sample[-1].stop)
     if separator in "\t ":
         # Words and values alone are left to GloVe's reader, which allows phrases and uneven spacing.
@@ -110,7 +110,7 @@ def _layout(head: bytes, name: str, separator: str) -> TableLayout | None:
             is_table = bool(names) and len(sample[header].cells) == count and (bool(others) or word > 0)
         if not (is_table or has_quotes or has_row_numbers):
             return None
-    _check_words(name, names, word, columns[word], [at for at in filled if at not in numeric])
+    _check_words(name, names, word, columns[word], sorted({*filled} - {*numeric}))
     skipped_lines = sample[header].stop if names else 0
     return TableLayout(
         separator=separator,
@@ -152,9 +152,9 @@ def _find_header(
         names = [""] * (len(record.cells) == len(columns) - 1) + [cell.strip() for cell in record.cells]
         if len(names) != len(columns):
             continue
-        above = [at for at in numeric if at or not INDEX_COLUMN.fullmatch(names[0])]
+        above = {at: names[at] for at in numeric if at or not INDEX_COLUMN.fullmatch(names[0])}
         labels = [cell for at, cell in enumerate(names) if at not in above]
-        if are_column_names(labels, [names[at] for at in above], values):
+        if are_column_names(labels, [*above.values()], values):
             found = place, names
         elif 2 * sum(is_number(names[at]) for at in numeric) > len(numeric):
             break

@@ -133,7 +133,10 @@ def choose_format(path: Path, format: str | None = None) -> Format:
             return candidate
     problem = f"{shown(format)} is not a format" if format else f"{path.name}: the extension names no format"
     known = ", ".join(f"{name} ({candidate.extension})" for name, candidate in FORMATS.items())
-    raise InputError(f"{problem}.\nUse an extension, or --format (in Python, format=), from: {known}.")
+    raise InputError(
+        f"{problem}.\nUse an extension, or --format (in Python, format=), from: {known}; "
+        "and for a sentence encoder, model or onnx."
+    )
 
 
 def _check_settings(limit: int | None, bad_tokens: str) -> None:
