@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from debiasflow.core.errors import InputError
-from debiasflow.io.formats.limits import FREE_EXPANSION_BYTES, MAX_ROW_BYTES
+from debiasflow.io.formats.limits import MAX_ROW_BYTES
 from debiasflow.io.formats.reading import read_all
 
 TEXT = b"a 1 2\nb 3 4\n"
@@ -140,13 +140,6 @@ def test_refuses(read, message):
     with pytest.raises(InputError, match=message) as caught:
         read(REFUSED[message])
     assert str(caught.value).startswith("download")
-
-
-@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"v": data})], ids=["gzip", "zip"])
-def test_an_archive_may_expand_only_so_far(read, pack):
-    line = b"a" * 1000 + b" 1\n"
-    with pytest.raises(InputError, match="expands more than 200 times"):
-        read(pack(line * (FREE_EXPANSION_BYTES // 900)))
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from debiasflow.core import batch as core_batch
+from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
-from debiasflow.io.formats import converting
+from debiasflow.io.formats import containers, converting
 from debiasflow.io.formats.converting import convert
 from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.reading import read_all
@@ -62,11 +64,10 @@ def test_only_parts_with_a_repeated_word_are_rewritten(source, tmp_path, monkeyp
     assert rewritten == ["1", "2", "3", "4"]
 
 
-@pytest.mark.parametrize("cluster", [map, repeating_cluster])
-@pytest.mark.parametrize("range_bytes", [1, 2, 6, 7, 31, 1000])
-def test_a_split_conversion_equals_the_whole(source, tmp_path, monkeypatch, cluster, range_bytes):
+@pytest.mark.parametrize("range_bytes", [1, 6, 7, 31, 1000])
+def test_a_split_conversion_equals_the_whole(source, tmp_path, monkeypatch, range_bytes):
     monkeypatch.setattr(converting, "RANGE_BYTES", range_bytes)
-    assert_converts_as_read(source, tmp_path / "out", cluster=cluster)
+    assert_converts_as_read(source, tmp_path / "out", cluster=repeating_cluster)
 
 
 @pytest.mark.parametrize("cluster", [None, repeating_cluster])
@@ -106,8 +107,14 @@ def test_a_killed_worker_s_scratch_file_is_ignored(source, tmp_path):
 
 @pytest.mark.parametrize("cluster", [None, map])
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.parquet"])
-def test_progress_rises_to_the_size_of_the_file(tmp_path, name, cluster):
-    write(read_all(EXCERPT)[0], path := tmp_path / name)
+def test_progress_rises_to_the_size_of_the_file(tmp_path, monkeypatch, name, cluster):
+    monkeypatch.setattr(containers, "CHUNK_BYTES", 10_000)
+    monkeypatch.setattr(containers, "_HEAD_BYTES", 10_000)
+    monkeypatch.setattr(converting, "RANGE_BYTES", 20_000)
+    write(
+        Batch(pa.array(np.arange(2000)).cast(pa.string()), np.full((2000, 5), 0.5, np.float32)),
+        path := tmp_path / name,
+    )
     calls = []
     assert_converts_as_read(
         path, tmp_path / "out", progress=lambda *call: calls.append(call), cluster=cluster

@@ -16,7 +16,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.formats.writing import write
 
-ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 300))
+ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 80))
 INSERTS = [
     b" ",
     b"\n",

@@ -1,6 +1,7 @@
 """Files as their publishers leave them: compressed, in parts, with a miscounted header, or something else."""
 
 import bz2
+import gzip
 import hashlib
 import io
 import lzma
@@ -15,8 +16,7 @@ import pytest
 import debiasflow
 from debiasflow.cli.main import app
 from debiasflow.core.errors import DataWarning, InputError
-from debiasflow.io.formats import converting
-from debiasflow.io.formats.limits import FREE_EXPANSION_BYTES
+from debiasflow.io.formats import containers, converting
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.sources.paths import content_sha256
 
@@ -41,10 +41,10 @@ def save_part(path, word, **columns):
     pd.DataFrame({"word": [word], "vector": [[0.5, 1]], **columns}, index=[7]).to_parquet(path, index=True)
 
 
-def zipped(*names):
+def zipped(*names, content=b"x"):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name in names:
-            archive.writestr(zipfile.ZipInfo(name), b"x")
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
@@ -60,11 +60,12 @@ def test_compression(tmp_path, kind):
         words_in(path, compress(compress(TEXT)))
 
 
-@pytest.mark.parametrize("kind", ["xz", "zstd"])
-def test_every_compression_may_expand_only_so_far(tmp_path, kind):
-    line = b"a" * 1000 + b" 1\n"
+@pytest.mark.parametrize("kind", ["gzip", "zip", "xz", "zstd"])
+def test_every_compression_may_expand_only_so_far(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(containers, "FREE_EXPANSION_BYTES", 1 << 20)
+    pack = (COMPRESSORS | {"gzip": gzip.compress, "zip": lambda data: zipped("v", content=data)})[kind]
     with pytest.raises(InputError, match="expands more than 200 times"):
-        words_in(tmp_path / "v", COMPRESSORS[kind](line * (FREE_EXPANSION_BYTES // 900)))
+        words_in(tmp_path / "v", pack((b"a" * 1000 + b" 1\n") * 2000))
 
 
 @pytest.mark.parametrize("cluster", [None, map])

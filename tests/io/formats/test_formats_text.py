@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from debiasflow.core.errors import InputError
+from debiasflow.io.formats import containers
 from debiasflow.io.formats.limits import MAX_ROW_BYTES, MAX_WIDTH
 from debiasflow.io.formats.reading import read_all
 
@@ -150,8 +151,10 @@ def test_the_matrix_can_be_changed_in_place(read, content):
     assert vectors.flags.writeable and vectors.flags.c_contiguous and vectors.flags.aligned
 
 
-def test_rows_and_line_numbers_hold_across_blocks(read):
-    rows = 300_000
+def test_rows_and_line_numbers_hold_across_blocks(read, monkeypatch):
+    monkeypatch.setattr(containers, "CHUNK_BYTES", 1000)
+    monkeypatch.setattr(containers, "_HEAD_BYTES", 5000)
+    rows = 2000
     content = f"{rows} 2\n" + "".join(f"w {row}x {row} 0.5\r\n\n" for row in range(rows))
     batch, _ = read(content)
     assert batch.tokens.to_pylist() == [f"w {row}x" for row in range(rows)]

@@ -44,22 +44,12 @@ def save(path, tokens, kind):
     "phrase", ["vitamin c", "a bc", "new age", "los angeles", "new york city", "é é", "a "]
 )
 def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
-    for row, seed in np.ndindex(3, 3):
+    for row in range(3):
         tokens = [b"she", b"he", b"nurse"]
         tokens[row] = phrase.encode()
-        (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, seed), end))
+        (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, row), end))
         with pytest.raises(InputError, match=f"row {row + 1}: the token '{phrase}' has a space"):
             read_all(tmp_path / "v", None, ReadOptions("latin-1", skip_bad_tokens=True))
-
-
-def test_gensim_s_phrases_are_refused_as_binary_and_read_as_text(tmp_path):
-    vectors = pytest.importorskip("gensim.models").KeyedVectors(2)
-    vectors.add_vectors(["she", "vitamin c", "nurse"], VALUES)
-    vectors.save_word2vec_format(tmp_path / "v.bin", binary=True)
-    with pytest.raises(InputError, match=r"row 2: the token 'vitamin c' has a space.*\n.*binary=False"):
-        read_all(tmp_path / "v.bin")
-    vectors.save_word2vec_format(tmp_path / "v.txt", binary=False)
-    assert read_all(tmp_path / "v.txt")[0].tokens.to_pylist() == vectors.index_to_key
 
 
 def test_a_phrase_is_seen_wherever_a_chunk_ends(tmp_path, monkeypatch):

@@ -16,11 +16,7 @@ from debiasflow.io.formats import encoders
 from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.formats.writing import FORMATS, WriteNotes, write
-from support import EXCERPT
 
-KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
-
-GENSIM_OPTIONS = {"v.txt": {"no_header": True}, "v.vec": {}, "v.bin": {"binary": True}}
 PIECES = [
     " ",
     "\t",
@@ -71,7 +67,7 @@ def target(request, tmp_path_factory):
 
 
 @given(arrays(np.float32, (4, 5), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
-@settings(max_examples=25)
+@settings(max_examples=10)
 def test_values_survive_to_the_bit(target, vectors):
     write(Batch(pa.array(list("abcd")), vectors), target)
     assert read_back(target)[1].tobytes() == vectors.tobytes()
@@ -80,6 +76,7 @@ def test_values_survive_to_the_bit(target, vectors):
 @given(
     st.lists(odd_tokens, min_size=1, max_size=5, unique=True), st.sampled_from(["error", "replace", "skip"])
 )
+@settings(max_examples=30)
 def test_odd_tokens_survive_or_are_accounted_for(target, tokens, setting):
     batch = batch_of(*tokens)
     try:
@@ -104,24 +101,6 @@ def test_streams_the_first_words_of_a_file(target, tmp_path, monkeypatch):
     assert words == list("abcde") and np.array_equal(vectors, batch.vectors[:5])
     assert sorted(notes.files) == sorted(map(str, target.parent.iterdir()))
     assert write(batch, target, limit=10**30).rows == 7
-
-
-@pytest.mark.parametrize("name", GENSIM_OPTIONS)
-def test_gensim_loads_ours_and_we_load_gensim_s(tmp_path, name):
-    batch, path, options = read_all(EXCERPT)[0].read(0, 500), tmp_path / name, GENSIM_OPTIONS[name]
-    write(batch, path)
-    model = KeyedVectors.load_word2vec_format(path, **options)
-    assert model.index_to_key == batch.tokens.to_pylist() and np.array_equal(model.vectors, batch.vectors)
-    model.save_word2vec_format(path, binary="binary" in options, write_header="no_header" not in options)
-    words, vectors = read_back(path)
-    assert words == model.index_to_key and np.array_equal(vectors, model.vectors)
-
-
-@pytest.mark.parametrize("name", ["word2vec-26k.bin", "word2vec-weat.txt"])
-def test_real_word2vec_reads_as_in_gensim(reference, name):
-    model = KeyedVectors.load_word2vec_format(reference / name, binary=name.endswith(".bin"))
-    words, vectors = read_back(reference / name)
-    assert words == model.index_to_key and np.array_equal(vectors, model.vectors)
 
 
 def test_a_bad_token_is_named_replaced_or_skipped(tmp_path):

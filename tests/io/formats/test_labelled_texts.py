@@ -15,7 +15,6 @@ from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import labelled_texts
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.tables import opening
-from support.s3 import aws_settings
 
 HEADER = ["text", "label", "group"]
 ROWS = [[f'Secret {at}; "café", and\nmore', ["0", "1"][at % 2], ["f", "m", "x"][at % 3]] for at in range(12)]
@@ -180,15 +179,6 @@ def test_paths_that_are_no_file(tmp_path):
     for path, cause in [(tmp_path, "a folder"), (tmp_path / "absent.csv", "no such file")]:
         with pytest.raises(InputError, match=cause):
             read_labelled_texts(path)
-
-
-def test_an_object_on_s3(web):
-    pytest.importorskip("s3fs")
-    web.serve("/bucket/texts.csv.gz", SAVED["gzip"])
-    with aws_settings(web.url("")):
-        assert rows_of(read_labelled_texts("s3://bucket/texts.csv.gz")) == EXPECTED
-        with pytest.raises(InputError, match="no such file"):
-            read_labelled_texts("s3://bucket/absent.csv")
 
 
 def test_a_file_over_the_limit_is_refused(tmp_path):

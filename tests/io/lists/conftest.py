@@ -1,18 +1,28 @@
 import pytest
 
 from debiasflow import InputError
-from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.core.text import read_small
+from debiasflow.io.lists import loading
+
+LONG = ("men", "wordsim353", "first_names", "counterparts", "gender_specific", "professions")
+
+
+def read_top_of_long_lists(path):
+    """Most of a folder's time would go to parsing these bundled lists again."""
+    content = read_small(path)
+    return b"".join(content.splitlines(True)[:40]) if path.stem in LONG else content
 
 
 @pytest.fixture
-def load(tmp_path):
+def load(tmp_path, monkeypatch):
     """load(names_csv=...) writes names.csv, and loads the folder."""
+    monkeypatch.setattr(loading, "read_small", read_top_of_long_lists)
 
     def write_and_load(**files):
         for name, content in files.items():
             path = tmp_path / ".".join(name.rsplit("_", 1))
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_wordlists(tmp_path)
+        return loading.load_wordlists(tmp_path)
 
     return write_and_load
 

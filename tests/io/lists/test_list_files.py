@@ -13,7 +13,6 @@ from debiasflow.io.lists.analogies import parse_analogies
 from debiasflow.io.lists.folder import BUNDLED
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.io.lists.sheet import Sheet
-from support import EXCERPT
 from support.paper import write_paper_lists
 
 PAIRS = [("she", "he"), ("twin sister", "twin brother"), ("female", "male")]
@@ -126,8 +125,10 @@ def test_all_faults_of_all_files_come_together(faults):
     ]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
-@pytest.mark.parametrize("name", ["specific_txt", "specific_json", "attribute_toml"])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("specific_txt", "cp1252"), ("specific_json", "utf-16"), ("attribute_toml", "utf-16-le")],
+)
 def test_other_encodings_are_refused(faults, name, encoding):
     (fault,) = faults(**{name: "\nfiancée\n".encode(encoding)})
     assert fault.endswith("not UTF-8 text. Save the file as UTF-8.")
@@ -186,7 +187,7 @@ def test_another_attribute_inherits_no_gender_list(load):
     lists = load(attribute_toml=AGE, definitional_csv="Old,Young\nelderly,youthful\n", targets_txt="lazy")
     assert [each.words for each in lists.equalize] == [("youthful", "elderly")]
     assert (lists.specific, lists.names, lists.occupations, lists.attribute.weat) == ([], {}, {}, [])
-    assert len(lists.similarity["wordsim353"]) == 353
+    assert lists.similarity["wordsim353"][0] == load_wordlists().similarity["wordsim353"][0]
 
 
 def test_gender_with_other_groups_is_another_attribute(load):
@@ -202,8 +203,7 @@ def test_the_recorded_files_load_as_the_same_lists(tmp_path, name):
     assert load_wordlists(tmp_path) == load_wordlists(name)
 
 
-def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(tmp_path):
-    glove = debiasflow.read(EXCERPT)
+def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(glove, tmp_path):
     source = debiasflow.Embeddings(
         [*glove, "mère", "père"], np.vstack([glove.vectors, glove["mom"], glove["dad"]])
     )

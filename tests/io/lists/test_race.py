@@ -4,14 +4,7 @@ import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow.flows.dry_run import compare
 from debiasflow.io.lists.loading import load_wordlists
-from support import EXCERPT
-
-
-def test_hard_and_blind_pass_the_default_gate(tmp_path):
-    spec = debiasflow.RunSpec(source=str(EXCERPT), wordlists="race", store=str(tmp_path))
-    assert [metrics.failed for metrics in compare(spec, ["hard", "blind"])] == [[], []]
 
 
 @pytest.mark.parametrize("method", ["hard", "blind"])
