@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import traceback
 import warnings
 from contextlib import suppress
 from typing import Annotated
@@ -12,8 +13,12 @@ import typer
 from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions, wordlists
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit
-from debiasflow.core.errors import DataWarning, DebiasflowError, outside_failures
+from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
+from debiasflow.core.redaction import redact
 from debiasflow.flows.supervision.interrupts import resend_dropped_interrupts
+
+_UNEXPECTED = 4
+_READER_GONE = 141  # as a shell reports any program whose output is cut off, by `head` for example
 
 app = typer.Typer(
     add_completion=False,
@@ -45,13 +50,33 @@ def overview(
     SOURCE is a catalogue name, a path, a URL or a REF. A REF is NAME, NAME@3, NAME@latest or NAME@alias.
     End it with @sha256:DIGEST to refuse any other vectors.
 
-    Exit status: 0 done; 1 a check said no; 2 bad input; 3 the network or disk failed.
+    Exit status: 0 done; 1 a check said no; 2 bad input; 3 the network or disk failed; 4 an unexpected error.
     """
 
 
 def main() -> None:
+    status = _UNEXPECTED
+    try:
+        with outside_failures():
+            _prepare_process()
+            status = _run_command()
+    except DebiasflowError as error:
+        status = error.exit_status
+        note(str(error))
+    except KeyboardInterrupt:
+        status = 130
+    except BaseException as error:  # Python's own status for it is 1, which here means that a check said no
+        note(redact(traceback.format_exc() if sys.flags.dev_mode else f"{type(error).__name__}: {error}"))
+        note("This error was unexpected. To see where it arose, run again with PYTHONDEVMODE=1.")
+    finally:
+        # Unloading the big libraries takes seconds, and an interrupted thread would print a traceback.
+        os._exit(status)
+
+
+def _prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    os.environ["DO_NOT_TRACK"] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     resend_dropped_interrupts()
     prepare_quick_exit()
@@ -59,19 +84,18 @@ def main() -> None:
     warnings.showwarning = lambda message, category, *_, **__: (
         note(f"Warning: {message}") if issubclass(category, DataWarning) else None
     )
-    status = 0
+
+
+def _run_command() -> int:
     try:
-        with outside_failures():
-            try:
-                app(prog_name="debiasflow")
-            except SystemExit as ended:
-                status = int(ended.code or 0)
-            with suppress(BrokenPipeError):
-                sys.stdout.flush()
-    except DebiasflowError as error:
-        note(str(error))
-        status = error.exit_status
-    except KeyboardInterrupt:
-        status = 130
-    # Unloading the big libraries takes seconds, and an interrupted thread would print a traceback.
-    os._exit(status)
+        status = app(prog_name="debiasflow")
+    except SystemExit as ended:
+        status, cause = ended.code or 0, ended.__context__
+        # Typer also exits with 1 after a broken pipe or an EOFError, and so may a library.
+        if status not in (0, 2) and not isinstance(cause, typer.Exit):
+            if any(isinstance(each, BrokenPipeError) for each in exception_chain(cause)):
+                return _READER_GONE
+            raise (cause and cause.__cause__) or cause or ended from None
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    return int(status)

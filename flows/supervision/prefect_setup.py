@@ -1,5 +1,6 @@
 """Imports Prefect and sets it up for our runs, without changing it for the program's own flows."""
 
+import gc
 import logging.config
 import os
 import threading
@@ -12,7 +13,10 @@ from importlib import import_module
 from typing import Any
 from urllib.request import getproxies
 
+from debiasflow.core.errors import InputError
+from debiasflow.core.redaction import redact
 from debiasflow.flows.supervision.interrupts import held_interrupts
+from debiasflow.flows.supervision.users_settings import require_readable
 
 _DRAIN_SECONDS = 10
 _lock = threading.RLock()
@@ -21,20 +25,38 @@ _in_own_run = ContextVar("in_own_run", default=False)
 
 
 def import_prefect() -> None:
-    """Call it before anything else imports Prefect. Later calls cost nothing."""
+    """Call it before anything else imports Prefect."""
+    require_readable()
     with _lock:
         _import_once()
 
 
 @cache
 def _import_once() -> None:
-    with held_interrupts(), untracked():
+    with untracked():
         usual, logging.config.dictConfigClass = logging.config.dictConfigClass, _PrefectLoggersOnly
         try:
-            import_module("prefect.main")
+            import_large("prefect.main")
+        except ValueError as error:
+            raise InputError(redact(f"Prefect can't use its settings: {error}")) from error
         finally:
             logging.config.dictConfigClass = usual
-        import_module("debiasflow.flows.debias")  # Prefect would report the first flow that is defined
+        import_large("debiasflow.flows.debias")  # Prefect would report the first flow that is defined
+
+
+def import_large(module: str) -> None:
+    """Imports make no garbage, and collecting would take a third of their time."""
+    with _lock, held_interrupts():
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            import_module(module)
+        finally:
+            if not gc.get_freeze_count():
+                gc.freeze()  # this pair makes the new objects old, so the next collection skips them
+                gc.unfreeze()
+            if was_collecting:
+                gc.enable()
 
 
 @contextmanager

@@ -2,19 +2,22 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
+
+from packaging.version import Version
 
 from debiasflow.core.cache import cache_folder
 from debiasflow.core.children import child_process
 from debiasflow.core.errors import OutsideError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.supervision.prefect_setup import drain_records, import_prefect, own_run, untracked
+from debiasflow.flows.supervision.users_settings import how_to_unset, may_name_api
 
 
 @dataclass(frozen=True)
@@ -38,41 +41,47 @@ def prefect_api(
         The address of the UI, and whether the server is ours.
     """
     with untracked(), ExitStack() as stack:
-        # Only Prefect knows whether a profile names an API, and importing it takes seconds. So where earlier
-        # runs used our server, it starts first, and is stopped again if it isn't needed.
-        early = stack.enter_context(ExitStack())
-        if "prefect" not in sys.modules and not os.environ.get("PREFECT_API_URL"):
-            with suppress(OSError):  # if the server is needed, starting it fails again below
-                if _home().exists():
-                    early.enter_context(_SERVER.running(port, with_scheduler))
+        if is_ours := not has_api():
+            stack.enter_context(_SERVER.running(port, with_scheduler))
         import_prefect()
-        from prefect.context import FlowRunContext, TaskRunContext
         from prefect.settings import get_current_settings
 
         settings = get_current_settings()
-        api = Api(redact(settings.ui_url or settings.api.url or ""), is_ours=False)
-        if FlowRunContext.get() or TaskRunContext.get():
-            meanwhile()
-            yield api
-            return
-        stack.enter_context(own_run())
-        stack.enter_context(_api_failures())
-        if settings.api.url:
-            early.close()
-            _require_reachable(settings.api.url)
-            stack.callback(drain_records)
-            meanwhile()
-        else:
-            stack.enter_context(_SERVER.running(port, with_scheduler))
-            early.close()
-            meanwhile()
-            api = Api(_SERVER.origin(), is_ours=True)
-            stack.enter_context(_pointed_at(api.ui_url))
-        yield api
+        if not _is_in_run():
+            stack.enter_context(own_run())
+            stack.enter_context(_api_failures())
+            if settings.api.url and not is_ours:
+                _require_reachable(settings.api.url)
+                stack.callback(drain_records)
+        meanwhile()
+        if is_ours:
+            stack.enter_context(_pointed_at(_SERVER.origin()))
+        yield Api(_SERVER.origin() if is_ours else redact(settings.ui_url or settings.api.url or ""), is_ours)
+
+
+def has_api() -> bool:
+    """Whether a flow would be recorded without our server. Prefect is imported only if that may be so."""
+    if not may_name_api():
+        return False
+    import_prefect()
+    from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url) or _is_in_run()
+
+
+def _is_in_run() -> bool:
+    from prefect.context import FlowRunContext, TaskRunContext
+
+    return bool(FlowRunContext.get() or TaskRunContext.get())
 
 
 def _home() -> Path:
-    return cache_folder() / "prefect"
+    """Prefect can't read the database of a later version of itself, so that one is left as it is."""
+    home, ours = cache_folder() / "prefect", version("prefect")
+    with suppress(OSError, ValueError):
+        if Version((home / "migrated").read_text()) > Version(ours):
+            return home / ours
+    return home
 
 
 class _SharedServer:
@@ -128,14 +137,11 @@ class _SharedServer:
                 return f"http://127.0.0.1:{int(self._port)}"
             self._log.seek(0)
             log = self._log.read().decode(errors="replace").splitlines()
-        cause = next(
-            (line for line in reversed(log) if "Error" in line or "in use" in line), "no reason given"
-        )
-        raise OutsideError(
-            f"The Prefect server did not start: {cause}\n"
-            f"Check the port and the free space in {cache_folder()}, "
-            "or set PREFECT_API_URL to your own server."
-        )
+        cause = next((line for line in reversed(log) if "Error" in line), "no reason given")
+        advice = f"Check the free space for {_home()}, or delete that folder: it is only a cache."
+        if "while attempting to bind" in cause:
+            advice = "Choose another --port."
+        raise OutsideError(f"The Prefect server did not start: {cause}\n{advice}")
 
 
 _SERVER = _SharedServer()
@@ -164,7 +170,7 @@ def _require_reachable(url: str) -> None:
         if error := client.api_healthcheck():
             raise OutsideError(
                 redact(f"The Prefect API at {url} does not answer: {error}\n")
-                + "Start it, or unset PREFECT_API_URL, and debiasflow will run one of its own."
+                + f"Start it, or {how_to_unset(url)}, and debiasflow will run one of its own."
             )
 
 

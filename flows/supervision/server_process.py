@@ -54,6 +54,9 @@ def main(home: Path, port: int, with_scheduler: bool) -> None:
         gc.freeze()
         gc.enable()
         print(port, file=sys.__stdout__, flush=True)
+        # FastAPI builds its routes when it first searches them. Let it, while the parent still imports.
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.sendall(b"GET /api/no-such-route HTTP/1.0\r\n\r\n")
 
     settings = _SETTINGS | {f"SERVICES_{name}_ENABLED": str(with_scheduler) for name in _ONLY_FOR_SERVE}
     os.environ.update(

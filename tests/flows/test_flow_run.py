@@ -101,11 +101,24 @@ def test_a_damaged_database_is_made_anew_by_two_runs_at_once(tmp_path, run_id):
             assert records.has_whole_run(run_id(run.output.splitlines()[-1]), rejected=run is strict)
 
 
-def test_a_configured_server_that_is_down(tmp_path):
+@pytest.mark.parametrize("place", ["PREFECT_API_URL", "profiles.toml"])
+def test_a_configured_server_that_is_down(tmp_path, place):
     url = closed_url("/api").replace("//", "//user:hunter2@")
-    done = command("run", EXCERPT, "--store", tmp_path, status=3, env=os.environ | {"PREFECT_API_URL": url})
-    assert "does not answer" in done.stderr
+    (tmp_path / "profiles.toml").write_text(f'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{url}"\n')
+    env = os.environ | {"PREFECT_HOME": str(tmp_path), place: url}
+    done = command("run", EXCERPT, "--store", tmp_path / "store", status=3, env=env)
+    assert "does not answer" in done.stderr and place in done.stderr.splitlines()[-1]
     assert "hunter2" not in done.stderr
+
+
+def test_the_database_of_a_later_prefect_is_left_alone(tmp_path):
+    (tmp_path / "prefect").mkdir()
+    (tmp_path / "prefect" / "migrated").write_text("3.100.0")
+    (tmp_path / "prefect" / "prefect.db").write_text("of another shape")
+    command(
+        "run", EXCERPT, "--store", tmp_path / "store", env=os.environ | {"DEBIASFLOW_CACHE": str(tmp_path)}
+    )
+    assert (tmp_path / "prefect" / "prefect.db").read_text() == "of another shape"
 
 
 def start_stalled(web, tmp_path, name, **options):
