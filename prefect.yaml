@@ -12,6 +12,8 @@ deployments:
     parameters:
       # An absolute path on the workers. Relative paths in the file start from its folder.
       config: "{{ $DEBIASFLOW_CONFIG }}"
+    # The form lists the methods that are installed here. The workers may have further ones.
+    enforce_parameter_schema: false
     work_pool:
       name: debiasflow
     schedules:

@@ -24,12 +24,16 @@ class _Lines(Watcher):
     def __init__(self, steps: Sequence[str]) -> None:
         self._steps = steps
         self._started: dict[str, float] = {}
+        self._shown: set[str] = set()
 
     def progress(self, step: str, done: int, total: int | None) -> None:
         self._started.setdefault(step, time.monotonic())
 
     def finished(self, step: str) -> None:
-        seconds = time.monotonic() - self._started.pop(step)
+        if step in self._shown:  # its work was done before Prefect started
+            return
+        self._shown.add(step)
+        seconds = time.monotonic() - self._started[step]
         note(f"[{self._steps.index(step) + 1}/{len(self._steps)}] {step} ({seconds:.1f} s)")
 
 

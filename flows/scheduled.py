@@ -4,18 +4,21 @@ import json
 import logging
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from prefect import flow
+from prefect import flow, get_client
 from prefect.client.schemas.objects import FlowRun
+from prefect.context import FlowRunContext
 from prefect.exceptions import FailedRun
-from prefect.states import Completed, Failed, State
+from prefect.states import Cancelled, Completed, Failed, State
+from pydantic import Field
 
 from debiasflow.core.display import now, printable
-from debiasflow.core.errors import DebiasflowError
+from debiasflow.core.errors import CancelledError, DebiasflowError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
 from debiasflow.flows.supervision.webhook import describe, outcome_of, tell
+from debiasflow.methods.registry import METHODS
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome
 from debiasflow.tasks._step import log
@@ -25,6 +28,8 @@ SERVE_VARIABLE = "DEBIASFLOW_SERVE"
 
 # A webhook, the embedding's name, and what went wrong.
 Failure = tuple[str | None, str | None, Exception]
+# The form in Prefect's UI offers the methods that are installed where the deployment is made.
+MethodName = Annotated[str, Field(json_schema_extra=lambda schema: schema.update(enum=list(METHODS)))]
 
 
 class RegenerationError(FailedRun):
@@ -46,12 +51,15 @@ def _tell_webhooks(flow: Any, flow_run: Any, state: State[Any]) -> None:
 
 @flow(name="debiasflow-regenerate", on_failure=[_tell_webhooks], persist_result=False)
 def regenerate(
-    config: str | None = None, method: str | None = None, wordlists: str | None = None, force: bool = False
+    config: str | None = None,
+    method: MethodName | None = None,
+    wordlists: str | None = None,
+    force: bool = False,
 ) -> list[Outcome]:
     """Run every embedding that the config file names. One that fails doesn't stop the others.
 
     Args:
-        config: The path of a config file, on the machine that does the run.
+        config: The path of a config file, on the machine that does the run. Empty means the usual one.
         method: The debiasing method, such as hard or blind. It outranks the config file and the flags.
         wordlists: A folder of word lists, or a bundled set such as religion. It outranks them too.
         force: Publish a version even if nothing has changed.
@@ -64,9 +72,8 @@ def regenerate(
     failures: list[Failure] = []
     lines = []
     try:
-        specs = _specs(
-            config, {"method": method or None, "wordlists": wordlists or None, "force": force}, served
-        )
+        typed = {"method": method or None, "wordlists": wordlists or None, "force": force}
+        specs = _specs(config, typed, served or {"config": _deployed_config()})
     except DebiasflowError as error:
         specs, failures = [], [(served.get("webhook"), None, error)]
         lines.append(announce(describe(None, error), logging.ERROR))
@@ -74,6 +81,9 @@ def regenerate(
         try:
             outcomes.append(run_steps(spec))
             lines.append(announce(str(outcomes[-1])))
+        except CancelledError as error:
+            cancelled: Any = Cancelled(message="\n".join([*lines, str(error)]), data=error)
+            return cancelled
         except Exception as error:
             outcomes.append(outcome_of(spec.embedding_name, error))
             failures.append((spec.webhook, spec.embedding_name, error))
@@ -89,6 +99,15 @@ def served_settings() -> dict[str, Any]:
     return dict(json.loads(os.environ.get(SERVE_VARIABLE, "{}")))
 
 
+def _deployed_config() -> str | None:
+    """A run whose `config` was cleared in the form still belongs to its deployment."""
+    context = FlowRunContext.get()
+    if not (context and context.flow_run and (deployment := context.flow_run.deployment_id)):
+        return None
+    with get_client(sync_client=True) as client:
+        return client.read_deployment(deployment).parameters.get("config")
+
+
 def targets_of(run: FlowRun, served: dict[str, Any]) -> list[tuple[str, str]]:
     """The store and name of each embedding of a run, as its config file now gives them."""
     try:
@@ -100,8 +119,11 @@ def targets_of(run: FlowRun, served: dict[str, Any]) -> list[tuple[str, str]]:
 
 def _specs(config: str | None, typed: dict[str, Any], served: dict[str, Any]) -> list[RunSpec]:
     """What was typed for this run outranks the flags of `serve`. That includes another config file."""
-    flags, defaults = served.get("flags", {}), {}
-    if config != served.get("config", config):
+    flags, defaults, usual = served.get("flags", {}), {}, served.get("config")
+    config = os.path.expanduser((config or "").strip())  # noqa: PTH111
+    if not config or (usual and Path(config).resolve() == Path(usual).resolve()):
+        config = usual
+    else:
         flags, defaults = {}, flags
     typed = {key: value for key, value in typed.items() if value is not None}
     return load_specs(Path(config) if config else None, flags | typed | {"unattended": True}, defaults)

@@ -3,19 +3,23 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Task, get_run_logger
+import httpx
+from prefect import Task, get_client, get_run_logger
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, TaskRunContext
-from prefect.exceptions import TerminationSignal
-from prefect.runtime import task_run
-from prefect.states import State
+from prefect.exceptions import ObjectNotFound, TerminationSignal
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, State
+from prefect.utilities.annotations import BaseAnnotation, opaque
 
 from debiasflow.core.display import printable
-from debiasflow.core.errors import TransientError, exception_chain, outside_failures
+from debiasflow.core.errors import CancelledError, TransientError, exception_chain, outside_failures
 from debiasflow.core.progress import watcher
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warnings_copied_to
@@ -24,6 +28,8 @@ Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 RETRY_SECONDS = [2.0, 8.0]
+# The first step's result and warnings, if its work was done before Prefect started.
+_ahead: ContextVar[list[tuple[Future[Any], list[str]]]] = ContextVar("ahead")
 
 
 class _Step(Task[Arguments, Value]):
@@ -31,7 +37,15 @@ class _Step(Task[Arguments, Value]):
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         with _unmasked_interrupts():
-            return (super().__call__ if FlowRunContext.get() else self.fn)(*arguments, **keywords)
+            if not FlowRunContext.get():
+                return self.fn(*arguments, **keywords)
+            # Each value holds the earlier ones. Looking inside, Prefect would link a step to all before it.
+            values = [each if isinstance(each, BaseAnnotation) else opaque(each) for each in arguments]
+            call: Any = super().__call__
+            result = call(*values, **keywords)
+        if isinstance(result, State) and result.is_cancelled() and not keywords.get("return_state"):
+            raise CancelledError(result.message)
+        return result
 
 
 def step(name: str) -> Callable[[Callable[Arguments, Value]], Callable[Arguments, Value]]:
@@ -42,12 +56,16 @@ def step(name: str) -> Callable[[Callable[Arguments, Value]], Callable[Arguments
         def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Value:
             watcher().progress(name, 0, None)
             with outside_failures(), warnings_copied_to(lambda message: log(message, logging.WARNING)):
-                result = function(*arguments, **keywords)
+                try:
+                    result = function(*arguments, **keywords)
+                except CancelledError as error:
+                    state: Any = Cancelled(message=str(error))  # if it raised, the step would show as failed
+                    return state
             watcher().finished(name)
             return result
 
-        def run_name() -> str:
-            first = next(iter(task_run.parameters.values()))
+        def run_name(parameters: dict[str, Any]) -> str:
+            first = next(iter(parameters.values()))
             return f"{function.__name__}-{getattr(first, 'spec', first).embedding_name}"
 
         return _Step(
@@ -68,6 +86,35 @@ def log(message: str, level: int = logging.INFO) -> None:
     """Write to the run's log in Prefect, if there is a run."""
     if FlowRunContext.get() or TaskRunContext.get():
         get_run_logger().log(level, printable(redact(" ".join(message.splitlines()))))
+
+
+@contextmanager
+def handing_on(result: Future[Any] | None, warnings: list[str]) -> Iterator[None]:
+    token = _ahead.set([(result, warnings)] if result else [])
+    try:
+        yield
+    finally:
+        _ahead.reset(token)
+
+
+def done_ahead(work: Callable[[Any], Value], argument: object) -> Value:
+    """`work(argument)`, or the result or error that `handing_on` has for it. A retry does the work anew."""
+    if not _ahead.get(None):
+        return work(argument)
+    result, warnings = _ahead.get().pop()
+    for message in warnings:
+        log(message, logging.WARNING)
+    value: Value = result.result()
+    return value
+
+
+def refuse_if_cancelled() -> None:
+    """Stop the run if someone has cancelled it in Prefect. An API that doesn't answer stops nothing."""
+    if FlowRunContext.get() or TaskRunContext.get():
+        with suppress(httpx.HTTPError, ObjectNotFound), get_client(sync_client=True) as client:
+            state = client.read_flow_run(flow_run.id).state if flow_run.id else None
+            if state and (state.is_cancelling() or state.is_cancelled()):
+                raise CancelledError("The run was cancelled.")
 
 
 def _is_transient(task: Any, run: Any, state: State[Any]) -> bool:

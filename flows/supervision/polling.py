@@ -29,6 +29,8 @@ from debiasflow.flows.supervision.stopped_runs import (
     close_killed_runs,
     close_run,
     close_steps,
+    log_ending,
+    undo_late_cancels,
     unfinished_runs,
     what_was_published,
 )
@@ -52,6 +54,8 @@ class Poller:
                     announce("The schedule is switched on again." if switched_on else SWITCHED_OFF)
                 if server_is_ours:
                     close_killed_runs(self.client)
+                for message in undo_late_cancels(self.client, deployment_id={"any_": [self.deployment.id]}):
+                    announce(message)
                 if run := self._next_due():
                     self._execute(run)
                 answering = True
@@ -102,7 +106,8 @@ class Poller:
         if asked and asked.is_paused():
             close_steps(self.client, run.id, Cancelled(message="The run was paused."))
             published = what_was_published(run.id, targets_of(run, self.served))
-            announce(f"The run was paused, and starts over when it is resumed. {published}".strip())
+            message = f"The run was paused, and starts over when it is resumed. {published}".strip()
+            log_ending(self.client, run.id, announce(message))
         elif asked:
             announce(self._close(run, "The run was cancelled.", cancelled=True))
         elif child.returncode:

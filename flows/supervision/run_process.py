@@ -1,6 +1,7 @@
 """One scheduled run, as a child process: its memory is given back, and its crash stops no schedule."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -37,6 +38,10 @@ def main(flow_run_id: UUID) -> None:
         raise Abort("The run was stopped.")
 
     warnings.showwarning = show_ours
+    # After Abort, Prefect would log the last state that it knew as the run's ending.
+    logging.getLogger("prefect.flow_runs").addFilter(
+        lambda line: not line.getMessage().startswith("Finished in state Running")
+    )
     with prefect_api(), get_client(sync_client=True) as client:
         run = client.read_flow_run(flow_run_id)
         try:

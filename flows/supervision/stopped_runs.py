@@ -1,8 +1,10 @@
 """Records the true state of a run that was stopped or killed, and so could not record its own."""
 
 import json
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -24,8 +26,10 @@ _UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
 Target = tuple[str, str]
 
 
-def unfinished_runs(client: SyncPrefectClient, **conditions: Any) -> list[FlowRun]:
-    wanted = conditions | {"state": {"type": {"any_": _UNFINISHED}}}
+def unfinished_runs(
+    client: SyncPrefectClient, states: list[str] = _UNFINISHED, **conditions: Any
+) -> list[FlowRun]:
+    wanted = conditions | {"state": {"type": {"any_": states}}}
     return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(wanted))
 
 
@@ -43,7 +47,24 @@ def close_run(
     state: State[Any] = (Cancelled if cancelled else Crashed)(message=message)
     close_steps(client, run, state)
     client.set_flow_run_state(run, state, force=True)
+    log_ending(client, run, message)
     return message
+
+
+def log_ending(client: SyncPrefectClient, run: UUID, message: str) -> None:
+    line = {"name": "prefect.flow_runs", "level": logging.WARNING, "timestamp": datetime.now(UTC).isoformat()}
+    client.create_logs([line | {"message": message, "flow_run_id": str(run)}])
+
+
+def undo_late_cancels(client: SyncPrefectClient, **conditions: Any) -> Iterator[str]:
+    """The UI can cancel a run that has just ended. It gets its ending back, and the message is yielded."""
+    for run in unfinished_runs(client, ["CANCELLING"], **conditions):
+        states = sorted(client.read_flow_run_states(run.id), key=lambda state: state.timestamp)
+        ending = [state for state in states if not state.is_cancelling()][-1]
+        if ending.is_final():
+            message = f"The run had ended before it was cancelled. {ending.message or ''}".strip()
+            client.set_flow_run_state(run.id, ending.fresh_copy(message=message, data=None), force=True)
+            yield message
 
 
 def what_was_published(run: UUID, targets: Iterable[Target]) -> str:

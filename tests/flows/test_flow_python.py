@@ -13,7 +13,9 @@ from pathlib import Path
 
 import httpx
 import pytest
-from prefect import flow
+from prefect import flow, get_client
+from prefect.runtime import flow_run
+from prefect.states import Cancelling
 
 import debiasflow
 from debiasflow.flows.scheduled import RegenerationError, regenerate
@@ -74,7 +76,7 @@ class TestWithOneServer:
             found = ask("task_runs", flow_runs={"id": {"any_": [run["id"]]}}, sort="EXPECTED_START_TIME_ASC")
             # The server writes a task's row, with its `state_type`, a moment before its `state`.
             states = [each["state"]["type"] for each in found if each["state"]]
-            return sum(state in ("COMPLETED", "FAILED") for state in states) == count and found
+            return sum(state in ("COMPLETED", "FAILED", "CANCELLED") for state in states) == count and found
 
         return {each["name"].partition("-")[0]: each for each in wait_for(ended)}
 
@@ -148,6 +150,22 @@ class TestWithOneServer:
         )
         assert [event["status"] for event in told()] == ["rejected"]
 
+    @pytest.mark.parametrize(
+        "start", [lambda: debiasflow.run(config="config.toml"), lambda: regenerate("config.toml")]
+    )
+    def test_a_cancel_just_before_the_commit_publishes_nothing(self, ask, monkeypatch, start):
+        def cancel_while_drawing(*_, **__):
+            with get_client(sync_client=True) as client:
+                client.set_flow_run_state(flow_run.id, Cancelling())
+            return "page"
+
+        monkeypatch.setattr("debiasflow.report.pages.report_page", cancel_while_drawing)
+        with pytest.raises(debiasflow.DebiasflowError, match="cancelled"):
+            start()
+        run = self.last_run(ask)
+        assert run["state_type"] == self.steps(ask, run, 7)["publish"]["state_type"] == "CANCELLED"
+        assert not debiasflow.Store().latest("tiny") and not list(Path().glob("artifacts/runs/*"))
+
     def test_prefect_retries_a_transient_failure_and_no_other(self, ask, web):
         url = web.serve("/tiny.txt", tiny_glove(), failures=[503] * 4)  # as many as one download tries
         assert debiasflow.run(url, config="config.toml").status == "published"
@@ -165,6 +183,13 @@ class TestWithOneServer:
         assert (first.status, second.version) == ("published", 2)
         assert len(self.steps(ask, self.last_run(ask), 7)) == 7
         assert debiasflow.Store().history()["method"].tolist() == ["soft", "inlp"]
+        for same in (None, " ", str(Path("config.toml").absolute())):
+            assert [each.name for each in regenerate(same)] == ["tiny"]
+            assert debiasflow.Store().history()["method"].tolist() == ["soft", "inlp", "leace"]
         with pytest.raises(RegenerationError) as failure:
             regenerate("config.toml", wordlists="absent")
         assert [outcome.status for outcome in failure.value.outcomes] == ["failed"]
+
+
+def test_the_form_offers_the_methods():
+    assert {"hard", "blind"} < set(regenerate.parameters.properties["method"]["anyOf"][0]["enum"])

@@ -177,8 +177,10 @@ def test_every_stopped_run_shows_its_true_state(tmp_path, web, told, records):
         api.set_state(run := until_stalled(), "CANCELLING")
         assert "already published quick@1" in ends_as(run, "Cancelled", "Cancelled")
         assert "Crashed" not in api.history(run)
+        wait_for(lambda: api.last_line(run) == api.state(run)["message"])
+        assert not records.rows("select 1 from log where flow_run_id = ? and message like '%Running(%'", run)
 
-        api.start(deployment, parameters={"force": True})
+        api.start(deployment, parameters={"force": True, "config": None})
         api.set_state(run := until_stalled(), "PAUSED")
         ends_as(run, "Suspended", "Cancelled")
         api.post(f"flow_runs/{run}/resume")
@@ -187,6 +189,13 @@ def test_every_stopped_run_shows_its_true_state(tmp_path, web, told, records):
         serve.expect("ended with status -9")
         assert "quick@3" in api.state(run)["message"]
         assert (api.state(run)["name"], api.steps(run).count("Crashed")) == ("Crashed", 1)
+
+        (tmp_path / "one.toml").write_text(f'store = "store"\nname = "quick"\nsource = "{EXCERPT}"')
+        run = api.start(deployment, parameters={"config": str(tmp_path / "one.toml")})
+        wait_for(lambda: api.state(run)["name"] == "Completed")
+        api.set_state(run, "CANCELLING", force=True)  # the UI's dialog was opened before the end
+        serve.expect("had ended before it was cancelled")
+        assert "quick@3 unchanged" in ends_as(run, "Completed", "Completed")
 
         (tmp_path / "killed.py").write_text(KILLED_FLOW)
         env = {"PYTHONPATH": tmp_path, "PREFECT_API_URL": api.url, "DO_NOT_TRACK": "1"}

@@ -65,6 +65,7 @@ class Records:
         return (
             tasks.keys() == set(expected)
             and all(earlier in tasks[later] for earlier, later in pairwise(expected))
+            and sum(map(len, tasks.values())) == len(expected)  # the chain, and convert to neutralize
             and [key.rpartition("-")[2] for (key,) in artifacts] == ["checks", "summary"]
         )
 
@@ -100,8 +101,13 @@ class Api:
         [schedule] = self.request("GET", f"deployments/{deployment}/schedules")
         self.request("PATCH", f"deployments/{deployment}/schedules/{schedule['id']}", json={"active": active})
 
-    def set_state(self, run, kind):
-        assert self.post(f"flow_runs/{run}/set_state", state={"type": kind})["status"] == "ACCEPT"
+    def set_state(self, run, kind, force=False):
+        answer = self.post(f"flow_runs/{run}/set_state", state={"type": kind}, force=force)
+        assert answer["status"] == "ACCEPT"
+
+    def last_line(self, run):
+        wanted = {"flow_run_id": {"any_": [run]}}
+        return self.post("logs/filter", logs=wanted, sort="TIMESTAMP_DESC", limit=1)[0]["message"]
 
     def state(self, run):
         return self.request("GET", f"flow_runs/{run}")["state"]

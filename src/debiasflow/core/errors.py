@@ -60,6 +60,12 @@ class TransientError(OutsideError):
     """A failure that may be gone in a few seconds, so Prefect retries the task."""
 
 
+class CancelledError(DebiasflowError):
+    """Someone cancelled the run in Prefect."""
+
+    exit_status = 130
+
+
 class DataWarning(UserWarning):
     """Input was usable, but something in it was left out or changed."""
 
