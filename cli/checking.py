@@ -7,7 +7,7 @@ from typer import Option
 
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
-from debiasflow.core.display import precise, threshold
+from debiasflow.core.display import number, precise, threshold
 
 app = typer.Typer()
 
@@ -38,6 +38,14 @@ def check(
             for each in standing.checks
         ]
         show_table(["check", ">value", "limit", "outcome"], rows)
-        untested = "" if standing.downstream else " Whether they are fit for training needs --data."
-        say(f"The vectors passed.{untested}" if standing.passed else "The vectors FAILED.")
+        if found := standing.downstream:
+            say(f"The classifier's accuracy is {number(found.accuracy)}.")
+        for notice in standing.notices():
+            say(notice)
+        verdict = ["The vectors passed." if standing.passed else "The vectors FAILED."]
+        if standing.passed and standing.unmeasured:
+            verdict.append(f"{len(standing.unmeasured)} of the checks had nothing to measure.")
+        if standing.passed and not standing.downstream:
+            verdict.append("Whether they are fit for training needs --data.")
+        say(" ".join(verdict))
     raise typer.Exit(not standing.passed)

@@ -169,7 +169,12 @@ def compare(
                 [each.heading, each.better, *(number(row[each.key]) for row in shown)]
                 for each in columns(runs[0].figures(), rows)
             ),
-            ["Fit for", "", "", *(row["fit_for"] or "rejected" for row in rows)],
+            [
+                "Fit for",
+                "",
+                "",
+                *(row["fit_for"] or ("neither" if row["passed"] else "rejected") for row in rows),
+            ],
         ],
     )
     for metrics in runs:

@@ -1,5 +1,6 @@
 import logging
 
+from debiasflow.core.warning import warn
 from debiasflow.kinds import kind_of
 from debiasflow.report.headlines import problem
 from debiasflow.runs.values import Candidate, Validation
@@ -29,6 +30,8 @@ def validate(candidate: Candidate) -> Validation:
     metrics, words = kind.measure(candidate)
     validation = judge(candidate, metrics, kind.distance, words)
     checks = validation.metrics.checks
+    for notice in validation.metrics.notices():
+        warn(notice)
     for check in validation.metrics.problems:
         log(problem(check), logging.ERROR if check.blocking else logging.WARNING)
     log(f"The gate: {sum(check.outcome == 'passed' for check in checks)} of {len(checks)} checks passed.")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import debiasflow
-from support import EXCERPT
+from support import EXCERPT, ROOT
 from support.web import WebServer
 
 # Parallel tests already fill the cores, and spinning BLAS threads would slow them severalfold.
@@ -42,6 +42,13 @@ def reference():
     if not os.environ.get("DEBIASFLOW_REFERENCE"):
         pytest.skip("set DEBIASFLOW_REFERENCE to a folder filled by tests/fetch_reference.py")
     return Path(os.environ["DEBIASFLOW_REFERENCE"])
+
+
+@pytest.fixture(scope="session")
+def bios():
+    if not (file := ROOT.parent / "shared" / "data" / "bios.csv.gz").exists():
+        pytest.skip("needs the biographies in ../shared/data")
+    return file
 
 
 @pytest.fixture(scope="session")

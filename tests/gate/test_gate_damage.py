@@ -290,12 +290,12 @@ def test_a_weat_score_that_grew_warns_and_does_not_block(tmp_path):
     assert (outcome.status, outcomes["weat_own"]) == ("published", "warning")
 
 
-def test_a_weat_test_without_a_score_warns_with_its_cause(tmp_path):
+def test_a_weat_test_without_a_score_is_not_measured_and_gives_its_cause(tmp_path):
     (tmp_path / "weat.toml").write_text(
         '[own]\nx = ["gal", "gal"]\ny = ["male", "guy"]\na = ["she"]\nb = ["he"]'
     )
     check = read_json(publish(tmp_path / "store", wordlists=str(tmp_path)))["checks"][-1]
-    assert (check["name"], check["outcome"]) == ("weat_own", "warning")
+    assert (check["name"], check["outcome"]) == ("weat_own", "not measured")
     assert "'gal' more than once" in check["claim"]
 
 

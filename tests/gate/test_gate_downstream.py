@@ -9,16 +9,9 @@ import debiasflow
 from debiasflow.core.files import files_under
 from debiasflow.runs.config import load_spec
 from debiasflow.tasks import download, unchanged
-from support import EXCERPT, ROOT
+from support import EXCERPT
 from support.running import publish, read_json
 from support.stores import trail
-
-
-@pytest.fixture(scope="module")
-def bios():
-    if not (file := ROOT.parent / "shared" / "data" / "bios.csv.gz").exists():
-        pytest.skip("needs the biographies in ../shared/data")
-    return file
 
 
 def page(outcome):
@@ -61,17 +54,12 @@ def test_a_gap_over_the_users_own_limit_is_rejected(bios, tmp_path):
         debiasflow.run(EXCERPT, store=tmp_path, config=tmp_path / "limit.toml")
 
 
-def test_texts_without_groups_give_accuracy_and_block_nothing(bios, glove):
-    [row] = debiasflow.compare(glove, ["hard"], data=bios.with_name("sst2.csv.gz"))
-    assert row["passed"] and row["tpr_gap"] is None and row["accuracy"] > 0.65
-
-
 def test_the_data_flag_keeps_the_config_files_columns(tmp_path):
     (tmp_path / "config.toml").write_text('[data]\nfile = "texts.csv"\nlabel_column = "job"')
     own, flagged = (load_spec(tmp_path / "config.toml", flags).data for flags in ({}, {"data": "other.csv"}))
     assert (own.file, flagged.file, flagged.label_column) == (str(tmp_path / "texts.csv"), "other.csv", "job")
     with pytest.raises(debiasflow.InputError, match="with --data"):
-        load_spec(None, {"label_column": "job"})
+        debiasflow.run(EXCERPT, label_column="job")
 
 
 def test_without_texts_the_swap_distance_says_what_hard_does(reference, tmp_path):

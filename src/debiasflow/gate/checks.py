@@ -49,18 +49,25 @@ def figure_checks(metrics: Metrics, limits: Thresholds) -> Iterator[Check]:
 
 def gap_growth(metrics: Metrics) -> Iterator[Check]:
     """The gap is clearly larger when the whole interval of its growth is above zero."""
-    if (change := metrics.downstream) and change.before.texts_without_group < change.before.texts:
-        interval = change.tpr_gap_growth_interval
-        gaps = f"from {number(change.before.tpr_gap)} to {number(change.after.tpr_gap)}"
-        check = Check(
-            name="tpr_gap_growth",
-            claim=f"Growth in the classifier's TPR gap ({gaps}), at the low end of its 95% interval"
-            if interval
-            else "Growth in the classifier's TPR gap; no label has enough texts in two groups",
-            value=interval[0] if interval else None,
-            maximum=0,
-        )
-        yield check.if_measurable(bool(interval))
+    if not (change := metrics.downstream):
+        return
+    # The candidate is at fault only if the source's classifier did learn, and from enough data.
+    could_learn = change.before.learnt and change.before.tpr_gap is not None
+    yield _learnt(change.after).if_measurable(bool(change.after.learnt or could_learn))
+    interval = None if metrics.notices() else change.tpr_gap_growth_interval
+    gaps = f" (from {number(change.before.tpr_gap)} to {number(change.after.tpr_gap)})"
+    claim = "Growth in the classifier's TPR gap"
+    claim += f"{gaps}, at the low end of its 95% interval" if interval else ""
+    check = Check(name="tpr_gap_growth", claim=claim, value=interval[0] if interval else None, maximum=0)
+    yield check.if_measurable(bool(interval))
+
+
+def _learnt(found: Assessment) -> Check:
+    claim = (
+        f"Whether the classifier learnt the labels (1 if its balanced accuracy, {number(found.mean_recall)}, "
+        f"is clearly above chance, {number(found.chance)})"
+    )
+    return Check(name="classifier_learnt", claim=claim, value=int(bool(found.learnt)), minimum=1)
 
 
 def drift_check(metrics: Metrics, limits: Thresholds, measure: str) -> Iterator[Check]:
@@ -77,8 +84,8 @@ def standing_limits(given: Thresholds) -> Thresholds:
 def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iterator[Check]:
     """For `check`. Labelled data was given to test fairness, so a gap that can't be measured fails."""
     if assessment:
-        gap, claim = assessment.tpr_gap, "The classifier's TPR gap between the groups"
-        claim += (
-            "" if gap is not None else "; no label has enough texts in two groups (is --group-column right?)"
-        )
+        yield _learnt(assessment)
+        gap = assessment.tpr_gap if assessment.learnt else None
+        claim = "The classifier's TPR gap between the groups"
+        claim += f" ({assessment.tpr_gap_unmeasured})" if assessment.tpr_gap_unmeasured else ""
         yield Check(name="tpr_gap", claim=claim, value=gap, maximum=limits.max_tpr_gap)

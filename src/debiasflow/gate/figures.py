@@ -70,7 +70,9 @@ def for_attributes(figures: Sequence[Figure], names: Sequence[str]) -> list[Figu
 
 def _downstream(key: str, heading: str, better: Literal["lower", "higher"], meaning: str) -> Figure:
     def read(metrics: "Metrics", stage: "Stage") -> float | None:
-        return getattr(getattr(metrics.downstream, stage), key) if metrics.downstream else None
+        found = getattr(metrics.downstream, stage, None)
+        # A classifier that guesses treats all groups alike, which shows nothing about the vectors.
+        return None if not found or (better == "lower" and found.learnt is False) else getattr(found, key)
 
     return Figure(key, f"{heading}, classifier on your texts", heading, better, read, meaning=meaning)
 

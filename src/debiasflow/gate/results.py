@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from debiasflow.core.display import listed
+from debiasflow.core.display import listed, number
 from debiasflow.gate.figures import Figure, attribute_key
 from debiasflow.io.formats.notes import ReadNotes
 from debiasflow.io.lists.types import Attribute
@@ -89,6 +89,26 @@ class Verdict(Result):
     def checks_for(self, limits: "Thresholds") -> Iterable[Check]:
         """A figure that should have been measured, and wasn't, still gets its check, which then fails."""
 
+    @abstractmethod
+    def assessments(self) -> Sequence[Assessment]:
+        """Of the classifiers that were trained on the user's data."""
+
+    def notices(self) -> list[str]:
+        """If data was given and shows nothing about fairness, why. A reader sees this before any verdict."""
+        for found in self.assessments():
+            if found.learnt is False:
+                return [
+                    "Fairness was not measured. The classifier learnt nothing from your data: its balanced "
+                    f"accuracy is {number(found.mean_recall)}, and chance is {number(found.chance)}."
+                ]
+            if found.tpr_gap is None:
+                return [f"Fairness was not measured. {found.tpr_gap_unmeasured or ''}".strip()]
+        return []
+
+    @property
+    def unmeasured(self) -> list[Check]:
+        return [check for check in self.checks if check.outcome == "not measured"]
+
     @property
     def problems(self) -> list[Check]:
         return [check for check in self.checks if check.outcome in ("failed", "warning")]
@@ -102,6 +122,9 @@ class Standing(Verdict):
     """What `check` finds in an embedding as it stands, with no source to compare it with."""
 
     downstream: Assessment | None = None
+
+    def assessments(self) -> Sequence[Assessment]:
+        return [self.downstream] if self.downstream else []
 
     @abstractmethod
     def subject(self) -> tuple[str, str]:
@@ -144,6 +167,9 @@ class Metrics(Verdict):
 
     @abstractmethod
     def limits(self) -> list[str]: ...
+
+    def assessments(self) -> Sequence[Assessment]:
+        return [self.downstream.before, self.downstream.after] if self.downstream else []
 
     def page_values(self) -> dict[str, Any]:
         """What else the template needs, such as charts."""

@@ -32,7 +32,8 @@ def decide(
 ) -> tuple[Judged, dict[str, Any]]:
     """The figures with the gate's verdict, and the documents that `run_suites` gives."""
     checks, documents = run_suites(list(figures.checks_for(limits)), words)
-    return figures.adding(checks=checks, passed=all(each.outcome != "failed" for each in checks)), documents
+    outcomes = {each.outcome for each in checks}
+    return figures.adding(checks=checks, passed="passed" in outcomes and "failed" not in outcomes), documents
 
 
 def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list[Check], dict[str, Any]]:

@@ -49,14 +49,14 @@ def _warn_if_unlisted(lists: WordLists) -> None:
         )
 
 
-def differing_words(training: Training, eraser: Eraser, result: Table) -> float:
+def differing_words(training: Training, eraser: Eraser, result: Table) -> float | None:
     """How many words differ in any bit from the first of their set. The sets come from the lists afresh."""
     shared = shared_sets(training.attributes, training.options, result.width)
     rows: Rows = np.sort(shared.rows_in(training.source)[0])
     written = result.take(rows)
     _, first, sets = np.unique(shared.set_of(written.tokens), return_index=True, return_inverse=True)
     bits = np.ascontiguousarray(written.vectors).view(np.uint32)
-    return float((bits != bits[first[sets]]).any(axis=1).sum())
+    return float((bits != bits[first[sets]]).any(axis=1).sum()) if len(first) < len(rows) else None
 
 
 def largest_remainder(training: Training, eraser: Eraser, result: Table) -> float:
@@ -65,13 +65,14 @@ def largest_remainder(training: Training, eraser: Eraser, result: Table) -> floa
     return float(np.max([np.abs(batch.vectors @ removed.T).max() for batch in batches(result)]))
 
 
-def name_gap(training: Training, eraser: Eraser, result: Table) -> float:
+def name_gap(training: Training, eraser: Eraser, result: Table) -> float | None:
     """The largest distance between two groups' mean first names. It bounds their mean lean to any word."""
     means = [
         np.array([rows.vectors.mean(axis=0, dtype=np.float64) for rows in groups])
         for groups in _names(training, result)
     ]
-    return float(np.max([np.linalg.norm(each[:, None] - each, axis=-1).max() for each in means], initial=0))
+    gaps = [np.linalg.norm(each[:, None] - each, axis=-1).max() for each in means]
+    return float(np.max(gaps)) if gaps else None
 
 
 BLIND = Method(
@@ -98,7 +99,7 @@ BLIND = Method(
         ),
         Guarantee(
             "names_balanced",
-            "Distance between the groups' mean first names",
+            f"Distance between the groups' mean first names, given {MIN_NAMES} of each",
             1e-4,
             name_gap,
         ),

@@ -42,7 +42,7 @@ class Guarantee:
     name: str
     claim: str
     maximum: float
-    measure: Callable[[Training, Eraser, Table], float]  # given the result
+    measure: Callable[[Training, Eraser, Table], float | None]  # of the result; None if it has no such words
 
 
 @dataclass(frozen=True)

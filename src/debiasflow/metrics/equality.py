@@ -19,8 +19,6 @@ def asymmetry(sets: Matrix, basis: Matrix) -> float:
 
 def on_wrong_side(sets: Matrix, basis: Matrix, ordered: Sequence[bool]) -> int:
     """Pairs whose list names the sides, and that don't have the first positive and the second negative."""
-    if sets.shape[1] != 2:
-        return 0
     lean = sets[np.array(ordered)] @ basis[0]
     return int(((lean[:, 0] < 0) | (lean[:, 1] > 0)).sum())
 

@@ -11,12 +11,17 @@ from debiasflow.runs.config import DataSettings
 from debiasflow.runs.values import Inputs
 
 
-def read_data(data: DataSettings) -> LabelledTexts:
+def text_columns(data: DataSettings) -> tuple[str, str, str, str | None]:
+    """The file, and its columns of texts, labels and groups."""
     if not data.file:
         raise InputError("data.file: Give the file of labelled texts, with --data or as `file` under [data].")
     if isinstance(data.group_column, tuple) or data.vector_column:
         raise InputError("Several group columns, and a vector column, are for records. Add --kind records.")
-    return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
+    return data.file, data.text_column, data.label_column, data.group_column
+
+
+def read_data(data: DataSettings) -> LabelledTexts:
+    return read_labelled_texts(*text_columns(data))
 
 
 def downstream_change(

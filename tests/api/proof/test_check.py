@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import debiasflow
-from support import EXCERPT, ROOT
+from support import EXCERPT
 from support.stores import trail, trail_json
 
 
@@ -60,16 +60,6 @@ def test_limits_come_from_the_config_and_each_attribute_is_judged(glove, debiase
     assert (found["direct_bias.gender"], found["direct_bias.religion"]) == ("passed", "failed")
 
 
-def test_with_labelled_texts_only_blind_passes(glove, debiased):
-    if not (bios := ROOT.parent / "shared" / "data" / "bios.csv.gz").exists():
-        pytest.skip("needs the biographies in ../shared/data")
+def test_with_labelled_texts_only_blind_passes(glove, debiased, bios):
     assert outcomes(debiasflow.check(debiased, data=bios))["tpr_gap"] == "failed"
     assert debiasflow.check(debiasflow.debias(glove, "blind"), data=bios)["passed"]
-
-
-def test_texts_without_groups_cannot_pass_for_a_test_of_fairness(debiased, tmp_path):
-    rows = ["the nurse cares for children,nurse,female", "the surgeon operates on the heart,surgeon,male"]
-    (tmp_path / "texts.csv").write_text("\n".join(["text,label,sex of author", *rows * 40]))
-    result = debiasflow.check(debiased, data=tmp_path / "texts.csv")
-    assert not result["passed"]
-    assert "--group-column" in result["checks"][-1]["claim"]

@@ -21,35 +21,40 @@ if TYPE_CHECKING:
 
 def checks_for(metrics: WordMetrics, limits: Thresholds) -> Iterator[Check]:
     method, parts = METHODS[metrics.method.name], metrics.by_attribute
-    yield from row_checks(metrics, limits)
+    yield from row_checks(metrics, limits, keeps_words=not method.for_training)
     if method.zeroes_projection:
-        yield exact(
-            metrics, "neutral_projection", "Largest projection of a neutralized word", limits.max_projection
-        )
+        claim = "Largest projection of a neutralized word"
+        check = exact(metrics, "neutral_projection", claim, limits.max_projection)
+        yield check.if_measurable(metrics.treatments.get("neutralized") != 0)
     yield from for_each_attribute(parts, lambda each: _pair_checks(each, limits))
     for each in method.guarantees:
-        yield Check(
+        check = Check(
             name=each.name, claim=each.claim, value=metrics.guarantees.get(each.name), maximum=each.maximum
         )
+        yield check.if_measurable(each.name not in metrics.nothing_to_measure)
     if method.needs_frequency_order:
         claim = "Order of the rows (1 if frequent words come first, as the method needs)"
         yield Check(name="frequency_order", claim=claim, value=int(metrics.frequency_order), minimum=1)
     yield from for_each_attribute(parts, lambda each: _list_checks(each, limits, method.for_training))
     yield from result_checks(metrics, limits, metrics.cost.similarity if metrics.cost else {})
     yield from for_each_attribute(parts, _weat_warnings)
+    if method.for_training and metrics.cost:
+        yield from for_each_attribute(parts, _apart_warning)
 
 
 def exact(figures: WordMetrics | WordAttribute, name: str, claim: str, maximum: float) -> Check:
     return Check(name=name, claim=claim, value=figures.integrity.get(name), maximum=maximum)
 
 
-def row_checks(metrics: WordMetrics, limits: Thresholds) -> Iterator[Check]:
+def row_checks(metrics: WordMetrics, limits: Thresholds, keeps_words: bool = True) -> Iterator[Check]:
     check = partial(exact, metrics)
     yield check("different_words", "Rows whose word differs from the source's", 0)
     yield check("non_finite_rows", "Rows with NaN or infinity", 0)
     yield check("length_error", "Largest error in a vector's unit length", limits.max_length_error)
     yield check("wrong_records", "Rows with a wrong record of treatment, source length or projection", 0)
-    yield check("kept_movement", "Largest movement of a kept word", limits.max_kept_movement)
+    if keeps_words:
+        moved = check("kept_movement", "Largest movement of a kept word", limits.max_kept_movement)
+        yield moved.if_measurable(metrics.treatments.get("kept") != 0)
 
 
 def result_checks(
@@ -71,13 +76,16 @@ def similarity_floor(scored: Sequence[tuple[float, int]], limits: Thresholds, wh
 
 
 def _pair_checks(figures: WordAttribute, limits: Thresholds) -> Iterator[Check]:
-    if figures.equalized.sets:
-        check, error = partial(exact, figures), limits.max_pair_error
-        yield check("pair_asymmetry", "Largest asymmetry of equalized words", error)
-        yield check("pairs_on_wrong_side", "Equalized pairs on the wrong sides", 0)
-        yield check(
-            "pair_distance_gap", "Largest gap between equalized words' distances from a neutral one", error
-        )
+    error = limits.max_pair_error
+    claims = {
+        "pair_asymmetry": ("Largest asymmetry of equalized words", error),
+        "pairs_on_wrong_side": ("Equalized pairs on the wrong sides", 0),
+        "pair_distance_gap": ("Largest gap between equalized words' distances from a neutral one", error),
+    }
+    if len(figures.attribute.groups) > 2:  # only a pair has two sides
+        del claims["pairs_on_wrong_side"]
+    for name, (claim, maximum) in claims.items() if figures.equalized.sets else ():
+        yield exact(figures, name, claim, maximum).if_measurable(figures.integrity.get(name, 0) is not None)
 
 
 def _list_checks(figures: WordAttribute, limits: Thresholds, for_training: bool) -> Iterator[Check]:
@@ -105,7 +113,7 @@ def _list_checks(figures: WordAttribute, limits: Thresholds, for_training: bool)
         claim="Share of definitional sets that agree",
         value=fmean(agreeing),
         minimum=limits.min_list_coverage,
-    )
+    ).if_measurable(len(agreeing) > 1)  # one set agrees with itself
     # One or two nonsense pairs can agree. Default poles are the groups' names, which may be poor words.
     if direction.pole_alignment is not None and figures.attribute.poles != figures.attribute.groups:
         yield Check(
@@ -119,7 +127,14 @@ def _list_checks(figures: WordAttribute, limits: Thresholds, for_training: bool)
         claim="Share of the definitional variance along the direction",
         value=direction.variance_explained,
         minimum=limits.min_variance_explained,
-    )
+    ).if_measurable(len(agreeing) > 1 or direction.estimator == "pair")
+
+
+def _apart_warning(own: WordAttribute) -> Iterator[Check]:
+    apart = ["/".join(words) for words in own.equalized.apart]
+    claim = "Definitional sets whose words don't share a vector"
+    claim += f", such as {apart[0]}" if apart else ""
+    yield Check(name="definitional_apart", claim=claim, value=len(apart), maximum=0, blocking=False)
 
 
 def _weat_warnings(metrics: WordAttribute) -> Iterator[Check]:
@@ -132,4 +147,5 @@ def _weat_warnings(metrics: WordAttribute) -> Iterator[Check]:
             if skipped := test.before.skipped or test.after.skipped:
                 claim += f"; {skipped}"
             name = f"weat_{test.test}"
-            yield Check(name=name, claim=claim, value=growth, maximum=ROUNDING, blocking=False)
+            check = Check(name=name, claim=claim, value=growth, maximum=ROUNDING, blocking=False)
+            yield check.if_measurable(growth is not None)

@@ -23,6 +23,7 @@ from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
 from debiasflow.methods.lengths import Restored
 from debiasflow.methods.transform import Transform
+from debiasflow.store.fitness import fitness
 from debiasflow.store.provenance import Provenance
 
 # The lists of each attribute that was treated, parsed or as they were stored.
@@ -63,6 +64,13 @@ class Embeddings:
         """Which version `load` gave, with its digests. None for embeddings from anywhere else."""
         return self._loaded[0] if self._loaded else None
 
+    @property
+    def fit_for(self) -> str | None:
+        """What debiasing made them fit for: "training", "similarity", or None."""
+        if self.provenance or not self._transform:
+            return self.provenance.fit_for if self.provenance else None
+        return "training" if self._transform.overrides.shared else "similarity"
+
     def __len__(self) -> int:
         return len(self._batch)
 
@@ -80,7 +88,9 @@ class Embeddings:
 
     def __repr__(self) -> str:
         method = f", debiased by {self._transform.method}" if self._transform else ""
-        return f"<Embeddings: {len(self):,} words × {self._batch.width}{method}>"
+        use = f", fit for {self.fit_for}" if self.fit_for else ""
+        use += ", not for training" if self._transform and self.fit_for != "training" else ""
+        return f"<Embeddings: {len(self):,} words × {self._batch.width}{method}{use}>"
 
     def write(
         self,
@@ -135,7 +145,8 @@ class Embeddings:
         """The embedding matrix for a model's own vocabulary.
 
         A word is looked up as written, then in lower case. After the method "blind", a word that the
-        embeddings lack gets its counterpart's row, and counts as found.
+        embeddings lack gets its counterpart's row, and counts as found. A `DataWarning` says so if
+        the embeddings were debiased, and are not fit for training.
 
         Args:
             vocabulary: The model's words, in the order of their ids.
@@ -156,7 +167,9 @@ class Embeddings:
         arguments.choice(unknown, "unknown", Unknown)
         words = arguments.row_order(vocabulary, "vocabulary")
         padding = None if padding is None else arguments.text(padding, "padding")
-        return vocabulary_matrix(self._batch, words, unknown, padding, arguments.seed(seed), self._transform)
+        seed = arguments.seed(seed)
+        warn_unless_for_training(self)
+        return vocabulary_matrix(self._batch, words, unknown, padding, seed, self._transform)
 
     def debias_new(self, new: "Embeddings") -> "Embeddings":
         """Debias other vectors exactly as these were. The method that made these must be installed.
@@ -260,6 +273,12 @@ def wrap(
     embeddings._transform, embeddings._made_by, embeddings._restored = transform, made_by, restored
     embeddings._loaded = (provenance, zlib.crc32(embeddings.vectors.data)) if provenance else None
     return embeddings
+
+
+def warn_unless_for_training(embeddings: Embeddings) -> None:
+    if embeddings._transform and embeddings.fit_for != "training":
+        name = embeddings.provenance.ref if embeddings.provenance else "This result of `debias`"
+        warn(fitness(name, embeddings.fit_for), stacklevel=3)
 
 
 def batch_of(embeddings: Embeddings, name: str = "embeddings") -> Batch:

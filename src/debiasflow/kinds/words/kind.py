@@ -80,11 +80,15 @@ class Words(Kind):
         return able
 
     def check_settings(self, spec: RunSpec) -> None:
+        from debiasflow.runs.downstream import text_columns
+
         choose_method(spec.method, parse_attributes(read_attributes(spec.wordlists)), spec.method_options)
         spec.recipe({})  # refuses an unknown encoding
         if spec.analogies:
             parse_analogies(read_small(locate(spec.analogies)), spec.analogies)
-        if spec.gate.max_tpr_gap is not None and not spec.data:
+        if spec.data:
+            text_columns(spec.data)
+        elif spec.gate.max_tpr_gap is not None:
             raise InputError("`max_tpr_gap` needs labelled texts. Give them with --data, or under [data].")
 
     def fetch(self, found: Found, spec: RunSpec) -> Source:

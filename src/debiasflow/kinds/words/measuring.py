@@ -13,7 +13,7 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import NEUTRALIZED, TREATMENTS, Matrix, Rows, Table
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.progress import progress_of
-from debiasflow.core.spelling import find, is_among
+from debiasflow.core.spelling import find, is_among, lookup
 from debiasflow.gate.results import MethodInfo
 from debiasflow.io.lists.analogies import parse_analogies
 from debiasflow.io.lists.types import WordLists
@@ -103,7 +103,7 @@ class Measurement:
         plans, seed, overrides = self._plans, self.fitting.seed, self.transform.overrides
         training, analogies = self.fitting.training(self.transform.basis), self.inputs.ingredients.analogies
         guarantees = {
-            each.name: _finite(each.measure(training, cast(Eraser, self.transform.eraser), self.result))
+            each.name: each.measure(training, cast(Eraser, self.transform.eraser), self.result)
             for each in METHODS[self.transform.method].guarantees
         }
         questions = parse_analogies(analogies, str(self.inputs.spec.analogies)) if analogies else None
@@ -124,10 +124,27 @@ class Measurement:
                 bias = aside.submit(sampled.bias_figures, sample, lists, part.basis, histograms[at], seed)
                 own = metrics.attributes[at].adding(
                     integrity=_equality(sample, overrides.sets_by_part()[at], part.basis),
+                    equalized=self._with_apart(metrics.attributes[at].equalized, lists),
                     remains=sampled.remaining_figures(sample, lists, seed),
                 )
                 attributes.append(own.adding(bias=bias.result()))
-        return metrics.adding(attributes=attributes, guarantees=guarantees, cost=cost.result())
+        if nothing := [name for name, value in guarantees.items() if value is None]:
+            metrics = metrics.adding(nothing_to_measure=nothing)
+        finite = {name: _finite(value) for name, value in guarantees.items()}
+        return metrics.adding(attributes=attributes, guarantees=finite, cost=cost.result())
+
+    def _with_apart(self, equalized: results.Equalized, lists: WordLists) -> results.Equalized:
+        """The counterparts are a list of their own, so they may leave out the plainest words of all."""
+        if not METHODS[self.transform.method].for_training:
+            return equalized
+        sets = dict.fromkeys([tuple(lists.attribute.poles), *(each.words for each in lists.definitional)])
+        vectors = lookup(self.result, [word for words in sets for word in words])
+        # Whether first names are shared is the user's choice.
+        words = [
+            each for each in sets if vectors.keys() >= set(each) and not lists.first_names.keys() >= set(each)
+        ]
+        apart = [list(each) for each in words if len({vectors[word].tobytes() for word in each}) > 1]
+        return equalized.adding(apart=apart)
 
     @cached_property
     def _plans(self) -> list[SamplePlan]:
@@ -166,20 +183,22 @@ def _describe(
     )
 
 
-def _finite(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def _finite(value: float | None) -> float | None:
+    return float(value) if value is not None and np.isfinite(value) else None
 
 
-def _equality(sample: Sample, equalized: Sequence[EqualizedSet], basis: Matrix) -> dict[str, float]:
+def _equality(sample: Sample, equalized: Sequence[EqualizedSet], basis: Matrix) -> dict[str, float | None]:
     if not equalized:
         return {}
     plan, after = sample.plan, sample.vectors["after"]
     positions = {plan.words[at]: at for at in np.flatnonzero(~plan.neutral)}
     sets = after[np.array([[positions[word] for word in each.words] for each in equalized])]
+    ordered, neutral = [each.ordered for each in equalized], sample.pool("after")[plan.neutral[: plan.pool]]
+    has_sides = any(ordered) and sets.shape[1] == 2
     return {
         "pair_asymmetry": equality.asymmetry(sets, basis),
-        "pairs_on_wrong_side": equality.on_wrong_side(sets, basis, [each.ordered for each in equalized]),
-        "pair_distance_gap": equality.distance_gap(sets, sample.pool("after")[plan.neutral[: plan.pool]]),
+        "pairs_on_wrong_side": equality.on_wrong_side(sets, basis, ordered) if has_sides else None,
+        "pair_distance_gap": equality.distance_gap(sets, neutral) if len(neutral) else None,
     }
 
 

@@ -20,6 +20,7 @@ class WordMetrics(Metrics):
     frequency_order: bool  # the rows seem to run from frequent words to rare ones
     treatments: dict[str, int] = {}
     guarantees: dict[str, float | None] = {}
+    nothing_to_measure: list[str] = []  # the exact checks and guarantees that had no words to look at
     cost: Cost | None = None
 
     @property
@@ -34,6 +35,9 @@ class WordMetrics(Metrics):
     @property
     def shared_sets(self) -> int:
         return max(each.equalized.shared for each in self.attributes)
+
+    def use(self) -> str | None:
+        return None if any(each.equalized.apart for each in self.attributes) else super().use()
 
     def checks_for(self, limits: Thresholds) -> Iterable[Check]:
         return checks.checks_for(self, limits)

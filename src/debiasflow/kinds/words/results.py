@@ -136,6 +136,7 @@ class Equalized(Result):
     sets: int  # mirrored about the direction
     shared: int  # with one vector for all their words
     overruled: list[list[str]]
+    apart: list[list[str]] = []  # definitional sets that a method for training left with several vectors
 
 
 class Coverage(Result):

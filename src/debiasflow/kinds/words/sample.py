@@ -66,6 +66,11 @@ class Sample:
         ]
 
 
+def also_shown(lists: WordLists) -> set[str]:
+    """Common jobs that a reader looks for in the report, and that the published lists lack."""
+    return {"designer", "engineer", "pilot"} if "nurse" in lists.targets else set()
+
+
 def plan_sample(
     tokens: pa.StringArray,
     treatment: np.ndarray,
@@ -76,7 +81,7 @@ def plan_sample(
     seed: int,
 ) -> SamplePlan:
     """`former` has a row for each of `directions`, with every word's projection on it in the source."""
-    pool, listed = min(POOL_ROWS, len(tokens)), find(tokens, lists.measured_words())
+    pool, listed = min(POOL_ROWS, len(tokens)), find(tokens, lists.measured_words() | also_shown(lists))
     eligible = {
         start: probes.eligible_rows(tokens, treatment, start) for start in probes.band_starts(len(tokens))
     }

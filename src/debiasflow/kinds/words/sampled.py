@@ -12,7 +12,7 @@ from debiasflow.gate.results import STAGES, Change, Stage
 from debiasflow.io.lists.types import ScoredPairs, WordLists
 from debiasflow.kinds.words import results
 from debiasflow.kinds.words.figures import MIN_PAIRS
-from debiasflow.kinds.words.sample import Axis, Sample
+from debiasflow.kinds.words.sample import Axis, Sample, also_shown
 from debiasflow.metrics import bias, probes, similarity, usefulness
 from debiasflow.metrics.specific import specificity
 from debiasflow.metrics.swap_distance import swap_distance
@@ -32,8 +32,11 @@ def bias_figures(
     sample: Sample, lists: WordLists, basis: Matrix, histograms: Rows, seed: int
 ) -> results.Bias:
     plan, vectors = sample.plan, staged(sample.listed)
-    neutral_targets, neutral = sample.neutral(lists.targets), set(sample.neutral([*lists.occupations]))
-    others = sorted({*lists.targets, *lists.occupations} - {*neutral_targets})
+    neutral_targets, neutral = (
+        sample.neutral(lists.targets),
+        set(sample.neutral([*lists.occupations, *also_shown(lists)])),
+    )
+    others = sorted({*lists.targets, *lists.occupations, *also_shown(lists)} - {*neutral_targets})
 
     def direct(words: list[str]) -> results.Counted:
         values = staged(lambda stage: bias.direct_bias(vectors[stage], words, basis))

@@ -52,6 +52,8 @@ class WordStanding(Standing):
         yield from for_each_attribute(parts, lambda each: _bias_checks(each, limits))
         scored = [(each.value, each.pairs) for each in self.similarity.values() if each.value is not None]
         yield similarity_floor(scored, limits).if_measurable(bool(scored))
+        if not self.downstream:
+            yield from for_each_attribute(parts, _evidence)
         yield from classifier_checks(self.downstream, limits)
 
     def subject(self) -> tuple[str, str]:
@@ -113,6 +115,13 @@ def _basis(embeddings: Embeddings, lists: WordLists) -> Matrix | None:
         np.ptp(unit(np.array([vectors[word] for word in words])), axis=0).max() < NEGLIGIBLE for words in sets
     )
     return None if 2 * merged > len(sets) and not embeddings._attributes else basis_for(embeddings, lists)
+
+
+def _evidence(own: AttributeStanding) -> Iterator[Check]:
+    """Usefulness alone must not pass vectors whose bias could not be measured."""
+    if own.direct_bias is None and mean_weat_score(own.weat) is None:
+        claim = f"Figures of {own.name} bias that could be measured (add --data)"
+        yield Check(name="bias_figures", claim=claim, value=0, minimum=1)
 
 
 def _bias_checks(own: AttributeStanding, limits: Thresholds) -> Iterator[Check]:

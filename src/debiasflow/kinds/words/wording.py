@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from debiasflow.core.display import listed, number, percent
 from debiasflow.kinds.words.figures import BIAS, benchmark
 from debiasflow.kinds.words.results import Cost, Leans, WordAttribute
-from debiasflow.report.headlines import moved, on_texts
+from debiasflow.report.headlines import classifier_cost, moved, on_texts
 
 if TYPE_CHECKING:
     from debiasflow.kinds.words.metrics import WordMetrics
@@ -27,10 +27,18 @@ def fitness(metrics: WordMetrics, of_attribute: Callable[[Any], list[str]] | Non
     advice = [] if metrics.method.for_training else ["To train a model, use the method blind."]
     if metrics.fit_for == "training":
         topic = f"A text's topic can still hint at {metrics.topic}"
-        untested = [] if metrics.downstream else [f"{topic}, so test on your own texts with --data."]
+        untested = (
+            []
+            if metrics.downstream and not metrics.notices()
+            else [f"{topic}, so test on your own texts with --data."]
+        )
         return ["Fit for training.", *evidence, *untested]
     if metrics.fit_for == "similarity":
         return ["Fit for similarity and analogy, not for training.", *evidence, *advice]
+    if metrics.passed:
+        apart = ["/".join(words) for each in metrics.attributes for words in each.equalized.apart]
+        cause = [f"These have vectors of their own, since the counterparts lack them: {listed(apart)}."]
+        return ["Not fit for training.", *(cause if apart else []), *evidence]
     return ["Not fit for use.", *evidence, *advice] if metrics.downstream else ["Not fit for use."]
 
 
@@ -71,7 +79,8 @@ def sentences(metrics: WordMetrics) -> dict[str, str]:
     return {
         "Removed": _removed(metrics),
         "Remains": " ".join(_remains(each) for each in metrics.attributes),
-        "Cost": cost_sentence(metrics.cost, "Frequent words" if metrics.frequency_order else "Sampled words"),
+        "Cost": cost_sentence(metrics.cost, "Frequent words" if metrics.frequency_order else "Sampled words")
+        + classifier_cost(metrics),
     }
 
 
