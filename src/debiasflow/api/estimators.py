@@ -19,7 +19,8 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
     """Turns each text into the mean of its words' unit vectors, as `evaluate` does.
 
     It learns no vocabulary, so a name that no training text had still counts. After the method "blind", a
-    listed name or counterpart that the embeddings lack gets its set's vector. Other unknown words are skipped.
+    listed name or counterpart that the embeddings lack gets its set's vector. Other unknown words are
+    skipped.
 
     Args:
         embeddings: From `load`, `read` or `debias`. A pickle of the transformer holds them.

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # `history` lists the figures, and should not wait for NumPy 
     from debiasflow.store.version import Version
 
 # A source that no kind recognizes is taken for the first.
-KINDS = ("words", "encoder")
+KINDS = ("words", "encoder", "records")
 
 
 def kind_named(name: str) -> Kind:

@@ -17,11 +17,13 @@ from debiasflow.io.sources.fetching import Source, fetch, require_known
 if TYPE_CHECKING:  # a training job that loads a version should not wait for these
     import pyarrow as pa
 
+    from debiasflow.core.batch import Matrix
+    from debiasflow.core.labelled import Labelled
     from debiasflow.gate.results import Metrics, Standing
     from debiasflow.io.formats.notes import ReadNotes
     from debiasflow.io.lists.types import WordLists
     from debiasflow.metrics.text_vectors import Encoder
-    from debiasflow.runs.config import RunSpec
+    from debiasflow.runs.config import DataSettings, RunSpec
     from debiasflow.runs.values import Candidate, Converted, Fitted, Ingredients, Inputs, Workspace
     from debiasflow.store.version import Version
 
@@ -58,6 +60,7 @@ class Kind(ABC):
     noun: ClassVar[str]  # as in "leave it out for word vectors"
     method_names: ClassVar[Sequence[str]] = ()  # those that the registry of methods doesn't have
     takes: ClassVar[Sequence[str]] = ()  # which of the optional settings
+    has_labels: ClassVar[bool] = False  # a source brings its own, so `evaluate` needs no texts
     packages: ClassVar[Sequence[str]] = ()  # further packages whose versions the manifest records
 
     @property
@@ -149,6 +152,15 @@ class Kind(ABC):
     def export(self, version: Version, out: str, **options: Any) -> tuple[dict[str, Any], str]:
         """`options` are those of `Store.export`. Returns what `--json` prints, and the same as a sentence."""
 
+    def apply(
+        self, version: Version, source: Any, out: str | None, column: str | None, dask: str | None
+    ) -> Any:
+        """Transform a table of new records, as `debiasflow.apply` describes."""
+        raise InputError(
+            f"{version.entry.ref} is {self.noun}, and `apply` takes a version of records.\n"
+            "`debiasflow export` writes this one for use."
+        )
+
     @abstractmethod
     def vouch(self, version: Version, path: Path, stamp: dict[str, Any]) -> tuple[list[str], bool]:
         """For a file whose stamp names the version: how they differ, and whether they could be compared."""
@@ -174,6 +186,12 @@ class Kind(ABC):
     def encoder(self, found: Found, device: str | None = None) -> AbstractContextManager[Encoder]:
         """What turns texts into vectors, for `evaluate`."""
         raise InputError(f"{found.name} can't turn texts into vectors, since it is {self.noun}.")
+
+    def labelled(
+        self, found: Found, data: DataSettings, seed: int, beside: Sequence[Found] = ()
+    ) -> tuple[Labelled, Matrix, str]:
+        """For `evaluate`, if it `has_labels`: rows to train on, their vectors, and their attribute."""
+        raise NotImplementedError
 
     def attributes(self, found: Found) -> tuple[WordLists, ...]:
         """The word lists that debiased it, if any did."""

@@ -26,7 +26,7 @@ def leace(x: Matrix, z: np.ndarray, within: np.ndarray | None = None) -> Oblique
 
 
 def from_spread(spread: Spread, width: int, concepts: int) -> Oblique:
-    """`leace` for rows that came in batches: the sum of `Spread.of(x, z)`, or of `Spread.of(x, z, within)`."""
+    """`leace` for rows in batches: the sum of `Spread.of(x, z)`, or of `Spread.of(x, z, within)`."""
     from scipy.linalg import solve_triangular
 
     joint = spread.covariance

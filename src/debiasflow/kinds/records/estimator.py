@@ -103,14 +103,17 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 def _as_numbers(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Quantities as they are, beside one-hot intersections of the other columns; and which rows are whole."""
-    frame = pd.DataFrame(values).infer_objects().replace("", None)
-    frame.columns = range(frame.shape[1])
-    floats = frame.select_dtypes("floating")
-    quantities = floats.loc[:, (floats % 1 > 0).any()]
-    blocks = [check_array(quantities.fillna(0), input_name=name)] if quantities.size else []
-    if rest := frame.columns.difference(quantities.columns).tolist():
-        codes = frame.groupby(rest, sort=False, observed=True).ngroup().fillna(-1).to_numpy(int)
-        if (count := codes.max() + 1) > MAX_CATEGORIES:
-            raise InputError(f"`{name}` has {count:,} different values, and the limit is {MAX_CATEGORIES}.")
-        blocks.append(one_hot(codes, count))
-    return np.hstack(blocks), frame.notna().all(axis=1).to_numpy()
+    # As objects, or NumPy would turn a list's NaN into the group "nan".
+    table = values.astype(object) if hasattr(values, "iloc") else values
+    table = table if isinstance(table, np.ndarray) else np.asarray(table, dtype=object)
+    blocks, cells, known = [], np.zeros(len(table), int), np.ones(len(table), bool)
+    for column in table.reshape(len(table), -1).T:
+        codes, distinct = pd.factorize(column)
+        known &= np.append(distinct.astype(str) != "", False)[codes]
+        if pd.api.types.infer_dtype(distinct).endswith(("floating", "float")) and (distinct % 1).any():
+            blocks.append(check_array(distinct[codes, None], input_name=name))
+        else:
+            cells = pd.factorize(cells * (len(distinct) + 1) + codes + 1)[0]
+    if (count := cells.max() + 1) > MAX_CATEGORIES:
+        raise InputError(f"`{name}` has {count:,} different values, and the limit is {MAX_CATEGORIES}.")
+    return np.hstack([*blocks, one_hot(cells, count)]), known

@@ -1,0 +1,63 @@
+"""New records through a published transform."""
+
+import os
+from typing import Any
+
+from debiasflow.core import arguments
+from debiasflow.core.arguments import Place
+from debiasflow.core.errors import InputError, outside_failures
+from debiasflow.kinds import recorded_kind
+from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.store.repository import Store
+
+
+def apply(
+    ref: str,
+    source: Any,
+    out: Place | None = None,
+    *,
+    store: Place = DEFAULT_STORE,
+    vector_column: str | None = None,
+    dask: str | None = None,
+) -> Any:
+    """Debias a table of records with a published version. It needs no group and no label.
+
+    The other columns and the order of the rows stay. A `DataWarning` says if the rows don't look like those
+    that the version was fitted on.
+
+    Args:
+        ref: A version of records: `NAME`, `NAME@3` or `NAME@alias`.
+        source: A Parquet, CSV or JSON Lines file, a folder of Parquet parts, or a pandas DataFrame.
+        out: A file that ends in .parquet, .csv, .tsv or .jsonl, or a new folder for a folder's parts.
+            It is stamped for `identify`. With a DataFrame it may be left out.
+        store: The store's folder or `s3://` prefix.
+        vector_column: The column of vectors, or a pattern like "v_*", if there is a doubt.
+        dask: From a folder to a folder: a Dask scheduler's address, or "local".
+
+    Returns:
+        Without `out`, a new DataFrame. Otherwise a dict with the number of `rows`, how many of them are
+        `unlike` the fitted ones or `without_vector`, and the version's `provenance`.
+
+    Raises:
+        InputError: The version is of another kind, or the vectors have another width.
+
+    Example:
+        >>> import numpy as np, pandas as pd
+        >>> groups = np.arange(200) % 2
+        >>> vectors = np.random.default_rng(0).normal(size=(200, 30)) + np.outer(groups, np.eye(30)[0])
+        >>> today = pd.DataFrame({"gender": groups, "vector": list(vectors)})
+        >>> outcome = debiasflow.run(today, group_column="gender", name="hosted", store="people")
+        >>> debiasflow.apply("hosted", today, "fair.parquet", store="people")["rows"]
+        200
+    """
+    if isinstance(source, str | os.PathLike):
+        source = arguments.place(source, "source")
+        if out is None:
+            raise InputError("Give `out`, the file to write. Only a DataFrame is transformed in memory.")
+    elif not (hasattr(source, "iloc") and hasattr(source, "columns")):
+        raise InputError(f"`source` must be a path or a pandas DataFrame, not a {type(source).__name__}.")
+    place = None if out is None else arguments.place(out, "out")
+    column = None if vector_column is None else arguments.text(vector_column, "vector_column")
+    with outside_failures():
+        version = Store(arguments.place(store, "store")).find(arguments.text(ref, "ref"))
+        return recorded_kind(version.manifest).apply(version, source, place, column, dask)

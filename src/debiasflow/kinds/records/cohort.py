@@ -1,0 +1,106 @@
+"""Each record's group and label, which are held in memory for as long as a run lasts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.batch import Rows
+from debiasflow.core.errors import InputError
+from debiasflow.core.labelled import NO_GROUP
+from debiasflow.core.parallel import Progress
+from debiasflow.core.warning import warnings_copied_to
+from debiasflow.io.tables.categories import categories
+from debiasflow.kinds.records.methods import MAX_CATEGORIES
+from debiasflow.kinds.records.reading import Part, Records
+
+# A smaller group's mean says too much about its members. It is left out, and never named.
+MIN_GROUP = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A row that is left out has the group NO_GROUP. Without a label column, every label is 0."""
+
+    groups: Rows = field(repr=False)
+    labels: Rows = field(repr=False)
+    group_names: list[str]
+    label_names: list[str]
+    part_rows: list[int] = field(repr=False)
+    without_group: int
+    without_label: int  # of the rows with a group
+    small_groups: int
+    small_labels: int
+
+    def by_part(self, records: Records) -> list[tuple[Part, int, Rows, Rows]]:
+        """Each part with the number of its first row, its groups and its labels."""
+        ends = np.cumsum(self.part_rows)[:-1]
+        return list(
+            zip(
+                records.parts,
+                [0, *ends.tolist()],
+                np.split(self.groups, ends),
+                np.split(self.labels, ends),
+                strict=True,
+            )
+        )
+
+    def warnings(self) -> list[str]:
+        counts = {"rows without a group": self.without_group, "rows without a label": self.without_label}
+        counts[f"groups of fewer than {MIN_GROUP} rows"] = self.small_groups
+        counts[f"labels of fewer than {MIN_GROUP} rows"] = self.small_labels
+        return [f"Left out, {what}: {count:,}." for what, count in counts.items() if count]
+
+
+def read_cohort(
+    records: Records, group_columns: Sequence[str], label_column: str | None, progress: Progress
+) -> Cohort:
+    roles = dict.fromkeys(group_columns, "group") | ({label_column: "label"} if label_column else {})
+    pieces = list(records.map(lambda part, _: part.strings(roles), records.parts, None, progress))
+    coded = {}
+    for at, (name, role) in enumerate(roles.items()):
+        chunks = [chunk for piece in pieces for chunk in piece[at].chunks]
+        with warnings_copied_to(lambda message: None):  # they may name a tiny group, and a run's log is kept
+            coded[name] = categories(pa.chunked_array(chunks, pa.string()), role, name, records.origin)
+    groups, group_names = coded[group_columns[0]]
+    for name in list(dict.fromkeys(group_columns))[1:]:
+        groups, group_names = _intersect(groups, group_names, *coded[name])
+    labels, label_names = coded[label_column] if label_column else (np.zeros_like(groups), [""])
+    missing = int((groups < 0).sum()), int(((groups >= 0) & (labels < 0)).sum())
+
+    kept, before = (groups >= 0) & (labels >= 0), None
+    while kept.sum() != before:  # leaving out a label can make a group too small
+        before = kept.sum()
+        for codes in groups, labels:
+            kept[kept] = np.bincount(codes[kept])[codes[kept]] >= MIN_GROUP
+    (groups, kept_groups), (labels, kept_labels) = _renumber(groups, kept), _renumber(labels, kept)
+    for role, count in ("group", len(kept_groups)), ("label", len(kept_labels)):
+        if role in roles.values() and not 2 <= count <= MAX_CATEGORIES:
+            columns = ", ".join(repr(name) for name in roles if roles[name] == role)
+            raise InputError(
+                f"{records.origin}: the {role}s in {columns} that have at least {MIN_GROUP} usable rows "
+                f"number {count:,}, and must number from 2 to {MAX_CATEGORIES}."
+            )
+    return Cohort(
+        groups,
+        labels,
+        [group_names[at] for at in kept_groups],
+        [label_names[at] for at in kept_labels] if label_column else [],
+        [len(piece[0]) for piece in pieces],
+        *missing,
+        len(group_names) - len(kept_groups),
+        len(label_names) - len(kept_labels),
+    )
+
+
+def _intersect(first: Rows, names: list[str], second: Rows, more: list[str]) -> tuple[Rows, list[str]]:
+    codes, pairs = _renumber(first.astype(np.int64) * len(more) + second, (first >= 0) & (second >= 0))
+    return codes, [f"{names[pair // len(more)]} & {more[pair % len(more)]}" for pair in pairs]
+
+
+def _renumber(codes: Rows, kept: np.ndarray) -> tuple[Rows, list[int]]:
+    """New codes without gaps, and the old code of each."""
+    new = np.full(len(codes), NO_GROUP, np.int32)
+    old, new[kept] = np.unique(codes[kept], return_inverse=True)
+    return new, old.tolist()

@@ -1,0 +1,115 @@
+"""Measures a candidate on rows that its fit didn't see.
+
+The published eraser is fitted on every row. So the method is fitted again on each half of the rows, and
+judged on the other half. With half the rows to learn from, those erasers do a little worse than it does.
+"""
+
+import numpy as np
+
+from debiasflow.core.algebra import unit
+from debiasflow.core.batch import Matrix
+from debiasflow.core.progress import progress_of
+from debiasflow.gate.results import AttributeFigures, MethodInfo
+from debiasflow.io.lists.types import Attribute
+from debiasflow.kinds.records.classifiers import label_task, probe_tasks
+from debiasflow.kinds.records.fitting import Fit
+from debiasflow.kinds.records.methods import LEACE, METHODS, WITHIN_LABEL
+from debiasflow.kinds.records.metrics import Counts, Probe, RecordMetrics
+from debiasflow.kinds.records.scanning import draw_sample
+from debiasflow.kinds.records.settings import Columns
+from debiasflow.kinds.records.transform import RecordTransform
+from debiasflow.metrics.downstream import Change
+from debiasflow.metrics.group_rates import MIN_CELL
+from debiasflow.runs.cluster import connect
+from debiasflow.runs.values import Candidate
+from debiasflow.store.version import TRANSFORM
+
+_NEIGHBOURS, _QUERIES, _POOL = 10, 500, 5_000
+
+
+def measure(candidate: Candidate) -> RecordMetrics:
+    table, spec, progress = candidate.table, candidate.spec, progress_of("validate")
+    fit: Fit = candidate.subspace
+    columns, cohort = Columns.of(spec.data), fit.cohort
+    with connect(table.workspace.scheduler) as cluster:
+        sample = draw_sample(
+            columns.open(table.path),
+            cohort,
+            spec.seed,
+            cluster,
+            lambda done, total: progress(done, 2 * (total or 0)),
+        )
+    stored = RecordTransform.from_bytes((candidate.folder / TRANSFORM).read_bytes())
+    metrics = RecordMetrics(
+        method=MethodInfo(
+            name=spec.method,
+            summary=METHODS[spec.method],
+            zeroes_projection=False,
+            for_training=spec.method == WITHIN_LABEL,
+        ),
+        source=table.notes,
+        attributes=[
+            AttributeFigures(attribute=Attribute(columns.topic, cohort.group_names, [], "records", []))
+        ],
+        label_column=columns.label_column,
+        directions=len(stored.eraser.removed),
+        counts=Counts(
+            fitted=int(fit.sums.cells.sum()),
+            measured=len(sample.hashes),
+            without_group=cohort.without_group,
+            without_label=cohort.without_label,
+            small_groups=cohort.small_groups,
+            small_labels=cohort.small_labels,
+        ),
+        integrity=_integrity(fit, stored),
+        length_ratio=_length_ratio(sample.vectors, stored.eraser(sample.vectors)),
+    )
+    halves = [sample.hashes % 2 == half for half in (0, 1)]
+    if min(rows.sum() for rows in halves) < MIN_CELL:
+        return metrics
+    before, after = sample.vectors, np.empty_like(sample.vectors)
+    for half, rows in enumerate(halves):
+        after[rows] = fit.eraser_without(half)(before[rows])
+    metrics = metrics.adding(
+        neighbour_overlap=float(np.mean([_overlap(before[rows], after[rows]) for rows in halves]))
+    )
+    if task := label_task(sample, cohort, spec.seed, halves=True):
+        (first, old), (second, new) = task.run(before), task.run(after)
+        metrics = metrics.adding(downstream=Change(first, second, *task.gap_growth(old, new)))
+    probes = {}
+    for name, task in probe_tasks(sample, cohort, spec.seed, halves=True).items():
+        progress(4 + len(probes), 6)
+        first, second = task.run(before)[0], task.run(after)[0]
+        probes[name] = Probe(
+            before=first.mean_recall, after=second.mean_recall, chance=first.chance, learnt=bool(first.learnt)
+        )
+    return metrics.adding(probes=probes)
+
+
+def _integrity(fit: Fit, stored: RecordTransform) -> dict[str, int | float | None]:
+    """Of the file as written, over all the fitted rows."""
+    found: dict[str, int | float | None] = {"transform_error": fit.distance(stored)}
+    if stored.method == LEACE:
+        width, joint = stored.width, fit.sums.total.covariance
+        groups = slice(width, width + len(fit.cohort.group_names))
+        left = np.linalg.norm(joint[groups, :width] @ stored.eraser.matrix)
+        found["covariance_left"] = float(left / (np.sqrt(np.trace(joint[:width, :width])) or 1))
+    return found
+
+
+def _length_ratio(before: Matrix, after: Matrix) -> list[float] | None:
+    """The range that holds nine rows in ten, rounded so that it is no single row's figure."""
+    old, new = (np.linalg.norm(each[before.any(axis=1)], axis=1) for each in (before, after))
+    return (
+        np.quantile(new / old, [0.05, 0.95]).astype(float).round(2).tolist() if len(old) >= MIN_CELL else None
+    )
+
+
+def _overlap(before: Matrix, after: Matrix) -> float:
+    def nearest(vectors: Matrix) -> np.ndarray:
+        pool = unit(vectors[:_POOL])
+        cosines = pool[:_QUERIES] @ pool.T
+        np.fill_diagonal(cosines, -np.inf)
+        return np.argpartition(-cosines, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+
+    return float((nearest(before)[:, :, None] == nearest(after)[:, None]).any(axis=2).mean())

@@ -1,0 +1,178 @@
+"""Streams a table of records from where it is: a file, a folder of Parquet parts, or a DataFrame.
+
+Nothing here writes, so no copy of the table is left behind, however a run ends.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote
+from weakref import WeakValueDictionary
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import locate, write_file
+from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.parts import name_in, require_parts
+from debiasflow.io.tables.group_columns import likely_group_columns
+from debiasflow.io.tables.layout import plain_name
+from debiasflow.io.tables.opening import Block, UserTable, open_table
+from debiasflow.kinds.records.columns import VectorColumns, find_vectors
+from debiasflow.runs.cluster import Cluster
+
+Result = TypeVar("Result")
+_BLOCK_VALUES = 1 << 22
+_TOP_ROWS = 200
+_STEPS = 1_000
+# The DataFrames that `hold` was given, for as long as their callers keep them.
+_FRAMES: WeakValueDictionary[str, Any] = WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    source: Any = field(repr=False)  # a path or a DataFrame
+    name: str  # within its folder
+    expected: tuple[str, ...]
+
+    def open(self) -> UserTable:
+        return open_table(self.source, self.expected)
+
+    @property
+    def partitions(self) -> dict[str, str]:
+        """A partitioned dataset keeps a column in the names of its folders, as in gender=female."""
+        pairs = re.findall("([^/=]+)=([^/]*)/", self.name)
+        return {
+            unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs
+        }
+
+    def strings(self, roles: Mapping[str, str]) -> list[pa.ChunkedArray]:
+        """Whole columns, given by name with what they are for: "group" or "label"."""
+        table, constants = self.open(), self.partitions
+        own = {}
+        for name in (name for name in roles if name not in constants):
+            likely = [] if table.find(name) or roles[name] != "group" else likely_group_columns(table, ())
+            example = f", such as {likely[0]!r}" if likely else ""
+            own[name] = table.require(name, f"Name the {roles[name]} with --{roles[name]}-column{example}.")
+        if len(set(own.values())) < len(own):
+            raise InputError(f"{table.origin}: one column is named twice as a group or label.")
+        cells: Any = table.read(list(own.values())).cells if own else range(table.rows or 0)
+        return [
+            cells[own[name]] if name in own else pa.chunked_array([pa.repeat(constants[name], len(cells))])
+            for name in roles
+        ]
+
+
+@dataclass(frozen=True)
+class Records:
+    origin: str
+    parts: tuple[Part, ...]
+    vectors: VectorColumns
+    folder: Path | None
+
+    def map(
+        self,
+        function: Callable[[Any, Progress], Result],
+        jobs: Sequence[Any],
+        cluster: Cluster | None,
+        progress: Progress,
+    ) -> Iterator[Result]:
+        """Call `function` with each part's job, in order. A folder's parts go to the cluster."""
+        shares = self.shares(progress)
+        if cluster and self.folder:
+            if not cluster.sees(self.folder):
+                raise InputError(
+                    f"Not every Dask worker can read {self.origin}. Put it on S3 or a shared disk."
+                )
+            results = cluster(partial(_quietly, function), jobs)
+        else:
+            results = map(function, jobs, shares)
+        for share, result in zip(shares, results, strict=True):
+            share(1, 1)
+            yield result
+
+    def count(self) -> int:
+        """Of a text file, this takes a pass."""
+        tables = (part.open() for part in self.parts)
+        return sum(
+            table.rows or sum(len(block.numbers) for block in table.batches(table.header[:1]))
+            for table in tables
+        )
+
+    def shares(self, progress: Progress) -> list[Progress]:
+        """For each part, what reports its progress as a share of the whole."""
+
+        def report(index: int, done: int, size: int | None) -> None:
+            progress(index * _STEPS + _STEPS * done // max(size or 0, done, 1), len(self.parts) * _STEPS)
+
+        return [partial(report, index) for index in range(len(self.parts))]
+
+
+def _quietly(function: Callable[[Any, Progress], Result], job: Any) -> Result:
+    return function(job, no_progress)
+
+
+def open_records(
+    source: Any, vector_column: str | None = None, usual: str | None = None, named: Sequence[str] = ()
+) -> Records:
+    """Reads only the first rows. The `named` columns help to find a header below a title."""
+    expected = tuple(filter(None, (vector_column, usual, *named)))
+    source = str(source) if hasattr(type(source), "is_file") else source  # an S3 path is no PathLike
+    source = _FRAMES.get(source, source) if isinstance(source, str) else source
+    is_place = isinstance(source, str)
+    folder = path if is_place and (path := locate(source)).is_dir() else None
+    parts = [Part(source, "", expected)]
+    if folder:
+        parts = [Part(str(file), name_in(folder, file), expected) for file in require_parts(folder)]
+    origin = str(source) if is_place else "The DataFrame"
+    for part in parts:
+        if block := next((table := part.open()).batches(rows=_TOP_ROWS), None):
+            return Records(
+                origin, tuple(parts), find_vectors(table, block.cells, vector_column, usual), folder
+            )
+    raise InputError(f"{origin} has no rows.")
+
+
+def blocks(
+    table: UserTable, vectors: VectorColumns, progress: Progress, whole: bool = False
+) -> Iterator[Block]:
+    """The vector columns, or with `whole`, all of them."""
+    for name in sorted(set(vectors.columns).difference(table.header))[:1]:
+        raise InputError(f"{table.origin} lacks the column {name!r}, which the parts before it have.")
+    rows = int(np.clip(_BLOCK_VALUES // vectors.width, 2_048, 16_384))
+    return table.batches(None if whole else list(vectors.columns), rows, progress)
+
+
+def looks_like_records(source: Path) -> bool:
+    """Only where that is evident, since word vectors may come in a table with other columns too."""
+    with suppress(InputError):
+        records = open_records(source)
+        table, vectors = records.parts[0].open(), records.vectors.columns
+        others = [name for name in table.header if name not in vectors]
+        if {"word", "token"} & set(map(plain_name, others)) or not (
+            top := next(table.batches(others, 1), None)
+        ):
+            return False
+        texts = sum("string" in str(field.type) for field in top.cells.schema)
+        return bool(likely_group_columns(table, vectors) and others[1:]) or (
+            table.format != "csv" and texts != 1
+        )
+    return False
+
+
+def hold(frame: Any, folder: Path) -> Path:
+    """A file that stands for a DataFrame in a run's settings. It holds only a digest."""
+    digest = sha256()
+    for block in open_table(frame).batches():
+        digest.update(repr(block.cells.column_names).encode())
+        for batch in block.cells.to_batches():
+            digest.update(batch.serialize())
+    write_file(path := folder / "records", digest.hexdigest().encode())
+    _FRAMES[str(path)] = frame
+    return path
