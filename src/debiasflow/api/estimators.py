@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from debiasflow.core.batch import Batch, Matrix, Rows
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
-from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of, warn_unless_for_training
 from debiasflow.metrics.text_vectors import MeanOfWords
 
 
@@ -35,7 +35,9 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
         self.embeddings = embeddings
 
     def fit(self, X: Any, y: Any = None) -> "MeanVectorizer":
-        """There is nothing to learn."""
+        """There is nothing to learn. It warns of debiased vectors that are not fit for training."""
+        batch_of(self.embeddings)
+        warn_unless_for_training(self.embeddings)
         return self
 
     def transform(self, X: Any) -> Matrix:
@@ -47,11 +49,8 @@ class MeanVectorizer(TransformerMixin, BaseEstimator):
             strings = pa.array(texts.ravel(), pa.large_string(), from_pandas=True).fill_null("")
         except (pa.ArrowException, UnicodeError):
             raise InputError("`X` must hold only texts.") from None
-        return (
-            MeanOfWords(_WithAbsentMembers(self.embeddings))
-            .encode(Corpus.of([strings.cast(pa.string())]))
-            .vectors
-        )
+        encoder = MeanOfWords(_WithAbsentMembers(self.embeddings))
+        return encoder.encode(Corpus.of([strings.cast(pa.string())])).vectors
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(

@@ -52,7 +52,7 @@ def _classifier(metrics: RecordMetrics, limits: Thresholds) -> Iterator[Check]:
     unmeasured = Check(
         name="tpr_gap_growth", claim="Growth in the classifier's TPR gap", value=None, maximum=0
     )
-    yield from [_unless(unmeasured, why)] if why else gap_growth(metrics)
+    yield from gap_growth(metrics) if change else [_unless(unmeasured, why)]
     if limits.max_tpr_gap is not None:  # the user asked for this one, so without a gap it fails
         claim = "The classifier's TPR gap between the groups" + (f"; {why}" if why else "")
         gap = change.after.tpr_gap if change and not why else None

@@ -33,6 +33,13 @@ class VectorColumns:
     columns: tuple[str, ...]
     width: int
 
+    def are_in(self, header: list[str]) -> bool:
+        """Whether a table has these columns, and no further dimension."""
+        family = {
+            name for name in header if (match := _NUMBERED.fullmatch(name)) and _pattern(match) == self.name
+        }
+        return family <= set(self.columns) <= set(header)
+
     def read(self, table: UserTable, block: Block) -> tuple[Matrix, NDArray[np.bool_]]:
         """The vectors of the rows that have one, and which rows those are."""
         try:
@@ -109,7 +116,7 @@ def _numbered(names: list[str], top: pa.Table, table: UserTable) -> list[VectorC
     families = defaultdict(list)
     for name in names:
         if match := _NUMBERED.fullmatch(name):
-            families[f"{match[1]}*{match[3]}"].append((int(match[2]), name))
+            families[_pattern(match)].append((int(match[2]), name))
     found = []
     for pattern, members in families.items():
         columns = tuple(name for _, name in sorted(members))
@@ -118,6 +125,10 @@ def _numbered(names: list[str], top: pa.Table, table: UserTable) -> list[VectorC
             _numbers(top.column(top.column_names.index(columns[0]))[:1], table)
             found += [VectorColumns(pattern, columns, len(columns))] * (len(columns) > 1)
     return [each for each in found if 4 * each.width > max(other.width for other in found)]
+
+
+def _pattern(match: re.Match[str]) -> str:
+    return f"{match[1]}*{match[3]}"
 
 
 def _width(cells: pa.ChunkedArray, table: UserTable) -> int:

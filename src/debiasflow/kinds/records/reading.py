@@ -143,8 +143,8 @@ def blocks(
     table: UserTable, vectors: VectorColumns, progress: Progress, whole: bool = False
 ) -> Iterator[Block]:
     """The vector columns, or with `whole`, all of them."""
-    for name in sorted(set(vectors.columns).difference(table.header))[:1]:
-        raise InputError(f"{table.origin} lacks the column {name!r}, which the parts before it have.")
+    if not vectors.are_in(table.header):
+        raise InputError(f"{table.origin} differs from the parts before it in the columns {vectors.name!r}.")
     rows = int(np.clip(_BLOCK_VALUES // vectors.width, 2_048, 16_384))
     return table.batches(None if whole else list(vectors.columns), rows, progress)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from debiasflow.core.files import locate
 from debiasflow.core.labelled import Labelled, first_copies
 from debiasflow.core.parallel import no_progress
 from debiasflow.core.warning import warn
+from debiasflow.gate.checks import classifier_checks
 from debiasflow.gate.results import Check, Standing
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.io.sources.paths import content_sha256
@@ -30,6 +31,12 @@ from debiasflow.store.version import METRICS, Version
 
 
 class RecordStanding(Standing):
+    explanation: ClassVar[str] = (
+        "The TPR gap says how much more often a classifier is right for one group than for another. "
+        "A probe is a classifier that tries to tell a record's group from its vector."
+    )
+    how_to_train: ClassVar[str] = "--label-column"
+
     attribute: str
     records: int
     width: int
@@ -47,36 +54,16 @@ class RecordStanding(Standing):
         ]
 
     def checks_for(self, limits: Thresholds) -> Iterator[Check]:
-        """There is one check, so with nothing to measure it fails."""
-        if self.label_column:
-            found = self.downstream
-            why = (
-                NO_GAP
-                if not found or found.tpr_gap is None
-                else None
-                if found.learnt
-                else "It did no better than chance."
-            )
-            claim = "The classifier's TPR gap between the groups" + (
-                f". Not measured: {why[:-1]}" if why else ""
-            )
-            yield Check(
-                name="tpr_gap",
-                claim=claim,
-                value=found.tpr_gap if found and not why else None,
-                maximum=limits.max_tpr_gap,
-            )
-        else:
+        """With a label it judges the TPR gap, and otherwise the probe. With nothing to measure, it fails."""
+        yield from classifier_checks(self.downstream, limits)
+        if self.label_column and not self.downstream:
+            claim = "The classifier's TPR gap between the groups (there are too few records)"
+            yield Check(name="tpr_gap", claim=claim, value=None, maximum=limits.max_tpr_gap)
+        if not self.label_column:
             score = self.probes.get("linear_probe")
-            claim = "The linear probe's lead over chance" + (
-                "" if score else ". Not measured: too few records"
-            )
-            yield Check(
-                name="linear_probe_lead",
-                claim=claim,
-                value=score and score - (self.chance or 0),
-                maximum=LARGE_LEAD,
-            )
+            claim = "The linear probe's lead over chance" + ("" if score else " (there are too few records)")
+            lead = score - (self.chance or 0) if score else None
+            yield Check(name="linear_probe_lead", claim=claim, value=lead, maximum=LARGE_LEAD)
 
 
 def standing(found: Found, spec: RunSpec) -> RecordStanding:

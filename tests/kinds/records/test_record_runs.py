@@ -1,0 +1,194 @@
+"""Records through the flow's steps, the gate and the store."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import debiasflow
+from debiasflow import DataWarning, InputError
+from debiasflow.core.cache import cache_folder
+from support.records import matrix, save, table
+from support.running import command, publish, read_json
+
+NAMED = {"group_column": "gender", "label_column": "job"}
+
+
+def run(folder, frame, data=NAMED, **settings):
+    source = save(frame, folder / "today.parquet")
+    outcome = publish(folder / "store", source, name="hosted", kind="records", data=data, **settings)
+    metrics = read_json(outcome)
+    return outcome, metrics, {check["name"]: check["outcome"] for check in metrics["checks"]}
+
+
+def everything_in(*folders):
+    return b"".join(
+        file.read_bytes() for folder in folders for file in Path(folder).rglob("*") if file.is_file()
+    )
+
+
+def test_a_label_evens_the_rates_and_load_gives_the_fitted_eraser(hosted):
+    store, source, outcome = hosted
+    metrics, today = read_json(outcome), table(2_000)
+    before, after = metrics["downstream"]["before"], metrics["downstream"]["after"]
+    assert (metrics["method"]["name"], metrics["fit_for"]) == ("within-label", "training")
+    assert before["tpr_gap"] > 0.3 and after["tpr_gap"] < 0.08
+    assert after["balanced_accuracy"] > before["balanced_accuracy"]
+    assert {check["outcome"] for check in metrics["checks"]} == {"passed"}
+    loaded = debiasflow.load("hosted", store)
+    fitted = debiasflow.Eraser().fit(matrix(today), today["job"], sensitive_features=today["gender"])
+    np.testing.assert_allclose(loaded.transform(matrix(today)), fitted.transform(matrix(today)), atol=1e-4)
+    assert loaded.provenance_.ref == "hosted@1"
+    assert publish(store, source, name="hosted", kind="records", data=NAMED).status == "unchanged"
+    assert debiasflow.Store(store).reproduce("hosted").identical
+
+
+def test_without_a_label_it_is_leace_and_the_gap_is_not_measured(tmp_path):
+    outcome, metrics, checks = run(tmp_path, table(600), {"group_column": "gender"})
+    assert (outcome.status, metrics["method"]["name"], metrics["fit_for"]) == ("published", "leace", None)
+    assert checks["tpr_gap_growth"] == checks["balanced_accuracy"] == "not measured"
+    probe = metrics["probes"]["linear_probe"]
+    assert probe["before"] > 0.85 and probe["after"] < 0.6
+    assert "Where the group predicts your task" in (Path(outcome.path) / "report.html").read_text()
+
+
+def test_with_few_rows_the_probe_finds_what_the_fitted_rows_would_hide(tmp_path):
+    random = np.random.default_rng(0)
+    frame = table(200)
+    frame["embedding"] = list(
+        random.normal(size=(200, 300)) + 0.6 * (frame["gender"] == "male").to_numpy()[:, None]
+    )
+    outcome, metrics, checks = run(tmp_path, frame, {"group_column": "gender"})
+    assert (outcome.status, checks["covariance_left"]) == ("published", "passed")
+    assert metrics["counts"]["fitted"] == 200
+    assert 0.4 < metrics["probes"]["linear_probe"]["after"] < metrics["probes"]["linear_probe"]["before"]
+
+
+def test_a_group_that_shows_only_in_the_spread_is_found_by_the_non_linear_probe(tmp_path):
+    frame = table(600)
+    frame["embedding"] = list(
+        np.random.default_rng(0).normal(size=(600, 16)) * (1 + (frame[["gender"]] == "male").to_numpy())
+    )
+    _, metrics, checks = run(tmp_path, frame)
+    assert metrics["probes"]["rbf_probe"]["after"] > 0.85
+    # The labels aren't in these vectors either, so equal error rates show nothing.
+    assert checks["tpr_gap_growth"] == checks["balanced_accuracy"] == checks["linear_probe"] == "not measured"
+    assert metrics["fit_for"] is None and "tpr_gap" not in checks
+
+
+def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
+    _, metrics, checks = run(tmp_path, table(36, width=64))
+    assert {name for name, outcome in checks.items() if outcome != "not measured"} == {"transform_error"}
+    assert metrics["fit_for"] is None
+    assert run(tmp_path, table(36), gate={"max_tpr_gap": 1})[2]["tpr_gap"] == "failed"
+
+
+def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp_path):
+    frame = table(1_200)
+    frame.loc[:2, "gender"], frame.loc[3:14, "gender"] = "zzthree", "zztwelve"
+    with pytest.warns(DataWarning, match="groups of fewer than 10 rows: 1"):
+        _, metrics, _ = run(tmp_path, frame)
+        rejected, _, checks = run(tmp_path, frame, method="leace")
+    assert (rejected.status, checks["balanced_accuracy"]) == ("rejected", "failed")
+    assert {cell["group"] for cell in metrics["downstream"]["after"]["rates"]} == {"female", "male"}
+    kept = everything_in(tmp_path / "store", cache_folder())
+    assert b"person-" not in kept and b"zzthree" not in kept
+    for row in matrix(frame)[:20]:
+        assert row[:2].tobytes() not in kept and row[:2].astype(float).tobytes() not in kept
+
+
+def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
+    from debiasflow.kinds.records import measuring
+
+    seen, measure = [], measuring.measure
+    monkeypatch.setattr(
+        measuring, "measure", lambda each: seen.append(everything_in(cache_folder())) or measure(each)
+    )
+    assert debiasflow.audit(table(300), tmp_path / "report.html", **NAMED)["source"]["rows"] == 300
+    assert len(seen) == 1 and b"person-" not in seen[0]
+
+
+def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, web):
+    source = save(table(100), tmp_path / "today.csv")
+    url = web.serve("/today.csv", source.read_bytes())
+    for place in source, url:
+        with pytest.raises(InputError, match="--kind records"):
+            publish(tmp_path / "store", place)
+    with pytest.raises(InputError, match="download it first"):
+        publish(tmp_path / "store", url, kind="records", data=NAMED)
+    assert b"person-" not in everything_in(cache_folder())
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings", "message"),
+    [
+        (table(100), {"method": "hard"}, "no method 'hard' for records"),
+        (table(100), {"method": "within-label", "data": {"group_column": "gender"}}, "needs labels"),
+        (table(100), {"wordlists": "gender"}, "does not apply"),
+        (table(100, job=lambda frame: frame["gender"]), {}, "can't be told from the label"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(tmp_path, frame, settings, message):
+    with pytest.raises(InputError, match=message):
+        run(tmp_path, frame, **settings)
+
+
+def test_another_model_is_drift_and_diff_says_how_far_it_turned(hosted, tmp_path):
+    shutil.copytree(hosted[0], tmp_path / "store")
+    new = table(600, seed=1)
+    assert run(tmp_path, new, gate={"max_drift": 0.15})[2]["drift"] == "passed"
+    assert (
+        0
+        < debiasflow.Store(tmp_path / "store").diff("hosted@1", "hosted@2")["transform"]["largest_angle"]
+        < 25
+    )
+    assert (
+        run(tmp_path, new.assign(embedding=list(matrix(new)[:, ::-1])), gate={"max_drift": 0.15})[2]["drift"]
+        == "failed"
+    )
+
+
+def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
+    store, new = hosted[0], save(table(1_500, seed=1), tmp_path / "tomorrow.parquet")
+    assert not debiasflow.check(new, kind="records", **NAMED)["passed"]
+    assert not debiasflow.check(new, kind="records", group_column="gender")["passed"]
+    assert debiasflow.check("hosted", store=store, data=new)["passed"]
+    with pytest.warns(DataWarning, match="its run's"):
+        assert debiasflow.check("hosted", store=store)["passed"]
+    with pytest.warns(DataWarning, match="was fitted on these"):
+        debiasflow.check("hosted", store=store, data=hosted[1])
+    noise = table(600, embedding=list(np.random.default_rng(0).normal(size=(600, 4))))
+    assert not debiasflow.check(noise, **NAMED)["passed"]
+    source, version = debiasflow.evaluate([new, "hosted"], store=store)
+    assert source.tpr_gap > 0.3 and version.tpr_gap_growth_interval[1] < -0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [("a.safetensors", safetensors.numpy.load_file), ("a.npz", np.load)]
+)
+def test_the_export_is_a_matrix_and_an_offset_that_identify_knows(hosted, tmp_path, name, load):
+    debiasflow.Store(hosted[0]).export("hosted", tmp_path / name)
+    arrays, x = load(tmp_path / name), matrix(table(50, seed=1))
+    expected = debiasflow.load("hosted", hosted[0]).transform(x)
+    np.testing.assert_allclose(x @ arrays["matrix"] + arrays["offset"], expected, atol=1e-4)
+    found = debiasflow.identify(tmp_path / name, hosted[0])
+    assert (found.ref, found.unchanged, found.compared) == ("hosted@1", True, True)
+
+
+@pytest.mark.processes
+def test_a_folder_gives_the_same_on_dask_as_here(tmp_path):
+    from debiasflow.runs.cluster import connect
+
+    source, store = save(table(400), tmp_path / "parts"), tmp_path / "store"
+    with connect("local") as cluster:
+        outcome = publish(store, source, name="hosted", kind="records", data=NAMED, dask=cluster.address)
+        debiasflow.apply("hosted", source, tmp_path / "there", store=store, dask=cluster.address)
+    assert outcome.status == "published" and debiasflow.Store(store).reproduce("hosted").identical
+    command("apply", "hosted", source, tmp_path / "here", "--store", store)
+    assert (
+        everything_in(tmp_path / "here" / "gender=male")
+        == everything_in(tmp_path / "there" / "gender=male")
+        != b""
+    )
