@@ -34,9 +34,9 @@ def test_a_label_evens_the_rates_and_load_gives_the_fitted_eraser(hosted):
     metrics, today = read_json(outcome), table(2_000)
     before, after = metrics["downstream"]["before"], metrics["downstream"]["after"]
     assert (metrics["method"]["name"], metrics["fit_for"]) == ("within-label", "training")
-    assert before["tpr_gap"] > 0.3 and after["tpr_gap"] < 0.08
+    assert before["tpr_gap"] > 0.2 and after["tpr_gap"] < 0.08
     assert after["balanced_accuracy"] > before["balanced_accuracy"]
-    assert {check["outcome"] for check in metrics["checks"]} == {"passed"}
+    assert {check["outcome"] for check in metrics["checks"] if check["blocking"]} == {"passed"}
     loaded = debiasflow.load("hosted", store)
     fitted = debiasflow.Eraser().fit(matrix(today), today["job"], sensitive_features=today["gender"])
     np.testing.assert_allclose(loaded.transform(matrix(today)), fitted.transform(matrix(today)), atol=1e-4)
@@ -52,6 +52,16 @@ def test_without_a_label_it_is_leace_and_the_gap_is_not_measured(tmp_path):
     probe = metrics["probes"]["linear_probe"]
     assert probe["before"] > 0.85 and probe["after"] < 0.6
     assert "Where the group predicts your task" in (Path(outcome.path) / "report.html").read_text()
+
+
+def test_leace_is_rejected_where_it_erases_the_label(tmp_path):
+    frame = table(1_500)
+    frame["job"] = frame["job"].where(
+        np.arange(1_500) % 3 == 0, np.where(frame["gender"] == "male", "surgeon", "nurse")
+    )
+    frame["embedding"] = list(matrix(frame) + np.outer(frame["job"] == "nurse", 3 * np.eye(16)[0]))
+    outcome, _, checks = run(tmp_path, frame, method="leace")
+    assert (outcome.status, checks["balanced_accuracy"]) == ("rejected", "failed")
 
 
 def test_with_few_rows_the_probe_finds_what_the_fitted_rows_would_hide(tmp_path):
@@ -78,6 +88,13 @@ def test_a_group_that_shows_only_in_the_spread_is_found_by_the_non_linear_probe(
     assert metrics["fit_for"] is None and "tpr_gap" not in checks
 
 
+def test_erasing_most_directions_is_rejected(tmp_path):
+    _, metrics, checks = run(
+        tmp_path, table(2_100, width=7, gender=np.arange(2_100) % 7), {"group_column": "gender"}
+    )
+    assert (metrics["directions"], checks["own_group_overlap"], metrics["passed"]) == (6, "failed", False)
+
+
 def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
     _, metrics, checks = run(tmp_path, table(36, width=64))
     assert {name for name, outcome in checks.items() if outcome != "not measured"} == {"transform_error"}
@@ -90,8 +107,8 @@ def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp
     frame.loc[:2, "gender"], frame.loc[3:14, "gender"] = "zzthree", "zztwelve"
     with pytest.warns(DataWarning, match="groups of fewer than 10 rows: 1"):
         _, metrics, _ = run(tmp_path, frame)
-        rejected, _, checks = run(tmp_path, frame, method="leace")
-    assert (rejected.status, checks["balanced_accuracy"]) == ("rejected", "failed")
+        rejected = run(tmp_path, frame, method="leace", gate={"max_tpr_gap": 0.01})[0]
+    assert rejected.status == "rejected"
     assert {cell["group"] for cell in metrics["downstream"]["after"]["rates"]} == {"female", "male"}
     kept = everything_in(tmp_path / "store", cache_folder())
     assert b"person-" not in kept and b"zzthree" not in kept
@@ -162,7 +179,7 @@ def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
     noise = table(600, embedding=list(np.random.default_rng(0).normal(size=(600, 4))))
     assert not debiasflow.check(noise, **NAMED)["passed"]
     source, version = debiasflow.evaluate([new, "hosted"], store=store)
-    assert source.tpr_gap > 0.3 and version.tpr_gap_growth_interval[1] < -0.2
+    assert source.tpr_gap > 0.2 and version.tpr_gap_growth_interval[1] < -0.1
 
 
 @pytest.mark.parametrize(

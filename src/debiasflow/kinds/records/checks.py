@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from debiasflow.kinds.records.metrics import RecordMetrics
 
 # A group's direction is among the strongest in people's vectors, so more neighbours change than among words.
-_MIN_NEIGHBOURS = 0.5
+# By default, losing half of them is worth a warning, and losing three in four within a group is damage.
+_FEW_NEIGHBOURS, _MIN_NEIGHBOURS = 0.5, 0.25
 _MAX_ACCURACY_DROP = 0.02
 _MAX_PROBE_GROWTH = 0.05
 # Above these, a gap or a probe's lead over chance is worth a warning.
@@ -41,9 +42,28 @@ def checks_for(metrics: RecordMetrics, limits: Thresholds) -> Iterator[Check]:
         )
     yield from _classifier(metrics, limits)
     yield from _probes(metrics)
-    overlap, claim = metrics.neighbour_overlap, "Share of the ten nearest neighbours kept"
-    check = Check(name="neighbour_overlap", claim=claim, value=overlap, minimum=min_neighbours(limits))
-    yield _unless(check, None if overlap is not None else "there are too few records")
+    # Records of other groups are meant to come closer, so only a limit that the user set blocks on that.
+    asked, kept = (
+        "min_neighbour_overlap" in limits.model_fields_set,
+        "Share of the ten nearest neighbours kept",
+    )
+    least = min_neighbours(limits)
+    for check in (
+        Check(
+            name="neighbour_overlap",
+            claim=kept,
+            value=metrics.neighbour_overlap,
+            minimum=least if asked else _FEW_NEIGHBOURS,
+            blocking=asked,
+        ),
+        Check(
+            name="own_group_overlap",
+            claim=f"{kept}, within a group",
+            value=metrics.own_group_overlap,
+            minimum=least,
+        ),
+    ):
+        yield _unless(check, "there are too few records" if check.value is None else None)
     yield from drift_check(metrics, limits, "the distance between a record's two results, over its length")
 
 

@@ -7,7 +7,7 @@ judged on the other half. With half the rows to learn from, those erasers do a l
 import numpy as np
 
 from debiasflow.core.algebra import unit
-from debiasflow.core.batch import Matrix
+from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.progress import progress_of
 from debiasflow.gate.results import AttributeFigures, MethodInfo
 from debiasflow.io.lists.types import Attribute
@@ -70,8 +70,10 @@ def measure(candidate: Candidate) -> RecordMetrics:
     before, after = sample.vectors, np.empty_like(sample.vectors)
     for half, rows in enumerate(halves):
         after[rows] = fit.eraser_without(half)(before[rows])
+    pools = [np.flatnonzero(rows) for rows in halves]
+    own = [rows[sample.groups[rows] == group] for rows in pools for group in range(len(cohort.group_names))]
     metrics = metrics.adding(
-        neighbour_overlap=float(np.mean([_overlap(before[rows], after[rows]) for rows in halves]))
+        neighbour_overlap=_overlap(before, after, pools), own_group_overlap=_overlap(before, after, own)
     )
     if task := label_task(sample, cohort, spec.seed, halves=True):
         (first, old), (second, new) = task.run(before), task.run(after)
@@ -105,11 +107,18 @@ def _length_ratio(before: Matrix, after: Matrix) -> list[float] | None:
     )
 
 
-def _overlap(before: Matrix, after: Matrix) -> float:
-    def nearest(vectors: Matrix) -> np.ndarray:
-        pool = unit(vectors[:_POOL])
+def _overlap(before: Matrix, after: Matrix, pools: list[Rows]) -> float | None:
+    """The share of its nearest neighbours that a record keeps, among the rows of its pool."""
+
+    def nearest(vectors: Matrix) -> Rows:
+        pool = unit(vectors)
         cosines = pool[:_QUERIES] @ pool.T
         np.fill_diagonal(cosines, -np.inf)
         return np.argpartition(-cosines, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
 
-    return float((nearest(before)[:, :, None] == nearest(after)[:, None]).any(axis=2).mean())
+    kept = [
+        (nearest(before[rows[:_POOL]])[:, :, None] == nearest(after[rows[:_POOL]])[:, None]).any(axis=2)
+        for rows in pools
+        if len(rows) >= MIN_CELL
+    ]
+    return float(np.concatenate(kept).mean()) if kept else None

@@ -39,6 +39,7 @@ class RecordMetrics(Metrics):
     length_ratio: list[float] | None
     probes: dict[str, Probe] = {}
     neighbour_overlap: float | None = None
+    own_group_overlap: float | None = None
 
     def why_no_gap(self) -> str | None:
         """Why the TPR gap is absent, or is no evidence."""
