@@ -51,10 +51,19 @@ class Corpus:
 
     def strings(self) -> Iterator[list[str]]:
         """The texts in order, a block at a time, with one space between their pieces."""
+        return (block.to_pylist() for block in self._joined(self.pieces, " "))
+
+    def first_copies(self) -> Rows:
+        """For each text, the first that differs only in case, spacing and a sentence's punctuation."""
+        plain = pc.utf8_lower(pc.utf8_normalize(self.pieces, "NFKD"))
+        plain = pc.replace_substring_regex(plain, r"""[\pZ\p{Cf}\p{Pi}\p{Pf}.,;:!?"']+""", "")
+        texts = pa.chunked_array(self._joined(plain, ""))
+        return pc.index_in(texts, value_set=texts).to_numpy()
+
+    def _joined(self, pieces: pa.StringArray, separator: str) -> Iterator[pa.StringArray]:
         for span in self.spans():
             indices, offsets = self.block(*span)
-            lists = pa.ListArray.from_arrays(offsets, self.pieces.take(indices))
-            yield pc.binary_join(lists, " ").to_pylist()
+            yield pc.binary_join(pa.ListArray.from_arrays(offsets, pieces.take(indices)), separator)
 
     def sum_by_text(self, values: np.ndarray) -> Rows:
         """Given a whole number for each distinct piece, the total for each text."""

@@ -61,13 +61,14 @@ def read_labelled_texts(
     groups, group_names = np.full(len(table), NO_GROUP), list[str]()
     if "group" in names:
         groups, group_names = categories(table["group"], "group", names["group"], origin)
+    texts = Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch))
     data = LabelledTexts(
         labels,
         groups,
         label_names,
         group_names,
-        _first_copies(table["text"]),
-        texts=Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch)),
+        texts.first_copies(),
+        texts=texts,
         sha256=sha256,
         text_column=names["text"],
         label_column=names["label"],
@@ -79,13 +80,6 @@ def read_labelled_texts(
         warn(f"{origin}: the rows that repeat an earlier one ({copies:,} of {len(data):,}) are counted once.")
     require_trainable(origin, names["label"], labels[distinct], label_names, len(group_names))
     return data
-
-
-def _first_copies(texts: pa.ChunkedArray) -> Rows:
-    """For each text, the first that differs from it only in case, spacing and a sentence's punctuation."""
-    plain = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
-    plain = pc.replace_substring_regex(plain, r"""[\s\pZ\p{Cf}.,;:!?"'\p{Pi}\p{Pf}]+""", "")
-    return pc.index_in(plain, value_set=plain).to_numpy()
 
 
 def _column_names(table: UserTable, text: str, label: str, group: str | None) -> dict[str, str]:

@@ -22,7 +22,7 @@ _FEW = 30
 # Likeness is tested pair by pair.
 _MAX_COMPARED = 300
 # A value is rare beside one that is this many times as common.
-_RARE = 20
+_RARE = 15
 _SHOWN = 10
 
 
