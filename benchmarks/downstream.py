@@ -24,7 +24,7 @@ from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.methods.registry import METHODS
-from debiasflow.metrics.downstream import Experiment
+from debiasflow.metrics.downstream import Experiment, MatrixExperiment
 from debiasflow.metrics.text_vectors import MeanOfWords
 
 TEXTS, LABELS, WORDS_A_TEXT = 400_000, 28, 60
@@ -73,11 +73,12 @@ def print_false_rejections(folder: Path, source: str, shuffles: int = 1_000) -> 
         Experiment(bios, []).run(MeanOfWords(batch_of(each)))[1]
         for each in (original, debiasflow.debias(original, "blind"))
     )
+    bios = bios.take(bios.distinct_rows())
     random, groups, rejected = np.random.default_rng(0), bios.groups.copy(), 0
     for seed in range(shuffles):
         for label in np.unique(bios.labels):
             groups[bios.labels == label] = random.permutation(groups[bios.labels == label])
-        _, (low, _) = Experiment(replace(bios, groups=groups), [], seed).gap_growth(before, after)
+        _, (low, _) = MatrixExperiment(replace(bios, groups=groups), seed).gap_growth(before, after)
         rejected += low > 0
     print(f"The gap was clearly larger in {rejected} of {shuffles:,} shuffles.")
 
