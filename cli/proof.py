@@ -13,7 +13,7 @@ from debiasflow.store.names import DEFAULT_STORE
 app = typer.Typer()
 
 _COMPARED = "It is unchanged, and holds the vectors that the store has."
-_NOT_COMPARED = "It is unchanged by its own record. No store's vectors were there to compare it with."
+_NOT_COMPARED = "It is unchanged by its own record. It was not compared with a store's vectors."
 
 
 @app.command()

@@ -199,7 +199,7 @@ def diff(
         for sign, key in (("+", "added_lines"), ("-", "removed_lines")):
             for line in lines[key]:
                 say(f"  {sign} {line}")
-    return _show_word_changes(changes["words"])
+    return say(changes["summary"]) if "summary" in changes else _show_word_changes(changes["words"])
 
 
 def _diff_cell(value: Any) -> Any:
@@ -210,7 +210,7 @@ def _diff_cell(value: Any) -> Any:
 
 def _show_word_changes(words: dict[str, Any] | None) -> None:
     if words is None:
-        return say("The words can't be compared, because vectors were pruned.")
+        return say("The words can't be compared, because a version was pruned or has none.")
     say(f"Words: {words['shared']:,} shared, {words['added']:,} added, {words['removed']:,} removed.")
     say(
         f"Mean distance moved: {precise(words['mean_distance'])}. "
@@ -328,6 +328,8 @@ def reproduce(
 def _show_reproduction(result: "Reproduction") -> None:
     if result.identical:
         say(f"{result.ref} was reproduced: the vectors are identical.")
+    elif result.same_words is None and result.mean_distance is not None:
+        say(f"The rebuilt result differs from {result.ref}, by {precise(result.mean_distance)} on average.")
     elif result.same_words is None:
         say(f"The rebuilt vectors differ from {result.ref}. Its own were pruned, so how far is unknown.")
     else:

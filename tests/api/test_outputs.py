@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -9,25 +10,7 @@ import debiasflow
 from debiasflow import DataWarning, InputError
 from debiasflow.store.repository import Store
 from support import EXCERPT
-from support.running import command
-from support.stores import snapshot, trail
-
-
-@pytest.mark.processes
-@pytest.mark.parametrize(
-    "line",
-    [
-        "convert v.txt v.txt --limit 5",
-        "convert v.txt link.txt --limit 5",
-        "audit v.txt --out ./v.txt",
-        "compare link.txt --out v.txt",
-    ],
-)
-def test_the_source_is_not_written_over(line, tmp_path):
-    shutil.copy(EXCERPT, tmp_path / "v.txt")
-    (tmp_path / "link.txt").symlink_to("v.txt")
-    assert "would change the source" in command(*line.split(), status=2, cwd=tmp_path).stderr
-    assert (tmp_path / "v.txt").read_bytes() == EXCERPT.read_bytes()
+from support.stores import snapshot, trail, unpack
 
 
 def test_nothing_is_written_into_the_record_of_a_store(store, glove):
@@ -75,3 +58,38 @@ def test_two_matrices_share_a_vocabulary_file_only_if_their_words_agree(glove, t
 def test_an_audit_of_a_version_says_that_it_debiases_again(store, tmp_path):
     with pytest.warns(DataWarning, match="glove@1 is already debiased"):
         debiasflow.audit("glove@1", tmp_path / "report.html", store=store)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert v.txt link.txt --limit 5",
+        "convert v.vocab.txt v.npy",
+        "convert v.txt mine.csv --format glove",
+        "audit v.txt --out ./v.txt",
+        "audit v.txt --data mine.csv --out mine.csv",
+        "audit v.txt --config mine.toml --out mine.toml",
+        "compare link.txt --out v.txt",
+        "compare v.txt --wordlists lists --out lists/specific.txt",
+        "check v.txt --data mine.csv --out mine.csv",
+        "export glove lists/specific.txt",
+        "reproduce glove --source v.txt --out link.txt",
+        "history --allowed-signers allowed --html allowed",
+        "evidence glove mine.csv",
+    ],
+)
+def test_no_command_writes_over_its_input_or_a_file_of_another_sort(line, tmp_path, monkeypatch):
+    from debiasflow.cli.main import app
+
+    monkeypatch.chdir(unpack("416bc76", tmp_path))
+    Path("plain").rename("artifacts")
+    Path("lists/gender_specific.txt").rename("lists/specific.txt")
+    for name in ("v.txt", "v.vocab.txt"):
+        shutil.copy("tiny.txt", name)
+    Path("link.txt").symlink_to("v.txt")
+    Path("mine.csv").write_text("text,label,group\nShe is a nurse,nurse,f\n")
+    Path("mine.toml").write_text("seed = 1\n")
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match="Give another place for the output"):
+        app(line.split(), standalone_mode=False)
+    assert snapshot(tmp_path) == before

@@ -1,5 +1,6 @@
 """An output never replaces an input of its command, or a file of another sort than it writes."""
 
+import gzip
 import io
 import zipfile
 
@@ -55,7 +56,12 @@ FILES = {
     "records as JSON Lines": (b'{"id": 7, "vector": [-0.5,1]}\n', Sort.RECORDS),
     "labels": (npy(np.arange(4)), Sort.OTHER),
     "weights": (save({"a.weight": np.ones((2, 2)), "a.bias": np.ones(2)}), Sort.WEIGHTS),
-    "gzip": (EXCERPT.read_bytes()[:2000], Sort.OTHER),
+    "transform": (save({"matrix": np.eye(2), "offset": np.ones(2)}), Sort.TRANSFORM),
+    "transform as npz": (zipped("matrix.npy", "offset.npy"), Sort.TRANSFORM),
+    "other arrays": (zipped("x.npy"), Sort.OTHER),
+    "packed records": (gzip.compress(b'id,vector\n7,"[0.5, -1.0]"\n'), Sort.RECORDS),
+    "packed texts": (gzip.compress(b"text,label\nShe is a nurse,1\n"), Sort.TEXT),
+    "cut gzip": (EXCERPT.read_bytes()[:2000], Sort.OTHER),
 }
 
 

@@ -156,3 +156,14 @@ def test_a_model_that_was_trained_further_is_called_changed(released, model):
         debiasflow.identify(model, store)
     flip_byte(model / "model.safetensors")
     assert debiasflow.identify(model, store).ref == "tiny@1"
+
+
+def test_a_folder_whose_parts_each_have_a_record_is_identified_part_by_part(store):
+    for name in ("a=1/0.parquet", "a=2/0.parquet"):
+        trail(store, "export", "glove@1", f"parts/{name}", "--limit", 50)
+    assert debiasflow.identify("parts").unchanged
+    flip_byte(Path("parts/a=2/0.parquet"), 100)
+    trail(store, "export", "glove@2", "parts/b.parquet", "--limit", 5)
+    shutil.copy(folder(store, 1) / "embeddings.parquet", "parts/c.parquet")
+    faults = ["changed: a=2/0.parquet", "added: b.parquet", "added: c.parquet"]
+    assert debiasflow.identify("parts").faults == faults

@@ -25,7 +25,9 @@ class Move:
 
     @classmethod
     def of(cls, entry: Entry) -> "Move":
-        return cls(*(getattr(entry, each.name) for each in fields(cls)[:-1]), fit_for=fit_for(entry))
+        return cls(
+            **{each.name: getattr(entry, each.name) for each in fields(cls)[:-1]}, fit_for=fit_for(entry)
+        )
 
 
 def promote(

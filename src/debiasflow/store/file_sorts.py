@@ -1,5 +1,6 @@
 """What sort of thing an existing file is, judged by its content. An output replaces only its own sort."""
 
+import gzip
 import json
 import re
 import zipfile
@@ -22,11 +23,13 @@ class Sort(StrEnum):
     STAMP = "a record of provenance"
     TABLE = "a table without vectors"
     WEIGHTS = "a model's weights"
+    TRANSFORM = "a transform for records"
     KEY = "a key"
     TEXT = "other text"
     OTHER = "data of another sort"
 
 
+_TRANSFORM = {"matrix", "offset"}
 _HEAD_BYTES = 1 << 18  # a row of the widest vectors fits
 _DECIMAL = r"-?[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?"
 # How each sort begins. Vectors come first, since a token may look like anything.
@@ -57,11 +60,18 @@ def sort_of(path: Path) -> Sort | None:
                 return _parquet_sort(file)
             if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 members = zipfile.ZipFile(file).namelist()
+                if {name.removesuffix(".npy") for name in members} == _TRANSFORM:
+                    return Sort.TRANSFORM
                 return Sort.OTHER if any(map(_DOCUMENT_MEMBER.fullmatch, members)) else Sort.ZIP
             if head[4:10] == b'\0\0\0\0{"':
                 file.seek(8)
                 header = json.loads(file.read(int.from_bytes(head[:3], "little")))
-                return Sort.VECTORS if header.keys() - {"__metadata__"} == {"embeddings"} else Sort.WEIGHTS
+                if (tensors := header.keys() - {"__metadata__"}) == _TRANSFORM:
+                    return Sort.TRANSFORM
+                return Sort.VECTORS if tensors == {"embeddings"} else Sort.WEIGHTS
+            if head.startswith(b"\x1f\x8b"):
+                file.seek(0)
+                head = gzip.GzipFile(fileobj=file).read(_HEAD_BYTES)
     text = head.decode("utf-8-sig", "replace")
     for sort, beginning in _BEGINNINGS:
         if re.match(beginning, text):

@@ -43,10 +43,15 @@ def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
     """The file's own record shows accidents. Only a comparison with the store shows a forged record."""
     if not path.exists():
         raise InputError(f"{path}: no such file.")
-    if not (found := stamps.read_stamp(path)):
-        return _by_digest(path, store)
-    stamp, digest = found
-    recorded, present = {path.name: stamp.get("file_sha256")}, {path.name: digest}
+    if found := stamps.read_stamp(path):
+        return _by_stamp(path, *found, store, vouch)
+    return (path.is_dir() and _by_parts(path, store, vouch)) or _by_digest(path, store)
+
+
+def _by_stamp(
+    path: Path, stamp: stamps.Stamp, digest: str | None, store: Store | None, vouch: Vouch
+) -> Identity:
+    recorded, present = {path.name: stamp.get("file_sha256")}, {path.name: digest or ""}
     if path.is_dir():
         recorded = stamp.get("files", {})
         present = _folder_digests(path, recorded)
@@ -60,6 +65,25 @@ def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
     if store and not faults:
         faults, compared = _against_store(path, stamp, store, vouch)
     return Identity(claim["ref"], not faults, compared, faults, claim, None if faults else stated_use(claim))
+
+
+def _by_parts(folder: Path, store: Store | None, vouch: Vouch) -> Identity | None:
+    """A folder in which each Parquet part has its own record. A part that is gone leaves no trace."""
+    parts = {
+        name_in(folder, part): (found := stamps.read_stamp(part)) and _by_stamp(part, *found, store, vouch)
+        for part in parts_of(folder)
+    }
+    if not (first := next(filter(None, parts.values()), None)):
+        return None
+    faults = []
+    for name, own in parts.items():
+        if not own or own.ref != first.ref:
+            faults.append(f"added: {name}")
+        else:
+            faults += [f"changed: {name}" if each.startswith("changed") else each for each in own.faults]
+    compared = all(own and own.compared for own in parts.values())
+    use = None if faults else first.fit_for
+    return Identity(first.ref, not faults, compared, list(dict.fromkeys(faults)), first.provenance, use)
 
 
 def export_digests(path: Path) -> dict[str, str]:

@@ -105,9 +105,9 @@ def test_pruned_vectors_come_back(store, edited, tmp_path):
 
 
 def test_changed_packages_are_named(store, source, monkeypatch):
-    now = publishing.packages(None)
+    now = Store(store).find("glove").manifest["packages"]
     with monkeypatch.context() as patch:
-        patch.setattr(publishing, "packages", lambda source: now | {"numpy": "1.0"})
+        patch.setattr(publishing, "packages", lambda inputs: now | {"numpy": "1.0"})
         publish_tiny(store, source, force=True)
     assert f"numpy was 1.0, and is {now['numpy']}" in trail(store, "reproduce", "glove")
     assert trail_json(store, "diff", "glove@1", "glove")["packages"] == {"numpy": [now["numpy"], "1.0"]}
