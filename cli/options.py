@@ -42,9 +42,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing e
 Count = Annotated[int, Option("--count", "-n", min=1, help="How many to show.")]
 Reason = Annotated[str, Option(help="Why. It goes into the log.")]
 By = Annotated[str, Option(metavar="WHO", help="Who, for the log. Default: your login name.")]
-_DATA = Option(metavar="FILE", help="Labelled texts to train a classifier on: CSV, gzipped CSV or Parquet.")
-Data = Annotated[str, _DATA]
-OptionalData = Annotated[str | None, _DATA]
+OptionalData = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Labelled texts to train a classifier on: CSV, JSON Lines or Parquet."),
+]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column of texts. Default: text.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels. Default: label.")]
 GroupColumn = Annotated[

@@ -27,6 +27,13 @@ _READING = {
     "name": options.Name,
     "encoding": options.Encoding,
     "skip_bad_tokens": options.SkipBadTokens,
+    "hide_names": Annotated[
+        str | None, Option(metavar="FILE", help="For an encoder: more names to hide, one a line.")
+    ],
+    "keep_phrases": Annotated[
+        str | None,
+        Option(metavar="FILE", help="For an encoder: phrases that are no person's name, one a line."),
+    ],
 }
 _PUBLISHING = _READING | {"method": options.Method, "dask": options.Dask, "sign_key": SignKey}
 
@@ -161,7 +168,7 @@ def compare(
     if as_json:
         return show_json(rows)
     # A column for each method, since there are more figures than methods.
-    shown = [overviews.source_row(runs[0]), *rows]
+    shown = [overviews.source_row(*runs), *rows]
     show_table(
         [" and ".join(rows[0]["attributes"]), "better", *(f">{row['method']}" for row in shown)],
         [
@@ -173,13 +180,13 @@ def compare(
                 "Fit for",
                 "",
                 "",
-                *(row["fit_for"] or ("neither" if row["passed"] else "rejected") for row in rows),
+                *(row["fit_for"] or ("none shown" if row["passed"] else "rejected") for row in rows),
             ],
         ],
     )
     for metrics in runs:
         for check in metrics.failed:
             say(f"{metrics.method.name}: {problem(check)}")
-    for line in overviews.advice(runs):
+    for line in (*overviews.other_starts(runs), *overviews.advice(runs)):
         say(line)
     return say(f"{out} explains each method and figure.")

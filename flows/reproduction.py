@@ -1,5 +1,6 @@
 """Rebuilds a version from its manifest and stored lists, and compares the vectors."""
 
+import os
 from dataclasses import dataclass
 
 from debiasflow.core.errors import InputError, OutsideError
@@ -52,8 +53,8 @@ def _spec(store: Store, version: Version, source: str | None) -> RunSpec:
             **settings,
             kind=kind.name,
             source=source or recorded["origin"],
-            # The pin picks the mirror that served, or the cached copy of a URL that has since changed.
-            sha256=recorded["sha256"] if recorded["served_by"] and not source else None,
+            # The pin picks the mirror that served, the cached copy of a changed URL, or a model's files.
+            sha256=None if source or os.path.isfile(recorded["origin"]) else recorded["sha256"],  # noqa: PTH113
             name=version.entry.name,
             store=str(store.root),
         )

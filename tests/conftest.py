@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import debiasflow
 from support import EXCERPT, ROOT
+from support.running import publish
 from support.web import WebServer
 
 # Parallel tests already fill the cores, and spinning BLAS threads would slow them severalfold.
@@ -24,6 +25,42 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+QUICK_FOLDERS = {"io", "methods", "metrics", "store"}
+# A test that uses one of these runs a pipeline, a server or a model, or reads a whole vocabulary.
+SLOW_FIXTURES = {"bios", "browser", "bucket", "extra", "pipeline", "reference", "s3_server", "web"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the maths, the readers and the store")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The other folders import Prefect or PyTorch, which alone takes seconds."""
+    parts = collection_path.relative_to(ROOT).parts[1:] if ROOT / "tests" in collection_path.parents else ()
+    return (
+        True if config.option.quick and parts and (parts[0] not in QUICK_FOLDERS or "live" in parts) else None
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("processes"):
+            item.add_marker("slow")
+    if config.option.quick:
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out by --quick; set by the fixtures that a test uses")
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    """For a test that runs the pipeline."""
+    return publish
 
 
 @pytest.fixture(scope="session", autouse=True)

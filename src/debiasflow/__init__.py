@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from debiasflow.api.applying import apply as apply
     from debiasflow.api.checking import check as check
     from debiasflow.api.debiasing import *  # noqa: F403
     from debiasflow.api.estimators import MeanVectorizer as MeanVectorizer
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from debiasflow.runs.config import RunSpec as RunSpec
 
 _PUBLIC = {
+    "api.applying": ["apply"],
     "api.checking": ["check"],
     "api.debiasing": ["debias", "equalize", "neutralize"],
     "kinds.words.embeddings": ["Embeddings"],

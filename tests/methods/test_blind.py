@@ -201,10 +201,10 @@ def test_empty_lists_leave_a_plain_projection(fit, excerpt, gender):
     with pytest.warns(DataWarning, match="counterparts"):
         fitted = fit("blind", excerpt, replace(gender, counterparts=[], first_names={}))
     assert fitted.transform.overrides.set_words == []
-    assert [
-        each.measure(fitted.training, fitted.eraser, fitted.result) <= each.maximum
-        for each in METHODS["blind"].guarantees
-    ] == [True] * 3
+    identical, removed, names = (
+        each.measure(fitted.training, fitted.eraser, fitted.result) for each in METHODS["blind"].guarantees
+    )
+    assert identical is names is None and removed < 1e-6
 
 
 def test_only_methods_for_training_depend_on_the_bundled_training_lists(gender):

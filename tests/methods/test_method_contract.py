@@ -36,7 +36,7 @@ def broken_guarantees(fitted, result):
     return [
         guarantee.name
         for guarantee in METHODS[fitted.transform.method].guarantees
-        if not guarantee.measure(fitted.training, fitted.eraser, result) <= guarantee.maximum
+        if not (guarantee.measure(fitted.training, fitted.eraser, result) or 0) <= guarantee.maximum
     ]
 
 

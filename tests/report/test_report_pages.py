@@ -286,15 +286,19 @@ def test_compare_gives_one_table_and_one_chart(visit, tmp_path):
     assert list(figures) == list(METHODS)
     assert figures["deep"]["linear_probe"] < figures["hard"]["linear_probe"] < figures["soft"]["linear_probe"]
     page = visit(tmp_path / "comparison.html", width=360)
-    assert page.locator("tbody th").all_inner_texts() == ["source", *figures]
+    assert page.locator("thead .n").all_inner_texts() == ["source", *figures]
     assert all(any(method in text for text in chart_texts(page)) for method in figures)
     assert "For training, pick blind." in page.inner_text(".verdict")
     assert "For similarity and analogy, pick hard." in page.inner_text(".verdict")
-    assert all("is better" in heading for heading in page.locator("thead .n").all_inner_texts())
+    assert all("is better" in heading for heading in page.locator("tbody th").all_inner_texts()[1:])
     assert all(page.locator(".terms dd").all_inner_texts())
     # The methods' names stay in view when the last column is.
     page.locator("thead th").last.scroll_into_view_if_needed()
     assert 0 <= page.locator("tbody th").first.bounding_box()["x"] < 40
+    for media, width in (("screen", 1280), ("print", 680)):  # no column is out of sight
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("(s => s.scrollWidth <= s.clientWidth)(document.querySelector('.scroll'))")
 
 
 def test_compare_leaves_out_methods_that_take_only_two_groups():

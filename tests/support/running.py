@@ -3,27 +3,27 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
-from debiasflow.flows.debias import run_steps
-from debiasflow.kinds.words import charts
-from debiasflow.runs.config import RunSpec
-from debiasflow.runs.values import RejectedError
 from support import EXCERPT
 
 COMMAND = [sys.executable, "-P", "-m", "debiasflow"]
-_DRAWN, _draw = {}, charts.report_charts
 
 
-def _charts_drawn_once(own):
+@cache
+def _draw_charts_once():
     """Drawing is half of a small run, and hundreds of tests publish the same figures."""
-    key = own.model_dump_json()
-    if key not in _DRAWN:
-        _DRAWN[key] = _draw(own)
-    return _DRAWN[key]
+    from debiasflow.kinds.words import charts
 
+    draw, drawn = charts.report_charts, {}
 
-charts.report_charts = _charts_drawn_once
+    def remembered(own):
+        if (key := own.model_dump_json()) not in drawn:
+            drawn[key] = draw(own)
+        return drawn[key]
+
+    charts.report_charts = remembered
 
 
 def command(*arguments, status=0, **options):
@@ -42,6 +42,11 @@ def command_json(*arguments, **options):
 
 def publish(store, source=EXCERPT, *, name="glove", force=False, **settings):
     """The flow's own steps, without a server. `settings` are keys of the config file."""
+    from debiasflow import RunSpec
+    from debiasflow.flows.debias import run_steps  # the quick tests never import Prefect
+    from debiasflow.tasks import RejectedError
+
+    _draw_charts_once()
     try:
         return run_steps(RunSpec(source=source, store=store, name=name, force=force, **settings))
     except RejectedError as rejection:

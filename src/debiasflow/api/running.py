@@ -38,6 +38,8 @@ def run(
     names: Place | None = None,
     relevance: Place | None = None,
     device: str | None = None,
+    hide_names: Place | None = None,
+    keep_phrases: Place | None = None,
     encoding: str | None = None,
     skip_bad_tokens: bool | None = None,
     dask: str | None = None,
@@ -68,6 +70,8 @@ def run(
         names: The people's names to put into the documents. Default: a bundled sample.
         relevance: That search's relevance labels.
         device: Where an encoder runs, such as "cpu" or "cuda". Default: a GPU if there is one.
+        hide_names: For an encoder, a file of more names to hide, one a line.
+        keep_phrases: For an encoder, a file of phrases that are no person's name, one a line.
         encoding: The source's text encoding. Default: UTF-8.
         skip_bad_tokens: Leave out the source's rows whose token can't be decoded.
         dask: A Dask scheduler's address, or "local".
@@ -115,6 +119,8 @@ def audit(
     names: Place | None = None,
     relevance: Place | None = None,
     device: str | None = None,
+    hide_names: Place | None = None,
+    keep_phrases: Place | None = None,
 ) -> dict[str, Any]:
     """Write the report that a run would publish, and publish nothing. The other arguments are those of `run`.
 
@@ -156,6 +162,8 @@ def compare(
     names: Place | None = None,
     relevance: Place | None = None,
     device: str | None = None,
+    hide_names: Place | None = None,
+    keep_phrases: Place | None = None,
 ) -> list[dict[str, Any]]:
     """Run methods side by side, and publish nothing. The other arguments are those of `run`.
 

@@ -130,6 +130,10 @@ class Standing(Verdict):
     def subject(self) -> tuple[str, str]:
         """The attributes that were judged, and the embedding's size, in words."""
 
+    def explanation(self) -> list[str]:
+        """Paragraphs that say what the checks measure."""
+        return ["The TPR gap says how much more often a classifier is right for one group than for another."]
+
     @abstractmethod
     def rows(self) -> Iterable[tuple[str, float | None]]:
         """The label and value of each figure for the page, other than the classifier's."""

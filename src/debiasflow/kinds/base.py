@@ -28,7 +28,17 @@ if TYPE_CHECKING:  # a training job that loads a version should not wait for the
     from debiasflow.store.version import Version
 
 # The settings that only some kinds take.
-_OPTIONAL = ("wordlists", "analogies", "encoding", "skip_bad_tokens", "search", "device")
+_OPTIONAL = (
+    "wordlists",
+    "analogies",
+    "encoding",
+    "skip_bad_tokens",
+    "search",
+    "device",
+    "hide_names",
+    "keep_phrases",
+    "rewrite_text",
+)
 
 
 @dataclass(frozen=True)

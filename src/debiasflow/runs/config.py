@@ -48,6 +48,8 @@ _PATH_KEYS = (
     "queries",
     "names",
     "relevance",
+    "hide_names",
+    "keep_phrases",
 )
 # Where pydantic's own message speaks of tuples and patterns.
 _PLAINER = {
@@ -136,6 +138,9 @@ class Config(Recipe):
     data: DataSettings | None = None
     search: SearchSettings | None = None
     device: str | None = None
+    hide_names: Place | None = None
+    keep_phrases: Place | None = None
+    rewrite_text: bool | None = None
     sign_key: Place | None = None
     dask: str | None = Field(default=None, repr=False)
     webhook: str | None = Field(default=None, repr=False, pattern="^https?://")
@@ -153,7 +158,15 @@ class Config(Recipe):
     def input_files(self) -> list[str | None]:
         """What no output may replace."""
         search = vars(self.search).values() if self.search else ()
-        return [self.source, self.analogies, self.sign_key, self.data.file if self.data else None, *search]
+        return [
+            self.source,
+            self.analogies,
+            self.sign_key,
+            self.data.file if self.data else None,
+            *search,
+            self.hide_names,
+            self.keep_phrases,
+        ]
 
     @property
     def read_options(self) -> ReadOptions:

@@ -59,6 +59,13 @@ class WordStanding(Standing):
     def subject(self) -> tuple[str, str]:
         return listed([each.name for each in self.attributes]), f"{self.words:,} words × {self.width}"
 
+    def explanation(self) -> list[str]:
+        return [
+            "Direct bias is the mean size of a word's cosine with the bias direction. A WEAT score says how "
+            "strongly two sets of words, such as those for careers and family, go with the groups.",
+            *super().explanation(),
+        ]
+
     def rows(self) -> Iterator[tuple[str, float | None]]:
         for test in (test for each in self.attributes for test in each.weat):
             yield f"WEAT score: {test.title}" + (f" ({test.skipped})" if test.skipped else ""), test.score
