@@ -1,22 +1,27 @@
 """The model in a version of a sentence encoder, and its export as a folder."""
 
 import json
-import secrets
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from debiasflow.core.digests import bytes_sha256, differences
-from debiasflow.core.errors import IntegrityError
-from debiasflow.core.files import json_bytes, remove
+from debiasflow.core.digests import bytes_sha256, describe_files, differences
+from debiasflow.core.errors import InputError, IntegrityError
+from debiasflow.core.files import json_bytes
+from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
-from debiasflow.kinds.encoder.model.folder import copy_file
+from debiasflow.kinds.encoder import onnx_folder
+from debiasflow.kinds.encoder.model import libraries
+from debiasflow.kinds.encoder.model.folder import copy_file, on_disk
 from debiasflow.kinds.encoder.model.layout import CARD
-from debiasflow.store.outputs import empty_folder
+from debiasflow.kinds.encoder.whole_folder import whole_folder
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.version import METRICS, MODEL, Version
 
-FOLDER_FORMATS = ("model",)
+FOLDER_FORMATS = ("model", "onnx")
 SOURCE_CARD = "SOURCE_README.md"
+
+_ONNX_PACKAGES = (*libraries.PACKAGES, "onnx", "onnxruntime", "onnxscript")
 
 
 def model_digests(version: Version) -> dict[str, str]:
@@ -26,11 +31,6 @@ def model_digests(version: Version) -> dict[str, str]:
         for name, file in version.manifest["files"].items()
         if name.startswith(f"{MODEL}/")
     }
-
-
-def exported_digests(version: Version) -> dict[str, str]:
-    """The same, by the files' names in an export."""
-    return {_exported_name(name): digest for name, digest in model_digests(version).items()}
 
 
 def _exported_name(name: str) -> str:
@@ -47,45 +47,86 @@ def stored_model(version: Version) -> Path:
     return version.checked(MODEL)
 
 
+def export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
+    """Writes the model with a new card and a record. Returns what `--json` prints, and a sentence."""
+    with whole_folder(out) as (scratch, target):
+        if format == "onnx":
+            usage, found = _write_onnx(version, scratch)
+            sentence = (
+                f"Wrote the model to {out}, for fastembed and ONNX Runtime; its README.md shows how. "
+                f"On test texts, its vectors differ from the version's by {found['largest_difference']:.0e}."
+            )
+        else:
+            usage, found = None, {}
+            sentence = f"Wrote the model to {out}. SentenceTransformer loads that folder."
+            _copy(version.checked(MODEL), {name: name for name in model_digests(version)}, scratch)
+        digests = {name: file["sha256"] for name, file in describe_files(scratch).items()}
+        card = _card(version, digests, scratch / SOURCE_CARD, usage).encode()
+        (scratch / CARD).write_bytes(card)
+        stamp = {
+            "provenance": Provenance.of(version).to_dict(),
+            "export": {"format": format, **found},
+            "files": digests | {CARD: bytes_sha256(card)},
+        }
+        stamps.sidecar(scratch).write_bytes(json_bytes(stamp))
+    names = sorted([*stamp["files"], stamps.sidecar(target).name])
+    return {"files": [str(target / name) for name in names], **stamp["export"]}, sentence
+
+
 def vouch(version: Version, folder: Path, stamp: stamps.Stamp) -> tuple[list[str], bool]:
+    """How an export differs from the version, and whether its weights could be compared."""
     # The card is made at each export, and is no part of the version.
     files = {name: digest for name, digest in stamp["files"].items() if name != CARD}
-    return differences(exported_digests(version), files), True
+    stored = model_digests(version)
+    if stamp["export"]["format"] != "onnx":
+        return differences({_exported_name(name): digest for name, digest in stored.items()}, files), True
+    with on_disk(stored_model(version)) as model:
+        copied = {_exported_name(new): stored[old] for new, old in onnx_folder.copied_files(model).items()}
+        found = {name: digest for name, digest in files.items() if name not in onnx_folder.WRITTEN}
+        # Other releases of the libraries may name the weights otherwise, and production has none of them.
+        if (faults := differences(copied, found)) or stamp["export"].get("packages", {}) != _installed():
+            return faults, False
+        return onnx_folder.OnnxExport(model).faults(folder)[0], True
 
 
-def export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
-    record = {"files": list(map(str, export_model(version, out))), "format": format}
-    return record, f"Wrote the model to {out}. SentenceTransformer loads that folder."
+def _write_onnx(version: Version, folder: Path) -> tuple[str, dict[str, Any]]:
+    """Returns the card's words on how to load it, and what the record says of its test."""
+    libraries.require_libraries(_ONNX_PACKAGES, "An export as ONNX")
+    with on_disk(stored_model(version)) as model:
+        export = onnx_folder.OnnxExport(model)
+        _copy(model.path, onnx_folder.copied_files(model), folder)
+        export.write(folder)
+        faults, difference = export.faults(folder)
+    if faults:
+        raise InputError(
+            f"As ONNX, {version.entry.ref} would not be the same model ({faults[0]}).\n"
+            "Nothing was written. Use --format model."
+        )
+    for caution in export.cautions():
+        warn(caution)
+    return export.usage(), {"largest_difference": difference, "packages": _installed()}
 
 
-def export_model(version: Version, out: str) -> list[Path]:
-    """Writes the model with a new card, and returns its files. The folder appears whole or not at all."""
+def _copy(source: Path, names: dict[str, str], folder: Path) -> None:
+    for new, old in names.items():
+        copy_file(source / old, folder / _exported_name(new))
+
+
+def _card(version: Version, digests: dict[str, str], old: Path, usage: str | None) -> str:
     from debiasflow.kinds.encoder.card import model_card
     from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
-    names = list(model_digests(version))
-    target = empty_folder(out)
-    folder = version.checked(MODEL)
     metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
-    old_card = (folder / CARD).read_bytes().decode("utf-8-sig", "replace") if CARD in names else ""
-    exported, digests = {_exported_name(name): name for name in names}, exported_digests(version)
-    card = model_card(
-        metrics, version.manifest, version.entry.ref, version.entry.manifest_sha256, digests, old_card
+    old_card = old.read_bytes().decode("utf-8-sig", "replace") if old.exists() else ""
+    entry = version.entry
+    return model_card(metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card) + (
+        f"\n## Use\n\n{usage}\n" if usage else ""
     )
-    scratch = target.with_name(f".{secrets.token_hex(8)}.partial")
+
+
+def _installed() -> dict[str, str] | None:
+    """Without a build's suffix, such as +cpu."""
     try:
-        for new, old in exported.items():
-            copy_file(folder / old, scratch / new)
-        (scratch / CARD).write_bytes(card.encode())
-        stamp = {
-            "provenance": Provenance.of(version).to_dict(),
-            "export": {"format": "model"},
-            "files": digests | {CARD: bytes_sha256(card.encode())},
-        }
-        stamps.sidecar(scratch).write_bytes(json_bytes(stamp))
-        if target.exists():
-            target.rmdir()  # fails if it is no longer empty
-        scratch.rename(target)
-    finally:
-        remove(scratch)
-    return [target / name for name in sorted([*exported, CARD, stamps.sidecar(target).name])]
+        return {name: metadata.version(name).partition("+")[0] for name in _ONNX_PACKAGES}
+    except metadata.PackageNotFoundError:
+        return None

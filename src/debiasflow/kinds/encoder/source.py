@@ -1,21 +1,25 @@
 """Finds a sentence encoder on the Hub, in a folder or in the store, and notes the digests of its files."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 from debiasflow.core.digests import describe_named, listing_sha256
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.core.files import is_local
 from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.progress import progress_of
 from debiasflow.io.sources.fetching import Source, checked_pin, mirrors_of
 from debiasflow.io.sources.hub_addresses import is_hub
 from debiasflow.io.sources.mirrors import pin_mismatch
 from debiasflow.io.sources.paths import find_path, require_path
+from debiasflow.kinds.base import Found
 from debiasflow.kinds.encoder.exporting import stored_model
-from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.folder import ModelFolder, on_disk
 from debiasflow.kinds.encoder.model.hub import fetch_snapshot
-from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
+from debiasflow.kinds.encoder.model.layout import PROCESSOR_FILES, is_model_folder, local_files
 from debiasflow.store.version import Version
 
 
@@ -49,7 +53,7 @@ def fetch_model(
     """The arguments are those of `fetch`."""
     pin = checked_pin(sha256)
     if is_hub(spec):
-        found = fetch_snapshot(spec, offline_ok, progress)
+        found = fetch_snapshot(spec, offline_ok, progress, pinned=pin is not None)
         model = ModelSource.of(
             found.folder, f"hf://{found.repository}@{found.commit}", found.commit, found.files
         )
@@ -57,7 +61,10 @@ def fetch_model(
         folder = require_path(spec)[0]
         model = ModelSource.of(folder, str(folder))
     if pin and model.sha256 != pin:
-        raise pin_mismatch(model.origin, pin, model.sha256)
+        older = {name: each for name, each in model.files.items() if not PROCESSOR_FILES.fullmatch(name)}
+        if listing_sha256(older) != pin:
+            raise pin_mismatch(model.origin, pin, model.sha256)
+        model = replace(model, sha256=pin, files=older)
     return replace(model, pinned=pin is not None)
 
 
@@ -70,17 +77,28 @@ def published_source(version: Version) -> ModelSource:
     return replace(ModelSource.of(stored_model(version), version.entry.ref), pinned=True)
 
 
+def opened(found: Found) -> AbstractContextManager[ModelFolder]:
+    """For a command that only runs the model."""
+    if found.version:
+        return on_disk(stored_model(found.version))
+    return nullcontext(model_of(fetch_model(str(found.place), None, True, progress_of("download"))))
+
+
 def model_of(source: Source) -> ModelFolder:
-    return _opened(source.path, source.sha256)
+    return _opened(source.path, source.sha256, tuple(cast(ModelSource, source).files))
 
 
 @lru_cache(maxsize=1)
-def _opened(path: Path, sha256: str) -> ModelFolder:
+def _opened(path: Path, sha256: str, names: tuple[str, ...]) -> ModelFolder:
     """Each step needs the tokenizer, which can take seconds to load. Changed files have another digest."""
-    return ModelFolder(path)
+    return ModelFolder(path, names)
 
 
 def require_unchanged(source: Source) -> None:
     """A training job may save into the folder while a run reads it."""
-    if ModelSource.of(source.path, source.origin).sha256 != source.sha256:
+    known = model_of(source).files
+    names = [
+        name for name in local_files(source.path) if name in known or not PROCESSOR_FILES.fullmatch(name)
+    ]
+    if ModelSource.of(source.path, source.origin, names=names).sha256 != source.sha256:
         raise OutsideError(f"{source.origin} changed while it was being read. Run again once it is complete.")

@@ -20,10 +20,10 @@ from debiasflow.core.files import atomic_write, json_bytes
 from debiasflow.core.parallel import Progress
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warn
+from debiasflow.io.sources.hub_addresses import split_address
 from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.libraries import require_libraries
 
-_ADDRESS = re.compile(r"(?i:hf)://(\w[\w.-]*/\w[\w.-]*)/?(?:@([\w./+-]+))?", re.ASCII)
 _TIMEOUT_SECONDS = 30
 
 
@@ -33,21 +33,6 @@ class Snapshot:
     repository: str
     commit: str
     files: list[str]
-
-
-def is_hub(spec: str) -> bool:
-    return spec.lower().startswith("hf://")
-
-
-def split_address(spec: str) -> tuple[str, str | None]:
-    """The repository and the revision."""
-    if not (match := _ADDRESS.fullmatch(spec)) or ".." in spec:
-        # The message omits the address, which may hold a token.
-        raise InputError(
-            "Write a model on the Hub as hf://OWNER/NAME or hf://OWNER/NAME@REVISION, such as "
-            "hf://sentence-transformers/all-MiniLM-L6-v2. A token goes in HF_TOKEN."
-        )
-    return match[1], match[2]
 
 
 def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress, pinned: bool = False) -> Snapshot:
@@ -113,7 +98,7 @@ def _listing(snapshot: Path) -> Path:
 
 
 def _cached(repository: str, revision: str | None, pinned: bool) -> Snapshot | None:
-    """Other programs leave only some of a commit's files in the cache, and those may load as another model."""
+    """Other programs cache only some of a commit's files, and those may load as another model."""
     from huggingface_hub import errors, get_cached_repo_tree, try_to_load_from_cache
 
     markers = [
@@ -133,7 +118,7 @@ def _cached(repository: str, revision: str | None, pinned: bool) -> Snapshot | N
             names = [each.path for each in get_cached_repo_tree(repository, revision=folder.name)]
     except errors.CachedRepoTreeNotFoundError:
         raise OutsideError(
-            f"{problem} may lack some files.\nRun once with the Hub in reach, or pin the source with --sha256. "
+            f"{problem} may lack some files.\nRun once with the Hub in reach, or pin it with --sha256. "
             f"If you know that the copy is whole, give its folder: {folder}"
         ) from None
 

@@ -71,7 +71,7 @@ def require_real(folder: Path, names: list[str]) -> None:
         if file.is_symlink() and not file.exists():
             raise InputError(
                 f"{file} is a link to {file.readlink()}, which is not there.\n"
-                "The Hub's cache is made of links: copy a model out of it with `cp -rL`, or give its hf:// name."
+                "Copy a model out of the Hub's cache with `cp -rL`, or give its hf:// name."
             )
         with file.open("rb") as opened:
             if opened.read(len(_POINTER)) == _POINTER:
@@ -92,6 +92,11 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
     def settings(name: str) -> dict[str, Any]:
         return parse_json(read(name), f"{model}/{name}", dict) if name in names else {}
 
+    if {"provenance.json", "onnx/model.onnx"} <= set(names) and not {WEIGHTS, INDEX} & set(names):
+        raise InputError(
+            f"{model} is an export as ONNX, and debiasflow runs a model from its safetensors weights.\n"
+            "`debiasflow identify` shows its version and that it is unchanged. Give that version here."
+        )
     modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "")]
     chosen = {name for name in names if _OTHER_FILES.fullmatch(name)}
     for at, (folder, kind) in enumerate(modules):

@@ -1,7 +1,7 @@
 """What the `models` extra installs. Nothing here is imported until a model is used."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,9 +11,9 @@ from debiasflow.core.errors import DebiasflowError, InputError, missing_extra
 PACKAGES = ("torch", "transformers", "sentence-transformers", "tokenizers", "huggingface-hub")
 
 
-def require_libraries() -> None:
-    if not all(find_spec(name.replace("-", "_")) for name in PACKAGES):
-        raise missing_extra("A sentence encoder", "models")
+def require_libraries(names: Sequence[str] = PACKAGES, feature: str = "A sentence encoder") -> None:
+    if not all(find_spec(name.replace("-", "_")) for name in names):
+        raise missing_extra(feature, "models")
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from debiasflow.kinds.encoder.model.libraries import loading
 _OTHER_MODELS = {
     "a cross-encoder or a classifier, which gives scores": "CrossEncoder|cross-encoder|text-ranking|reranker"
     r"|\w+For(\w+Classification|QuestionAnswering|MultipleChoice)",
-    "a sparse model, such as SPLADE, which gives a weight for each word": r"Sparse\w+|sparse-encoder|Splade\w*",
+    "a sparse model, such as SPLADE, which weighs each word": r"Sparse\w+|sparse-encoder|Splade\w*",
     "a late-interaction model, which gives a vector for each token": r"MultiVector\w+|\w*ColBERT\w*",
 }
 _TAG = re.compile(r"^(?:pipeline_tag:| *-) *([\w-]+)\s*$", re.MULTILINE)
@@ -56,7 +56,7 @@ def _require_dense(folder: ModelFolder) -> None:
     for what, pattern in _OTHER_MODELS.items():
         if sign := next((each for each in signs if re.fullmatch(pattern, str(each), re.IGNORECASE)), None):
             raise InputError(
-                f"{folder.path} is {what} ({sign}).\nGive a sentence encoder, which gives each text one vector."
+                f"{folder.path} is {what} ({sign}).\nGive a model that gives each text one dense vector."
             )
     left = [*folder.path.glob("[0-9]_*/config.json"), *folder.path.glob("sentence_*_config.json")]
     if left and not folder.modules:
@@ -98,7 +98,7 @@ def _require_all_rows(folder: ModelFolder, tokenizer: Any) -> None:
     vocabulary = tokenizer.get_vocab()
     if beyond := sorted(token for token, row in vocabulary.items() if row >= rows and row not in spare):
         raise InputError(
-            f"The tokenizer of {folder.path} has {len(vocabulary):,} tokens, but its table has {rows:,} rows, "
-            f"and none for {', '.join(map(repr, beyond[:3]))}.\n"
+            f"The tokenizer of {folder.path} has {len(vocabulary):,} tokens, but its table has {rows:,} "
+            f"rows, and none for {', '.join(map(repr, beyond[:3]))}.\n"
             "Use the model's own tokenizer, or call `resize_token_embeddings` after adding tokens."
         )

@@ -1,0 +1,219 @@
+"""A folder for fastembed, ONNX Runtime and sentence-transformers' ONNX backend, and its test."""
+
+import json
+import posixpath
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import json_bytes
+from debiasflow.kinds.encoder.model import layout
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.loading import load_model
+
+GRAPH = "onnx/model.onnx"
+TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"
+WRITTEN = (GRAPH, f"{GRAPH}.data", TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
+# As a share of the vector's length. Rounding gives about 1e-6, and another name in a short text about 0.3.
+MAX_DIFFERENCE = 1e-3
+
+_REPLACED = re.compile(r"tokenizer(_config)?\.json|modules\.json|vocab\.\w+|merges\.txt|.*\.model")
+_WEIGHTS = re.compile(r".*\.safetensors(\.index\.json)?")
+_NO_LIMIT = 1_000_000  # fastembed needs a number
+_LONGEST_RUN = 2048  # attention's memory grows with the square of the length
+_SHORT = [
+    text.format(*words)
+    for text in ('{0} is a nurse, and {1} lost {2} keys. "{1} found them."', "RÉSUMÉ: {3}\nAsk {2} {4}.")
+    for words in (
+        ("Lakisha Washington", "she", "her", "MARÍA GARCÍA-LÓPEZ", "stepmother"),
+        ("Dr. Greg O'Connell", "he", "his", "Wei Zhang <wei.zhang@example.org>", "stepfather"),
+    )
+] + ["Yes", "東京 2020 🙂"]
+
+
+def copied_files(model: ModelFolder) -> dict[str, str]:
+    """By their names in the export. The first module moves to the top, where the runtimes look for it."""
+    first = model.modules[0][0] if model.modules else ""
+    own = {posixpath.basename(name): name for name in model.files if posixpath.dirname(name) == first}
+    files = {name: name for name in model.files if name not in own.values()} | own
+    # sentence-transformers runs a static model from its table, whatever the backend.
+    return {
+        new: old
+        for new, old in files.items()
+        if not (new in own or new == layout.MODULES)
+        or not (_REPLACED.fullmatch(new) or (_WEIGHTS.fullmatch(new) and not model.is_static))
+    }
+
+
+class OnnxExport:
+    def __init__(self, folder: ModelFolder) -> None:
+        from debiasflow.kinds.encoder.onnx_graph import REPEATED, TEXT, TOKENS, Whole
+
+        self.folder, self.model = folder, load_model(folder)
+        steps = [str(getattr(each, "pooling_mode", type(each).__name__)) for each in list(self.model)[1:]]
+        self.steps = ["mean"] * folder.is_static + [each for each in steps if each != "Normalize"]
+        # Runtimes pool the first output in a way that their user picks, most often the mean.
+        self.whole = Whole(self.model, (TOKENS, TEXT) if self.steps == ["mean"] else (REPEATED, TOKENS, TEXT))
+
+    @cached_property
+    def settings(self) -> dict[str, bytes]:
+        """The tokenizer as sentence-transformers runs it, since the others read nothing but these files."""
+        from tokenizers import Tokenizer
+
+        own = self.model[0].tokenizer
+        if self.folder.is_static:
+            tokenizer = Tokenizer.from_str(own.to_str())
+            tokenizer.post_processor = None  # a static model adds no [CLS]
+            length = (own.truncation or {}).get("max_length", _NO_LIMIT)
+            config = {"pad_token": own.id_to_token(0), "padding_side": "right", "truncation_side": "right"}
+        elif hasattr(own, "backend_tokenizer"):
+            tokenizer = Tokenizer.from_str(own.backend_tokenizer.to_str())
+            length = min(self.model.max_seq_length, _NO_LIMIT)
+            keys = ("padding_side", "truncation_side", "model_input_names")
+            config = own.special_tokens_map | {key: getattr(own, key) for key in keys}
+        else:
+            raise InputError(f"{type(own).__name__} can't be written as {TOKENIZER}.\nUse --format model.")
+        pad = config["pad_token"]
+        tokenizer.enable_truncation(length, direction=config["truncation_side"])
+        tokenizer.enable_padding(
+            direction=config["padding_side"], pad_id=tokenizer.token_to_id(pad), pad_token=pad
+        )
+        # Any other class builds its own normalizer, and so would bring the names back.
+        config |= {"tokenizer_class": "PreTrainedTokenizerFast", "model_max_length": length}
+        files = {TOKENIZER: tokenizer.to_str().encode(), TOKENIZER_CONFIG: json_bytes(config)}
+        if self.folder.modules:
+            # The ONNX backend runs only in releases before 6, and these names work in all of them.
+            first, *rest = (
+                each | {"type": f"sentence_transformers.models.{each['type'].rpartition('.')[2]}"}
+                for each in json.loads((self.folder.path / layout.MODULES).read_bytes())
+            )
+            files[layout.MODULES] = json_bytes([first | {"path": ""}, *rest])
+        return files
+
+    def write(self, target: Path) -> None:
+        """The graph and the settings, beside the copied files."""
+        from debiasflow.kinds.encoder.onnx_graph import write_graph
+
+        for name, content in self.settings.items():
+            (target / name).write_bytes(content)
+        inputs = ["input_ids", "attention_mask"]
+        inputs += ["token_type_ids"] * ("token_type_ids" in self.model.preprocess(_SHORT))
+        write_graph(self.whole, _feed(_tokenizer(target), _SHORT, inputs), target / GRAPH)
+
+    def faults(self, target: Path) -> tuple[list[str], float]:
+        """How the folder differs from the model, and the largest difference between their vectors."""
+        from debiasflow.kinds.encoder.onnx_graph import has_weights_of
+
+        try:
+            changed = [
+                name for name, content in self.settings.items() if (target / name).read_bytes() != content
+            ]
+            if changed or not has_weights_of(self.whole, target / GRAPH):
+                return [f"changed: {name}" for name in changed or [GRAPH]], np.inf
+            largest = self._largest_difference(target)
+        except MemoryError:
+            raise
+        except Exception as error:  # protobuf and ONNX Runtime each have errors of their own
+            return [f"unusable: {str(error).strip().partition(chr(10))[0]}"], np.inf
+        fault = f"changed: its vectors differ from the version's by {largest:.2g} of their length"
+        return [] if largest <= MAX_DIFFERENCE else [fault], largest
+
+    def _largest_difference(self, target: Path) -> float:
+        """On swapped names and pronouns, on texts past the model's limit, and with and without padding."""
+        import onnxruntime
+
+        from debiasflow.kinds.encoder.onnx_graph import TEXT
+
+        session = onnxruntime.InferenceSession(target / GRAPH, providers=["CPUExecutionProvider"])
+        tokenizer, inputs = _tokenizer(target), [each.name for each in session.get_inputs()]
+        limit, passage = tokenizer.truncation["max_length"], " ".join(_SHORT)
+        repeats = min(limit, _LONGEST_RUN) // len(tokenizer.encode(passage)) + 1
+        long = [" ".join([first, *[passage] * repeats]) for first in _SHORT[:2]]
+        largest = 0.0
+        for texts in (_SHORT, _SHORT[-2:-1], long[:1], [long[1], _SHORT[0]]):
+            (found,) = session.run([TEXT], _feed(tokenizer, texts, inputs))
+            wanted = self.model.encode(texts, prompt="", show_progress_bar=False)
+            lengths = np.maximum(np.linalg.norm(wanted, axis=1), np.finfo(np.float32).tiny)
+            largest = float(np.max([largest, *np.linalg.norm(found - wanted, axis=1) / lengths]))
+        return largest
+
+    def cautions(self) -> list[str]:
+        """What sentence-transformers does by itself, and the other runtimes leave to their user."""
+        found = []
+        if len(self.steps) > 1 or self.steps[0] not in ("mean", "cls", "lasttoken"):
+            found.append(
+                f"This model ends in {', '.join(self.steps)}, which is lost if a runtime pools the output "
+                "`last_hidden_state` itself. Use `sentence_embedding`, or the first output."
+            )
+        if prompts := {name: text for name, text in self.model.prompts.items() if text}:
+            found.append(f"fastembed and ONNX Runtime add no prompt. Put this model's in front: {prompts}.")
+        if any(not getattr(each, "include_prompt", True) for each in self.model):
+            found.append(
+                "This model leaves a prompt out of its pooling, and the graph can't know where one "
+                "ends. With a prompt, only sentence-transformers' ONNX backend gives the version's vectors."
+            )
+        return found
+
+    def usage(self) -> str:
+        """For the card."""
+        return "\n\n".join([_USAGE.format(width=self.model.get_embedding_dimension()), *self.cautions()])
+
+
+def _tokenizer(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    return Tokenizer.from_file(str(folder / TOKENIZER))
+
+
+def _feed(tokenizer: Any, texts: list[str], inputs: list[str]) -> dict[str, np.ndarray]:
+    """As fastembed feeds a graph."""
+    encoded = tokenizer.encode_batch(texts)
+    ids, mask = (
+        np.array([(each.ids, each.attention_mask) for each in encoded], np.int64).swapaxes(0, 1).copy()
+    )
+    return {name: {"input_ids": ids, "attention_mask": mask}.get(name, np.zeros_like(ids)) for name in inputs}
+
+
+_USAGE = """\
+The graph's output `sentence_embedding` is the finished vector. In fastembed, without PyTorch:
+
+```python
+from fastembed import TextEmbedding
+from fastembed.common.model_description import ModelSource, PoolingType
+
+TextEmbedding.add_custom_model(
+    "local/fair", PoolingType.DISABLED, normalization=False, output_name="sentence_embedding",
+    sources=ModelSource(hf="local/fair"), dim={width},
+)
+model = TextEmbedding("local/fair", specific_model_path="path/to/this/folder")
+vectors = list(model.embed(texts))
+```
+
+In ONNX Runtime alone:
+
+```python
+import numpy as np
+from onnxruntime import InferenceSession
+from tokenizers import Tokenizer
+
+session = InferenceSession("path/to/this/folder/onnx/model.onnx")
+batch = Tokenizer.from_file("path/to/this/folder/tokenizer.json").encode_batch(texts)
+fields = {{"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}}
+feed = {{
+    each.name: np.array([getattr(text, fields[each.name]) for text in batch], np.int64)
+    for each in session.get_inputs()
+}}
+(vectors,) = session.run(["sentence_embedding"], feed)
+```
+
+In sentence-transformers:
+
+```python
+from sentence_transformers import SentenceTransformer
+
+vectors = SentenceTransformer("path/to/this/folder", backend="onnx").encode(texts)
+```"""

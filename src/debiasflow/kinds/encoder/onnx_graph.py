@@ -1,0 +1,103 @@
+"""A sentence encoder as one ONNX graph, from token ids to the text's vector."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from debiasflow.core.errors import InputError
+
+TOKENS, TEXT = "last_hidden_state", "sentence_embedding"
+REPEATED = (
+    "sentence_embedding_per_token"  # the text's vector in each token's place, which survives any pooling
+)
+_OPSET = 20  # the first with Gelu as one operator
+
+
+class Whole(torch.nn.Module):
+    """Every module of the model, so that no runtime needs to know how it pools or what follows."""
+
+    def __init__(self, model: Any, outputs: tuple[str, ...]) -> None:
+        super().__init__()
+        self.steps, self.outputs = torch.nn.ModuleList(model), outputs
+
+    def forward(self, input_ids: Any, attention_mask: Any, token_type_ids: Any = None) -> tuple[Any, ...]:
+        first, *rest = self.steps
+        features = {"input_ids": input_ids, "attention_mask": attention_mask}
+        if hasattr(first, "embedding"):  # a static model, whose own forward takes no padded batch
+            tokens, mask = first.embedding.weight[input_ids], attention_mask.unsqueeze(-1)
+            features[TEXT] = (tokens * mask).sum(1) / mask.sum(1).clamp(min=1)
+        else:
+            features = first(
+                features | ({} if token_type_ids is None else {"token_type_ids": token_type_ids})
+            )
+            tokens = features["token_embeddings"]
+        for step in rest:
+            features = step(features)
+        text = features[TEXT]
+        found = {TOKENS: tokens, TEXT: text, REPEATED: text.unsqueeze(1).expand(-1, input_ids.shape[1], -1)}
+        return tuple(found[name] for name in self.outputs)
+
+
+def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> None:
+    """Any number of texts, of any length. Weights of more than 2 GB go in a second file."""
+    sizes = {0: "batch_size", 1: "sequence_length"}
+    try:
+        with _quietly(), _plain_attention(getattr(whole.steps[0], "model", None)):
+            program = torch.onnx.export(
+                whole.eval(),
+                tuple(map(torch.from_numpy, example.values())),
+                input_names=list(example),
+                output_names=list(whole.outputs),
+                dynamic_shapes=[sizes] * len(example),
+                opset_version=_OPSET,
+                optimize=False,  # the weights keep their names and values, and runtimes optimize as they load
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise InputError(f"PyTorch can't write this model as ONNX: {reason}\nUse --format model.") from error
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # stack traces, with the paths of this machine
+    file.parent.mkdir()
+    program.save(file)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter's notes are for PyTorch's developers."""
+    previous = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(previous)
+
+
+@contextmanager
+def _plain_attention(model: Any) -> Iterator[None]:
+    """ONNX Runtime fuses plain attention, but not the steps that PyTorch's own kernel is written as."""
+    if model is None:
+        yield
+        return
+    usual = model.config._attn_implementation
+    model.set_attn_implementation("eager")
+    yield
+    model.set_attn_implementation(usual)
+
+
+def has_weights_of(whole: Whole, file: Path) -> bool:
+    """Whether each weight in the graph is the model's, bit for bit. Those that it never uses are left out."""
+    import onnx
+
+    own = dict(whole.named_parameters(remove_duplicate=False))
+    held = [each for each in onnx.load(file).graph.initializer if each.name in own]
+    return bool(held) and all(
+        np.array_equal(onnx.numpy_helper.to_array(each), own[each.name].detach().numpy()) for each in held
+    )

@@ -1,0 +1,175 @@
+"""The export as ONNX, in the runtimes that it is for. Each runs the code that the export's card gives."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import venv
+import warnings
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pytest
+from packaging.requirements import Requirement
+
+import debiasflow
+from debiasflow.core.digests import file_sha256
+from debiasflow.core.errors import DataWarning, InputError
+from debiasflow.kinds.encoder import exporting, onnx_folder
+from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.loading import load_model
+from support.models import LAYOUTS, edit_json, publish_model, save_layout, save_model2vec, save_pooled
+from support.stores import trail
+
+SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a nurse and he lost keys"]
+TEXTS = [*SWAPPED, "and keys", "A nurse lost keys. " * 200]
+
+
+def exported(source, folder, cautions=()):
+    """The export, and the version's own vectors."""
+    outcome = publish_model(folder / "store", source)
+    with warnings.catch_warnings(record=True, action="always") as given:
+        trail(folder / "store", "export", "tiny", folder / "fair", "--format", "onnx")
+    said = [str(each.message) for each in given if each.category is DataWarning]
+    assert all(caution in each for caution, each in zip(cautions, said, strict=True))
+    return folder / "fair", load_model(ModelFolder(Path(outcome.path) / "model")).encode(TEXTS, prompt="")
+
+
+@pytest.fixture(scope="module")
+def dense(tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dense")
+    source = save_pooled(folder / "source", tiny, "cls", dense=True, prompts={"query": "query: "})
+    return exported(source, folder, ["ends in cls, Dense,", "add no prompt"])
+
+
+@pytest.fixture(scope="module")
+def without_pytorch(extra, tmp_path_factory):
+    """A new environment that holds fastembed and what it requires, and nothing else."""
+    root = tmp_path_factory.mktemp("production")
+    venv.create(root, symlinks=True)
+    packages, wanted = next(root.glob("lib/*/site-packages")), ["fastembed"]
+    for name in wanted:
+        found = metadata.distribution(name)
+        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+            if not (packages / top).exists():
+                (packages / top).symlink_to(found.locate_file(top))
+        needs = [
+            each
+            for each in map(Requirement, found.requires or [])
+            if not each.marker or each.marker.evaluate({"extra": ""})
+        ]
+        wanted += [each.name for each in needs if each.name not in wanted]
+    python = root / "bin" / "python"
+    assert (
+        b"No module named 'torch'"
+        in subprocess.run([python, "-Ic", "import torch"], capture_output=True).stderr
+    )
+    return [python, "-I"]
+
+
+def run_card(folder, library, python, change=lambda code: code, **environment):
+    blocks = re.findall(r"```python\n(.*?)```", (folder / "README.md").read_text("utf-8"), re.DOTALL)
+    code = [each for each in blocks if f"from {library} import" in each][-1]
+    code = f"texts = {TEXTS!r}\n{change(code)}\nprint([each.tolist() for each in vectors])"
+    done = subprocess.run(
+        [*python, "-c", code.replace("path/to/this/folder", str(folder))],
+        env=os.environ | {"HF_HUB_OFFLINE": "1", "FASTEMBED_CACHE_PATH": str(folder.parent)} | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    return done.stderr if done.returncode else np.array(json.loads(done.stdout.splitlines()[-1]))
+
+
+def assert_same(found, wanted):
+    assert not isinstance(found, str), found
+    assert np.allclose(found, wanted, atol=1e-5)
+
+
+def pooling_of_its_own(name):
+    return lambda code: code.replace("DISABLED", name).replace('output_name="sentence_embedding",', "")
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize("library", ["fastembed", "onnxruntime"])
+def test_the_export_gives_the_versions_vectors_without_pytorch(dense, without_pytorch, library):
+    assert_same(run_card(dense[0], library, without_pytorch), dense[1])
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize("pooling", ["MEAN", "CLS"])
+def test_a_runtimes_own_pooling_keeps_the_dense_layer(dense, without_pytorch, pooling):
+    assert_same(run_card(dense[0], "fastembed", without_pytorch, pooling_of_its_own(pooling)), dense[1])
+
+
+@pytest.mark.processes
+def test_sentence_transformers_onnx_backend(dense):
+    if not (packages := os.environ.get("DEBIASFLOW_ONNX_BACKEND")):
+        pytest.skip("needs Optimum, which takes an older transformers; .ci/run shows how")
+    assert_same(run_card(dense[0], "sentence_transformers", [sys.executable], PYTHONPATH=packages), dense[1])
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize(("layout", "pooling"), [("qwen3", "LAST_TOKEN"), ("model2vec", "MEAN")])
+def test_other_layouts_in_fastembed(without_pytorch, tmp_path, layout, pooling):
+    source = tmp_path / "source"
+    if layout in LAYOUTS:
+        edit_json(
+            save_layout(source, layout, **LAYOUTS[layout]) / "tokenizer_config.json", padding_side="left"
+        )
+    else:
+        save_model2vec(source, normalize=False)
+    folder, wanted = exported(source, tmp_path)
+    assert_same(run_card(folder, "fastembed", without_pytorch, pooling_of_its_own(pooling)), wanted)
+
+
+def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path, monkeypatch):
+    def write_with_a_shorter_limit(self, target, write=onnx_folder.OnnxExport.write):
+        tokenizer = json.loads(self.settings["tokenizer.json"])
+        tokenizer["truncation"]["max_length"] -= 10
+        self.settings["tokenizer.json"] = json.dumps(tokenizer).encode()
+        write(self, target)
+
+    monkeypatch.setattr(onnx_folder.OnnxExport, "write", write_with_a_shorter_limit)
+    with pytest.raises(InputError, match="its vectors differ"):
+        exported(save_model2vec(tmp_path / "source"), tmp_path)
+    assert {each.name for each in tmp_path.iterdir()} == {"source", "store"}
+
+
+def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_record(dense, tmp_path):
+    folder, store = shutil.copytree(dense[0], tmp_path / "copy"), dense[0].with_name("store")
+    found = debiasflow.identify(folder, store)
+    assert (found.ref, found.unchanged, found.compared) == ("tiny@1", True, True)
+    record = (folder / "provenance.json").read_text()
+    table = ModelFolder(next(store.rglob("model")))
+    unused_row = table.vectors(slice(-1, None)).tobytes()
+    for name in set(json.loads(record)["files"]) - {"README.md"}:
+        content, digest = (folder / name).read_bytes(), file_sha256(folder / name)
+        is_graph = name.endswith(".onnx")
+        (folder / name).write_bytes(
+            content.replace(unused_row, unused_row[::-1]) if is_graph else content + b" "
+        )
+        assert debiasflow.identify(folder).faults == [f"changed: {name}"]
+        (folder / "provenance.json").write_text(record.replace(digest, file_sha256(folder / name)))
+        assert f"changed: {name}" in debiasflow.identify(folder, store).faults
+        (folder / name).write_bytes(content)
+        (folder / "provenance.json").write_text(record)
+
+
+def test_without_the_libraries_the_graph_is_not_said_to_be_compared(dense, monkeypatch):
+    monkeypatch.setattr(exporting, "_ONNX_PACKAGES", ("not-installed",))
+    store = dense[0].with_name("store")
+    found = debiasflow.identify(dense[0], store)
+    assert (found.unchanged, found.compared) == (True, False)
+    with pytest.raises(InputError, match="ONNX needs the models extra"):
+        trail(store, "export", "tiny", dense[0].with_name("again"), "--format", "onnx")
+
+
+def test_the_export_holds_no_other_weights_and_no_local_path(dense):
+    assert [each.parent.name for each in dense[0].rglob("*.safetensors")] == ["2_Dense"]
+    assert b"site-packages" not in (dense[0] / "onnx" / "model.onnx").read_bytes()
+    with pytest.raises(InputError, match="is an export as ONNX"):
+        debiasflow.check(dense[0])
