@@ -4,8 +4,9 @@ from typing import Any
 
 from prefect import flow
 from prefect.context import FlowRunContext
-from prefect.states import Completed, State
+from prefect.states import Cancelled, Completed, State
 
+from debiasflow.core.errors import CancelledError
 from debiasflow.flows.supervision.stopped_runs import marked_as_running
 from debiasflow.flows.supervision.webhook import tell
 from debiasflow.runs.config import RunSpec
@@ -66,6 +67,9 @@ def debias_flow(spec: RunSpec) -> Outcome:
         RejectedError: The gate said no. The error's `.outcome` names the folder with the report.
     """
     with marked_as_running((spec.store, spec.embedding_name)):
-        outcome = run_steps(spec)
-    state: Any = Completed(message=str(outcome), data=outcome)  # Prefect hands its data to the caller
+        try:
+            outcome = run_steps(spec)
+            state: Any = Completed(message=str(outcome), data=outcome)  # Prefect hands its data to the caller
+        except CancelledError as error:
+            state = Cancelled(message=str(error), data=error)
     return state

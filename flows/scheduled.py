@@ -17,10 +17,10 @@ from debiasflow.core.display import now, printable
 from debiasflow.core.errors import CancelledError, DebiasflowError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
-from debiasflow.flows.supervision.webhook import describe, outcome_of, tell
-from debiasflow.methods.registry import METHODS
+from debiasflow.flows.supervision.webhook import describe, tell
+from debiasflow.kinds import method_names
 from debiasflow.runs.config import RunSpec, load_specs
-from debiasflow.runs.values import Outcome
+from debiasflow.runs.values import Outcome, attempts
 from debiasflow.tasks._step import log
 
 # How `serve` hands its flags to each run. As parameters, Prefect would store and show their credentials.
@@ -29,7 +29,7 @@ SERVE_VARIABLE = "DEBIASFLOW_SERVE"
 # A webhook, the embedding's name, and what went wrong.
 Failure = tuple[str | None, str | None, Exception]
 # The form in Prefect's UI offers the methods that are installed where the deployment is made.
-MethodName = Annotated[str, Field(json_schema_extra=lambda schema: schema.update(enum=list(METHODS)))]
+MethodName = Annotated[str, Field(json_schema_extra={"enum": [*method_names()]})]
 
 
 class RegenerationError(FailedRun):
@@ -77,17 +77,16 @@ def regenerate(
     except DebiasflowError as error:
         specs, failures = [], [(served.get("webhook"), None, error)]
         lines.append(announce(describe(None, error), logging.ERROR))
-    for spec in specs:
-        try:
-            outcomes.append(run_steps(spec))
-            lines.append(announce(str(outcomes[-1])))
-        except CancelledError as error:
-            cancelled: Any = Cancelled(message="\n".join([*lines, str(error)]), data=error)
+    for spec, outcome, failure in attempts(specs, run_steps, Exception):
+        if isinstance(failure, CancelledError):
+            cancelled: Any = Cancelled(message="\n".join([*lines, str(failure)]), data=failure)
             return cancelled
-        except Exception as error:
-            outcomes.append(outcome_of(spec.embedding_name, error))
-            failures.append((spec.webhook, spec.embedding_name, error))
-            lines.append(announce(describe(spec.embedding_name, error), logging.ERROR))
+        outcomes.append(outcome)
+        if failure:
+            failures.append((spec.webhook, spec.embedding_name, failure))
+            lines.append(announce(describe(spec.embedding_name, failure), logging.ERROR))
+        else:
+            lines.append(announce(str(outcome)))
     message = "\n".join(lines)
     state: Any = Completed(message=message, data=outcomes)  # Prefect hands its data to the caller
     if failures:

@@ -9,7 +9,7 @@ from debiasflow.runs.values import Outcome, RejectedError, Validation
 from debiasflow.runs.verdict import judge
 from debiasflow.store.repository import OvertakenError, Store
 from debiasflow.tasks._artifacts import show
-from debiasflow.tasks._step import log, step
+from debiasflow.tasks._step import log, refuse_if_cancelled, step
 
 
 @step("publish")
@@ -40,7 +40,7 @@ def publish(validation: Validation) -> Outcome:
 
 def record(validation: Validation, version: int | None = None) -> Outcome:
     """Commit the run and show it in Prefect. A rejected run then raises, so that its task fails."""
-    outcome = commit(validation, flow_run.id, version)
+    outcome = commit(validation, flow_run.id, version, refuse_if_cancelled)
     show(validation, outcome)
     if outcome.status == "rejected":
         raise RejectedError(outcome, " ".join(map(problem, validation.metrics.failed)))

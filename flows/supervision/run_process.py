@@ -39,9 +39,8 @@ def main(flow_run_id: UUID) -> None:
 
     warnings.showwarning = show_ours
     # After Abort, Prefect would log the last state that it knew as the run's ending.
-    logging.getLogger("prefect.flow_runs").addFilter(
-        lambda line: not line.getMessage().startswith("Finished in state Running")
-    )
+    for name in ("prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(name).addFilter(lambda line: "Finished in state Running" not in line.getMessage())
     with prefect_api(), get_client(sync_client=True) as client:
         run = client.read_flow_run(flow_run_id)
         try:

@@ -7,10 +7,6 @@ from debiasflow.core.warning import warn
 from debiasflow.runs.values import Outcome, RejectedError
 
 
-def outcome_of(name: str, error: BaseException) -> Outcome:
-    return error.outcome if isinstance(error, RejectedError) else Outcome("failed", name)
-
-
 def describe(name: str | None, error: BaseException) -> str:
     return str(error) if isinstance(error, RejectedError) else f"{name or 'a scheduled run'} failed: {error}"
 
@@ -25,7 +21,8 @@ def tell(webhook: str | None, name: str | None, error: BaseException) -> None:
 
     # Chat services show the `text` field.
     text = redact(f"debiasflow: {describe(name, error)}")
-    event = asdict(outcome_of(name or "", error)) | {"name": name, "text": text}
+    outcome = error.outcome if isinstance(error, RejectedError) else Outcome("failed", "")
+    event = asdict(outcome) | {"name": name, "text": text}
     try:
         with http_client(timeout=10) as client:
             client.post(webhook, json=event).raise_for_status()
