@@ -70,7 +70,7 @@ def step(name: str) -> Callable[[Callable[Arguments, Value]], Callable[Arguments
 
         return _Step(
             run,
-            task_run_name=run_name,
+            task_run_name=run_name,  # type: ignore[arg-type]
             retries=len(RETRY_SECONDS),
             retry_delay_seconds=RETRY_SECONDS,
             retry_condition_fn=_is_transient,

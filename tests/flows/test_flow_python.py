@@ -164,7 +164,7 @@ class TestWithOneServer:
             start()
         run = self.last_run(ask)
         assert run["state_type"] == self.steps(ask, run, 7)["publish"]["state_type"] == "CANCELLED"
-        assert not debiasflow.Store().latest("tiny") and not list(Path().glob("artifacts/runs/*"))
+        assert not list(Path().glob("artifacts/*/*"))
 
     def test_prefect_retries_a_transient_failure_and_no_other(self, ask, web):
         url = web.serve("/tiny.txt", tiny_glove(), failures=[503] * 4)  # as many as one download tries

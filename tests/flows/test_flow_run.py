@@ -1,6 +1,7 @@
 """`debiasflow run` as a process, with the server that it starts."""
 
 import fcntl
+import gzip
 import json
 import os
 import pty
@@ -18,7 +19,7 @@ import pytest
 from support import EXCERPT
 from support.prefect_records import Records
 from support.processes import Process, wait_for
-from support.running import command, command_json
+from support.running import command, publish
 from support.web import closed_url
 
 pytestmark = pytest.mark.processes
@@ -46,16 +47,29 @@ def test_published_then_unchanged_then_forced(tmp_path, records, run_id):
     assert records.has_whole_run(run_id(lines[-1]))
     assert not list(home.rglob("*.db*"))
 
-    assert command_json(*arguments) == {
+    again = command(*arguments, "--json", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert json.loads(again.stdout) == {
         "status": "unchanged",
         "name": "first",
         "version": 1,
         "path": lines[-1],
     }
+    assert re.search(r"\| +debiasflow.flows.launch\n", again.stderr)
+    assert not re.search(r"\| +(prefect|great_expectations|matplotlib)\b", again.stderr)
     forced = command(*arguments, "--force", "--json")
     assert json.loads(forced.stdout)["version"] == 2
     assert all(re.fullmatch(STEP_LINE, line) for line in forced.stderr.splitlines())
-    assert records.states("first") == ["COMPLETED"] * 3
+    assert records.states("first") == ["COMPLETED"] * 2
+
+
+def test_a_changed_source_is_fetched_once_and_its_failure_is_recorded(tmp_path, web, records):
+    publish(tmp_path, name="later")
+    url = web.serve("/later.txt", gzip.decompress(EXCERPT.read_bytes()))
+    done = command("run", url, "--store", tmp_path)
+    assert "later@2" in done.stdout and done.stderr.count("download") == 1
+    command("run", web.url("/gone/later.txt"), "--store", tmp_path, status=3)
+    assert [request.target for request in web.requests] == ["/later.txt", "/gone/later.txt"]
+    assert records.states("later") == ["COMPLETED", "FAILED"]
 
 
 def test_each_embedding_has_its_own_outcome_and_no_credential_is_kept(tmp_path, web, records, run_id, told):

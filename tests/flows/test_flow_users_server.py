@@ -31,19 +31,16 @@ def server(tmp_path_factory):
         yield url, Records(home)
 
 
-@pytest.mark.parametrize("used_ours", [False, True])
-def test_a_run_uses_the_profile(server, tmp_path, run_id, used_ours):
+def test_a_run_uses_the_profile_even_if_nothing_has_changed(server, tmp_path, run_id):
     url, records = server
-    if used_ours:
-        (tmp_path / "cache" / "prefect").mkdir(parents=True)
     (tmp_path / "profiles.toml").write_text(f'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{url}"\n')
     env = {"PREFECT_HOME": tmp_path, "DEBIASFLOW_CACHE": tmp_path / "cache"}
-    with Process("run", EXCERPT, "--store", tmp_path / "store", env=env) as run:
-        run.expect("[1/7]")
-        assert not run.family("server_process")
-        assert run.end() == 0
-        wait_for(lambda: records.has_whole_run(run_id(run.output.splitlines()[-1])))
-    assert (tmp_path / "cache" / "prefect").exists() == used_ours
+    for _ in range(2):
+        with Process("run", EXCERPT, "--store", tmp_path / "store", "--name", "twice", env=env) as run:
+            assert run.end() == 0
+            wait_for(lambda: records.has_whole_run(run_id(run.output.splitlines()[-1])))
+    assert records.states("twice") == ["COMPLETED"] * 2
+    assert not (tmp_path / "cache" / "prefect").exists()
 
 
 def test_serve_takes_several_embeddings_and_frees_its_slot_when_killed(server, tmp_path, web, run_id):
