@@ -79,6 +79,13 @@ def test_a_bad_vector_is_named_by_its_place_and_never_quoted(tmp_path, name, bad
     assert "0.12" not in str(error.value) and "person" not in str(error.value)
 
 
+def test_a_bad_first_cell_is_named_and_does_not_hide_the_vectors(tmp_path):
+    frame = pd.read_csv(save(FRAME, tmp_path / "wide.csv"), dtype=str)
+    frame.loc[0, "dim_0"] = "#DIV/0!"
+    with pytest.raises(InputError, match=r"position 0: 'dim_\*' is not a vector of 16"):
+        read(frame)
+
+
 def test_columns_intersect_and_rows_without_a_group_are_counted():
     frame = FRAME.assign(age=["old", "young"] * 55 + [None] * 10)
     with pytest.warns(DataWarning, match="without a group: 10"):

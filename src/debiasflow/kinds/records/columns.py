@@ -120,11 +120,19 @@ def _numbered(names: list[str], top: pa.Table, table: UserTable) -> list[VectorC
     found = []
     for pattern, members in families.items():
         columns = tuple(name for _, name in sorted(members))
-        with suppress(ValueError):
-            # One bad cell must not hide the family, since its row is to be named later.
-            _numbers(top.column(top.column_names.index(columns[0]))[:1], table)
-            found += [VectorColumns(pattern, columns, len(columns))] * (len(columns) > 1)
+        # One bad cell must not hide the family, since its row is to be named later.
+        cells = [top.column(top.column_names.index(name)) for name in columns[:3]]
+        if len(columns) > 1 and any(
+            _is_number(each[row : row + 1], table) for each in cells for row in range(20)
+        ):
+            found.append(VectorColumns(pattern, columns, len(columns)))
     return [each for each in found if 4 * each.width > max(other.width for other in found)]
+
+
+def _is_number(cell: pa.ChunkedArray, table: UserTable) -> bool:
+    with suppress(ValueError):
+        return bool(np.isfinite(_numbers(cell, table)).any())
+    return False
 
 
 def _pattern(match: re.Match[str]) -> str:
