@@ -36,7 +36,7 @@ def from_spread(spread: Spread, width: int, concepts: int) -> Oblique:
     labels = _whitener(joint[y, y], np.diag(joint[y, y]))
     x_by_label, z_by_label = joint[x, y] @ labels, joint[z, y] @ labels
     concept = _whitener(joint[z, z] - z_by_label @ z_by_label.T, np.diag(joint[z, z]))
-    cross = (joint[x, z] - x_by_label @ z_by_label.T) @ concept
+    cross: Matrix = (joint[x, z] - x_by_label @ z_by_label.T) @ concept
 
     root = _root(shrunk(joint[x, x], spread.count))
     cross = solve_triangular(root, cross, lower=True)

@@ -101,13 +101,15 @@ def test_a_refusal_writes_nothing_and_replaces_nothing(apply, tmp_path):
     narrow, good = save(table(50, width=8), tmp_path / "narrow.parquet"), save(NEW, tmp_path / "good.parquet")
     (parts := tmp_path / "parts").mkdir()
     save(NEW, parts / "1.parquet"), save(table(50, width=8), parts / "2.parquet")
+    apply(good, earlier := tmp_path / "earlier.parquet")
     before = {path: path.is_dir() or path.read_bytes() for path in tmp_path.rglob("*")}
     for source, out, message in [
         (narrow, good, "8 values, and hosted@1 was fitted on 16"),
         (good, good, "would change the source"),
         (good, tmp_path / "out.xlsx", "end the output's name"),
         (parts, tmp_path / "out", r"2\.parquet, row 1"),
-        (parts, good, r"2\.parquet, row 1"),
+        (parts, earlier, r"2\.parquet, row 1"),
+        (good, narrow, "did not write"),
     ]:
         with pytest.raises(InputError, match=message):
             apply(source, out)

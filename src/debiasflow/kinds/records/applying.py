@@ -3,13 +3,14 @@
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import InputError
@@ -85,9 +86,7 @@ class _Application:
                     usual = source.separator if source.separator not in ("\t", None) else ","
                     writing.write_csv(tables, file, "\t" if ".tsv" in path.name.lower() else str(usual))
                 else:
-                    writing.write_jsonl(
-                        tables, file, self.columns, originals and (row for _, row in originals)
-                    )
+                    writing.write_jsonl(tables, file, self.columns, originals)
             beside.write_bytes(json_bytes(stamp | {"file_sha256": file_sha256(scratch)}))
         return counts
 
@@ -105,7 +104,6 @@ def apply(version: Version, source: Any, out: str | None, vector_column: str | N
     records = open_records(source, vector_column, transform.vector_column)
     transform.require_width(records.vectors.width, records.origin, provenance["ref"])
     application, frame = _Application(transform, records.vectors, provenance), None
-    place = source if isinstance(source, str) else None
     if out is None:
         counts, frame = _in_memory(application, source)
     elif records.folder and not Path(out).suffix:
@@ -117,9 +115,7 @@ def apply(version: Version, source: Any, out: str | None, vector_column: str | N
     else:
         if dask:
             warn("Dask is used only from a folder to a folder, so this runs here.")
-        path = output_path(out, place, sort=Sort.RECORDS)
-        if writing.format_of(path) != "parquet":
-            output_path(stamps.sidecar(path), place, sort=Sort.STAMP)
+        path = _file_path(out, source if isinstance(source, str) else None)
         counts = application.write(
             list(zip(records.parts, records.shares(progress), strict=True)), path, True
         )
@@ -155,6 +151,25 @@ def _require_known_keys(table: UserTable, rows: Iterable[tuple[int, dict[str, An
             raise InputError(
                 f"{table.place(number)}: a key that the first rows lack.\nWrite the output as .jsonl."
             )
+
+
+def _file_path(out: str, source: str | None) -> Path:
+    """Only an earlier output is replaced, since a table of original records can't be made again."""
+    path = output_path(out, source, sort=Sort.RECORDS)
+    beside = writing.format_of(path) != "parquet" and output_path(
+        stamps.sidecar(path), source, sort=Sort.STAMP
+    )
+    if path.is_file() and path.stat().st_size and not (beside.is_file() if beside else _is_stamped(path)):
+        raise InputError(
+            f"{path} holds records that `apply` did not write.\nGive another name, or delete it first."
+        )
+    return path
+
+
+def _is_stamped(path: Path) -> bool:
+    with path.open("rb") as file, suppress(pa.ArrowException):
+        return stamps.KEY.encode() in (pq.read_metadata(file).metadata or {})
+    return False
 
 
 @contextmanager

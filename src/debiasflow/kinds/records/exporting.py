@@ -15,7 +15,7 @@ from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.store.file_sorts import Sort
 from debiasflow.store.outputs import output_path
 
-FORMATS = {"safetensors": Sort.WEIGHTS, "npz": Sort.OTHER}
+FORMATS = ("safetensors", "npz")
 FORMULA = "vectors @ matrix + offset"
 
 
@@ -28,7 +28,7 @@ def export(
             "A version of records holds a transform, and no vectors. Write it as .safetensors or .npz.\n"
             "`debiasflow apply` writes transformed records."
         )
-    path, arrays = output_path(out, sort=FORMATS[format]), _arrays(transform)
+    path, arrays = output_path(out, sort=Sort.TRANSFORM), _arrays(transform)
     stamp: dict[str, Any] = {
         "provenance": provenance,
         "export": {"format": format},

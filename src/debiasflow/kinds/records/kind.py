@@ -109,7 +109,7 @@ class Records(Kind):
         from debiasflow.kinds.records.checks import min_neighbours
         from debiasflow.runs.values import Ingredients
 
-        settings = spec.recipe({}) | {"direction": {}}
+        settings: dict[str, Any] = spec.recipe({}) | {"direction": {}}
         settings["gate"]["min_neighbour_overlap"] = min_neighbours(spec.gate)
         return Ingredients(settings, unstored={"data": asdict(_columns(spec))})
 

@@ -4,6 +4,8 @@ The published eraser is fitted on every row. So the method is fitted again on ea
 judged on the other half. With half the rows to learn from, those erasers do a little worse than it does.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from debiasflow.core.algebra import unit
@@ -78,7 +80,7 @@ def measure(candidate: Candidate) -> RecordMetrics:
     if task := label_task(sample, cohort, spec.seed, halves=True):
         (first, old), (second, new) = task.run(before), task.run(after)
         metrics = metrics.adding(downstream=Change(first, second, *task.gap_growth(old, new)))
-    probes = {}
+    probes: dict[str, Probe] = {}
     for name, task in probe_tasks(sample, cohort, spec.seed, halves=True).items():
         progress(4 + len(probes), 6)
         first, second = task.run(before)[0], task.run(after)[0]
@@ -107,7 +109,7 @@ def _length_ratio(before: Matrix, after: Matrix) -> list[float] | None:
     )
 
 
-def _overlap(before: Matrix, after: Matrix, pools: list[Rows]) -> float | None:
+def _overlap(before: Matrix, after: Matrix, pools: Sequence[Rows]) -> float | None:
     """The share of its nearest neighbours that a record keeps, among the rows of its pool."""
 
     def nearest(vectors: Matrix) -> Rows:

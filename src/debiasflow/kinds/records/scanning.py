@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import add
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pandas.util import hash_array
@@ -33,7 +33,7 @@ class Sample(NamedTuple):
     labels: Rows
     hashes: Rows
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray | slice) -> "Sample":
         return Sample(*(each[rows] for each in self))
 
     def half(self, which: int) -> "Sample":
@@ -106,7 +106,8 @@ def _lowest(wanted: int, kept: Sample, more: Sample) -> Sample:
     """The records with the lowest hashes, which are a random sample of those seen so far."""
     if len(kept.hashes) >= wanted:
         more = more.take(more.hashes.view(np.int64) <= kept.hashes.view(np.int64).max())
-    return Sample(*map(np.concatenate, zip(kept, more, strict=True))).distinct().take(np.s_[:wanted])
+    joined: list[Any] = [np.concatenate(pair) for pair in zip(kept, more, strict=True)]
+    return Sample(*joined).distinct().take(slice(wanted))
 
 
 def _usable_rows(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -31,12 +31,6 @@ from debiasflow.store.version import METRICS, Version
 
 
 class RecordStanding(Standing):
-    explanation: ClassVar[str] = (
-        "The TPR gap says how much more often a classifier is right for one group than for another. "
-        "A probe is a classifier that tries to tell a record's group from its vector."
-    )
-    how_to_train: ClassVar[str] = "--label-column"
-
     attribute: str
     records: int
     width: int
@@ -46,6 +40,9 @@ class RecordStanding(Standing):
 
     def subject(self) -> tuple[str, str]:
         return self.attribute, f"{self.records:,} records × {self.width}"
+
+    def explanation(self) -> list[str]:
+        return [*super().explanation(), "A probe is a classifier that tries to tell a record's group."]
 
     def rows(self) -> Iterable[tuple[str, float | None]]:
         return [
@@ -122,7 +119,7 @@ def labelled(
 
 def _columns(sources: Sequence[Found], data: DataSettings | None) -> Columns:
     """By default, those that a version among the sources was made with."""
-    recorded = next((each.version.manifest["data"] for each in sources if each.version), {})
+    recorded: dict[str, Any] = next((each.version.manifest["data"] for each in sources if each.version), {})
     return Columns.of(data, {key: recorded.get(key) for key in ("group_column", "label_column")})
 
 

@@ -100,11 +100,11 @@ def write_jsonl(
     tables: Iterable[pa.Table],
     file: IO[str],
     columns: VectorColumns,
-    originals: Iterator[dict[str, Any]] | None,
+    originals: Iterator[tuple[int, dict[str, Any]]] | None,
 ) -> None:
-    """`originals` are the rows of a JSON Lines source, which keep what a table would change."""
+    """`originals` are the numbered rows of a JSON Lines source, which keep what a table would change."""
     for cells in tables:
-        rows = cells.to_pylist() if originals is None else [next(originals) for _ in range(len(cells))]
+        rows = cells.to_pylist() if originals is None else [next(originals)[1] for _ in range(len(cells))]
         for name in columns.columns:
             for row, text in zip(rows, _as_text(cells[name]), strict=True):
                 row.update({name: json.loads(text)} if text else {})
