@@ -32,7 +32,7 @@ def evaluate(
     data: options.OptionalData = None,
     text_column: options.TextColumn = None,
     label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
+    group_column: options.GroupColumns = None,
     seed: Annotated[int, Option(min=0, help="For the folds, the samples and the intervals.")] = 0,
     wordlists: options.Wordlists = None,
     documents: options.Documents = None,
@@ -63,15 +63,16 @@ def evaluate(
     if as_json:
         return show_json(list(map(_as_json, results)))
     trained, searched = hasattr(results[0], "rates"), hasattr(results[0], "groups")
+    of_texts = trained and not results._of_records
     if trained:
         _show_rates(results)
     for result in results if searched else ():
         _show_groups(result)
-    _show_figures(results)
+    _show_figures(results, hidden=() if of_texts else ("swap_flips",))
     parts: dict[Any, Any] = {
         _verdicts: trained,
         _caveats: trained,
-        _about_texts: data,
+        _about_texts: of_texts,
         _about_search: searched,
     }
     for line in (line for lines, applies in parts.items() if applies for line in lines(results)):
@@ -128,20 +129,20 @@ def _watching() -> Iterator[Callable[[str, str], Progress]]:
 
 
 def _show_rates(results: list["Evaluation"]) -> None:
-    say("The share of each label's texts that the classifier gets right (true-positive rate, TPR):")
-    has_groups = results[0].rates[0].group is not None
+    say("The share of each label's rows that the classifier gets right (true-positive rate, TPR):")
+    rates = [{(cell.label, cell.group): cell for cell in result.rates} for result in results]
+    has_groups = any(group is not None for _, group in rates[0])
     rows = [
         [
-            cells[0].label,
-            *([cells[0].group] if has_groups else []),
-            f"{cells[0].count:,}",
-            *(number(cell.true_positive_rate) for cell in cells),
-            "too small to judge" if cells[0].too_small else "",
+            *key[: 1 + has_groups],
+            f"{cell.count:,}",
+            *(number(own[key].true_positive_rate if key in own else None) for own in rates),
+            "too small to judge" if cell.too_small else "",
         ]
-        for cells in zip(*(result.rates for result in results), strict=True)
+        for key, cell in rates[0].items()
     ]
     sources = [f">{result.source}" for result in results]
-    show_table(["label", *(["group"] if has_groups else []), ">texts", *sources, ""], rows)
+    show_table(["label", *(["group"] if has_groups else []), ">rows", *sources, ""], rows)
     say()
 
 
@@ -165,13 +166,13 @@ def _show_groups(result: "SearchEvaluation") -> None:
     say()
 
 
-def _show_figures(results: list[Any]) -> None:
+def _show_figures(results: list[Any], hidden: tuple[str, ...]) -> None:
     from debiasflow.api.evaluation_results import TITLES, with_interval
 
     rows = [
         [title, *(with_interval(result, key) for result in results)]
         for key, title in TITLES.items()
-        if key in _as_json(results[0])
+        if key in _as_json(results[0]) and key not in hidden
     ]
     if any(getattr(result, "tokens_not_found", 0) for result in results):
         rows.append(["tokens not found", *(f"{result.tokens_not_found:.1%}" for result in results)])

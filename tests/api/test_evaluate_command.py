@@ -159,3 +159,14 @@ def test_a_classifier_and_a_search_together_show_as_a_table(store, frame, file, 
 def test_word_vectors_need_texts_or_a_search(store):
     with pytest.raises(InputError, match="--data, or a search with --documents"):
         trail(store, "evaluate", "glove")
+
+
+def test_records_need_no_texts_and_a_tiny_group_is_not_named(store, tmp_path):
+    random = np.random.default_rng(0)
+    vectors, groups = random.normal(size=(300, 8)), ["a", "b"] * 149 + ["zzrare"] * 2
+    table = pd.DataFrame({"vector": list(vectors), "label": vectors[:, 0] > 0, "group": groups})
+    table.to_parquet(tmp_path / "rows.parquet")
+    printed = trail(store, "evaluate", tmp_path / "rows.parquet", "--kind", "records")
+    assert "TPR gap" in printed and "swap" not in printed and "zzrare" not in printed
+    with pytest.raises(InputError, match="can't be compared with records"):
+        trail(store, "evaluate", tmp_path / "rows.parquet", "glove", "--kind", "records")

@@ -41,7 +41,7 @@ def evaluate(
     *,
     text_column: str = "text",
     label_column: str = "label",
-    group_column: str | None = None,
+    group_column: str | list[str] | None = None,
     wordlists: Places | None = None,
     store: Place | None = None,
     seed: int = 0,
@@ -64,10 +64,10 @@ def evaluate(
         sources: One embedding or several. Each is an `Embeddings`, a path, a URL, a catalogue name or a REF.
             A sentence encoder is a model folder, `hf://OWNER/NAME` or a REF.
         data: Labelled texts. Like each table below, a pandas DataFrame, or the path or s3:// address of a
-            CSV, JSON Lines or Parquet file.
+            CSV, JSON Lines or Parquet file. For a version of records, the table to apply it to.
         text_column: The column of texts in `data`.
         label_column: The column of labels that the classifier learns.
-        group_column: The column of groups. By default `group`, if there is one.
+        group_column: The column of groups. By default `group`, if there is one. Records may have several.
         wordlists: The lists whose counterparts are swapped in `data`, for one attribute or several. By
             default those that debiased the sources, or else the bundled lists for gender.
         store: Where REFs are looked up. By default `artifacts`.
@@ -123,12 +123,16 @@ def evaluate_sources(
     with outside_failures():
         # A mistyped last source is refused before minutes are spent on the first.
         found = _find_all(_listed(sources), given.pop("store", None), given.pop("kind", None))
-        run = _of_records if any(map(_has_labels, found)) else _of_texts
-        return Evaluations(run(found, given, seed, watch))
+        of_records = any(each.kind.has_labels for each in found)
+        results = Evaluations((_of_records if of_records else _of_texts)(found, given, seed, watch))
+    results._of_records = of_records
+    return results
 
 
 def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
     _refuse(given, ["vector_column"], "applies only to records")
+    if isinstance(given.get("group_column"), tuple):
+        raise InputError("Labelled texts have one column of groups. Name only that one.")
     are_models = ["device" in each.kind.takes for each in sources]
     device = chosen_device(given.get("device")) if any(are_models) else None
     classifier, search = None, None
@@ -168,20 +172,26 @@ def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Wat
 
 
 def _of_records(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
-    if others := [each for each in sources if not _has_labels(each)]:
+    if others := [each for each in sources if not each.kind.has_labels]:
         raise InputError(f"{_name(others[0])} is {others[0].kind.noun}, and can't be compared with records.")
-    _refuse(given, ["data", "text_column", "wordlists", "device", *_SEARCH], "does not apply to records")
+    # A version holds no rows, so it is applied to the table in `data`, or else to one among the sources.
+    tables = _find_all([given.pop("data")], None, sources[0].kind.name) if "data" in given else []
+    _refuse(given, ["text_column", "wordlists", "device", *_SEARCH], "does not apply to records")
     first: tuple[Labelled, Decisions] | None = None
     for source in sources:
         progress = watch("training on", _name(source))
-        rows, vectors, attribute = source.kind.labelled(source, DataSettings(**given), seed)
+        rows, vectors, attribute = source.kind.labelled(
+            source, DataSettings(**given), seed, [*tables, *sources]
+        )
         experiment = MatrixExperiment(rows, seed)
         assessment, decisions = experiment.run(vectors, progress=progress)
         # Growth is measured row by row.
         paired = first[1] if first and _same_rows(first[0], rows) else None
         first = first or (rows, decisions)
         growth = _growth(experiment, paired, decisions, attribute)
-        yield Evaluation(source=_name(source), **vars(assessment), **growth)
+        # A cell of a few people is not to be named.
+        rates = [each for each in assessment.rates if not each.too_small]
+        yield Evaluation(source=_name(source), **vars(assessment) | {"rates": rates}, **growth)
 
 
 def _same_rows(one: Labelled, other: Labelled) -> bool:
@@ -203,6 +213,8 @@ def _checked(key: str, value: Any) -> Any:
         return value
     if key == "wordlists":
         return value
+    if key == "group_column":
+        return several[0] if len(several := arguments.texts(value, key)) == 1 else tuple(several)
     return arguments.text(value, key) if key in _COLUMNS else arguments.place(value, key)
 
 
@@ -228,16 +240,12 @@ def _listed(sources: object) -> list[object]:
 def _find_all(sources: list[object], store: str | None, kind: str | None) -> list[Found]:
     found = [kinds.question(each, store, kind) for each in sources]
     # A file doesn't say that it holds records, but it can be compared with records only if it does.
-    if not kind and (records := next(filter(_has_labels, found), None)):
+    if not kind and (records := next((each for each in found if each.kind.has_labels), None)):
         return _find_all(sources, store, records.kind.name)
     for each in found:
         if each.place and not each.version:
             each.kind.require_known(each.place)
     return found
-
-
-def _has_labels(source: Found) -> bool:
-    return getattr(source.kind, "has_labels", False)
 
 
 def _name(source: Found) -> str:

@@ -60,6 +60,8 @@ class FullEvaluation(Evaluation, SearchEvaluation):
 class Evaluations(list[Any]):
     """A list with one result for each source. It shows as a table."""
 
+    _of_records = False  # they have no words to swap
+
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each source, and a column for each field but the nested tables."""
         import pandas as pd
