@@ -134,6 +134,14 @@ def test_a_lost_pooling_does_not_become_the_mean(model, lost, message):
         load(model)
 
 
+def test_a_model_without_a_pooling_is_refused(model):
+    (model / "modules.json").write_text(
+        '[{"name": "0", "path": "", "type": "sentence_transformers.models.Transformer"}]'
+    )
+    with pytest.raises(InputError, match="no Pooling"):
+        load(model)
+
+
 @pytest.mark.parametrize(("model_type", "classes"), [("nomic_bert", NOMIC), ("gte", GTE)])
 def test_a_ported_model_runs_without_its_own_code(extra, tmp_path, model_type, classes):
     expected = load(save_layout(tmp_path, model_type)).encode(SWAPPED)

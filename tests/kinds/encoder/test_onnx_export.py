@@ -139,6 +139,13 @@ def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path,
     assert {each.name for each in tmp_path.iterdir()} == {"source", "store"}
 
 
+def test_a_chat_template_is_not_dropped(extra, tmp_path):
+    template = "{% for each in messages %}<{{ each.role }}>{{ each.content }}{% endfor %}"
+    (save_layout(tmp_path, "qwen3", **LAYOUTS["qwen3"]) / "chat_template.jinja").write_text(template)
+    with pytest.raises(InputError, match="chat template"):
+        onnx_folder.OnnxExport(ModelFolder(tmp_path))
+
+
 def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_record(dense, tmp_path):
     folder, store = shutil.copytree(dense[0], tmp_path / "copy"), dense[0].with_name("store")
     found = debiasflow.identify(folder, store)

@@ -54,6 +54,11 @@ class OnnxExport:
         from debiasflow.kinds.encoder.onnx_graph import REPEATED, TEXT, TOKENS, Whole
 
         self.folder, self.model = folder, load_model(folder)
+        if "message" in self.model.modalities:
+            raise InputError(
+                "sentence-transformers puts each text into this model's chat template, and the runtimes "
+                "for ONNX would not.\nUse --format model."
+            )
         steps = [str(getattr(each, "pooling_mode", type(each).__name__)) for each in list(self.model)[1:]]
         self.steps = ["mean"] * folder.is_static + [each for each in steps if each != "Normalize"]
         # Runtimes pool the first output in a way that their user picks, most often the mean.

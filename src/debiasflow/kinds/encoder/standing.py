@@ -69,7 +69,7 @@ class ModelStanding(Standing):
 
     def explanation(self) -> list[str]:
         distances = "Distances are between vectors of length 1: 0 is the same vector, 1.4 an unrelated one."
-        return [*wording.standing(self.search), distances, wording.NO_AUDIT]
+        return [*wording.standing(self.search), distances, *super().explanation(), wording.NO_AUDIT]
 
     def rows(self) -> Iterator[tuple[str, float | None]]:
         yield "Share of test names that make no difference", self.search.names_hidden

@@ -38,6 +38,7 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
                 model_kwargs={"use_safetensors": True, "ignore_mismatched_sizes": True},
             )
         if not folder.is_static:
+            _require_pooling(folder, model)
             _require_all_tensors(folder, model[0])
         _require_all_rows(folder, model[0].tokenizer)
         # Half precision is slow on a processor, and its rounding would hide small differences.
@@ -63,6 +64,16 @@ def _require_dense(folder: ModelFolder) -> None:
         raise InputError(
             f"{folder.path} has {left[0].relative_to(folder.path)} but no {layout.MODULES}, "
             "so its own pooling would not be used.\nCopy or download the whole model again."
+        )
+
+
+def _require_pooling(folder: ModelFolder, model: Any) -> None:
+    if model[0].module_output_name == "token_embeddings" and not any(
+        hasattr(each, "pooling_mode") for each in model
+    ):
+        raise InputError(
+            f"{folder.path} has no Pooling in its {layout.MODULES}, so it gives a vector for each token.\n"
+            "Give a model that gives each text one dense vector."
         )
 
 
