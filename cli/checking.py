@@ -46,6 +46,6 @@ def check(
         if standing.passed and standing.unmeasured:
             verdict.append(f"{len(standing.unmeasured)} of the checks had nothing to measure.")
         if standing.passed and not standing.downstream:
-            verdict.append("Whether they are fit for training needs --data.")
+            verdict.append("Whether they are fit for training needs labelled data (--data).")
         say(" ".join(verdict))
     raise typer.Exit(not standing.passed)

@@ -8,7 +8,7 @@ from debiasflow.tasks._step import log, step
 def convert(inputs: Inputs, workspace: Workspace) -> Converted:
     """Stream the source into Parquet, or reuse an earlier conversion of the same content.
 
-    Of a sentence encoder, the token table is converted.
+    Of a sentence encoder, the token table is converted. Records are only checked, so that no copy is made.
 
     Args:
         inputs: From `download`.

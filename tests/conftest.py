@@ -74,8 +74,10 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def reference():
+def reference(pytestconfig):
     """The folder of full-size files that tests/fetch_reference.py fills."""
+    if pytestconfig.option.quick:  # a test may ask for it as it runs, too late to be marked
+        pytest.skip("not in the quick round")
     if not os.environ.get("DEBIASFLOW_REFERENCE"):
         pytest.skip("set DEBIASFLOW_REFERENCE to a folder filled by tests/fetch_reference.py")
     return Path(os.environ["DEBIASFLOW_REFERENCE"])
