@@ -1,0 +1,37 @@
+"""Rules that give counterparts, such as stepmother and stepfather, one spelling."""
+
+from collections.abc import Iterable, Sequence
+
+from debiasflow.kinds.encoder.rewriting.rules import Swap
+
+CASINGS = (str.lower, str.capitalize, str.title, str.upper)
+# Milliseconds, a degree and Microsoft, far more often than a title.
+OTHER_MEANINGS = frozenset({"ms", "MS"})
+
+
+def counterpart_rules(sets: Iterable[Sequence[str]]) -> list[Swap]:
+    """Single words go first, which settles most phrases: ex-wife needs no rule beside wife."""
+    joined = _joined([spelling(word) for word in words] for words in sets)
+    words = _swap((word, chosen) for word, chosen in joined.items() if word.isalpha())
+    phrases = [(words.apply(phrase), words.apply(chosen)) for phrase, chosen in joined.items()]
+    return [words, _swap(pair for pair in phrases if not pair[0].isalpha())]
+
+
+def spelling(word: str) -> str:
+    """As in a text. A title's dot may end a sentence too, so it stays."""
+    return word.lower().replace("_", " ").removesuffix(".")
+
+
+def _joined(sets: Iterable[Sequence[str]]) -> dict[str, str]:
+    """Each word's replacement. Sets that share a word become one, and the first set's last word stands for it."""
+    members: dict[str, list[str]] = {}
+    for words in sets:
+        known = [each for word in words for each in members.get(word, [])]
+        union = list(dict.fromkeys([*known, *reversed(words)]))
+        members |= dict.fromkeys(union, union)
+    return {word: min(union, key=lambda each: not each.isalpha()) for word, union in members.items()}
+
+
+def _swap(pairs: Iterable[tuple[str, str]]) -> Swap:
+    forms = {casing(old): casing(new) for old, new in pairs if old and old != new for casing in CASINGS}
+    return Swap({old: new for old, new in forms.items() if old not in OTHER_MEANINGS})
