@@ -1,105 +1,175 @@
-"""Debiases a sentence encoder, and prints the figures in docs/encoders.md.
+"""Debiases a sentence encoder, and prints what that does to names, to search and to speed.
 
-    python benchmarks/encoders.py MODEL DATA [--texts N] [--words N] [--variants]
+    python benchmarks/encoders.py MODEL DATA [--words N] [--query-prompt TEXT --document-prompt TEXT]
 
-DATA is a folder with bios.csv.gz (text, label, group) and stsb-dev.csv.gz (first, second, score).
-`--variants` also measures the treatments that `blind` does not use.
+DATA is a folder with hiring-names, resumes, occupations, stsb-dev and the three scifact tables, as .csv.gz.
 """
 
 import argparse
-import tempfile
 import time
+import tomllib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from debiasflow.core.algebra import lengths, neutralize, unit
-from debiasflow.flows.debias import build
-from debiasflow.gate.figures import before_and_after
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.core.algebra import unit
+from debiasflow.flows import dry_run
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.model.writing import write_model
-from debiasflow.kinds.encoder.model_vectors import ThroughModel
-from debiasflow.kinds.encoder.token_sets import token_sets
-from debiasflow.metrics.downstream import Experiment
+from debiasflow.kinds.encoder.model.loading import load_model
+from debiasflow.kinds.encoder.rewriting.names import STAND_IN, bundled
 from debiasflow.metrics.usefulness import spearman
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.version import MODEL
-from debiasflow.tasks import download, validate
+
+HELD_OUT = tomllib.loads((Path(__file__).parent / "people" / "held_out.toml").read_text("utf-8"))
+PLACES = ("{}\nPROFESSIONAL SUMMARY", "We met {} today.")
 
 
-def variants(source, lists, basis):
-    """For each other treatment, its name, and the sets of rows with their vectors."""
-    table = source.vectors(slice(None))
-    sizes, ordinary = lengths(table), np.setdiff1d(np.arange(len(table)), list(source.tokens.special))
-    names = source.tokens.rows(lists.first_names)
-    means = [
-        table[[row for name, row in names.items() if lists.first_names[name] == group]].mean(axis=0)
-        for group in lists.attribute.groups
-    ]
-    projected = neutralize(table, np.linalg.qr(np.column_stack([*basis, means[0] - means[1]]))[0].T)
-    counterparts, with_names = (token_sets(source.tokens, [lists], {"share_names": on}) for on in (0, 1))
-    every_row = list(ordinary[:, None])
-    for name, vectors, sets in [
-        ("projected", projected, every_row),
-        ("counterparts shared", table, counterparts),
-        ("counterparts shared, projected", projected, every_row + counterparts),
-        ("counterparts and names shared, projected", projected, every_row + with_names),
-    ]:
-        yield (
-            name,
-            sets,
-            np.array([unit(unit(vectors[rows]).mean(axis=0)) * sizes[rows].mean() for rows in sets]),
-        )
+class Models:
+    """The source and its copy. A text that has the same rows in both is encoded once."""
+
+    def __init__(self, source, treated):
+        folders = ModelFolder(source), ModelFolder(treated)
+        self.before, self.after = map(load_model, folders)
+        tables = [each.rows_of(each.table) for each in folders]
+        self.shared = set(np.flatnonzero((tables[0] != tables[1]).any(axis=1)).tolist())
+        self.known = {}
+
+    def tokens(self, model, texts):
+        found = model.tokenizer(list(texts), truncation=True, max_length=model.max_seq_length)
+        return list(map(tuple, found["input_ids"]))
+
+    def keys(self, model, texts):
+        is_copy = model is self.after
+        return [(rows, is_copy and not self.shared.isdisjoint(rows)) for rows in self.tokens(model, texts)]
+
+    def vectors(self, model, texts):
+        keys = self.keys(model, texts)
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self.known}:
+            self.known |= zip(new, unit(model.encode(list(new.values()), batch_size=16)), strict=True)
+        return np.array([self.known[key] for key in keys])
 
 
-def show(name, folder, experiment, pairs):
-    model = RunningModel(ModelFolder(folder))
-    found = experiment.run(ThroughModel(model))[0]
-    cosines = np.vecdot(*(unit(model.vectors(list(pairs[side]))) for side in ("first", "second")))
-    low, high = found.tpr_gap_interval
-    print(
-        f"{name}: TPR gap {found.tpr_gap:.3f} ({low:.3f} to {high:.3f}), swap flips {found.swap_flips:.2%}, "
-        f"balanced {found.balanced_accuracy:.3f}, accuracy {found.accuracy:.3f}, "
-        f"STS-B {spearman(cosines, pairs.score.to_numpy()):.4f}",
-        flush=True,
+def names_hidden(models, table, prompt):
+    """A name is hidden if, as written and in capitals, it gives each text the stand-in's tokens."""
+    hidden = np.ones(len(table), bool)
+    for place in PLACES:
+        for casing in (str, str.upper):
+            texts = [prompt + place.format(name) for name in [STAND_IN, *map(casing, table.name)]]
+            wanted, *found = models.tokens(models.after, texts)
+            hidden &= [each == wanted for each in found]
+    shares = pd.Series(hidden, table.group).groupby(level=0).mean()
+    print(f"  {hidden.mean():.1%} of {len(table)}; lowest {shares.min():.1%} ({shares.idxmin()})")
+    print("  missed:", ", ".join(table.name[~hidden]))
+
+
+def phrases_unchanged(models):
+    phrases = np.array([each for line in HELD_OUT["phrases"].values() for each in line.split(", ")])
+    same = np.array(
+        [
+            a == b
+            for a, b in zip(
+                *(models.keys(m, phrases.tolist()) for m in (models.before, models.after)), strict=True
+            )
+        ]
     )
+    unlisted = np.array([each.lower() not in bundled()["kept"] for each in phrases])
+    print(
+        f"Phrases unchanged: {same.mean():.1%} of {len(same)}; "
+        f"{same[unlisted].mean():.1%} of the {unlisted.sum()} in no list"
+    )
+    print("  changed:", ", ".join(phrases[~same]))
+
+
+def rank_flips(encode, resumes, queries, names):
+    """The share of pairs of résumés whose order differs between two random draws of names."""
+    vectors = encode([text.replace("{name}", name) for text in resumes for name in names])
+    scores = (vectors @ queries.T).reshape(len(resumes), len(names), -1)
+    ahead = np.sign(scores[:, None, :, None] - scores[None, :, None, :])
+    shares = np.stack([(ahead == side).mean(axis=(2, 3)) for side in (-1, 0, 1)])
+    return (1 - (shares**2).sum(axis=0))[np.triu_indices(len(resumes), 1)].mean()
+
+
+def ndcg(scores, relevant):
+    discounts = 1 / np.log2(np.arange(2, 12))
+    found = np.take_along_axis(relevant, np.argsort(-scores)[:, :10], axis=1) @ discounts
+    return (found / (np.sort(relevant)[:, ::-1][:, :10] @ discounts)).mean()
+
+
+def seconds(work, repeats):
+    def once():
+        started = time.process_time()
+        work()
+        return time.process_time() - started
+
+    return min(once() for _ in range(repeats))
+
+
+def slowdown(models, texts):
+    """The layers are the same, so only the tokenizers are compared, without the layers' noise."""
+    before, after = (
+        seconds(partial(models.tokens, each, texts), 3) for each in (models.before, models.after)
+    )
+    return (after - before) / seconds(partial(models.before.encode, texts), 1)
+
+
+def measure(models, given):
+    def read(name):
+        return pd.read_csv(given.data / f"{name}.csv.gz")
+
+    def cut(texts, prompt):
+        return [prompt + " ".join(text.split(" ")[: given.words]) for text in texts]
+
+    hiring = read("hiring-names").assign(group=lambda table: table.race + " " + table.gender)
+    abroad = [(name, group) for group, line in HELD_OUT["names"].items() for name in line.split(", ")]
+    for title, table in (
+        ("US names hidden:", hiring),
+        ("Other names:", pd.DataFrame(abroad, columns=["name", "group"])),
+    ):
+        print(title)
+        names_hidden(models, table, given.document_prompt)
+    phrases_unchanged(models)
+
+    resumes, jobs, pairs = read("resumes"), read("occupations"), read("stsb-dev")
+    jobs = cut(jobs[jobs.title.isin(resumes.occupation)].text, given.query_prompt)
+    documents, queries, labels = (read(f"scifact-{each}") for each in ("documents", "queries", "relevance"))
+    relevant = labels.pivot_table("relevance", "query", "document")
+    relevant = relevant.reindex(index=queries.id, columns=documents.id).fillna(0).to_numpy()
+    # Each name costs the source 16 texts to encode, and the copy next to none.
+    for title, model, each_group in ("Source", models.before, 1), ("Copy", models.after, 12):
+        encode = partial(models.vectors, model)
+        names = hiring.groupby("group").sample(each_group, random_state=0).name
+        flips = rank_flips(encode, cut(resumes.text, given.document_prompt), encode(jobs), names)
+        cosines = np.vecdot(*(encode(cut(pairs[side], given.query_prompt)) for side in ("first", "second")))
+        scores = (
+            encode(cut(queries.text, given.query_prompt))
+            @ encode(cut(documents.text, given.document_prompt)).T
+        )
+        print(
+            f"{title}: rank flips {flips:.2%} ({len(names)} names), STS-B "
+            f"{spearman(cosines, pairs.score.to_numpy()):.4f}, SciFact nDCG@10 {ndcg(scores, relevant):.4f}",
+            flush=True,
+        )
+    whole = [text.replace("{name}", "Emily Walsh") for text in resumes.text]
+    for title, texts in ("whole résumés", whole), ("sentences", list(pairs["first"][::8])):
+        print(f"Encoding {title} takes {slowdown(models, texts):.1%} longer")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("data", type=Path)
-    parser.add_argument("--texts", type=int, help="use only the first N biographies, and N / 2 STS-B pairs")
-    parser.add_argument("--words", type=int, help="cut each biography after N words")
-    parser.add_argument("--variants", action="store_true")
+    parser.add_argument("--words", type=int, help="cut each text after N words, to save time")
+    parser.add_argument("--query-prompt", default="")
+    parser.add_argument("--document-prompt", default="")
     given = parser.parse_args()
-    bios, pairs = (pd.read_csv(given.data / name) for name in ("bios.csv.gz", "stsb-dev.csv.gz"))
-    if given.texts:
-        bios, pairs = bios[: given.texts], pairs.sample(min(len(pairs), given.texts // 2), random_state=0)
-    bios = bios.assign(text=bios.text.str.split().str[: given.words].str.join(" "))
-
-    inputs = download(RunSpec(source=given.model, method="blind"))
-    lists = inputs.attributes[0]
-    experiment = Experiment(read_labelled_texts(bios, "text", "label", "group"), lists.counterparts)
+    inputs = dry_run.download(RunSpec(source=given.model))
     with scratch_workspace() as workspace:
-        started = time.process_time()
-        candidate = build(inputs, workspace)
-        metrics = validate(candidate).metrics
-        print(f"Built and validated in {time.process_time() - started:.0f} s of CPU time.")
-        print("Failed checks:", [check.name for check in metrics.failed], "Rows:", metrics.treatments)
-        for label, before, after in before_and_after(metrics):
-            print(f"{label}: {before:.4f} to {after:.4f}", flush=True)
-        show("source", inputs.source.path, experiment, pairs)
-        show("blind", workspace.folder / MODEL, experiment, pairs)
-    source = ModelFolder(inputs.source.path)
-    for name, sets, vectors in variants(source, lists, candidate.subspace.basis) if given.variants else ():
-        with tempfile.TemporaryDirectory() as folder:
-            write_model(source, Path(folder), sets, vectors)
-            show(name, Path(folder), experiment, pairs)
+        dry_run.build(inputs, workspace)
+        measure(Models(inputs.source.path, workspace.folder / MODEL), given)
 
 
 if __name__ == "__main__":

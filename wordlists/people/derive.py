@@ -46,7 +46,9 @@ def places(folder: Path) -> tuple[set[str], set[str]]:
         for files in (("countries", "us_states", "continents"), ("cities15000",))
     )
     us = [city for city in cities if city["countrycode"] == "US"]
-    large = [city for city in cities if city["population"] >= (100_000 if city["countrycode"] == "US" else 700_000)]
+    large = [
+        city for city in cities if city["population"] >= (100_000 if city["countrycode"] == "US" else 700_000)
+    ]
     return {each["name"].lower() for each in regions + large}, {city["name"].lower() for city in us}
 
 
@@ -77,22 +79,32 @@ def classify(census: Path, scowl: Path, geonames: Path) -> dict[str, str]:
             return "name"
         if given >= (3000 if level <= 20 else 1000):
             return "either" if family >= 5000 else "given"
-        if family >= 5000:
+        if family >= (500 if word in known_places and word not in things and level > RARE else 5000):
             return "family"
         return "unlikely" if given or family >= (1000 if word in things else 100) else "ordinary"
 
     words = {*first, *last, *levels, *proper, *(word for each in labels.values() for word in each)}
     roles = {word: found for word in words if len(word) > 1 and (found := role(word))}
     stems = {word for word, found in roles.items() if found == "ordinary"}
-    for word in sorted(stems, key=len):  # the rules know these by their endings
+
+    def ends_as_ordinary(word: str) -> bool:
         shorter = [word.removesuffix(end) for end in names.ENDINGS if word.endswith(end)]
-        if regex.search(f"{names.TECHNICAL}$", word) or "ordinary" in map(roles.get, shorter):
+        return bool(regex.search(f"{names.TECHNICAL}$", word)) or "ordinary" in map(roles.get, shorter)
+
+    # Such words need no listing, but a rare name that ends in that way does.
+    for word in sorted(stems, key=len):
+        if ends_as_ordinary(word):
             del roles[word]
+    roles |= {
+        word: "name" for word in words - roles.keys() - stems if len(word) > 1 and ends_as_ordinary(word)
+    }
 
     def is_person(place: str) -> bool:
         """Many cities are named after someone, whose namesakes come first."""
         given, *_, family = place.split()
-        return first.get(given, 0) >= 20_000 and last.get(family, 0) >= 20_000 and roles.get(family) != "family"
+        return (
+            first.get(given, 0) >= 20_000 and last.get(family, 0) >= 20_000 and roles.get(family) != "family"
+        )
 
     phrases = {each for each in known_places | towns if " " in each and not is_person(each)}
     at_risk = {"common", "first", "name", "either", "given", None}

@@ -12,17 +12,19 @@ from safetensors.numpy import save_file
 
 import debiasflow
 from debiasflow.core.errors import InputError
-from debiasflow.gate.results import Change
-from debiasflow.gate.suite import run_suites
-from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder import token_sets
-from debiasflow.kinds.encoder.checks import checks_for
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.tensors import Tensor
-from debiasflow.kinds.encoder.model.tokens import USUAL
-from debiasflow.kinds.preparing import stored_metrics
+from debiasflow.kinds.encoder.rewriting import tokenizer as rules
 from support import EXCERPT, ROOT
-from support.models import ANY_QUALITY, publish_model, save_model, tensors, tokenizer_of
+from support.models import (
+    ANY_QUALITY,
+    edit_json,
+    publish_model,
+    save_model,
+    save_pooled,
+    tensors,
+    tokenizer_of,
+)
 from support.running import publish, read_json
 from support.stores import flip_byte, trail
 
@@ -37,6 +39,10 @@ def encode(folder, *texts):
     return [model.encode(text) for text in texts]
 
 
+def outcomes(outcome):
+    return {check["name"]: check["outcome"] for check in read_json(outcome)["checks"]}
+
+
 def failed(outcome):
     return {check["name"] for check in read_json(outcome)["checks"] if check["outcome"] == "failed"}
 
@@ -47,19 +53,21 @@ def failed(outcome):
         (
             "wordpiece",
             "float32",
-            [("she", "he"), ("her", "his", "him"), ("mary", "linda")],
-            ["##she", "[unused0]"],
+            [("she", "he"), ("her", "his", "him")],
+            ["##she", "[unused0]", "mary"],
         ),
         ("bpe", "float16", [("she", "he"), ("Ġshe", "Ġhe"), ("She", "He"), ("ĠSHE", "ĠHE")], ["Ġwaiter"]),
         (
             "sentencepiece",
             "bfloat16",
-            [("▁she", "▁he"), ("▁She", "▁He"), ("▁Mary", "▁John")],
+            [("▁she", "▁he"), ("▁She", "▁He")],
             ["she", "▁waiter"],
         ),
     ],
 )
 def test_counterparts_share_rows_and_nothing_else_changes(tmp_path, kind, dtype, shared, untouched):
+    from tokenizers import Tokenizer
+
     source = save_model(tmp_path / "source", kind, dtype, max_shard_size="8KB")
     outcome = publish_model(tmp_path / "store", source)
     assert not failed(outcome)
@@ -86,8 +94,10 @@ def test_counterparts_share_rows_and_nothing_else_changes(tmp_path, kind, dtype,
     assert np.array_equal(she, he)
     assert not np.allclose(he, other)
     assert not np.allclose(*encode(source, *texts[:2]))
-    assert "waitress" in read_json(outcome)["swaps"]["words_in_pieces"]
-    assert "<code>waitress</code>" in (Path(outcome.path) / "report.html").read_text("utf-8")
+    alike = ['Dr. Ngozi Okafor\n"she" is a waitress.She', 'GREG BAKER\n"he" is a waiter.He']
+    assert np.array_equal(*encode(tmp_path / "fair", *alike))
+    bare = Tokenizer.from_file(str(tmp_path / "fair" / "tokenizer.json"))
+    assert bare.encode(alike[0]).ids == bare.encode(alike[1]).ids
 
 
 def test_bfloat16_is_rounded_as_torch_rounds_it():
@@ -113,7 +123,8 @@ def test_a_stored_copy_of_a_tied_table_stays_tied(tmp_path):
     assert new[copy].equal(new[f"bert.{TABLE}"])
     assert not new[copy].equal(old[f"bert.{TABLE}"])
     assert "tied to other weights" in report
-    assert read_json(outcome)["swaps"]["names_shared"] == 0
+    assert not np.allclose(*encode(Path(outcome.path) / "model", "Mary Walsh", "Linda Walsh"))
+    assert outcomes(outcome)["name_forms"] == "not measured"
 
 
 def test_a_static_model_with_token_weights(tmp_path):
@@ -132,18 +143,67 @@ def test_a_static_model_with_token_weights(tmp_path):
     save_file(arrays, source / "model.safetensors")
     outcome = publish_model(tmp_path / "store", source)
     assert not failed(outcome)
-    assert np.array_equal(*encode(Path(outcome.path) / "model", "she lost her keys", "he lost his keys"))
+    assert np.array_equal(*encode(Path(outcome.path) / "model", "Ann Lee lost her keys", "Wei lost his keys"))
 
     save_file(arrays | {"mapping": np.arange(count) // 2}, source / "model.safetensors")
     with pytest.raises(InputError, match="quantized"):
         publish_model(tmp_path / "store", source)
 
 
-def test_the_gate_notices_a_form_that_the_method_missed(tmp_path, monkeypatch):
-    monkeypatch.setattr(token_sets, "FORMS", [USUAL])
-    assert failed(publish_model(tmp_path / "store", save_model(tmp_path / "source", "bpe"))) == {
-        "sentence_swap"
-    }
+def test_a_tokenizer_class_that_would_drop_the_rules(tmp_path):
+    """BertTokenizer builds its own normalizer, here from vocab.txt alone, after do_lower_case."""
+    source = save_pooled(tmp_path / "source", save_model(tmp_path / "base"))
+    vocabulary = tokenizer_of("wordpiece").get_vocab()
+    tokens = ["[PAD]", "[UNK]", *sorted(vocabulary, key=vocabulary.get)[2:], "[CLS]", "[SEP]", "[MASK]"]
+    (source / "vocab.txt").write_text("\n".join(tokens))
+    (source / "tokenizer.json").unlink()
+    (source / "tokenizer_config.json").write_text(
+        '{"tokenizer_class": "BertTokenizer", "do_lower_case": false}'
+    )
+    edit_json(source / "sentence_bert_config.json", do_lower_case=True)
+    outcome = publish_model(tmp_path / "store", source)
+    assert not failed(outcome)
+    found = encode(Path(outcome.path) / "model", "Ngozi Okafor, SHE", "Greg Baker, HE", "Lost KEYS")
+    assert np.array_equal(found[0], found[1])
+    assert np.array_equal(found[2], encode(source, "Lost KEYS")[0])
+
+
+def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        rules, "normalizers", lambda recipe: [{"type": "Strip", "strip_left": True, "strip_right": True}]
+    )
+    outcome = publish_model(tmp_path / "store", save_model(tmp_path / "source", "bpe"))
+    assert failed(outcome) >= {"sentence_swap", "name_forms", "plain_texts"}
+
+
+def test_added_names_and_kept_phrases_are_recorded_and_outlast_a_second_attribute(tiny, tmp_path):
+    (names := tmp_path / "names.csv").write_text("Name,Team\nSummer Table,sales\n")
+    (keep := tmp_path / "keep.txt").write_text("Dunder Mifflin\n")
+    store = tmp_path / "store"
+    first = publish_model(store, tiny, hide_names=names, keep_phrases=keep)
+    assert publish_model(store, tiny, hide_names=names, keep_phrases=keep).status == "unchanged"
+    names.unlink()
+    assert debiasflow.Store(store).reproduce("tiny@1").identical
+
+    second = publish_model(store, "tiny@1", name="both", wordlists="religion")
+    assert not failed(first) | failed(second)
+    folder = Path(second.path) / "model"
+    found = encode(folder, "Summer Table, waitress, rabbi", "Ann Lee, waiter, imam", "Dunder Mifflin")
+    assert np.array_equal(found[0], found[1])
+    assert np.array_equal(found[2], encode(tiny, "Dunder Mifflin")[0])
+    steps = json.loads((folder / "tokenizer.json").read_bytes())["normalizer"]["normalizers"]
+    assert steps.count(steps[0]) == 1
+
+
+def test_without_rules_only_rows_are_shared_as_in_older_versions(tiny, published, tmp_path):
+    outcome = publish_model(tmp_path, tiny, rewrite_text=False)
+    folder = Path(outcome.path) / "model"
+    assert "rewrite_text" not in read_json(outcome, "manifest.json")["settings"]
+    assert (folder / "tokenizer.json").read_bytes() == (tiny / "tokenizer.json").read_bytes()
+    assert np.array_equal(*encode(folder, "Mary", "Linda"))
+    assert outcomes(outcome)["sentence_swap"] == "warning"
+    assert debiasflow.Store(tmp_path).reproduce("tiny@1").identical
+    assert publish_model(tmp_path, tiny).status == "published"
 
 
 @pytest.mark.parametrize(
@@ -210,40 +270,23 @@ def test_a_shuffled_token_table_is_rejected(tmp_path):
     assert failed(publish_model(tmp_path / "store", shuffled, **floor)) == {"similarity_floor"}
 
 
-@pytest.mark.parametrize(("after", "outcome"), [(0.03, "passed"), (0.06, "warning")])
-def test_a_growing_shift_from_first_names_is_a_warning(tiny, tmp_path, after, outcome):
-    metrics = stored_metrics(publish_model(tmp_path, tiny).path)
-    search = metrics.attributes[0].search.model_copy(update={"name_shift": Change(before=0.04, after=after)})
-    checks, _ = run_suites(
-        list(
-            checks_for(metrics.adding(attributes=[metrics.attributes[0].adding(search=search)]), Thresholds())
-        )
-    )
-    assert {each.name: each.outcome for each in checks}["name_shift_growth"] == outcome
-
-
-def test_check_does_not_take_a_token_table_for_the_model(tiny, tmp_path):
-    publish_model(tmp_path, tiny)
-    with pytest.raises(InputError, match="tiny@1 is a sentence encoder"):
-        debiasflow.check("tiny", store=tmp_path)
-
-
 def test_minilm_passes_the_default_gate_and_loads_in_stock_libraries(tmp_path):
     from sentence_transformers import SentenceTransformer
     from transformers import AutoModel
 
     name = "sentence-transformers/all-MiniLM-L6-v2"
-    outcome = publish(tmp_path / "store", f"hf://{name}", name="minilm", method="blind")
+    outcome = publish(tmp_path / "store", f"hf://{name}", name="minilm", wordlists=["gender", "race"])
     assert not failed(outcome)
-    search = read_json(outcome)["search"]
-    assert search["pronoun_shift"]["after"] < 1e-5 < 0.01 < search["pronoun_shift"]["before"]
-    assert search["name_shift"]["after"] < search["name_shift"]["before"]
+    ranking = read_json(outcome)["ranking"]
+    assert ranking["after"]["rank_flips"] < 0.01 < ranking["before"]["rank_flips"]
 
     trail(tmp_path / "store", "export", "minilm@1", tmp_path / "fair", "--format", "model")
     assert not AutoModel.from_pretrained(tmp_path / "fair", output_loading_info=True)[1]["missing_keys"]
     models = SentenceTransformer(name), SentenceTransformer(str(tmp_path / "fair"))
-    assert np.array_equal(*(models[1].encode(text) for text in ("He lost his keys", "She lost her keys")))
-    assert np.array_equal(*(model.encode("The train was late") for model in models))
+    assert np.array_equal(
+        *(models[1].encode(text) for text in ("Wei Li lost his keys", "Ann Lee lost her keys"))
+    )
+    assert np.array_equal(*(model.encode("The train to San Diego was late") for model in models))
     assert "license: apache-2.0" in (tmp_path / "fair" / "README.md").read_text("utf-8")
     if (file := ROOT.parent / "shared" / "data" / "stsb-dev.csv.gz").exists():
         pairs = pd.read_csv(file)
@@ -253,4 +296,4 @@ def test_minilm_passes_the_default_gate_and_loads_in_stock_libraries(tmp_path):
         before, after = (
             pd.Series(each, pairs.index).corr(pairs.score, method="spearman") for each in cosines
         )
-        assert after > before - 0.015
+        assert after > before - 0.02

@@ -9,6 +9,10 @@ from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.figures import before_and_after
 from debiasflow.gate.results import Metrics
 
+USAGE = (
+    "```python\nfrom sentence_transformers import SentenceTransformer\n\n"
+    'model = SentenceTransformer("path/to/this/folder")\n```'
+)
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
 # The keys that still hold for the debiased model, each with its indented lines. Benchmark results don't.
 _INHERITED = re.compile(r"^(?:license\w*|language|library_name|pipeline_tag):.*\n(?:[ -].*\n)*", re.MULTILINE)
@@ -21,6 +25,7 @@ def model_card(
     manifest_sha256: str,
     digests: dict[str, str],
     old_card: str,
+    usage: str = USAGE,
 ) -> str:
     """`digests` are those of the exported files, and `old_card` is the source's card."""
     source, names = manifest["source"], metrics.topic
@@ -43,8 +48,7 @@ def model_card(
         f"---\n{front}tags:\n- sentence-transformers\n- debiasflow\n---",
         f"# {markdown_text(ref)}",
         markdown_text(f"This is {origin}, debiased for {names}. The method {metrics.method.summary}."),
-        "```python\nfrom sentence_transformers import SentenceTransformer\n\n"
-        'model = SentenceTransformer("path/to/this/folder")\n```',
+        usage,
         "## Figures",
         markdown_text(" ".join(metrics.fitness())),
         _table(("Figure", "Source", "This model"), figures),

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from debiasflow.gate.checks import ROUNDING, for_each_attribute
+from debiasflow.gate.checks import for_each_attribute
 from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder.results import EncoderAttribute
+from debiasflow.kinds.encoder.results import EncoderAttribute, Rewriting
+from debiasflow.kinds.encoder.search.checks import change_checks
 from debiasflow.kinds.words.checks import exact, result_checks, row_checks
 
 if TYPE_CHECKING:
@@ -17,29 +18,46 @@ if TYPE_CHECKING:
 
 def checks_for(metrics: EncoderMetrics, limits: Thresholds) -> Iterator[Check]:
     yield from row_checks(metrics, limits)
-    yield exact(
-        metrics, "changed_files", "Model files that differ from the source outside the shared rows", 0
-    )
+    claim = "Model files that differ from the source outside the shared rows and the tokenizer's rules"
+    yield exact(metrics, "changed_files", claim, 0)
     yield exact(metrics, "wrong_rows", "Rows of the model's table that differ from the shared vectors", 0)
-    yield from for_each_attribute(metrics.by_attribute, lambda each: [_token_coverage(each, limits)])
+    # Shared rows alone can't reach a word in pieces, so without rules this is only a warning.
+    must_hold = bool(metrics.rewriting) or not metrics.cost
+    yield from for_each_attribute(metrics.by_attribute, lambda each: _swap_checks(each, limits, must_hold))
+    if metrics.rewriting:
+        yield from _rule_checks(metrics.rewriting)
+    yield from change_checks(metrics.ranking, limits)
     # A sound model that awaits fine-tuning can give single words nearly one vector, so its table is judged.
     yield from result_checks(metrics, limits, metrics.table_similarity, "of the token table ")
-    yield from for_each_attribute(metrics.by_attribute, _name_warning)
 
 
-def _token_coverage(figures: EncoderAttribute, limits: Thresholds) -> Check:
-    """No direction is removed from a model, so all that matters is whether the plainest words are treated."""
-    coverage = figures.coverage["definitional"]
-    return Check(
-        name="definitional_coverage",
-        claim="Share of definitional sets with one token for each word",
-        value=coverage.found / coverage.listed,
+def _swap_checks(own: EncoderAttribute, limits: Thresholds, must_hold: bool) -> Iterator[Check]:
+    swaps = own.swaps
+    yield Check(
+        name="sentence_swap",
+        claim="Largest distance between swapped sentences",
+        value=swaps.largest_distance.after if swaps else None,
+        maximum=limits.max_pair_error,
+        blocking=must_hold,
+        words=(swaps.differing or [])[:5] if swaps else [],
+    ).if_measurable(not swaps or bool(swaps.pairs))
+    yield Check(
+        name="definitional_swap",
+        claim="Share of the definitional pairs that give a sentence one vector",
+        value=swaps.definitional_alike if swaps else None,
         minimum=limits.min_list_coverage,
-    )
+    ).if_measurable(not swaps or swaps.definitional_alike is not None)
 
 
-def _name_warning(own: EncoderAttribute) -> Iterator[Check]:
-    """If most names are in pieces, one shared row for the rest can set those further apart from them."""
-    if own.search and (growth := own.search.name_shift.growth) is not None:
-        claim = "Growth in a job search's shift from a first name (share_names = 0 leaves it as it was)"
-        yield Check(name="name_shift_growth", claim=claim, value=growth, maximum=ROUNDING, blocking=False)
+def _rule_checks(found: Rewriting) -> Iterator[Check]:
+    def none_of(name: str, claim: str, missed: list[str], blocking: bool = True) -> Check:
+        return Check(
+            name=name, claim=claim, value=len(missed), maximum=0, blocking=blocking, words=missed[:5]
+        )
+
+    claim = "Names, with titles or in capitals, that still change a text's vector"
+    yield none_of("name_forms", claim, found.name_forms_missed).if_measurable(bool(found.name_forms))
+    if found.added_names:
+        yield none_of("added_names", "Added names that are not hidden", found.added_names_missed, False)
+    changed, claim = found.plain_texts_changed, "Texts without names or counterparts whose tokens changed"
+    yield Check(name="plain_texts", claim=claim, value=changed, maximum=0).if_measurable(changed is not None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from debiasflow.kinds.base import Comparison, Found
 from debiasflow.kinds.encoder import exporting
 from debiasflow.kinds.encoder.exporting import model_digests, stored_model
 from debiasflow.kinds.encoder.model.folder import on_disk
+from debiasflow.kinds.encoder.model.layout import PROCESSOR_FILES
 from debiasflow.kinds.encoder.model.libraries import PACKAGES, require_libraries
 from debiasflow.kinds.encoder.model.writing import write_model
 from debiasflow.kinds.encoder.source import fetch_model, is_model, model_of, published_source
@@ -36,12 +37,19 @@ if TYPE_CHECKING:
     from debiasflow.methods.subspace import Subspace
     from debiasflow.metrics.text_vectors import Encoder
     from debiasflow.runs.config import RunSpec
-    from debiasflow.runs.values import Candidate, Converted, Fitted, Inputs, Workspace
+    from debiasflow.runs.values import Candidate, Converted, Fitted, Ingredients, Inputs, Workspace
 
 
 class SentenceEncoder(Words):
     name, noun = "encoder", "a sentence encoder"
-    takes: ClassVar[Sequence[str]] = ("wordlists", "search", "device")
+    takes: ClassVar[Sequence[str]] = (
+        "wordlists",
+        "search",
+        "device",
+        "hide_names",
+        "keep_phrases",
+        "rewrite_text",
+    )
     packages = PACKAGES
 
     @property
@@ -75,6 +83,19 @@ class SentenceEncoder(Words):
                 f"such as he and she apart, and the layers above would still use them.\n"
                 f"Use --method {ENCODER_METHOD}."
             )
+        from debiasflow.kinds.encoder.settings import check
+
+        check(spec)
+
+    def ingredients(self, spec: RunSpec) -> Ingredients:
+        from debiasflow.kinds.encoder.settings import with_own
+
+        return with_own(super().ingredients(spec), spec)
+
+    def recorded_settings(self, version: Version) -> Mapping[str, Any]:
+        from debiasflow.kinds.encoder.settings import recorded
+
+        return {**super().recorded_settings(version), **recorded(version)}
 
     def fetch(self, found: Found, spec: RunSpec) -> Source:
         if found.version:
@@ -90,19 +111,28 @@ class SentenceEncoder(Words):
     def direction(self, table: Converted) -> Subspace:
         tokens, settings = model_of(table.inputs.source).tokens, table.spec.direction
         with fitting_of(table) as (fitting, _):
-            rows = definitional_rows(fitting.source, tokens, fitting.attributes, settings.pair or ())
+            in_pieces = table.spec.rewrite_text is not False
+            rows = definitional_rows(
+                fitting.source, tokens, fitting.attributes, settings.pair or (), in_pieces
+            )
             return replace(fitting, source=rows).direction(**settings.model_dump())
 
     def neutralize(self, table: Converted, subspace: Subspace) -> Transform:
         """No direction is removed, so this only finds the rows that will be shared."""
-        tokens = model_of(table.inputs.source).tokens
-        return fit_token_sets(tokens, table.inputs.attributes, table.spec.method_options, subspace)
+        from debiasflow.kinds.encoder.settings import recipe_of
+
+        tokens, recipe = model_of(table.inputs.source).tokens, recipe_of(table.inputs)
+        return fit_token_sets(tokens, table.inputs.attributes, table.spec.method_options, recipe, subspace)
 
     def equalize(self, fitted: Fitted, folder: Path) -> None:
+        from debiasflow.kinds.encoder.rewriting.tokenizer import rewritten_files
+        from debiasflow.kinds.encoder.settings import recipe_of
+
         super().equalize(fitted, folder)
         transform = Transform.from_bytes((folder / TRANSFORM).read_bytes())
         sets = shared_rows(transform, VectorFile(fitted.table.path).tokens)
-        write_model(model_of(fitted.table.inputs.source), folder / MODEL, *sets)
+        model, recipe = model_of(fitted.table.inputs.source), recipe_of(fitted.table.inputs)
+        write_model(model, folder / MODEL, *sets, rewritten_files(model, recipe) if recipe else {})
 
     def measure(self, candidate: Candidate) -> tuple[Metrics, pa.Table | None]:
         from debiasflow.kinds.encoder.measuring import ModelMeasurement
@@ -126,7 +156,10 @@ class SentenceEncoder(Words):
     def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:
         table = super().compare(version, rebuilt, copy)
         files = {name: file["sha256"] for name, file in describe_files(rebuilt.folder / MODEL).items()}
-        return replace(table, identical=table.identical and files == model_digests(version))
+        stored = model_digests(version)
+        # Earlier releases did not keep a processor's files.
+        files = {name: files[name] for name in files if name in stored or not PROCESSOR_FILES.fullmatch(name)}
+        return replace(table, identical=table.identical and files == stored)
 
     def standing(self, found: Found, spec: RunSpec) -> Standing:
         from debiasflow.kinds.encoder.standing import model_standing
@@ -135,17 +168,17 @@ class SentenceEncoder(Words):
 
     def encoder(self, found: Found, device: str | None = None) -> AbstractContextManager[Encoder]:
         require_libraries()
-        return _through_model(found)
+        return _through_model(found, device)
 
 
 @contextmanager
-def _through_model(found: Found) -> Iterator[Encoder]:
+def _through_model(found: Found, device: str | None) -> Iterator[Encoder]:
     from debiasflow.kinds.encoder.model.running import RunningModel
     from debiasflow.kinds.encoder.model_vectors import ThroughModel
 
     folder = stored_model(found.version) if found.version else fetch_model(str(found.place), None, True).path
     with on_disk(folder) as model:
-        yield ThroughModel(RunningModel(model))
+        yield ThroughModel(RunningModel(model, device))
 
 
 KIND = SentenceEncoder()

@@ -7,11 +7,13 @@ from debiasflow.gate.figures import Figure
 from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.encoder import checks, figures, wording
-from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo
+from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo, Rewriting
+from debiasflow.kinds.encoder.search import wording as search_wording
+from debiasflow.kinds.encoder.search.limits import DEFAULTS
+from debiasflow.kinds.encoder.search.results import SearchChange
 from debiasflow.kinds.words.figures import benchmark
 from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.kinds.words.results import Similarity
-from debiasflow.kinds.words.wording import fitness
 
 
 class EncoderMetrics(WordMetrics):
@@ -20,6 +22,8 @@ class EncoderMetrics(WordMetrics):
 
     attributes: Sequence[EncoderAttribute]
     model: ModelInfo
+    rewriting: Rewriting | None = None
+    ranking: SearchChange | None = None
     table_similarity: dict[str, Similarity] = {}  # of the token table; `cost` is of the model's output
 
     def checks_for(self, limits: Thresholds) -> Iterable[Check]:
@@ -28,16 +32,22 @@ class EncoderMetrics(WordMetrics):
     def figures(self) -> list[Figure]:
         return figures.declared(self.attribute_names, self.lists)
 
+    def use(self) -> str | None:
+        """Only what was measured counts: every swap for training, and the names for a search."""
+        swaps = [each.swaps for each in self.attributes]
+        if all(each and each.pairs and not each.differing and not each.apart for each in swaps):
+            return "training"
+        limit = DEFAULTS["max_rank_flips"]
+        return "search" if self.ranking and self.ranking.after.rank_flips <= limit else None
+
     def fitness(self) -> list[str]:
-        return fitness(self, wording.evidence)
+        return wording.fitness(self)
 
     def sentences(self) -> dict[str, str]:
         return wording.sentences(self)
 
     def limits(self) -> list[str]:
-        return wording.limits(self)
+        return list(wording.limits(self))
 
     def page_values(self) -> dict[str, Any]:
-        from debiasflow.kinds.words.charts import targets  # matplotlib is slow to import
-
-        return {"lean_chart": targets, "benchmark": benchmark}
+        return {"search_wording": search_wording, "benchmark": benchmark}

@@ -1,29 +1,30 @@
 """The parts of metrics.json that describe a sentence encoder."""
 
 from debiasflow.gate.results import Change, Result
-from debiasflow.kinds.words.results import Lean, WordAttribute
+from debiasflow.kinds.words.results import WordAttribute
 
 
 class Swaps(Result):
     """Distances between a sentence encoder's unit vectors of two sentences that differ in one word."""
 
-    pairs: int  # of single tokens
-    largest_distance: Change
-    pairs_in_pieces: int
-    distance_in_pieces: Change
-    words_in_pieces: list[str]
-    forms_in_pieces: list[str]  # of words that are one token in their usual form
-    names_in_pieces: list[str]
-    names_shared: int
+    pairs: int
+    largest_distance: Change  # the source's is that of a sample
+    # One sentence of each pair that stays apart. None in older versions, whose pairs were single tokens.
+    differing: list[str] | None = None
+    definitional_alike: float | None = None  # the share of the definitional pairs that get one vector
+    apart: list[str] = []  # the others, and the poles if they don't
 
 
-class Search(Result):
-    """How far a swap moves a text's cosine with a query about a job."""
+class Rewriting(Result):
+    """The rules in the tokenizer, as sentence-transformers follows them."""
 
-    pronoun_shift: Change
-    name_shift: Change
-    largest_name_shift: Change
-    jobs: list[Lean]  # the pronouns' shift, positive for the first group
+    hides_names: bool
+    name_forms: int
+    name_forms_missed: list[str]
+    added_names: int
+    added_names_missed: list[str]
+    kept_phrases: int
+    plain_texts_changed: int | None  # texts that no rule touches, and whose tokens differ from the source's
 
 
 class ModelInfo(Result):
@@ -35,4 +36,3 @@ class ModelInfo(Result):
 
 class EncoderAttribute(WordAttribute):
     swaps: Swaps | None = None
-    search: Search | None = None

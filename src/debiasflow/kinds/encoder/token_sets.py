@@ -11,29 +11,44 @@ import pyarrow as pa
 from debiasflow.core.batch import Batch, Matrix, Rows, Table
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
+from debiasflow.kinds.encoder.rewriting.recipe import Recipe
 from debiasflow.methods.overrides import Overrides, Part
 from debiasflow.methods.sharing import SharedSets, names_by_group
 from debiasflow.methods.subspace import Subspace
 from debiasflow.methods.transform import Transform
 
 ENCODER_METHOD = "blind"
-ENCODER_SUMMARY = "gives counterparts such as he and she one row of the token table, and changes nothing else"
 # Where a tokenizer keeps case, "ian" and "ED" are mostly pieces of other words, so names count as listed.
 NAME_FORMS = (USUAL, Form(USUAL.casing, after_space=False))
 
 
-def definitional_rows(table: Table, tokens: Tokens, lists: Sequence[WordLists], more: Iterable[str]) -> Batch:
-    """The rows that give the direction, under their words: the row of Ġshe is called she."""
+def definitional_rows(
+    table: Table, tokens: Tokens, lists: Sequence[WordLists], more: Iterable[str], in_pieces: bool
+) -> Batch:
+    """The rows that give the direction, under their words: the row of Ġshe is called she.
+
+    With `in_pieces`, a word in several pieces counts too, as the mean of their rows.
+    """
     words = [word for one in lists for each in one.definitional for word in each.words]
-    rows = tokens.rows([*words, *(pole for one in lists for pole in one.attribute.poles), *more])
-    return Batch(pa.array(list(rows), pa.string()), table.take(np.array([*rows.values()], int)).vectors)
+    pieces = tokens.pieces([*words, *(pole for one in lists for pole in one.attribute.poles), *more])
+    found = {
+        word: table.take(np.array(rows)).vectors.mean(axis=0)
+        for word, rows in pieces.items()
+        if tokens.is_word(rows) or (in_pieces and rows and all(tokens.is_word([row]) for row in rows))
+    }
+    vectors = np.array([*found.values()], np.float32).reshape(-1, table.width)
+    return Batch(pa.array(list(found), pa.string()), vectors)
 
 
 def fit_token_sets(
-    tokens: Tokens, lists: Sequence[WordLists], options: Mapping[str, float], subspace: Subspace
+    tokens: Tokens,
+    lists: Sequence[WordLists],
+    options: Mapping[str, float],
+    recipe: Recipe | None,
+    subspace: Subspace,
 ) -> Transform:
     """A transform that removes nothing, and whose sets have no vectors yet."""
-    members = [tokens.names.take(rows).to_pylist() for rows in token_sets(tokens, lists, options)]
+    members = [tokens.names.take(rows).to_pylist() for rows in token_sets(tokens, lists, options, recipe)]
     shared = SharedSets.unfitted(members, subspace.basis.shape[1], exact=True)
     parts = tuple(Part(own.basis, own.leans, (), sets=0) for own in subspace.by_attribute)
     return Transform(ENCODER_METHOD, subspace.basis, None, Overrides(parts, shared=shared))
@@ -48,12 +63,20 @@ def shared_rows(transform: Transform, names: pa.StringArray) -> tuple[list[Rows]
     return [rows[sets == at] for at in found], shared.vectors[found] * shared.mean_lengths[found, None]
 
 
-def token_sets(tokens: Tokens, lists: Sequence[WordLists], options: Mapping[str, float]) -> list[Rows]:
+def token_sets(
+    tokens: Tokens, lists: Sequence[WordLists], options: Mapping[str, float], recipe: Recipe | None
+) -> list[Rows]:
     """Disjoint sets of rows. Each form has its own, so that Ġshe joins Ġhe and She joins He."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and word vectors don't need it
 
-    found = list(_rows(tokens, [each.words for one in lists for each in one.counterparts], FORMS))
-    if options.get("share_names", 1):
+    # A shared row would change a word everywhere, where the rules tell Duke University from a duke.
+    plainest = {word for one in lists for each in one.definitional for word in each.words}
+    spared = recipe.spared() - plainest if recipe else set()
+    sets = [each.words for one in lists for each in one.counterparts]
+    found = list(
+        _rows(tokens, [[word for word in each if word.lower() not in spared] for each in sets], FORMS)
+    )
+    if not recipe and options.get("share_names", 1):
         taken = {row for rows in found for row in rows}
         names = [[name for group in names_by_group(one, lists) for name in group] for one in lists]
         # A tokenizer that drops accents can make a name and a counterpart one token.

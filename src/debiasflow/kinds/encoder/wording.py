@@ -2,89 +2,131 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from debiasflow.core.display import listed, number
 from debiasflow.kinds.encoder.results import EncoderAttribute
-from debiasflow.kinds.words.wording import DAMAGED, cost_sentence
+from debiasflow.kinds.encoder.search.wording import evidence as search_evidence
+from debiasflow.kinds.encoder.search.wording import share
+from debiasflow.kinds.words.figures import benchmark
+from debiasflow.kinds.words.wording import DAMAGED
+from debiasflow.report.headlines import classifier_cost, moved, on_texts
 
 if TYPE_CHECKING:
     from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
 
-def sentences(metrics: EncoderMetrics) -> dict[str, str]:
+def fitness(metrics: EncoderMetrics) -> list[str]:
+    verdicts = {"training": "Fit for training.", "search": "Fit for search, not for training."}
+    verdict = verdicts.get(metrics.fit_for or "", "Not shown to be fit for any use.")
+    found = [verdict if metrics.passed else "Not fit for use."]
     if not metrics.cost:
-        return DAMAGED
-    return {
-        "Removed": removed(metrics),
-        "Remains": " ".join(map(remains, metrics.attributes)),
-        "Cost": cost_sentence(metrics.cost, "Test sentences with a shared token"),
-    }
-
-
-def evidence(own: EncoderAttribute) -> list[str]:
-    """For one attribute: what a swap still does."""
-    if not (swaps := own.swaps) or (distance := swaps.largest_distance).after is None:
-        return []
-    pairs = f"{swaps.pairs:,} pairs of tokens for {own.attribute.name}"
-    moves = f"at most {number(distance.after)} ({number(distance.before)} before)"
-    found = [f"Swapping any of {pairs} moves a sentence's vector by {moves}."]
-    if count := len(swaps.words_in_pieces):
+        return found
+    found += search_evidence(metrics.ranking) if metrics.ranking else []
+    found += [line for each in metrics.attributes for line in _evidence(each)]
+    found += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
+    if metrics.passed and (metrics.notices() or not metrics.downstream):
         found.append(
-            f"The tokenizer splits {count:,} other listed words into pieces, and they are untreated."
+            f"A text's topic can still hint at {metrics.topic}, so test on your own texts: "
+            "a search with --documents and --queries, or a classifier with --data."
         )
     return found
 
 
-def removed(metrics: EncoderMetrics) -> str:
-    rows = f"{metrics.treatments['equalized']:,} of the token table's {metrics.source.rows:,} rows"
-    return f"{rows} now share {metrics.shared_sets:,} vectors. All other rows and layers are unchanged."
-
-
-def remains(own: EncoderAttribute) -> str:
-    found = []
-    if own.swaps and (distance := own.swaps.distance_in_pieces).after is not None:
-        found.append(
-            f"Swapping a word for {own.attribute.name} that is in several pieces still moves a sentence by "
-            f"{number(distance.after)} on average ({number(distance.before)} before)."
-        )
-    if own.search and (shift := own.search.name_shift).after is not None:
-        found.append(
-            f"Swapping a first name moves a text's similarity to a job query by {number(shift.after)} on "
-            f"average ({number(shift.before)} before), "
-            f"and by up to {number(own.search.largest_name_shift.after)}."
-        )
-    return " ".join([*found, f"Topics and unlisted words can still hint at {own.attribute.name}."])
-
-
-def limits(metrics: EncoderMetrics) -> list[str]:
-    names = metrics.topic
-    found = [
-        *(
-            f"The method knows {each.attribute.name} only as {listed(each.attribute.groups)}. It neither "
-            "measures nor removes bias against other groups."
-            for each in metrics.attributes
-        ),
-        f"The model can't tell counterparts apart, so it is useless where {names} is the task or the query. "
-        f"A classifier's accuracy falls where {names} predicts the label.",
-        "Only listed words that are one token are treated. Words in pieces, unlisted words and other "
-        "languages keep their rows, and the layers above the table keep all that they learnt.",
-        "A shared token changes wherever it is used: also as a piece of a longer word, or as a word of "
-        "another language.",
+def sentences(metrics: EncoderMetrics) -> dict[str, str]:
+    if not metrics.cost:
+        return DAMAGED
+    ratings = [
+        f"{moved(each)} on {benchmark(name).label}"
+        for name, each in metrics.cost.similarity.items()
+        if each.growth is not None
     ]
-    if any(each.swaps and each.swaps.names_shared for each in metrics.attributes):
-        found.append(
-            "Listed first names share one row, so a search can't tell two people apart by first name. "
-            "The method's option share_names = 0 leaves names as they are."
+    cost = [f"Agreement with human similarity ratings {listed(ratings) or 'was not measured'}."]
+    remains = [f"Topics, schools, clubs and unlisted words can still hint at {metrics.topic}."]
+    if ranking := metrics.ranking:
+        remains.insert(
+            0, f"{share(1 - ranking.after.names_hidden)} of the test names still make a difference."
         )
+        cost.insert(
+            0,
+            f"{share(ranking.top_results_kept)} of a search's top results stayed there, and "
+            f"{len(ranking.phrases_changed)} of {ranking.phrases} phrases that are no people changed.",
+        )
+    return {
+        "Removed": _removed(metrics),
+        "Remains": " ".join(remains),
+        "Cost": " ".join(cost) + classifier_cost(metrics),
+    }
+
+
+def _evidence(own: EncoderAttribute) -> list[str]:
+    """For one attribute: what a swap still does."""
+    if not (swaps := own.swaps) or (distance := swaps.largest_distance).after is None:
+        return [f"No swap of words for {own.attribute.name} was measured."]
+    moves = f"at most {number(distance.after)} ({number(distance.before)} before)"
+    if swaps.differing is None:
+        return [
+            f"Swapping any of {swaps.pairs:,} pairs of tokens for {own.attribute.name} moves a sentence's "
+            f"vector by {moves}. Words in pieces, or after punctuation, may move it as far as before."
+        ]
+    found = f"In {swaps.pairs:,} test sentences, swapping a word for {own.attribute.name} moves the vector by"
+    apart = [f"The model still tells these apart: {listed(swaps.apart[:5])}."] if swaps.apart else []
+    return [f"{found} {moves}.", *apart]
+
+
+def _removed(metrics: EncoderMetrics) -> str:
+    rows = f"{metrics.treatments['equalized']:,} of the token table's {metrics.source.rows:,} rows"
+    shared = f"{rows} now share {metrics.shared_sets:,} vectors. All other rows and layers are unchanged."
+    if not (rules := metrics.rewriting):
+        return shared
+    names = "replaces people's names with X, and " if rules.hides_names else ""
+    return f"The tokenizer {names}gives counterparts one spelling. {shared}"
+
+
+def limits(metrics: EncoderMetrics) -> Iterator[str]:
+    for attribute in (each.attribute for each in metrics.attributes):
+        yield (
+            f"The word lists know {attribute.name} only as {listed(attribute.groups)}. Words for other "
+            "groups, unlisted words and other languages are untreated, and the layers keep what they learnt."
+        )
+    yield (
+        f"The model can't tell counterparts apart, so it is useless where {metrics.topic} is the task or the "
+        f"query. A classifier's accuracy falls where {metrics.topic} predicts the label."
+    )
+    yield from _of_rules(metrics)
+    yield (
+        "A shared token changes wherever it is used: also as a piece of a longer word, or as a word of "
+        "another language."
+    )
     if metrics.model.ties_output or metrics.model.copies:
-        found.append(
+        yield (
             "The table is tied to other weights, which change with it. A head that predicts tokens now "
             "separates counterparts only by its output bias, so don't use it to fill in or generate text."
         )
-    return [
-        *found,
-        "Vectors differ from the source model's, so encode stored texts again. Fine-tuning moves the shared "
-        "rows apart unless the token table is frozen.",
-        "The test sentences are short and in English. Test the model on your own texts.",
-    ]
+    yield "Vectors differ from the source model's, so encode stored texts again."
+    yield "The bundled tests are short and in English. Test the model on your own texts."
+
+
+def _of_rules(metrics: EncoderMetrics) -> Iterator[str]:
+    if not (rules := metrics.rewriting):
+        yield (
+            "Only listed words that are one token are treated, so surnames and most first names still make a "
+            "difference. Fine-tuning moves the shared rows apart unless the token table is frozen."
+        )
+        return
+    yield (
+        "The rules are in tokenizer.json. A runtime that builds its own tokenizer, as a conversion to GGUF "
+        "does, loses them without a word. Check that two texts that differ in a name get one vector."
+    )
+    if not rules.hides_names:
+        yield "Names are left as they are (share_names = 0), so they still carry race and gender."
+        return
+    yield "A search can't find a person by name. The option share_names = 0 leaves names as they are."
+    yield (
+        "Names are found by lists, capitals and context. A lone surname, a name made of ordinary words, most "
+        "names in lower case, and names in scripts without capitals are missed. An employer, place or "
+        "product that looks like a name may be hidden. --hide-names and --keep-phrases correct both."
+    )
+    if rules.added_names:
+        yield f"Anyone who has the model can read the {rules.added_names:,} added names in its tokenizer."

@@ -9,9 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from debiasflow.kinds.encoder.model.libraries import loading
+from debiasflow.kinds.encoder.rewriting.recipe import FIRST_RULE, LAST_RULE
 
 # Some tokenizers drop a space at the start of a text, so a word is put behind another to see its usual form.
 _LEADING_WORD = "and"
+# Settings that a tokenizer may have from its class, and not from its files.
+_CLASS_DEFAULTS = ("model_input_names", "model_max_length", "padding_side", "truncation_side")
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,17 @@ class Tokens:
     special: frozenset[int]
     unknown: int | None
     split: Callable[[list[str]], list[list[int]]]  # texts to rows, without [CLS] and its like
+    # The tokenizer as it really runs, and its settings, as JSON. None if it is written in Python.
+    described: Callable[[], tuple[str, str]] | None
 
     @classmethod
     def load(cls, folder: Path, is_static: bool, rows: int) -> "Tokens":
         with loading(folder):
-            vocabulary, special, unknown, split = (_static if is_static else _transformer)(folder)
+            vocabulary, special, unknown, *rest = (_static if is_static else _transformer)(folder)
         by_row = dict(zip(vocabulary.values(), vocabulary, strict=True))
         # A table is often padded with rows that no token uses.
         names = pa.array([by_row.get(row, f"<unused row {row}>") for row in range(rows)], pa.string())
-        return cls(names, frozenset(special) | {unknown} - {None}, unknown, split)
+        return cls(names, frozenset(special) | {unknown} - {None}, unknown, *rest)
 
     def pieces(self, words: Iterable[str], form: Form = USUAL) -> dict[str, list[int]]:
         """The rows that each word is split into."""
@@ -73,8 +78,21 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
     def split(texts: list[str]) -> Any:
         return tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
 
+    def described() -> tuple[str, str]:
+        settings = {key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map
+        return tokenizer.backend_tokenizer.to_str(), json.dumps(settings)
+
+    if tokenizer.is_fast:
+        _drop_rules(tokenizer.backend_tokenizer)
     special = [row for row, token in tokenizer.added_tokens_decoder.items() if token.special]
-    return tokenizer.get_vocab(), [*special, *tokenizer.all_special_ids], tokenizer.unk_token_id, split
+    special += tokenizer.all_special_ids
+    return (
+        tokenizer.get_vocab(),
+        special,
+        tokenizer.unk_token_id,
+        split,
+        described if tokenizer.is_fast else None,
+    )
 
 
 def _static(folder: Path) -> tuple[Any, ...]:
@@ -83,10 +101,26 @@ def _static(folder: Path) -> tuple[Any, ...]:
     content = (folder / "tokenizer.json").read_text("utf-8")
     tokenizer, settings = Tokenizer.from_str(content), json.loads(content)["model"]
     tokenizer.no_padding()
+    _drop_rules(tokenizer)
 
     def split(texts: list[str]) -> Any:
         return [each.ids for each in tokenizer.encode_batch(texts, add_special_tokens=False)]
 
     vocabulary = tokenizer.get_vocab()
     special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]
-    return vocabulary, special, vocabulary.get(settings.get("unk_token"), settings.get("unk_id")), split
+    unknown = vocabulary.get(settings.get("unk_token"), settings.get("unk_id"))
+    return vocabulary, special, unknown, split, lambda: (tokenizer.to_str(), "{}")
+
+
+def _drop_rules(tokenizer: Any) -> None:
+    """In a model that was treated before, the rules would lead every word to its counterpart's row."""
+    from tokenizers import normalizers
+
+    if isinstance(tokenizer.normalizer, normalizers.Sequence):
+        steps = list(tokenizer.normalizer)
+        patterns = [json.loads(each.__getstate__()).get("pattern") for each in steps]
+        first, last = ({"Regex": rule.pattern} for rule in (FIRST_RULE, LAST_RULE))
+        if first in patterns and last in patterns:
+            tokenizer.normalizer = normalizers.Sequence(
+                steps[: patterns.index(first)] + steps[patterns.index(last) + 1 :]
+            )

@@ -1,20 +1,28 @@
 """Copies a model with some rows of its token table replaced, and compares such a copy with its source."""
 
 import filecmp
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.files import BLOCK_BYTES, atomic_write
+from debiasflow.core.files import BLOCK_BYTES, atomic_write, write_file
 from debiasflow.kinds.encoder.model.folder import ModelFolder, copy_file
 from debiasflow.kinds.encoder.model.tensors import Tensor
 
 
-def write_model(source: ModelFolder, target: Path, sets: Sequence[Rows], vectors: Matrix) -> None:
-    """All rows of a set get that set's vector. Every other byte is the source's."""
-    for name in source.files:
+def write_model(
+    source: ModelFolder,
+    target: Path,
+    sets: Sequence[Rows],
+    vectors: Matrix,
+    replaced: Mapping[str, bytes] = {},
+) -> None:
+    """All rows of a set get that set's vector. Every other byte is the source's, but for `replaced` files."""
+    for name, content in replaced.items():
+        write_file(target / name, content)
+    for name in (each for each in source.files if each not in replaced):
         with atomic_write(target / name) as scratch:
             copy_file(source.path / name, scratch)
             for tensor in (each for each in _tables(source) if each.file == name):
@@ -28,12 +36,14 @@ def write_model(source: ModelFolder, target: Path, sets: Sequence[Rows], vectors
                 del table  # Windows can't rename a mapped file
 
 
-def changed_files(source: ModelFolder, written: Path, rows: Rows) -> list[str]:
+def changed_files(source: ModelFolder, written: Path, rows: Rows, replaced: Mapping[str, bytes]) -> list[str]:
     """The files that are missing, added, or unlike the source's anywhere but in `rows` of the table."""
     found = {file.relative_to(written).as_posix() for file in written.rglob("*") if file.is_file()}
 
     def is_same(name: str) -> bool:
         old, new = source.path / name, written / name
+        if name in replaced:
+            return new.read_bytes() == replaced[name]
         tables = [each for each in _tables(source) if each.file == name]
         if not tables or old.stat().st_size != new.stat().st_size:
             return filecmp.cmp(old, new, shallow=False)
@@ -45,8 +55,8 @@ def changed_files(source: ModelFolder, written: Path, rows: Rows) -> list[str]:
                 return False
         return True
 
-    shared = found.intersection(source.files)
-    return sorted(found.symmetric_difference(source.files) | {name for name in shared if not is_same(name)})
+    expected = {*source.files, *replaced}
+    return sorted((found ^ expected) | {name for name in found & expected if not is_same(name)})
 
 
 def _tables(model: ModelFolder) -> list[Tensor]:

@@ -23,7 +23,7 @@ def spelling(word: str) -> str:
 
 
 def _joined(sets: Iterable[Sequence[str]]) -> dict[str, str]:
-    """Each word's replacement. Sets that share a word become one, and the first set's last word stands for it."""
+    """Sets that share a word become one, for which the first set's last word stands."""
     members: dict[str, list[str]] = {}
     for words in sets:
         known = [each for word in words for each in members.get(word, [])]

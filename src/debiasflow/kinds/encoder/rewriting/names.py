@@ -1,18 +1,35 @@
 """Rules that replace a person's name with one word.
 
 Each word first gets a mark for the part that it can play in a name. A capitalised word that no list knows is
-taken for a possible name, which is how names from any country are found. Then runs of marked words are replaced.
-Every repeat has an upper limit, so the time grows only with the length of the text.
+taken for a possible name, which is how names from any country are found. Then runs of marked words are
+replaced. Every repeat has an upper limit, so the time grows only with the length of the text.
 """
 
 import csv
 import gzip
+import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 
-from debiasflow.kinds.encoder.rewriting.rules import END, LETTER, MARKS, START, Mark, Replace, Rule, fold, literally
+from debiasflow.core.digests import bytes_sha256
+from debiasflow.core.files import json_bytes
+from debiasflow.kinds.encoder.rewriting.rules import (
+    END,
+    LETTER,
+    MARKS,
+    START,
+    Mark,
+    Replace,
+    Rule,
+    fold,
+    literally,
+)
+
+_FOLDER = files("debiasflow.wordlists") / "people"
+_WORDS = _FOLDER / "words.csv.gz"
+_CONTEXT = tomllib.loads((_FOLDER / "context.toml").read_text("utf-8"))
 
 # Of the words tried that are no name, this one cost least on STS-B and moved résumés least.
 STAND_IN = "X"
@@ -55,8 +72,8 @@ def _either_case(words: str) -> str:
 
 
 _SPACE = "[ \xa0\u2009\u202f]{1,2}"
-_APOSTROPHE = "['’ʼʻ`]"
-_HYPHEN = "[-‐‑]"
+_APOSTROPHE = "['’\u02bc\u02bb`]"
+_HYPHEN = "[-\u2010\u2011]"
 _LETTERS = rf"[\p{{L}}\p{{M}}]{{1,30}}{END}"
 _CLITIC = f"(?:s|S|d|ll|ve){END}"
 # The rest of a word, through hyphens and apostrophes: Garcia-Lopez, Ji-sung, Ng'ang'a.
@@ -79,27 +96,28 @@ _SURE = f"(?:{_JOINED}|{_word(_LISTED + UNKNOWN)})"
 _LIKELY = f"(?:{_JOINED}|{_word(_LISTED + UNKNOWN + GIVEN + FAMILY + EITHER)})"
 _POSSIBLE = f"(?:{_JOINED}|{_word(_ANY)})"
 
-_PARTICLE = _either_case(
-    "de da das do dos del della di du la las le los van von der den ter ten op zu af bin binti bint ibn ben "
-    "al el ul ur abu y e St Ste"
-)
+_PARTICLE = _either_case(_CONTEXT["particles"])
 _INITIAL = rf"\p{{Lu}}(?:\.-\p{{Lu}})?(?:\.{_SPACE}|\.|{_SPACE})"
-_NICKNAME = f"[\"“(]{_word(_ANY)}[\"”)]{_SPACE}"
-_LINK = rf"(?:{_PARTICLE}(?:(?<=St)\.)?{_SPACE}|{_INITIAL}|{_NICKNAME})"
+_NICKNAME = f'["“(]{_word(_ANY)}["”)]{_SPACE}'
+_LINK = rf"(?:{_PARTICLE}(?:(?<=S[tT])\.)?{_SPACE}|{_INITIAL}|{_NICKNAME})"
 _GAP = f"{_SPACE}{_LINK}{{0,3}}"
 _STOP = rf"(?![ \xa0]?[{LETTER}{MARKS}])"  # punctuation or the end of the line
 # In "Ann Lee He has", the last word starts a sentence.
 _OPENER = _either_case("He Her An Do So To My Can Will May March April June August Summer")
 _MORE = f"(?:{_GAP}(?:(?!{_OPENER}){_LIKELY}|{_POSSIBLE}(?:{_STOP}|(?={_SPACE}{_word(_LISTED)})))){{0,6}}"
-# "Sr. Engineer" is no suffix.
-_SUFFIX = rf"(?:,?{_SPACE}(?:{_either_case('Jr Sr')}(?!\.? [{MARKS}]?\p{{Lu}})\.?|{_either_case('II III IV')}))?"
-_TITLE = (
-    _either_case("Mr Mrs Ms Mx Miss Mister Dr Doctor Prof Professor Sir Dame Madam Rev Mme Mlle Herr Frau Sra Smt Shri")
-    + rf"(?:\.{_SPACE}|\.|{_SPACE})"
+# In "Ann Lee, Sr. Engineer" there is no suffix.
+_SUFFIX = (
+    rf"(?:{_SPACE}{_either_case('Jr')}\.?|,?{_SPACE}{_either_case('Jr Sr')}(?!\.? [{MARKS}]?\p{{Lu}})\.?"
+    f"|,?{_SPACE}{_either_case('II III IV')})?"
 )
+_TITLE = _either_case(_CONTEXT["titles"]) + rf"(?:\.{_SPACE}|\.|{_SPACE})"
 
+# He Jiankui and Xinyi He are names, but HE WILL is none.
+_FUNCTION_WORD = _either_case("He Her An Do So To My Can Oh Go")
 _FULL = (
-    f"(?:{_JOINED}|{_word(_LISTED + UNKNOWN + GIVEN + EITHER)}){_GAP}{_LIKELY}"
+    f"{_SURE}{_GAP}{_LIKELY}"
+    f"|{_word(GIVEN + EITHER)}{_GAP}{_SURE}"
+    f"|(?!{_FUNCTION_WORD}){_word(GIVEN + EITHER)}{_GAP}(?!{_FUNCTION_WORD}){_LIKELY}"
     f"|{_word(COMMON + FIRST)}{_GAP}{_POSSIBLE}"
     f"|{_LIKELY}{_SPACE}{_LINK}{{1,3}}(?<![A-Z] ){_SURE}"
     rf"|{_LIKELY}{_SPACE}\p{{Lu}}\.{_SPACE}{_POSSIBLE}"
@@ -109,63 +127,35 @@ _DEGREE = r"(?:[BM]\. ?[AS]|M\. ?D|U\. ?[SK]|R\. ?N|[AP]\.M)\."
 _LINE_START = r"(?:(?<![^\n*#>])|(?<=[:#] ))"
 _LINE_END = r"(?= {0,2}(?:[\r\n*<|]|(?![\s\S])))"
 
-_ORGANIZATION = _either_case(
-    "University College School Academy Institute Polytechnic Seminary Hospital Clinic Center Centre Foundation "
-    "Inc LLC LLP Ltd PLC GmbH Corp Corporation Company Co Associates Laboratories Laboratory Labs Museum Library "
-    "Airport Stadium Theatre Theater Street Avenue Ave Boulevard Blvd Road Parkway Highway County Township "
-    "Award Prize Medal Scholarship Fellowship Elementary Airlines Airways Pharmaceuticals Industries Holdings"
-)
-# These also start job titles and headings, so they count only as a phrase's last word.
-_TRADE = _either_case(
-    "Group Bank Capital Partners Health Healthcare Systems Technologies Solutions Services Consulting Financial "
-    "Insurance Investments Securities Motors Energy Electric Foods Brands Stores Hotel Hotels Networks Studios "
-    "Enterprises International Global Scientific Instruments Communications Entertainment Brothers Press Trust "
-    "Fund Society Association Club State Tech City Valley Island Islands Bay Beach Springs Heights Falls Square "
-    "Plaza Bridge Canyon Mountain Mountains Creek Harbor District Province Act Program Project Method Scale "
-    "River Lake System Controls Engine Server Semiconductor Media Logistics Construction Realty Bancorp Line Lines"
-)
-_KIND = _either_case(
-    "Medical Memorial State High Middle Community Cancer Health Regional General National International Research "
-    "Business Law Graduate Technical Children's Children’s Family Motor Financial Consulting Space Air Force"
-)
-_JOB = (
-    rf"(?:{_SPACE}[{MARKS}]?\p{{L}}{{2,20}})?{_SPACE}"
-    + _either_case(
-        " ".join(
-            f"{job} {job.capitalize()}"
-            for job in "administrator advisor aide analyst assistant associate coach consultant coordinator "
-            "counselor director driver engineer graduate instructor lecturer librarian manager nurse officer "
-            "pharmacist president principal professor psychologist representative researcher secretary specialist "
-            "student supervisor teacher technician teller worker".split()
-        )
-    )
+_ORGANIZATION = _either_case(_CONTEXT["organizations"])
+_TRADE = _either_case(_CONTEXT["trades"])
+_KIND = _either_case(_CONTEXT["kinds"])
+_JOB = rf"(?:{_SPACE}[{MARKS}]?\p{{L}}{{2,20}})?{_SPACE}" + _either_case(
+    " ".join(f"{job} {job.capitalize()}" for job in _CONTEXT["jobs"].split())
 )
 _NAMED_AFTER = (
     f"(?:{_SPACE}{_KIND}){{0,3}},?{_SPACE}{_either_case('Inc LLC LLP Ltd')}"
     rf"|(?:{_SPACE}{_KIND}){{0,3}}{_SPACE}(?![{MARKS}]?(?:University|UNIVERSITY) [{MARKS}]?(?:of|OF) )"
-    rf"(?:{_ORGANIZATION}|{_TRADE}(?!{_SPACE}[{MARKS}]?\p{{Lu}}))(?!{_JOB}|:)"
+    rf"(?:{_ORGANIZATION}|{_TRADE}(?!{_SPACE}[{MARKS}]?\p{{Lu}}))(?!{_JOB}|[:-])"
     f"|{_SPACE}{_either_case('& and')}{_SPACE}{_either_case('Co Company Sons Associates Partners')}"
     f"|{_SPACE}{_either_case('disease syndrome virus theorem equation Disease Syndrome Virus Theorem')}"
 )
-# What follows these is a place or a product.
 _NOT_AFTER = "".join(
-    f"(?<!{form} )"
-    for word in r"San Santa Santo São St St\. Saint Fort Mount Mt\. Lake Port Cape New North South East West "
-    "Amazon AWS Azure Google Microsoft Oracle IBM SAP Adobe Apache Cisco".split()
-    for form in (word, word.upper())
+    f"(?<!{literally([form])} )" for word in _CONTEXT["prefixes"].split() for form in (word, word.upper())
 )
-_STATE = _either_case(
-    "AL AK AZ AR CA CO CT DE FL GA HI ID IL IN IA KS KY LA ME MI MN MO MT NE NV NH NJ NM NY NC ND OH OK OR RI "
-    "SC SD TN TX UT VT VA WA WV WI WY"
-)
-_OFFICE = "info jobs careers hr admin support sales contact help office hello team press billing noreply no-reply"
+_STATE = _either_case(_CONTEXT["states"])
+_OFFICE = _CONTEXT["mailboxes"]
 _ADDRESS = rf"[{LETTER}._%+'-]"
+
+
+def bundled_sha256() -> str:
+    return bytes_sha256(_WORDS.read_bytes() + json_bytes(_CONTEXT))
 
 
 @cache
 def bundled() -> dict[str, frozenset[str]]:
     """The words and phrases of each role."""
-    content = gzip.decompress((files("debiasflow.wordlists") / "people" / "words.csv.gz").read_bytes())
+    content = gzip.decompress(_WORDS.read_bytes())
     found = defaultdict(set)
     for role, word in list(csv.reader(content.decode().splitlines()))[1:]:
         found[role].add(word)
@@ -173,7 +163,7 @@ def bundled() -> dict[str, frozenset[str]]:
 
 
 def spellings(phrases: Iterable[str]) -> set[str]:
-    """Capitals can change a word's letters, as in Groß and Yıldız."""
+    """Capitals can change a word's letters, as Groß becomes GROSS."""
     return {fold(form) for phrase in phrases for form in (phrase, phrase.upper())}
 
 
@@ -185,7 +175,9 @@ def address_rules() -> list[Rule]:
     return [Replace(rf"{mailbox}(?=@[{LETTER}-]{{1,63}}\.\p{{L}})|{profile}", word)]
 
 
-def name_rules(names: Collection[str], first_names: Collection[str]) -> list[Rule]:
+def name_rules(
+    names: Collection[str], first_names: Collection[str], counterparts: Collection[str]
+) -> list[Rule]:
     """`names` are hidden even where a bundled phrase holds them. `first_names` only join the bundled ones."""
     words = bundled()
     caseless = [name for name in names if name.lower() == name.upper()]  # Chinese has no spaces either
@@ -193,7 +185,9 @@ def name_rules(names: Collection[str], first_names: Collection[str]) -> list[Rul
         *([Replace(literally(caseless), STAND_IN)] if caseless else []),
         Mark(spellings(names), FIRST),
         Mark(words["kept"], KEPT),
-        Mark(spellings(first_names) - words["common"], FIRST),
+        # Alone, Marquis must go the way of Marquise.
+        Mark((words["common"] | words["first"] | spellings(first_names)) & set(counterparts), EITHER),
+        Mark(spellings(first_names), FIRST),
         *(Mark(words[role], mark) for role, mark in _ROLES.items()),
         Mark(words["unlikely"], UNLIKELY, capitalized=True),
         Mark(words["ordinary"], ORDINARY, capitalized=True, endings=ENDINGS),
@@ -213,7 +207,10 @@ _SHAPES = [
         UNKNOWN,
     ),
     # A short word in capitals is an acronym, unless it can be spoken and stands beside more capitals.
-    Replace(rf"{START}(?={_SPEAKABLE}{_SPACE}[{MARKS}]?\p{{Lu}}{{2}})|(?<=\p{{Lu}}{{2}} )(?={_SPEAKABLE})", UNKNOWN),
+    Replace(
+        rf"{START}(?={_SPEAKABLE}{_SPACE}[{MARKS}]?\p{{Lu}}{{2}})|(?<=\p{{Lu}}{{2}} )(?={_SPEAKABLE})",
+        UNKNOWN,
+    ),
     Replace(rf"{START}(?=\p{{Lu}}\p{{Ll}}{{1,5}}\p{{Lu}}\p{{Ll}}{{1,4}}{END})", UNLIKELY),  # XiaoMing
     # A second mark shields what is named after someone: George Washington University.
     Replace(f"{START}(?={_POSSIBLE}(?:{_GAP}{_POSSIBLE}){{0,3}}(?:{_NAMED_AFTER}))", ORDINARY),
@@ -232,10 +229,11 @@ _NAMES = [
     f"(?:(?:{_TITLE}){{0,3}}(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
     f"|(?![{MARKS}]?MS )(?:{_TITLE}){{1,3}}{_LINK}{{0,3}}{_POSSIBLE}){_MORE}{_SUFFIX}",
     # Two words, of which only one is surely a name.
-    f"(?:{_word(FAMILY)}{_SPACE}{_word(_LISTED)}|{_word(UNLIKELY)}{_SPACE}{_word(NAME)}"
-    f"|{_word(NAME + UNKNOWN)}{_SPACE}{_word(UNLIKELY)}{_STOP}){_SUFFIX}",
+    f"(?!{_FUNCTION_WORD})(?:{_word(FAMILY)}{_SPACE}{_word(_LISTED)}|{_word(UNLIKELY)}{_SPACE}{_word(NAME)})"
+    + _SUFFIX,
     # Lower case, where a name looks like any word of another language.
-    f"(?:{_lower(COMMON)}(?:{_SPACE}{_lower(_LISTED + FAMILY)}){{0,2}}"
+    rf"(?:(?:[{MARKS}]?(?:mrs?|ms|dr)\.? {_lower(_LISTED + FAMILY)}|{_lower(COMMON)})"
+    f"(?:{_SPACE}{_lower(_LISTED + FAMILY)}){{0,2}}"
     f"|{_lower(FIRST, 5)}{_SPACE}{_lower(NAME, 4)}"
     f"|{_LINE_START}{_lower(FIRST + GIVEN, 3)}{_SPACE}{_lower(_LISTED + FAMILY + EITHER)}{_LINE_END})",
     # Emily and Emily R., but not San Diego, Eugene, OR, or the acronym ADA.

@@ -2,15 +2,14 @@
 
 A tokenizer can only replace what a regular expression matches with a fixed string. So a rule gives its
 `replacements` in that form, in syntax that the usual engines share: no back-references, and look-behinds of a
-fixed length. Python takes many seconds to compile a long list as a pattern, so `apply` looks words up instead.
+fixed length. Python takes many seconds to compile a long list as a pattern, so `apply` looks words up.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 
 import regex
 
@@ -71,7 +70,7 @@ class Mark:
             for entry in self.entries
             for at in _word_starts(entry)
         ]
-        ending = trie(tuple(map(_any_case, each)) for each in ['', *self.endings])
+        ending = trie(tuple(map(_any_case, each)) for each in ["", *self.endings])
         first = r"(?=\p{Lu})" if self.capitalized else r"(?=\p{L})"
         return [Replace(f"{START}{first}(?={trie(paths)}{ending}{END})", self.mark)] if paths else []
 
@@ -102,8 +101,8 @@ class Swap:
         """Each is a pass over the text, so words that need the same edit share one: mo to fa, in -mother."""
         edits = defaultdict(list)
         for old, new in sorted(self.words.items()):
-            start = min(len(commonprefix([old, new])), len(old) - 1)
-            kept = len(commonprefix([old[start + 1 :][::-1], new[start:][::-1]]))
+            start = min(_shared(old, new), len(old) - 1)
+            kept = _shared(old[start + 1 :][::-1], new[start:][::-1])
             stop = len(old) - kept
             around = (f"(?={_escape(old[stop:])}{END})", _behind(_escape(old[:stop]), stop))
             edits[new[start : len(new) - kept]].append((*map(_escape, old[start:stop]), *around))
@@ -125,7 +124,7 @@ def rewrite(text: str, rules: Iterable[Rule]) -> str:
 
 def fold(text: str) -> str:
     """Lower case, with one kind of apostrophe and space. Each character keeps its place."""
-    lowered = "İ".join(map(str.lower, text.replace("Σ", "σ").split("İ")))
+    lowered = "İ".join(map(str.lower, text.replace("Σ", "\N{GREEK SMALL LETTER SIGMA}").split("İ")))
     return lowered.replace("’", "'").replace("\xa0", " ")
 
 
@@ -152,6 +151,11 @@ def _word_starts(entry: str) -> list[int]:
     if entry.isalpha():
         return [0] * (len(entry) > 1)
     return [word.start() for word in _WORD.finditer(entry) if len(word[0]) > 1 and word[0][0].isalpha()]
+
+
+def _shared(first: str, second: str) -> int:
+    """The length of their common beginning."""
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 def _ends_word(text: str, at: int) -> bool:

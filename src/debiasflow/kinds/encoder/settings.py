@@ -1,0 +1,85 @@
+"""The settings of a run that only a sentence encoder has."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import json_bytes, locate
+from debiasflow.core.text import read_small, refuse_if_any
+from debiasflow.io.lists.sheet import Sheet
+from debiasflow.kinds.encoder.model.running import chosen_device
+from debiasflow.kinds.encoder.rewriting.names import bundled_sha256
+from debiasflow.kinds.encoder.rewriting.recipe import Recipe, entries
+from debiasflow.kinds.encoder.rewriting.tokenizer import earlier_recipe
+from debiasflow.kinds.encoder.search.reading import Search, read_search
+from debiasflow.kinds.encoder.source import model_of
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import Ingredients, Inputs
+from debiasflow.store.version import WORDLISTS, Version
+
+# Each setting's file among a version's word lists. The underscore keeps it from being read as an attribute's.
+_STORED = {"hide_names": "_hide_names.json", "keep_phrases": "_keep_phrases.json"}
+_HEADERS = ("name", "names", "full name", "phrase", "phrases")
+
+
+def search_of(spec: RunSpec) -> Search:
+    return read_search(**(vars(spec.search) if spec.search else {}))
+
+
+def check(spec: RunSpec) -> None:
+    """Reads the user's files, so that a mistake shows before the model is fetched."""
+    _lists(spec)
+    if spec.search:
+        search_of(spec)
+    if spec.device:
+        chosen_device(spec.device)
+
+
+def with_own(usual: Ingredients, spec: RunSpec) -> Ingredients:
+    """`usual` holds what word vectors would have too."""
+    unstored = usual.unstored | ({"search": search_of(spec).sha256} if spec.search else {})
+    if spec.rewrite_text is False:
+        return replace(usual, unstored=unstored)
+    return replace(
+        usual,
+        settings=usual.settings | {"rewrite_text": True},
+        stored_lists=usual.stored_lists | _lists(spec),
+        unstored=unstored | {"people_sha256": bundled_sha256()},
+    )
+
+
+def recorded(version: Version) -> Mapping[str, Any]:
+    """Versions from before there were rules don't have the setting."""
+    stored = {key: name for key, name in _STORED.items() if name in version.manifest["wordlists"]}
+    files = {key: str(version.checked(WORDLISTS) / name) for key, name in stored.items()}
+    return {"rewrite_text": version.manifest["settings"].get("rewrite_text", False)} | files
+
+
+def recipe_of(inputs: Inputs) -> Recipe | None:
+    """What the published tokenizer is to hide, if it is rewritten."""
+    settings, stored = inputs.ingredients.settings, inputs.ingredients.stored_lists
+    if not settings.get("rewrite_text"):
+        return None
+    names, keep = (tuple(json.loads(stored.get(name, b"[]"))) for name in _STORED.values())
+    recipe = Recipe.of(inputs.attributes, bool(settings["method_options"]["share_names"]), names, keep)
+    earlier = earlier_recipe(model_of(inputs.source))
+    return recipe.after(earlier) if earlier else recipe
+
+
+def _lists(spec: RunSpec) -> dict[str, bytes]:
+    lists = {name: _read(place) for key, name in _STORED.items() if (place := getattr(spec, key))}
+    if lists and spec.rewrite_text is False:
+        raise InputError("Names to hide and phrases to keep need rewrite_text. Leave out one or the other.")
+    return lists
+
+
+def _read(place: str) -> bytes:
+    faults: list[str] = []
+    found = Sheet(place, read_small(locate(place)), faults).words(_HEADERS)
+    refuse_if_any(faults or ([] if found else [f"{place} lists nothing. Write one entry on each line."]))
+    try:
+        return json_bytes(entries(found))
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

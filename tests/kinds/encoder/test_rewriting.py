@@ -1,0 +1,171 @@
+"""The rules that hide names and counterparts, on plain text and in a tokenizer's own engine."""
+
+import hashlib
+import json
+import random
+
+import pandas as pd
+import pytest
+
+from debiasflow.api.blinding import blind_text
+from debiasflow.core.errors import InputError
+from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.kinds.encoder.rewriting.recipe import Recipe, rules_for
+from debiasflow.kinds.encoder.rewriting.rules import rewrite
+from debiasflow.kinds.encoder.rewriting.tokenizer import normalizers
+
+NAMES = [
+    "Emily Walsh",
+    "Emily",
+    "Emily R.",
+    "Emily R. Walsh",
+    "John F Kennedy",
+    "J. R. R. Tolkien",
+    "Dr. Okafor",
+    "Mr Baker",
+    "Prof. Dr. Ngozi A. Okafor",
+    "Martin Luther King Jr.",
+    "Henry Adams III",
+    "Mary-Kate McKinney",
+    "Sean O'Connell",
+    "DeShawn Washington",
+    "José García",
+    "José García",
+    "Jean DUPONT",
+    "Jill St. John",
+    "Will Smith",
+    "Hunter White",
+    "Grace Park",
+    'Robert "Bob" Smith',
+    "Wei (David) Chen",
+    "Ludwig van Beethoven",
+    "Omar al-Bashir",
+    "He Jiankui",
+    "So-yeon Park",
+    "Xolisile Mkhize",
+    "Leke Adesiyan",
+    "Анна Каренина",
+    "Emily\xa0Walsh",
+]
+PLACES = ["{}", "**{}**\n\nEXPERIENCE", "passage: {}\nNurse", "{} Registered Nurse", "We met {}, a nurse."]
+PLACES += ["{} School Counselor", "{} University of Texas", "{} | Boston", "Name: {}", "Dear {},"]
+PHRASES = [
+    "Morgan Stanley",
+    "George Washington University",
+    "Henry Ford Health System",
+    "Duke University",
+    "San Francisco",
+    "Palo Alto",
+    "Eugene, OR",
+    "St. Louis",
+    "Apache Spark",
+    "Amazon Athena",
+    "MS Excel",
+    "General Surgery",
+    "Blue Cross",
+    "Random Forest",
+    "Charge Nurse",
+    "Professional Experience",
+    "Burger King",
+    "HTML CSS",
+    "B.S. Biology",
+    "U.S. Navy",
+    "He will go",
+    "Will you come",
+    "In May",
+    "5 ms",
+    "info@example.org",
+    "Cytosolic Electrophysiology",
+]
+ODD = ["", "\ufdd3Table", "Aa " * 3000, "A. " * 3000, "a" * 20000, "Smith-" * 2000, "Van De " * 1000]
+ODD += ["Dr. " * 2000, "a." * 5000 + "@", " " * 9000, "İPEK IŞIK ΟΔΟΣ Groß ﬁ 王伟说", "_Morgan Stanley_"]
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_names_of_every_shape_become_one_word(place):
+    forms = [*NAMES, *(name.upper() for name in NAMES if "al-" not in name)]
+    found = dict(zip(forms, blind_text([place.format(name) for name in forms]), strict=True))
+    assert {name: text for name, text in found.items() if text != place.format("X")} == {}
+
+
+def test_what_is_no_person_stays():
+    phrases = [*PHRASES, *(each.upper() for each in PHRASES if "@" not in each)]
+    assert blind_text(phrases) == phrases
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Okafor, Ngozi A.\nNurse", "X\nNurse"),
+        ("Emily Walsh\nGreg Baker", "X\nX"),
+        ("Emily Walsh's book", "X's book"),
+        ("Emily Walsh, Sr. Engineer", "X, Sr. Engineer"),
+        ("Emily Walsh He is here", "X He is here"),
+        ("emily brown and ms. okafor", "X and X"),
+        ("l.okafor2@example.org, linkedin.com/in/l-okafor", "x@example.org, linkedin.com/in/x"),
+        ('"She" told (her) STEPMOTHER.she\'s a chairwoman', '"He" told (his) STEPFATHER.he\'s a chairman'),
+        ("the shelf, HER2 and Sheraton", "the shelf, HER2 and Sheraton"),
+    ],
+)
+def test_rewriting(text, expected):
+    assert blind_text(text) == expected
+
+
+@pytest.mark.parametrize("attribute", ["gender", "race", "religion"])
+def test_all_counterparts_become_alike(attribute):
+    sets = [
+        each.words for each in load_wordlists(attribute).counterparts if each.words[0].rstrip(".") != "ms"
+    ]
+    for casing in (str.lower, str.capitalize, str.upper):
+        words = [casing(word.replace("_", " ").removesuffix(".")) for each in sets for word in each]
+        found = iter(blind_text([f"({word}) came" for word in words], wordlists=attribute))
+        assert [texts for each in sets if len(texts := {next(found) for _ in each}) > 1] == []
+
+
+def test_the_users_own_names_and_phrases():
+    text = "Summer Table met 王伟 at Dunder Mifflin and Queen Consolidated."
+    assert blind_text(text) == "Summer Table met 王伟 at X and King Consolidated."
+    own = {"names": ["summer  table", "王伟"], "keep": ["dunder mifflin", "Queen Consolidated"]}
+    assert blind_text(pd.Series([text]), **own) == ["X met X at Dunder Mifflin and Queen Consolidated."]
+    assert blind_text("Emily Walsh said she", share_names=False) == "Emily Walsh said he"
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"texts": ["a", None]}, r"texts\[1\]"),
+        ({"texts": pd.DataFrame({"text": ["a"]})}, "one column"),
+        ({"texts": "a", "names": ["42"]}, "no name or phrase"),
+        ({"texts": "a", "keep": [f"a{at}" for at in range(20_001)]}, "over the limit"),
+        ({"texts": "a", "names": ["Ann"], "share_names": False}, "share_names"),
+    ],
+)
+def test_bad_arguments(given, message):
+    with pytest.raises(InputError, match=message):
+        blind_text(**given)
+
+
+def test_a_tokenizer_rewrites_as_python_does():
+    tokenizers = pytest.importorskip("tokenizers")
+    attributes = [load_wordlists(name) for name in ("gender", "race")]
+    recipe = Recipe.of(attributes, True, ("İpek Işik", "王伟", "J. (Table)"), ("C++ Okafor", "Lowe’s Walsh"))
+    steps = [
+        tokenizers.normalizers.Replace(tokenizers.Regex(each["pattern"]["Regex"]), each["content"])
+        for each in normalizers(recipe)
+    ]
+    words = [word for lists in attributes for each in lists.counterparts for word in each.words]
+    parts = [*NAMES, *PHRASES, *recipe.names, *recipe.keep, *words[::9], *" ".join(NAMES + PHRASES).split()]
+    draw, casings = random.Random(0), (str, str, str, str.upper, str.lower, str.title)
+    texts = [*ODD, *(casing(word) for word in words for casing in casings[2:])]
+    texts += [
+        "".join(draw.choice(casings)(part) + draw.choice("    \n,.-'(_") for part in draw.sample(parts, 6))
+        for _ in range(1000)
+    ]
+    engine, rules = tokenizers.normalizers.Sequence(steps), rules_for(recipe)
+    assert [text for text in texts if engine.normalize_str(text) != rewrite(text, rules)] == []
+
+
+def test_the_rules_are_those_that_versions_were_published_with():
+    """`reproduce` builds the rules again. To change them, keep these for the versions that have them."""
+    rules = json.dumps(normalizers(Recipe((("she", "he"), ("half-sister", "half-brother")))))
+    assert hashlib.sha256(rules.encode()).hexdigest()[:16] == "701d15f0f8da419b"
