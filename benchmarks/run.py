@@ -10,6 +10,8 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -36,6 +38,9 @@ class Bench:
     def pipeline(self, source: Path, *flags: str, command: Sequence[str] = COMMAND) -> Timing:
         for stale in (self.store, self.folder / "cache" / "converted"):
             shutil.rmtree(stale, ignore_errors=True)
+        return self.again(source, *flags, command=command)
+
+    def again(self, source: Path, *flags: str, command: Sequence[str] = COMMAND) -> Timing:
         return time_command([*command, "run", source, "--store", self.store, "--name", "timed", *flags])
 
     def library(self, python: str | Path, name: str, source: Path) -> Timing:
@@ -87,19 +92,18 @@ class Bench:
                 [sys.executable, "-m", *install, f"git+{ROOT.as_uri()}@{self.against}"], check=True
             )
         old = ["env", f"PYTHONPATH={earlier}", *COMMAND]
-        _header("Input", "Commit", "Seconds", "Ratio", "Peak MiB", "Stages, in seconds")
+        _header("Input", "Run", "Commit", "Seconds", "Ratio", "CPU seconds", "Peak MiB", "Stages, in seconds")
         for width in (50, 300):
-            source = shaped(self.glove, 400_000, width, self.folder)
-            timings = self.in_turn(
-                {
-                    self.against: lambda source=source: self.pipeline(source, command=old),
-                    "this": lambda source=source: self.pipeline(source),
-                }
-            )
-            for name, timing in timings.items():
-                ratio = timing.seconds / timings[self.against].seconds
-                cells = f"{timing.seconds:.1f}", f"{ratio:.2f}", f"{timing.peak_mib:.0f}", _stages(timing)
-                _row(f"400,000 × {width}", name, *cells)
+            source, runs = shaped(self.glove, 400_000, width, self.folder), {}
+            for commit, command in ((self.against, old), ("this", COMMAND)):
+                runs[f"first {commit}"] = partial(self.pipeline, source, command=command)
+                runs[f"unchanged {commit}"] = partial(self.again, source, command=command)
+            timings = self.in_turn(runs)
+            for run, commit in product(("first", "unchanged"), (self.against, "this")):
+                timing = timings[f"{run} {commit}"]
+                ratio = timing.seconds / timings[f"{run} {self.against}"].seconds
+                cells = f"{timing.seconds:.1f}", f"{ratio:.2f}", f"{timing.cpu_seconds:.1f}"
+                _row(f"400,000 × {width}", run, commit, *cells, f"{timing.peak_mib:.0f}", _stages(timing))
 
     def latency(self) -> None:
         self.pipeline(self.glove)
@@ -147,7 +151,7 @@ if __name__ == "__main__":
     parser.add_argument("--suite", action="append", choices=SUITES, help="default: peer and latency")
     parser.add_argument("--folder", type=Path, default=ROOT / "build" / "benchmarks")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--against", default="38f05d9", help="for the suite named commit")
+    parser.add_argument("--against", default="416bc76", help="for the suite named commit")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     memory = psutil.virtual_memory().total / 2**30

@@ -1,5 +1,6 @@
 """Times one command as a whole process, with the memory of all its processes together."""
 
+import os
 import re
 import subprocess
 import sys
@@ -17,13 +18,14 @@ _STAGE = re.compile(r"(\w+) \(([0-9.]+) s\)")
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    cpu_seconds: float  # with those of the children that it waited for
     peak_mib: float  # the largest sum of resident sizes, sampled every 50 ms
     stages: dict[str, float]  # from lines like "convert (1.2 s)"
 
 
 def time_command(command: Sequence[object]) -> Timing:
     with tempfile.TemporaryFile("w+") as output:
-        started, peak = time.perf_counter(), 0
+        started, cpu_before, peak = time.perf_counter(), _children_cpu(), 0
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
         while process.poll() is None:
             peak = max(peak, _resident(process.pid))
@@ -34,7 +36,12 @@ def time_command(command: Sequence[object]) -> Timing:
         text = output.read()
     if process.returncode:
         sys.exit(f"{command} exited with {process.returncode}:\n{text}")
-    return Timing(seconds, peak / 2**20, {name: float(value) for name, value in _STAGE.findall(text)})
+    stages = {name: float(value) for name, value in _STAGE.findall(text)}
+    return Timing(seconds, _children_cpu() - cpu_before, peak / 2**20, stages)
+
+
+def _children_cpu() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def _resident(pid: int) -> int:
