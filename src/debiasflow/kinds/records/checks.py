@@ -73,16 +73,14 @@ def _classifier(metrics: RecordMetrics, limits: Thresholds) -> Iterator[Check]:
         name="tpr_gap_growth", claim="Growth in the classifier's TPR gap", value=None, maximum=0
     )
     yield from gap_growth(metrics) if change else [_unless(unmeasured, why)]
-    if limits.max_tpr_gap is not None:  # the user asked for this one, so without a gap it fails
+    asked = limits.max_tpr_gap is not None  # a limit that the user set fails if there is no gap to hold to it
+    if asked or not why:
         claim = "The classifier's TPR gap between the groups" + (f"; {why}" if why else "")
-        gap = change.after.tpr_gap if change and not why else None
-        yield Check(name="tpr_gap", claim=claim, value=gap, maximum=limits.max_tpr_gap)
-    elif change and change.after.tpr_gap_interval and not why:
-        claim = (
-            f"The TPR gap that remains ({number(change.after.tpr_gap)}), at the low end of its 95% interval"
+        gap, most = (
+            change.after.tpr_gap if change and not why else None,
+            limits.max_tpr_gap if asked else LARGE_GAP,
         )
-        low = change.after.tpr_gap_interval[0]
-        yield Check(name="tpr_gap", claim=claim, value=low, maximum=LARGE_GAP, blocking=False)
+        yield Check(name="tpr_gap", claim=claim, value=gap, maximum=most, blocking=asked)
 
     claim, growth = "Change in the classifier's balanced accuracy", None
     if change and change.before.learnt and (interval := change.after.balanced_accuracy_interval):

@@ -24,7 +24,7 @@ def _probe(key: str) -> Figure:
         "lower",
         lambda metrics, stage: metrics.probes[key].at(stage) if metrics.probes else None,
         brief=key == "linear_probe",
-        meaning=f"How often a {name.split()[0].lower()} classifier tells a record's group, over the groups.",
+        meaning=f"How often a {name.split()[0].lower()} classifier can tell a record's group.",
         caveat=lambda metrics: f" (chance {metrics.probes[key].chance:.2g})",
     )
 
