@@ -6,6 +6,7 @@ python benchmarks/records.py stream FOLDER --rows 2000000
 """
 
 import argparse
+import os
 import sys
 import time
 from collections import defaultdict
@@ -158,8 +159,11 @@ def stream(args):
         "apply": [*ours, "apply", "big", source, out, "--store", store],
         "copy through pyarrow": [sys.executable, "-c", COPY, source, out],
     }.items():
-        timing = time_command(command)
-        print(f"{name}: {timing.seconds:.1f} s, {timing.peak_mib:.0f} MiB {timing.stages}", flush=True)
+        started, timing = sum(os.times()[2:4]), time_command(command)
+        cpu = sum(os.times()[2:4]) - started
+        print(
+            f"{name}: {timing.seconds:.1f} s, {cpu:.1f} s of CPU, {timing.peak_mib:.0f} MiB {timing.stages}"
+        )
         out.unlink(missing_ok=True)
     source.unlink()
 
