@@ -298,7 +298,11 @@ class Store:
         if found.faults:
             raise IntegrityError(f"{export} is not as it was exported ({found.faults[0]}). Export it again.")
         if not found.compared:
-            raise InputError(f"{export} can't be compared with {ref}, so the evidence can't cover it.")
+            raise InputError(
+                f"{export} can't be compared with {ref}, so the evidence can't cover it.\n"
+                "That is so for the output of `apply` and for pruned vectors. An ONNX folder is compared "
+                "only where the packages that exported it are installed, in the same versions."
+            )
         return export_digests(locate(export))
 
     def prune(
