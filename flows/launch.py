@@ -17,6 +17,7 @@ from debiasflow.store.repository import Store
 
 _SLOW_IMPORTS = (
     "debiasflow.gate.suite",
+    "debiasflow.report.drawing",
     "debiasflow.report.pages",
     "sklearn.cluster",
     "sklearn.svm",
