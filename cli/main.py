@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions, wordlists
+from debiasflow.cli import applying, checking, evaluating, files, proof, queries, running, versions, wordlists
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit
 from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
@@ -27,7 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (running, queries, evaluating, versions, checking, proof, files, wordlists):
+for commands in (running, applying, queries, evaluating, versions, checking, proof, files, wordlists):
     app.add_typer(commands.app)
 
 
