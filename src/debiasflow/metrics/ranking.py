@@ -20,7 +20,8 @@ NDCG_DEPTH = 10
 # One text's cosine differs by about 1e-7 between batches, and its vector by about 1e-6.
 SCORE_NOISE = 2e-6
 VECTOR_NOISE = 1e-4
-_LINEUPS = 100
+# Draws of the rivals' names: this many over all queries, and at least 100 for each.
+_LINEUPS = 2_000
 _SHUFFLES = 1_000
 
 
@@ -48,7 +49,7 @@ def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
     queries, documents, versions = scores.shape
     own = np.eye(documents).repeat(versions, axis=0)
     flips, places, selected = np.zeros(documents), np.zeros(scores.shape[1:]), np.zeros(scores.shape[1:])
-    beats = np.empty_like(own)
+    beats, draws = np.empty_like(own), _LINEUPS // min(queries, 20)
     for each in scores:
         order = np.argsort(each, axis=None)
         beats[order] = own[order].cumsum(axis=0)
@@ -57,7 +58,7 @@ def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
         chance = wins.sum(axis=1) / versions**2
         flips += (2 * chance * (1 - chance)).sum(axis=1) / (documents - 1)
 
-        lineups = each[np.arange(documents), random.integers(versions, size=(_LINEUPS, documents))]
+        lineups = each[np.arange(documents), random.integers(versions, size=(draws, documents))]
         ordered = np.sort(lineups)
         last_in, first_out = ordered[:, [-top]], ordered[:, [-top - 1]]
         to_beat = np.where(lineups >= last_in, first_out, last_in)

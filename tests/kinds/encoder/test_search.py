@@ -110,6 +110,8 @@ def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():
     assert change.after.rank_flips == 0
     assert failed(change_checks(change, Thresholds())) == {"ndcg_drop"}
     assert outcomes(standing_checks(change.after, Thresholds()))["ndcg_over_chance"] == "warning"
+    change = SearchExperiment(read_search()).compare(constant, constant)
+    assert outcomes(change_checks(change, Thresholds()))["ndcg_drop"] == "not measured"
 
 
 def test_one_name_a_group_gives_figures_but_no_verdict_on_groups():

@@ -24,7 +24,11 @@ def change_checks(change: SearchChange | None, limits: Thresholds) -> Iterator[C
     claim += "; no group has two names" if lost is None else f" ({change.worst_off})" if lost else ""
     yield at_most("max_places_lost", "places_lost", claim, lost).if_measurable(lost is not None)
     claim = f"Drop in search quality, as nDCG@10 (from {number(before.ndcg)} to {number(after.ndcg)})"
-    yield at_most("max_ndcg_drop", "ndcg_drop", claim, _less(before.ndcg, after.ndcg))
+    # A model for another language may rank the bundled search at random, and then any drop is luck.
+    is_random = before.sample.ndcg_bundled and (_lead(before) or 0) <= 0
+    claim += "; the source does no better than chance on the bundled search, so give --relevance" * is_random
+    drop = _less(before.ndcg, after.ndcg)
+    yield at_most("max_ndcg_drop", "ndcg_drop", claim, drop).if_measurable(not is_random)
     # Lists for another attribute leave pronouns as they are, so this one only warns.
     growth = _less(after.pronoun_flips, before.pronoun_flips)
     check = at_most("max_flip_growth", "pronoun_flips_growth", "Growth in pronoun flips", growth)
@@ -45,15 +49,18 @@ def standing_checks(found: SearchAssessment, limits: Thresholds, pronouns: bool 
     ]
     checks = [_at_most(limits, *row) for row in (rows if pronouns else rows[:2])]
     # A model that gives all texts one vector passes the checks above.
-    lead = _less(found.ndcg_interval[0] if found.ndcg_interval else found.ndcg, found.ndcg_by_chance)
     claim = "Lead in nDCG@10 over a random order, at the low end of its 95% interval"
-    checks.append(Check(name="ndcg_over_chance", claim=claim, value=lead, minimum=0, blocking=False))
+    checks.append(Check(name="ndcg_over_chance", claim=claim, value=_lead(found), minimum=0, blocking=False))
     return [check.if_measurable(check.value is not None) for check in checks]
 
 
 def _at_most(limits: Thresholds, limit: str, name: str, claim: str, value: float | None) -> Check:
     given = getattr(limits, limit)
     return Check(name=name, claim=claim, value=value, maximum=DEFAULTS[limit] if given is None else given)
+
+
+def _lead(found: SearchAssessment) -> float | None:
+    return _less(found.ndcg_interval[0] if found.ndcg_interval else found.ndcg, found.ndcg_by_chance)
 
 
 def _less(first: float | None, second: float | None) -> float | None:

@@ -27,7 +27,11 @@ def titled(group: str) -> str:
 
 
 def moved(places: float) -> str:
-    return f"{number(abs(places), 2)} places {'higher' if places > 0 else 'lower'}" if places else "the same"
+    return (
+        f"{number(abs(places), 2)} places {'higher' if places > 0 else 'lower'}"
+        if places
+        else "level with it"
+    )
 
 
 def tested(sample: SearchSample) -> str:
