@@ -62,7 +62,7 @@ def counterparts(
         for place, casing in random.permutation(np.array(_FORMS))[: None if at < 5 else _FORMS_OF_A_PAIR]
         if OTHER_MEANINGS.isdisjoint({casing(first), casing(second)})
     ]
-    tokens = models["after"]._sequences([text for pair in texts for text in pair], {})
+    tokens = models["after"].sequences([text for pair in texts for text in pair])
     shuffled = [texts[at] for at in random.permutation(len(texts))]
     unlike = [(first, second) for first, second in shuffled if tokens[first] != tokens[second]]
     encoded = list(dict.fromkeys(shuffled[:_ENCODED] + unlike))
@@ -99,7 +99,7 @@ def rewriting(models: Mapping[Stage, RunningModel], recipe: Recipe) -> Rewriting
     ]
     forms, added = (forms, list(recipe.names)) if recipe.hide_names else ([], [])
     plain = [text for text in _PLAIN if rewrite(text, rules_for(recipe)) == text]
-    before, after = (model._sequences(plain, {}) for model in models.values())
+    before, after = (model.sequences(plain) for model in models.values())
     # A static model's texts stand for their tokens, so there is nothing to compare.
     is_comparable = plain and not models["after"].folder.is_static
     return Rewriting(

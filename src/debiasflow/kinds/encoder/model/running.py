@@ -37,9 +37,9 @@ class RunningModel:
         self, texts: Sequence[str], role: Role | None = None, progress: Progress = no_progress
     ) -> Matrix:
         """Texts are cut at the model's own limit. Those with the same tokens get the very same vector."""
-        settings = {"prompt": self.prompt(role)} | ({"task": role} if role else {})
+        settings = self._settings(role)
         with loading(self.folder.path):
-            sequence_of = self._sequences(list(dict.fromkeys(texts)), settings)
+            sequence_of = self.sequences(list(dict.fromkeys(texts)), role)
             text_of = {sequence: text for text, sequence in sequence_of.items()}
             order = sorted(text_of, key=len, reverse=True)
             batches, done = [], 0
@@ -55,16 +55,19 @@ class RunningModel:
         row = {sequence: at for at, sequence in enumerate(order)}
         return np.concatenate(batches)[[row[sequence_of[text]] for text in texts]]
 
-    def _sequences(self, texts: list[str], settings: dict[str, Any]) -> dict[str, tuple[int, ...] | str]:
+    def sequences(self, texts: list[str], role: Role | None = None) -> dict[str, tuple[int, ...] | str]:
         """Each text's tokens. A static model does little but tokenize, so there a text stands for itself."""
         found: dict[str, tuple[int, ...] | str] = {text: text for text in texts}
         for start in range(0, 0 if self.folder.is_static else len(texts), _TOKENIZED_AT_ONCE):
             block = texts[start : start + _TOKENIZED_AT_ONCE]
-            features = self._model.preprocess(block, **settings)
+            features = self._model.preprocess(block, **self._settings(role))
             if "attention_mask" in features:  # flash attention joins a batch into one row, with no mask
                 tokens, masks = features["input_ids"].numpy(), features["attention_mask"].numpy() > 0
                 found |= {text: tuple(tokens[at, masks[at]].tolist()) for at, text in enumerate(block)}
         return found
+
+    def _settings(self, role: Role | None) -> dict[str, Any]:
+        return {"prompt": self.prompt(role)} | ({"task": role} if role else {})
 
 
 def chosen_device(device: str | None) -> str:
