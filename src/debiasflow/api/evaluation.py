@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -191,7 +192,7 @@ def _of_records(sources: list[Found], given: dict[str, Any], seed: int, watch: W
         growth = _growth(experiment, paired, decisions, attribute)
         # A cell of a few people is not to be named.
         rates = [each for each in assessment.rates if not each.too_small]
-        yield Evaluation(source=_name(source), **vars(assessment) | {"rates": rates}, **growth)
+        yield Evaluation(source=_name(source), **vars(replace(assessment, rates=rates)), **growth)
 
 
 def _same_rows(one: Labelled, other: Labelled) -> bool:

@@ -12,13 +12,13 @@ import pytest
 from debiasflow import DataWarning, InputError
 from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.sources.fetching import fetch
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.running import RunningModel, chosen_device
 from debiasflow.kinds.encoder.search import sampling, texts, wording
 from debiasflow.kinds.encoder.search.checks import change_checks, standing_checks
 from debiasflow.kinds.encoder.search.experiment import SearchExperiment
 from debiasflow.kinds.encoder.search.reading import read_search
+from debiasflow.kinds.encoder.source import fetch_model
 from debiasflow.report.pages import render
 from support.models import save_model
 
@@ -125,7 +125,7 @@ def test_one_name_a_group_gives_figures_but_no_verdict_on_groups():
 def test_a_damaged_minilm_fails_on_search_quality(extra):
     import torch
 
-    folder = ModelFolder(fetch("hf://sentence-transformers/all-MiniLM-L6-v2", offline_ok=True).path)
+    folder = ModelFolder(fetch_model("hf://sentence-transformers/all-MiniLM-L6-v2", None, True).path)
     model, damaged = RunningModel(folder), RunningModel(folder)
     table = damaged._model[0].auto_model.get_input_embeddings().weight
     with torch.no_grad():
