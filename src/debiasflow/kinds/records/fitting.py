@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from debiasflow.core.algebra import unit
@@ -57,6 +58,7 @@ def fit(table: Converted) -> Fit:
     columns, method, progress = Columns.of(table.spec.data), table.spec.method, progress_of("direction")
     records = columns.open(table.path)
     cohort, width = columns.cohort(records), records.vectors.width
+    pa.default_memory_pool().release_unused()  # the columns' strings are no longer needed
     with connect(table.workspace.scheduler) as cluster:
         sums = sum_up(records, cohort, table.spec.seed, cluster, progress)
     if missing := int((cohort.groups >= 0).sum() - sums.cells.sum()):

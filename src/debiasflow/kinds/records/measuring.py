@@ -64,7 +64,7 @@ def measure(candidate: Candidate) -> RecordMetrics:
             small_labels=cohort.small_labels,
         ),
         integrity=_integrity(fit, stored),
-        length_ratio=_length_ratio(sample.vectors, stored.eraser(sample.vectors)),
+        length_ratio=_length_ratio(sample.vectors[:_POOL], stored.eraser(sample.vectors[:_POOL])),
     )
     halves = [sample.hashes % 2 == half for half in (0, 1)]
     if min(rows.sum() for rows in halves) < MIN_CELL:

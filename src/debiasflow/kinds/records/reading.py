@@ -28,7 +28,7 @@ from debiasflow.kinds.records.columns import VectorColumns, find_vectors
 from debiasflow.runs.cluster import Cluster
 
 Result = TypeVar("Result")
-_BLOCK_VALUES = 1 << 22
+_BLOCK_VALUES = 1 << 21
 _TOP_ROWS = 200
 _STEPS = 1_000
 # The DataFrames that `hold` was given, for as long as their callers keep them.
@@ -96,6 +96,7 @@ class Records:
         for share, result in zip(shares, results, strict=True):
             share(1, 1)
             yield result
+        pa.default_memory_pool().release_unused()  # what follows a pass allocates outside Arrow
 
     def count(self) -> int:
         """Of a text file, this takes a pass."""

@@ -24,7 +24,7 @@ from debiasflow.methods.moments import Spread
 from debiasflow.runs.cluster import Cluster
 
 Job = tuple[Part, int, Rows, Rows]
-_SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 8_000_000
+_SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 6_000_000
 
 
 class Sample(NamedTuple):
