@@ -94,3 +94,24 @@ def test_values_that_overflow_are_refused():
     x, groups, _ = people(50)
     with np.errstate(all="ignore"), pytest.raises(InputError, match="too large"):
         leace(x * 1e30, groups)
+
+
+def test_shrinking_the_difference_leaves_less_of_it_for_a_classifier_to_find():
+    new, groups, labels = people(20_000, width=64, seed=100)
+
+    def left_in_the_score(eraser):
+        after = eraser(new).astype(float)
+        score = after @ np.linalg.lstsq(after - after.mean(axis=0), labels, rcond=1e-4)[0]
+        return np.mean(
+            [
+                score[(labels == y) & (groups == 1)].mean() - score[(labels == y) & (groups == 0)].mean()
+                for y in (0, 1)
+            ]
+        )
+
+    plain, shrunk = [], []
+    for seed in range(10):
+        x, z, y = people(300, width=64, seed=seed)
+        plain.append(left_in_the_score(leace(x, z - np.array([z[y == 0].mean(), z[y == 1].mean()])[y])))
+        shrunk.append(left_in_the_score(leace(x, z, y)))
+    assert abs(np.mean(shrunk)) < np.mean(plain) / 2
