@@ -10,8 +10,10 @@ import safetensors.numpy
 import debiasflow
 from debiasflow import DataWarning, InputError
 from debiasflow.core.cache import cache_folder
+from debiasflow.core.files import files_under, locate, write_file
 from support.records import matrix, save, table
 from support.running import command, publish, read_json
+from support.s3 import bucket, s3_server  # noqa: F401
 
 NAMED = {"group_column": "gender", "label_column": "job"}
 
@@ -209,3 +211,14 @@ def test_a_folder_gives_the_same_on_dask_as_here(tmp_path):
         == everything_in(tmp_path / "there" / "gender=male")
         != b""
     )
+
+
+@pytest.mark.processes
+def test_a_folder_on_s3_is_fitted_and_applied_in_place(bucket, tmp_path):  # noqa: F811
+    for seed in 0, 1:
+        write_file(locate(f"{bucket}/in/{seed}.parquet"), table(150, seed).to_parquet())
+    assert publish(tmp_path, f"{bucket}/in", name="hosted", kind="records", data=NAMED).status == "published"
+    for out in f"{bucket}/out", f"{bucket}/out.csv":
+        assert debiasflow.apply("hosted", f"{bucket}/in", out, store=tmp_path)["rows"] == 300
+        assert debiasflow.identify(out, tmp_path).unchanged
+    assert [file.name for file in files_under(locate(f"{bucket}/out"))] == ["0.parquet", "1.parquet"]

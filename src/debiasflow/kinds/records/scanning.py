@@ -34,7 +34,7 @@ class Sample(NamedTuple):
     hashes: Rows
 
     def take(self, rows: np.ndarray | slice) -> "Sample":
-        return Sample(*(each[rows] for each in self))
+        return Sample(self.vectors[rows], self.groups[rows], self.labels[rows], self.hashes[rows])
 
     def half(self, which: int) -> "Sample":
         return self.take(self.hashes % 2 == which)
