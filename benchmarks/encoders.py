@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 
 from debiasflow.core.algebra import unit
+from debiasflow.core.digests import bytes_sha256
+from debiasflow.core.files import json_bytes
 from debiasflow.flows import dry_run
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
@@ -31,12 +33,12 @@ PLACES = ("{}\nPROFESSIONAL SUMMARY", "We met {} today.")
 class Models:
     """The source and its copy. A text that has the same rows in both is encoded once."""
 
-    def __init__(self, source, treated):
+    def __init__(self, source, treated, cache):
         folders = ModelFolder(source), ModelFolder(treated)
         self.before, self.after = map(load_model, folders)
         tables = [each.rows_of(each.table) for each in folders]
         self.shared = set(np.flatnonzero((tables[0] != tables[1]).any(axis=1)).tolist())
-        self.known = {}
+        self.known, self.cache = {}, cache
 
     def tokens(self, model, texts):
         found = model.tokenizer(list(texts), truncation=True, max_length=model.max_seq_length)
@@ -47,10 +49,15 @@ class Models:
         return [(rows, is_copy and not self.shared.isdisjoint(rows)) for rows in self.tokens(model, texts)]
 
     def vectors(self, model, texts):
-        keys = self.keys(model, texts)
+        keys, file = self.keys(model, texts), self.cache / f"{bytes_sha256(json_bytes(texts))}.npy"
+        if model is self.before and file.exists():
+            self.known |= zip(keys, np.load(file), strict=True)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self.known}:
             self.known |= zip(new, unit(model.encode(list(new.values()), batch_size=16)), strict=True)
-        return np.array([self.known[key] for key in keys])
+        found = np.array([self.known[key] for key in keys])
+        if model is self.before:
+            np.save(file, found)
+        return found
 
 
 def names_hidden(models, table, prompt):
@@ -165,11 +172,13 @@ def main():
     parser.add_argument("--words", type=int, help="cut each text after N words, to save time")
     parser.add_argument("--query-prompt", default="")
     parser.add_argument("--document-prompt", default="")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the source's vectors between runs")
     given = parser.parse_args()
     inputs = dry_run.download(RunSpec(source=given.model))
     with scratch_workspace() as workspace:
         dry_run.build(inputs, workspace)
-        measure(Models(inputs.source.path, workspace.folder / MODEL), given)
+        (cache := (given.cache or workspace.folder) / inputs.source.sha256).mkdir(parents=True, exist_ok=True)
+        measure(Models(inputs.source.path, workspace.folder / MODEL, cache), given)
 
 
 if __name__ == "__main__":
