@@ -20,6 +20,7 @@ from support.models import (
     ANY_QUALITY,
     edit_json,
     publish_model,
+    save_layout,
     save_model,
     save_pooled,
     tensors,
@@ -166,6 +167,13 @@ def test_a_tokenizer_class_that_would_drop_the_rules(tmp_path):
     found = encode(Path(outcome.path) / "model", "Ngozi Okafor, SHE", "Greg Baker, HE", "Lost KEYS")
     assert np.array_equal(found[0], found[1])
     assert np.array_equal(found[2], encode(source, "Lost KEYS")[0])
+
+
+def test_a_model_whose_tokenizer_would_not_follow_rules_says_so(tmp_path):
+    source = save_layout(tmp_path / "source", "qwen2", num_key_value_heads=1, vocab_size=1000)
+    with pytest.warns(debiasflow.DataWarning, match="blind_text"):
+        metrics = read_json(publish_model(tmp_path / "store", source))
+    assert (metrics["rewriting"], metrics["fit_for"]) == (None, None)
 
 
 def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):

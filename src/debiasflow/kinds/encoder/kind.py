@@ -119,9 +119,11 @@ class SentenceEncoder(Words):
 
     def neutralize(self, table: Converted, subspace: Subspace) -> Transform:
         """No direction is removed, so this only finds the rows that will be shared."""
-        from debiasflow.kinds.encoder.settings import recipe_of
+        from debiasflow.kinds.encoder.settings import NO_RULES, recipe_of
 
         tokens, recipe = model_of(table.inputs.source).tokens, recipe_of(table.inputs)
+        if not recipe and table.spec.rewrite_text is not False:
+            warn(NO_RULES)
         return fit_token_sets(tokens, table.inputs.attributes, table.spec.method_options, recipe, subspace)
 
     def equalize(self, fitted: Fitted, folder: Path) -> None:

@@ -21,6 +21,10 @@ from debiasflow.store.version import WORDLISTS, Version
 
 # Each setting's file among a version's word lists. The underscore keeps it from being read as an attribute's.
 _STORED = {"hide_names": "_hide_names.json", "keep_phrases": "_keep_phrases.json"}
+NO_RULES = (
+    "transformers would not follow rules in this model's tokenizer, so names can't be hidden there. "
+    "Only rows are shared. Pass your texts through `debiasflow.blind_text` to hide names."
+)
 _HEADERS = ("name", "names", "full name", "phrase", "phrases")
 
 
@@ -63,8 +67,12 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
     if not settings.get("rewrite_text"):
         return None
     names, keep = (tuple(json.loads(stored.get(name, b"[]"))) for name in _STORED.values())
+    if not (model := model_of(inputs.source)).tokens.described:
+        if names or keep:
+            raise InputError(f"{NO_RULES}\nLeave out --hide-names and --keep-phrases.")
+        return None
     recipe = Recipe.of(inputs.attributes, bool(settings["method_options"]["share_names"]), names, keep)
-    earlier = earlier_recipe(model_of(inputs.source))
+    earlier = earlier_recipe(model)
     return recipe.after(earlier) if earlier else recipe
 
 

@@ -43,7 +43,7 @@ class Tokens:
     special: frozenset[int]
     unknown: int | None
     split: Callable[[list[str]], list[list[int]]]  # texts to rows, without [CLS] and its like
-    # The tokenizer as it really runs, and its settings, as JSON. None if it is written in Python.
+    # The tokenizer as it really runs, and its settings, as JSON. None if it would not follow rules.
     described: Callable[[], tuple[str, str]] | None
 
     @classmethod
@@ -71,7 +71,8 @@ class Tokens:
 
 
 def _transformer(folder: Path) -> tuple[Any, ...]:
-    from transformers import AutoTokenizer
+    from transformers import AutoTokenizer, PreTrainedTokenizerFast
+    from transformers.models.auto import tokenization_auto
 
     tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
 
@@ -82,6 +83,12 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
         settings = {key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map
         return tokenizer.backend_tokenizer.to_str(), json.dumps(settings)
 
+    # For some types, such as qwen2, transformers builds a tokenizer of its own whatever the files say.
+    overruled = getattr(tokenization_auto, "MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS", ())
+    model_type = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    follows_file = tokenizer.is_fast and (
+        type(tokenizer) is PreTrainedTokenizerFast or model_type not in overruled
+    )
     if tokenizer.is_fast:
         _drop_rules(tokenizer.backend_tokenizer)
     special = [row for row, token in tokenizer.added_tokens_decoder.items() if token.special]
@@ -91,7 +98,7 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
         special,
         tokenizer.unk_token_id,
         split,
-        described if tokenizer.is_fast else None,
+        described if follows_file else None,
     )
 
 

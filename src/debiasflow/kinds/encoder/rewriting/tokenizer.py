@@ -31,12 +31,8 @@ def earlier_recipe(model: ModelFolder) -> Recipe | None:
 
 def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
     """The files that differ from the source's, by their paths in the model."""
-    if not (described := model.tokens.described):
-        raise InputError(
-            f"The tokenizer of {model.path} is written in Python, so it can't hold any rules.\n"
-            "Use `debiasflow.blind_text` on your texts, or set rewrite_text = false to share rows only."
-        )
-    tokenizer, settings = map(json.loads, described())
+    assert model.tokens.described
+    tokenizer, settings = map(json.loads, model.tokens.described())
     # transformers sets these at each call, but other runtimes take them from the file.
     stored = model.settings(_place(model, TOKENIZER))
     tokenizer |= {key: stored.get(key) for key in ("truncation", "padding")}
