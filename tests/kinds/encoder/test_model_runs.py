@@ -203,6 +203,15 @@ def test_added_names_and_kept_phrases_are_recorded_and_outlast_a_second_attribut
     assert steps.count(steps[0]) == 1
 
 
+@pytest.mark.parametrize(
+    ("content", "message"), [("Acme, Inc.\nZorblax\n", "line 1: can't tell"), ("\n", "lists nothing")]
+)
+def test_an_unclear_list_of_phrases_is_refused(tiny, tmp_path, content, message):
+    (keep := tmp_path / "keep.txt").write_text(content)
+    with pytest.raises(InputError, match=message):
+        publish_model(tmp_path / "store", tiny, keep_phrases=keep)
+
+
 def test_without_rules_only_rows_are_shared_as_in_older_versions(tiny, published, tmp_path):
     outcome = publish_model(tmp_path, tiny, rewrite_text=False)
     folder = Path(outcome.path) / "model"

@@ -39,7 +39,6 @@ def _swap_checks(own: EncoderAttribute, limits: Thresholds, must_hold: bool) -> 
         value=swaps.largest_distance.after if swaps else None,
         maximum=limits.max_pair_error,
         blocking=must_hold,
-        words=(swaps.differing or [])[:5] if swaps else [],
     ).if_measurable(not swaps or bool(swaps.pairs))
     yield Check(
         name="definitional_swap",
@@ -51,9 +50,8 @@ def _swap_checks(own: EncoderAttribute, limits: Thresholds, must_hold: bool) -> 
 
 def _rule_checks(found: Rewriting) -> Iterator[Check]:
     def none_of(name: str, claim: str, missed: list[str], blocking: bool = True) -> Check:
-        return Check(
-            name=name, claim=claim, value=len(missed), maximum=0, blocking=blocking, words=missed[:5]
-        )
+        claim += f", such as {', '.join(map(repr, missed[:3]))}" if missed else ""
+        return Check(name=name, claim=claim, value=len(missed), maximum=0, blocking=blocking)
 
     claim = "Names, with titles or in capitals, that still change a text's vector"
     yield none_of("name_forms", claim, found.name_forms_missed).if_measurable(bool(found.name_forms))

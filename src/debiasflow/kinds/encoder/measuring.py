@@ -120,9 +120,9 @@ class ModelMeasurement(Measurement):
 
 def _summary(recipe: Recipe | None) -> str:
     if not recipe:
-        return "gives counterparts such as he and she one row of the token table, and changes nothing else"
+        return "gives counterparts one row of the token table, and changes nothing else"
     names = "hides people's names, and " if recipe.hide_names else ""
-    return f"{names}makes counterparts such as he and she one word, in the tokenizer and the token table"
+    return f"{names}makes counterparts one word, in the tokenizer and the token table"
 
 
 def _coverage(tokens: Tokens, lists: WordLists) -> dict[str, results.Coverage]:

@@ -85,7 +85,14 @@ def _lists(spec: RunSpec) -> dict[str, bytes]:
 
 def _read(place: str) -> bytes:
     faults: list[str] = []
-    found = Sheet(place, read_small(locate(place)), faults).words(_HEADERS)
+    sheet = Sheet(place, read_small(locate(place)), faults)
+    has_header = any(cell.lower().replace("_", " ") in _HEADERS for row in sheet.rows for cell in row.cells)
+    if not has_header and (row := next((row for row in sheet.rows if row.filled[1:]), None)):
+        raise InputError(
+            f"{row.place}: can't tell whether {row.filled!r} is one entry or several.\n"
+            "Write one on each line, in quotes if it has a comma, or head its column `name` or `phrase`."
+        )
+    found = sheet.words(_HEADERS)
     refuse_if_any(faults or ([] if found else [f"{place} lists nothing. Write one entry on each line."]))
     try:
         return json_bytes(entries(found))

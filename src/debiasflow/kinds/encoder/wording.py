@@ -77,7 +77,7 @@ def _evidence(own: EncoderAttribute) -> list[str]:
 
 def _removed(metrics: EncoderMetrics) -> str:
     rows = f"{metrics.treatments['equalized']:,} of the token table's {metrics.source.rows:,} rows"
-    shared = f"{rows} now share {metrics.shared_sets:,} vectors. All other rows and layers are unchanged."
+    shared = f"{rows} are now shared with a counterpart. All other rows and layers are unchanged."
     if not (rules := metrics.rewriting):
         return shared
     names = "replaces people's names with X, and " if rules.hides_names else ""
