@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 
@@ -124,7 +124,7 @@ def _drop_rules(tokenizer: Any) -> None:
     from tokenizers import normalizers
 
     if isinstance(tokenizer.normalizer, normalizers.Sequence):
-        steps = list(tokenizer.normalizer)
+        steps = list(cast(Any, tokenizer.normalizer))
         patterns = [json.loads(each.__getstate__()).get("pattern") for each in steps]
         first, last = ({"Regex": rule.pattern} for rule in (FIRST_RULE, LAST_RULE))
         if first in patterns and last in patterns:
