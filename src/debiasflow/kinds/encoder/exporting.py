@@ -113,14 +113,14 @@ def _copy(source: Path, names: dict[str, str], folder: Path) -> None:
 
 
 def _card(version: Version, digests: dict[str, str], old: Path, usage: str | None) -> str:
-    from debiasflow.kinds.encoder.card import model_card
+    from debiasflow.kinds.encoder.card import USAGE, model_card
     from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
     metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
     old_card = old.read_bytes().decode("utf-8-sig", "replace") if old.exists() else ""
     entry = version.entry
-    return model_card(metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card) + (
-        f"\n## Use\n\n{usage}\n" if usage else ""
+    return model_card(
+        metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card, usage or USAGE
     )
 
 
