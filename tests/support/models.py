@@ -127,10 +127,10 @@ def publish_model(store, source, **settings):
     return publish(store, source, **{"name": "tiny", "method": "blind", "gate": ANY_QUALITY} | settings)
 
 
-def tensors(folder):
+def tensors(folder, pattern="*.safetensors"):
     from safetensors.torch import load_file
 
-    return {name: each for file in folder.glob("*.safetensors") for name, each in load_file(file).items()}
+    return {name: each for file in folder.glob(pattern) for name, each in load_file(file).items()}
 
 
 @contextmanager

@@ -28,9 +28,9 @@ SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a n
 TEXTS = [*SWAPPED, "and keys", "A nurse lost keys. " * 200]
 
 
-def exported(source, folder, cautions=()):
+def exported(source, folder, cautions=(), **settings):
     """The export, and the version's own vectors."""
-    outcome = publish_model(folder / "store", source)
+    outcome = publish_model(folder / "store", source, **settings)
     with warnings.catch_warnings(record=True, action="always") as given:
         trail(folder / "store", "export", "tiny", folder / "fair", "--format", "onnx")
     said = [str(each.message) for each in given if each.category is DataWarning]
@@ -96,7 +96,10 @@ def pooling_of_its_own(name):
 @pytest.mark.processes
 @pytest.mark.parametrize("library", ["fastembed", "onnxruntime"])
 def test_the_export_gives_the_versions_vectors_without_pytorch(dense, without_pytorch, library):
-    assert_same(run_card(dense[0], library, without_pytorch), dense[1])
+    found = run_card(dense[0], library, without_pytorch)
+    assert_same(found, dense[1])
+    assert np.array_equal(found[0], found[1])  # the tokenizer's rules are followed
+    assert not np.allclose(found[0], found[2], atol=1e-5)
 
 
 @pytest.mark.processes
@@ -122,7 +125,7 @@ def test_other_layouts_in_fastembed(without_pytorch, tmp_path, layout, pooling):
         )
     else:
         save_model2vec(source, normalize=False)
-    folder, wanted = exported(source, tmp_path)
+    folder, wanted = exported(source, tmp_path, rewrite_text=False)
     assert_same(run_card(folder, "fastembed", without_pytorch, pooling_of_its_own(pooling)), wanted)
 
 
@@ -135,7 +138,7 @@ def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path,
 
     monkeypatch.setattr(onnx_folder.OnnxExport, "write", write_with_a_shorter_limit)
     with pytest.raises(InputError, match="its vectors differ"):
-        exported(save_model2vec(tmp_path / "source"), tmp_path)
+        exported(save_model2vec(tmp_path / "source"), tmp_path, rewrite_text=False)
     assert {each.name for each in tmp_path.iterdir()} == {"source", "store"}
 
 
