@@ -87,7 +87,7 @@ def test_fine_tuning_is_safe_while_the_treated_tokenizer_stays(published, tiny, 
     # A training script that takes the tokenizer from the base model saves that one.
     for name in ("tokenizer.json", "tokenizer_config.json"):
         shutil.copy(tiny / name, tuned)
-    assert failed(tuned, **search) >= {"rank_flips", "counterpart_distance"}
+    assert failed(tuned, **search) >= NAMES
 
     shutil.copy(tuned / "model.safetensors", tmp_path / "fair")
     assert debiasflow.identify(tmp_path / "fair").faults == ["changed: model.safetensors"]

@@ -8,10 +8,11 @@ import pytest
 
 import debiasflow
 from debiasflow.core.errors import DataWarning, InputError, OutsideError
-from debiasflow.io.sources.fetching import default_name, fetch
+from debiasflow.io.sources.fetching import default_name
 from debiasflow.kinds.encoder.model import libraries
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import model_files
+from debiasflow.kinds.encoder.source import fetch_model
 from debiasflow.kinds.preparing import preflight
 from support import EXCERPT
 from support.models import hub_serving, publish_model, save_model, save_pooled
@@ -121,29 +122,33 @@ def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, use_hub
     revisions, asked = {"main": (first, tiny)}, []
     with hub_serving(revisions, asked) as url:
         use_hub(url)
-        source = read_json(publish_model(store, "hf://team/tiny"), "manifest.json")["source"]
+        source = read_json(publish_model(store, "hf://team/tiny", rewrite_text=False), "manifest.json")[
+            "source"
+        ]
         assert (source["origin"], source["commit"]) == (f"hf://team/tiny@{first}", first)
-        assert source["files"] == fetch(str(tiny)).files
+        assert source["files"] == fetch_model(str(tiny)).files
         assert not [path for path in asked if path.endswith((".bin", ".onnx", ".py", "old.safetensors"))]
-        assert publish_model(store, "hf://team/tiny", unattended=True).status == "unchanged"
+        assert (
+            publish_model(store, "hf://team/tiny", rewrite_text=False, unattended=True).status == "unchanged"
+        )
 
         revisions |= {"v1": revisions["main"], "main": (second, save_model(tmp_path / "new", seed=1))}
-        assert publish_model(store, "hf://team/tiny", unattended=True).version == 2
-        assert fetch("hf://team/tiny@v1").sha256 == source["sha256"]
+        assert publish_model(store, "hf://team/tiny", rewrite_text=False, unattended=True).version == 2
+        assert fetch_model("hf://team/tiny@v1").sha256 == source["sha256"]
         for address, message in [
             ("hf://team/tiny@v9", "no such branch"),
             ("hf://team/other", "no such model"),
         ]:
             with pytest.raises(InputError, match=message):
-                fetch(address)
+                fetch_model(address)
         with pytest.raises(debiasflow.DebiasflowError, match="0" * 12):
-            fetch("hf://team/tiny", sha256="0" * 64)
+            fetch_model("hf://team/tiny", sha256="0" * 64)
 
     with pytest.warns(DataWarning, match="can't be reached"):
-        assert fetch("hf://team/tiny", offline_ok=True).commit == second
-    assert fetch(source["origin"]).sha256 == source["sha256"]
+        assert fetch_model("hf://team/tiny", offline_ok=True).commit == second
+    assert fetch_model(source["origin"]).sha256 == source["sha256"]
     with pytest.raises(OutsideError, match="can't be downloaded"):
-        fetch("hf://team/tiny")
+        fetch_model("hf://team/tiny")
 
 
 def test_offline_a_cache_with_only_some_of_a_commits_files_is_refused(tiny, tmp_path, use_hub):
@@ -154,20 +159,20 @@ def test_offline_a_cache_with_only_some_of_a_commits_files_is_refused(tiny, tmp_
         for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
             hf_hub_download("team/tiny", name)  # as AutoModel leaves the cache
     with pytest.raises(OutsideError, match="may lack some files"):
-        fetch("hf://team/tiny", offline_ok=True)
+        fetch_model("hf://team/tiny", offline_ok=True)
 
     with hub_serving({"main": ("a" * 40, tmp_path / "cls")}, []) as url:
         use_hub(url)
-        whole = fetch("hf://team/tiny")
+        whole = fetch_model("hf://team/tiny")
     for name in whole.files:
         (whole.path / name).rename(whole.path / "away")
         with pytest.raises(OutsideError, match=f"lacks {name}"):
-            fetch(whole.origin)
+            fetch_model(whole.origin)
         (whole.path / "away").rename(whole.path / name)
-    assert fetch(whole.origin).sha256 == whole.sha256
+    assert fetch_model(whole.origin).sha256 == whole.sha256
     for folder in whole.path.parents[:2]:
         with pytest.raises(InputError, match="Give hf://team/tiny, or one of the folders"):
-            fetch(str(folder))
+            fetch_model(str(folder))
 
 
 @pytest.mark.parametrize(
@@ -177,4 +182,4 @@ def test_a_gated_model_is_no_lost_connection(tiny, use_hub, refusal):
     with hub_serving({"main": ("a" * 40, tiny)}, [], refusal) as url:
         use_hub(url)
         with pytest.raises(InputError, match=r"refuses access.*\n.*accept its terms"):
-            fetch("hf://team/tiny", offline_ok=True)
+            fetch_model("hf://team/tiny", offline_ok=True)

@@ -38,7 +38,7 @@ def test_the_export_has_the_licence_a_card_and_no_stale_weights(store, published
         "tiny@1",
         source["sha256"],
         file_sha256(out / "model.safetensors"),
-        "Job search",
+        "Rank flips",
         "## Limits",
     ):
         assert fact in card
@@ -107,7 +107,7 @@ def test_a_digest_from_before_processor_files_were_kept_still_pins(tiny, tmp_pat
     older = fetch_model(str(source)).sha256
     (source / "preprocessor_config.json").write_text("{}")
     assert "preprocessor_config.json" in fetch_model(str(source)).files
-    outcome = publish_model(tmp_path / "store", source, sha256=older)
+    outcome = publish_model(tmp_path / "store", source, sha256=older, rewrite_text=False)
     assert read_json(outcome, "manifest.json")["source"]["sha256"] == older
     assert not (Path(outcome.path) / "model" / "preprocessor_config.json").exists()
 
@@ -135,11 +135,11 @@ def test_load_and_other_formats_give_the_token_table(store, published, tmp_path)
 
 
 def test_diff_history_prune_and_reproduce(store, tiny, tmp_path):
-    publish_model(store, tiny, method_options={"share_names": 0})
+    publish_model(store, tiny, rewrite_text=False)
     changes = trail_json(store, "diff", "tiny@1", "tiny@2")
-    assert "name_shift" in changes["metrics"]
+    assert "rank_flips" in changes["metrics"]
     assert "linda" in {each["word"] for each in changes["words"]["changed_treatment_words"]}
-    assert "name shift" in trail(store, "history").lower()
+    assert "rank flips" in trail(store, "history").lower()
     trail(store, "prune", "--keep", 1, "--yes")
     assert trail_json(store, "reproduce", "tiny@1")["identical"]
     trail(store, "export", "tiny@1", tmp_path / "fair")
