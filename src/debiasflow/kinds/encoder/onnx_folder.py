@@ -165,7 +165,9 @@ class OnnxExport:
 
     def usage(self) -> str:
         """For the card."""
-        return "\n\n".join([_USAGE.format(width=self.model.get_embedding_dimension()), *self.cautions()])
+        unit = type(self.model[-1]).__name__ == "Normalize"
+        usage = _USAGE.format(width=self.model.get_embedding_dimension(), unit=unit)
+        return "\n\n".join([usage, *self.cautions()])
 
 
 def _tokenizer(folder: Path) -> Any:
@@ -197,6 +199,8 @@ TextEmbedding.add_custom_model(
 model = TextEmbedding("local/fair", specific_model_path="path/to/this/folder")
 vectors = list(model.embed(texts))
 ```
+
+If your fastembed has no `output_name`, choose `PoolingType.MEAN` and `normalization={unit}`.
 
 In ONNX Runtime alone:
 

@@ -45,7 +45,7 @@ class Whole(torch.nn.Module):
 
 
 def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> None:
-    """Any number of texts, of any length. Weights of more than 2 GB go in a second file."""
+    """Any number of texts, of any length. Weights of more than 1.5 GB go in a second file."""
     sizes = {0: "batch_size", 1: "sequence_length"}
     try:
         with _quietly(), _plain_attention(getattr(whole.steps[0], "model", None)):
