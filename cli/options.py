@@ -48,10 +48,6 @@ OptionalData = Annotated[
 ]
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column of texts. Default: text.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column of labels. Default: label.")]
-GroupColumn = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The column of groups, such as gender. Default: group. Or none."),
-]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The source's text encoding, such as latin-1. Default: UTF-8.")
 ]

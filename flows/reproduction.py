@@ -11,7 +11,6 @@ from debiasflow.runs.config import RunSpec
 from debiasflow.runs.publishing import packages
 from debiasflow.runs.values import Inputs
 from debiasflow.runs.workspaces import scratch_workspace
-from debiasflow.store.outputs import vectors_path
 from debiasflow.store.repository import Store
 from debiasflow.store.version import Version
 
@@ -27,7 +26,7 @@ def reproduce(store: Store, ref: str, source: str | None = None, out: str | None
     """`source` stands in for the recorded one. It may have another digest, as a repacked copy has."""
     version = store.find(ref)
     spec = _spec(store, version, source)
-    copy = vectors_path(out, None, *spec.input_files) if out else None
+    copy = recorded_kind(version.manifest).copy_path(out, spec) if out else None
     inputs = dry_run.download(spec) if source else _recorded_inputs(spec, version)
     with scratch_workspace() as workspace:
         comparison = kind_named(inputs.kind).compare(version, dry_run.build(inputs, workspace), copy)

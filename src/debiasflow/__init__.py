@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from debiasflow.api.applying import apply as apply
+    from debiasflow.api.blinding import blind_text as blind_text
     from debiasflow.api.checking import check as check
     from debiasflow.api.debiasing import *  # noqa: F403
     from debiasflow.api.estimators import MeanVectorizer as MeanVectorizer
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _PUBLIC = {
     "api.applying": ["apply"],
+    "api.blinding": ["blind_text"],
     "api.checking": ["check"],
     "api.debiasing": ["debias", "equalize", "neutralize"],
     "kinds.words.embeddings": ["Embeddings"],

@@ -13,6 +13,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.progress import progress_of
 from debiasflow.core.redaction import redact
 from debiasflow.io.sources.fetching import Source, fetch, require_known
+from debiasflow.store.outputs import output_path
 
 if TYPE_CHECKING:  # a training job that loads a version should not wait for these
     import pyarrow as pa
@@ -182,6 +183,10 @@ class Kind(ABC):
     def recorded_settings(self, version: Version) -> Mapping[str, Any]:
         """The settings that make the version again."""
         return dict(version.manifest["settings"])
+
+    def copy_path(self, out: str, spec: RunSpec) -> Path:
+        """Where `compare` may write. Asked before the slow work."""
+        return output_path(out, *spec.input_files)
 
     @abstractmethod
     def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:

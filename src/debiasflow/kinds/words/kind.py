@@ -172,6 +172,9 @@ class Words(Kind):
     def recorded_settings(self, version: Version) -> Mapping[str, Any]:
         return {**version.manifest["settings"], "wordlists": tuple(map(str, list_folders(version)))}
 
+    def copy_path(self, out: str, spec: RunSpec) -> Path:
+        return vectors_path(out, None, *spec.input_files)
+
     def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:
         if copy:
             write(VectorFile(rebuilt.path), copy)
