@@ -88,8 +88,15 @@ class _PrefectLoggersOnly(logging.config.DictConfigurator):
                 self.configure_logger(name, config["loggers"][name])
         if console := config.get("handlers", {}).get("console"):
             self.configure_logger("prefect", {"handlers": ["console"], "propagate": False})
-            for each in (console, logging.getLogger("EventsWorker")):
-                each.addFilter(lambda _: not _in_own_run.get())
+            console.addFilter(_is_for_console)
+            logging.getLogger("EventsWorker").addFilter(lambda _: not _in_own_run.get())
+
+
+def _is_for_console(record: logging.LogRecord) -> bool:
+    """As usual with Prefect, the lines of the program's own flows go to its own handlers, if it has any."""
+    if logging.root.handlers and not _in_own_run.get():
+        logging.root.handle(record)
+    return not (logging.root.handlers or _in_own_run.get())
 
 
 @contextmanager

@@ -32,13 +32,7 @@ def prefect_api(
 ) -> Iterator[Api]:
     """Give flows a Prefect API until the block ends. Inside a flow run, that run's API is used.
 
-    Args:
-        meanwhile: Called while our server starts, which takes seconds.
-        port: Our server's port on loopback. 0 takes a free one.
-        with_scheduler: Whether our server also runs Prefect's scheduler and UI.
-
-    Yields:
-        The address of the UI, and whether the server is ours.
+    `meanwhile` is called while our server starts. `with_scheduler` also gives it Prefect's UI.
     """
     with untracked(), ExitStack() as stack:
         if is_ours := not has_api():

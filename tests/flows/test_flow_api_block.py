@@ -53,10 +53,10 @@ asyncio.run(in_a_loop())
 logging.warning("still open")
 assert process_state() == before
 
-# While our run is under way, a flow of the program's own logs to the console and follows its proxy.
+# While our run is under way, a flow of the program's own logs to the program's file and follows its proxy.
 @flow
 def theirs():
-    get_run_logger().info("on the console")
+    get_run_logger().info("their line")
 
 def as_if_alone(url):
     with settings.temporary_settings({settings.PREFECT_API_URL: url}):
@@ -82,9 +82,10 @@ def test_every_record_arrives_and_the_program_is_left_as_it_was(tmp_path, record
     env |= {"http_proxy": web.url(""), "ALL_PROXY": closed_url().replace("http", "socks5")}
     with Process(module="program", env=env, cwd=tmp_path) as program:
         assert program.end() == 0
-        assert "on the console" in program.output and "logged by" not in program.output
+        assert not program.output
     assert [request.target.rpartition("/")[2] for request in web.requests] == ["health"]
-    assert (tmp_path / "own.log").read_text() == "WARNING:root:still open\n"
+    own = (tmp_path / "own.log").read_text()
+    assert own.startswith("WARNING:root:still open\n") and "their line" in own and "logged by" not in own
     for name in ("thread-1", "thread-2", "in-a-loop"):
         [(run,)] = records.rows("select id from flow_run where name = ?", name)
         assert list(records.completed_tasks(run)) == ["step"]
