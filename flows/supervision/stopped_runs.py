@@ -63,7 +63,7 @@ def undo_late_cancels(client: SyncPrefectClient, **conditions: Any) -> Iterator[
         ending = [state for state in states if not state.is_cancelling()][-1]
         if ending.is_final():
             message = f"The run had ended before it was cancelled. {ending.message or ''}".strip()
-            client.set_flow_run_state(run.id, ending.fresh_copy(message=message, data=None), force=True)
+            client.set_flow_run_state(run.id, State(type=ending.type, message=message), force=True)
             yield message
 
 

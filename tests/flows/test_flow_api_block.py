@@ -15,6 +15,7 @@ PROGRAM = """
 import asyncio, gc, logging, os, signal, sys, threading
 from concurrent.futures import ThreadPoolExecutor
 
+import threadpoolctl  # its import sets a variable of its own
 from debiasflow.flows.supervision.prefect_setup import import_prefect
 from debiasflow.flows.supervision.server import prefect_api
 
