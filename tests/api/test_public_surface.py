@@ -16,23 +16,33 @@ from debiasflow.cli.main import app
 from support import EXCERPT
 
 FUNCTIONS = {
+    "Embeddings": "(words, vectors)",
+    "Eraser": "(method=None)",
+    "MeanVectorizer": "(embeddings)",
     "analogy": "(embeddings, a, b, c, count=5, *, allow_inputs=False)",
     "analogy_pairs": "(embeddings, first=None, second=None, count=10)",
+    "apply": "(ref, source, out=None, *, store='artifacts', vector_column=None, dask=None)",
     "association_scores": "(embeddings, test, *, wordlists=None)",
     "audit": "(source=None, out='report.html', *, method=None, wordlists=None, config=None, store=None, "
-    "data=None, text_column=None, label_column=None, group_column=None)",
+    "data=None, text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, "
+    "documents=None, queries=None, names=None, relevance=None, device=None, hide_names=None, "
+    "keep_phrases=None)",
+    "blind_text": "(texts, *, names=(), keep=(), wordlists=None, share_names=True)",
     "check": "(source, *, wordlists=None, config=None, store=None, data=None, text_column=None, "
-    "label_column=None, group_column=None, out=None)",
-    "identify": "(file, store=None)",
-    "compare": "(source=None, methods=None, *, wordlists=None, config=None, store=None, "
-    "data=None, text_column=None, label_column=None, group_column=None)",
+    "label_column=None, group_column=None, kind=None, vector_column=None, documents=None, queries=None, "
+    "names=None, relevance=None, device=None, out=None)",
+    "compare": "(source=None, methods=None, *, wordlists=None, config=None, store=None, data=None, "
+    "text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, documents=None, "
+    "queries=None, names=None, relevance=None, device=None, hide_names=None, keep_phrases=None)",
     "debias": "(embeddings, method='hard', *, wordlists=None, method_options=None, estimator='pca', "
     "components=None, keep_all_pairs=False, seed=0, min_agreement=0.2, pair=None)",
     "direct_bias": "(embeddings, words=None, *, strictness=1, wordlists=None)",
     "direction": "(embeddings, *, wordlists=None)",
     "equalize": "(first, second, direction)",
-    "evaluate": "(sources, data, *, text_column='text', label_column='label', group_column=None, "
-    "wordlists=None, store=None, seed=0)",
+    "evaluate": "(sources, data=None, *, text_column='text', label_column='label', group_column=None, "
+    "wordlists=None, store=None, seed=0, documents=None, queries=None, names=None, relevance=None, "
+    "device=None, kind=None, vector_column=None)",
+    "identify": "(file, store=None)",
     "indirect_bias": "(embeddings, first, second, *, wordlists=None)",
     "leans": "(embeddings, words, *, wordlists=None)",
     "load": "(ref, store='artifacts', *, restore_lengths=False, allowed_signers=None)",
@@ -43,11 +53,12 @@ FUNCTIONS = {
     "projections": "(embeddings, words, *, wordlists=None)",
     "read": "(source, *, encoding=None, skip_bad_tokens=False)",
     "run": "(source=None, *, store=None, name=None, method=None, wordlists=None, config=None, sha256=None, "
-    "analogies=None, data=None, text_column=None, label_column=None, group_column=None, encoding=None, "
-    "skip_bad_tokens=None, dask=None, sign_key=None, force=False)",
+    "analogies=None, data=None, text_column=None, label_column=None, group_column=None, kind=None, "
+    "vector_column=None, documents=None, queries=None, names=None, relevance=None, device=None, "
+    "hide_names=None, keep_phrases=None, encoding=None, skip_bad_tokens=None, dask=None, sign_key=None, "
+    "force=False)",
     "similarity": "(embeddings, first, second)",
     "weat": "(embeddings, test, *, seed=0, wordlists=None)",
-    "Embeddings": "(words, vectors)",
 }
 METHODS = {
     "debias_new": "(new)",
@@ -58,7 +69,8 @@ METHODS = {
 }
 PIPELINE = {
     "diff": "(old, new, count=10)",
-    "evidence": "(ref, out)",
+    "evidence": "(ref, out, *, export=None)",
+    "export": "(ref, out, *, format=None, limit=None, restore_lengths=False, bad_tokens='error')",
     "history": "(name=None, *, everything=False, allowed_signers=None)",
     "load": "(ref, *, restore_lengths=False, allowed_signers=None)",
     "promote": "(ref, alias, *, reason, by='')",
@@ -80,39 +92,43 @@ PIPELINE = {
     "regenerate": "(config=None, method=None, wordlists=None, force=False)",
 }
 COMMANDS = {
-    "run": "source --store --name --method --wordlists --config --sha256 --analogies --data "
-    "--text-column --label-column --group-column --encoding --skip-bad-tokens --dask "
-    "--sign-key --force --json",
-    "serve": "source --cron --interval --timezone --store --name --method --wordlists --config --data "
-    "--text-column --label-column --group-column --encoding --skip-bad-tokens --dask "
-    "--sign-key --webhook --port",
-    "audit": "source --out --store --name --method --wordlists --config --analogies --data "
-    "--text-column --label-column --group-column --encoding --skip-bad-tokens --json",
-    "compare": "source --method --out --store --name --wordlists --config --data --text-column "
-    "--label-column --group-column --encoding --skip-bad-tokens --json",
-    "similarity": "source first second --store --json",
-    "neighbours": "source word --count --store --json",
-    "analogy": "source words --allow-inputs --count --store --json",
-    "bias": "source words --wordlists --store --json",
-    "occupations": "source --count --wordlists --store --json",
-    "weat": "source --test --x --y --a --b --scores --seed --wordlists --store --json",
-    "evaluate": "sources --data --text-column --label-column --group-column --seed --wordlists --store "
-    "--json",
-    "history": "name --all --csv --html --allowed-signers --store --json",
-    "diff": "old new --count --store --json",
-    "promote": "ref alias --reason --by --sign-key --config --store --json",
-    "rollback": "ref --reason --by --sign-key --config --store --json",
-    "verify": "ref --expect --allowed-signers --store --json",
-    "reproduce": "ref --source --out --store --json",
-    "prune": "--keep --yes --unlogged --by --sign-key --config --store --json",
-    "check": "source --wordlists --config --store --data --text-column --label-column --group-column "
-    "--out --json",
-    "identify": "file --store --json",
-    "evidence": "ref out --store --json",
-    "convert": "source out --format --limit --bad-tokens --encoding --skip-bad-tokens --json",
-    "export": "ref out --format --limit --restore-lengths --bad-tokens --store --json",
+    "run": "source --analogies --config --dask --data --device --documents --encoding --force --group-column "
+    "--hide-names --json --keep-phrases --kind --label-column --method --name --names --queries --relevance "
+    "--sha256 --sign-key --skip-bad-tokens --store --text-column --vector-column --wordlists",
+    "serve": "source --config --cron --dask --data --device --documents --encoding --group-column "
+    "--hide-names --interval --keep-phrases --kind --label-column --method --name --names --port --queries "
+    "--relevance --sign-key --skip-bad-tokens --store --text-column --timezone --vector-column --webhook "
+    "--wordlists",
+    "audit": "source --analogies --config --data --device --documents --encoding --group-column --hide-names "
+    "--json --keep-phrases --kind --label-column --method --name --names --out --queries --relevance "
+    "--skip-bad-tokens --store --text-column --vector-column --wordlists",
+    "compare": "source --config --data --device --documents --encoding --group-column --hide-names --json "
+    "--keep-phrases --kind --label-column --method --name --names --out --queries --relevance "
+    "--skip-bad-tokens --store --text-column --vector-column --wordlists",
+    "apply": "ref source out --dask --json --store --vector-column",
+    "similarity": "source first second --json --store",
+    "neighbours": "source word --count --json --store",
+    "analogy": "source words --allow-inputs --count --json --store",
+    "bias": "source words --json --store --wordlists",
+    "occupations": "source --count --json --store --wordlists",
+    "weat": "source --a --b --json --scores --seed --store --test --wordlists --x --y",
+    "evaluate": "sources --data --device --documents --group-column --json --kind --label-column --names "
+    "--queries --relevance --seed --store --text-column --vector-column --wordlists",
+    "history": "name --all --allowed-signers --csv --html --json --store",
+    "diff": "old new --count --json --store",
+    "promote": "ref alias --by --config --json --reason --sign-key --store",
+    "rollback": "ref --by --config --json --reason --sign-key --store",
+    "verify": "ref --allowed-signers --expect --json --store",
+    "reproduce": "ref --json --out --source --store",
+    "prune": "--by --config --json --keep --sign-key --store --unlogged --yes",
+    "check": "source --config --data --device --documents --group-column --json --kind --label-column --names"
+    " --out --queries --relevance --store --text-column --vector-column --wordlists",
+    "identify": "file --json --store",
+    "evidence": "ref out --export --json --store",
+    "convert": "source out --bad-tokens --encoding --format --json --limit --skip-bad-tokens",
+    "export": "ref out --bad-tokens --format --json --limit --restore-lengths --store",
     "catalogue": "--json",
-    "wordlists": "folder --attribute --suggest --count --limit --json",
+    "wordlists": "folder --attribute --count --json --limit --suggest",
 }
 ERRORS = {
     "DataWarning": [UserWarning],
@@ -122,6 +138,8 @@ ERRORS = {
     "OutsideError": [debiasflow.DebiasflowError],
     "UnknownWordError": [InputError, KeyError],
 }
+SOUND_AFTER_ALL = [("padding", ""), ("min_agreement", -1), ("texts", ""), ("names", ""), ("keep", "")]
+ESTIMATORS = ("Eraser", "MeanVectorizer")
 NONSENSE = [object(), -1, float("nan"), b"she", [None], {1: 2}, [[1, 2], [3]], "\udcff\0", ""]
 
 
@@ -138,6 +156,7 @@ def test_names_and_signatures(glove):
         "words",
         "vectors",
         "provenance",
+        "fit_for",
     }
     assert {name: bare_signature(getattr(glove, name)) for name in METHODS} == METHODS
     assert {name: list(getattr(debiasflow, name).__bases__) for name in ERRORS} == ERRORS
@@ -160,7 +179,10 @@ def test_the_store_the_tasks_and_the_flows():
 
 def test_commands_and_flags():
     commands = typer.main.get_command(app).commands
-    found = {name: " ".join(each.opts[0] for each in command.params) for name, command in commands.items()}
+    found = {}
+    for name, command in commands.items():  # the order of arguments matters, and that of flags doesn't
+        given = [each.opts[0] for each in command.params]
+        found[name] = " ".join(sorted(given, key=lambda each: each if each[0] == "-" else ""))
     assert found == COMMANDS
 
 
@@ -176,20 +198,21 @@ def test_fields_of_results(glove):
     assert glove.matrix_for(["she"])._fields == ("matrix", "missing")
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS, *METHODS])
+# As scikit-learn asks, an estimator checks its arguments only when it is fitted.
+@pytest.mark.parametrize("name", [*(name for name in FUNCTIONS if name not in ESTIMATORS), *METHODS])
 def test_nonsense_in_any_argument_is_an_input_error(name, glove, debiased, store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sound = {"embeddings": glove, "new": glove, "test": "weat6", "ref": "glove", "store": store}
     sound |= {"a": "man", "b": "king", "c": "woman", "first": "she", "second": "he", "word": "she"}
     sound |= {"words": ["she"], "vocabulary": ["she"], "source": EXCERPT, "path": "out.txt", "file": EXCERPT}
     sound |= {"sources": glove, "data": pd.DataFrame({"text": ["she", "he"] * 5, "label": ["a", "b"] * 5})}
-    sound |= {"vectors": [[1, 2]], "direction": [1, 0]}
+    sound |= {"texts": ["she"], "vectors": [[1, 2]], "direction": [1, 0]}
     sound |= {"first": [1, 2], "second": [2, 1]} if name == "equalize" else {}
     function = getattr(debiased if name in METHODS else debiasflow, name)
     parameters = inspect.signature(function).parameters
     for parameter in parameters:
         for value in NONSENSE:
-            if (parameter, value) not in [("padding", ""), ("min_agreement", -1)]:
+            if (parameter, value) not in SOUND_AFTER_ALL:
                 with pytest.raises(InputError):
                     function(**{key: sound[key] for key in parameters if key in sound} | {parameter: value})
                     pytest.fail(f"{parameter}={value!r} was accepted")
