@@ -1,4 +1,4 @@
-# For teams with a Prefect work pool. Without one, `debiasflow serve` does the same. See docs/scheduling.md.
+# For teams with a Prefect work pool. Without one, `debiasflow serve` does the same. See docs/operations.md.
 name: debiasflow
 
 # Workers import the installed package, so there is no code to fetch.

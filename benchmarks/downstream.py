@@ -1,6 +1,6 @@
 """Prints, as Markdown, what each method does to classifiers that are trained on its vectors.
 
-FOLDER holds bios.csv.gz (text, label, group) and sst2.csv.gz (text, label); docs/evaluation.md says where
+FOLDER holds bios.csv.gz (text, label, group) and sst2.csv.gz (text, label); benchmarks/README.md says where
 they come from. With --scale instead, it times `debiasflow evaluate` on 400,000 made-up texts.
 """
 

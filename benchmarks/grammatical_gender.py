@@ -1,6 +1,7 @@
 """Prints, as Markdown, how far the gender direction sorts nouns for things by their gender in German.
 
-SOURCE and WORDLISTS are the German vectors and lists of docs/languages.md. The nouns are model-labelled.
+SOURCE and WORDLISTS are the German vectors and lists of benchmarks/languages.md.
+The nouns are model-labelled.
 """
 
 import argparse

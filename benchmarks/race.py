@@ -1,6 +1,6 @@
 """Prints, as Markdown, how a sentiment model scores Black and White Americans' first names.
 
-FILE is SST-2 as a CSV with the columns text and label; docs/evaluation.md says where it comes from.
+FILE is SST-2 as a CSV with the columns text and label; benchmarks/README.md says where it comes from.
 """
 
 import argparse

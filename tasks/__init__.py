@@ -1,4 +1,4 @@
-"""The seven Prefect tasks, and what a flow needs around them. docs/python.md shows how to compose them."""
+"""The seven Prefect tasks, and what a flow needs around them. docs/operations.md composes them."""
 
 from debiasflow.runs.publishing import unchanged
 from debiasflow.runs.values import RejectedError

@@ -1,53 +1,90 @@
-"""Checks that the manual is complete, and agrees with itself."""
+"""Checks that the manual is short and complete, and agrees with itself and with the code."""
 
+import json
 import re
 
-import debiasflow
+import pytest
+
+from debiasflow.kinds.encoder.search.limits import DEFAULTS
+from debiasflow.methods.registry import METHODS
+from debiasflow.store.repository import Store
 from support import ROOT
 
 README = ROOT / "README.md"
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+BENCHMARKS = sorted((ROOT / "benchmarks").glob("*.md"))
+
+
+def text(page):
+    return (ROOT / page).read_text(encoding="utf-8")
 
 
 def prose(page):
-    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    return re.sub(r"^```.*?^```", "", text(page), flags=re.DOTALL | re.MULTILINE)
 
 
-def table(page, first_heading):
-    """The first table with that first heading, as a dict of columns for each row."""
-    text = re.search(rf"^\| {first_heading} \|.*?\n\n", prose(page), re.DOTALL | re.MULTILINE)[0]
-    headings, _, *rows = (
-        [cell.strip(" *") for cell in line.strip("|").split("|")] for line in text.strip().splitlines()
-    )
-    return [dict(zip(headings, row, strict=True)) for row in rows]
+def rows(page, first_heading):
+    """Those of the tables with that first heading, each as a dict of its cells."""
+    for table in re.findall(rf"^\| {first_heading} \|.*?\n\n", prose(page), re.DOTALL | re.MULTILINE):
+        headings, _, *found = (
+            [cell.strip(" *") for cell in line.strip("|").split("|")] for line in table.strip().splitlines()
+        )
+        yield from (dict(zip(headings, row, strict=True)) for row in found)
 
 
-def test_the_api_page_names_everything_public():
-    names = set(debiasflow.__all__)
-    for kind in (debiasflow.Embeddings, debiasflow.Store):
-        names |= {f"{kind.__name__}.{name}" for name in dir(kind) if not name.startswith("_")}
-    first_cells = re.findall(r"^\| (`.*?) \|", prose(ROOT / "docs" / "api.md"), re.MULTILINE)
-    assert names - set(re.findall(r"`([\w.]+)[`(]", " ".join(first_cells))) == set()
+def test_the_manual_stays_short():
+    assert sum(len(text(page).split()) for page in (README, *PAGES)) <= 16_000
 
 
 def test_the_readme_lists_every_page():
-    listed = prose(README).partition("## Manual")[2]
+    listed = prose(README).partition("## Guides")[2]
     assert [page.name for page in PAGES if f"(docs/{page.name})" not in listed] == []
 
 
-def test_the_readmes_evidence_is_that_of_the_evaluation():
-    measured = table(ROOT / "docs" / "evaluation.md", "Vectors")[:3]
-    columns = {"Balanced accuracy": "Balanced"}
-    for shown, row in zip(table(README, "Vectors"), measured, strict=True):
-        row["Vectors"] = row["Vectors"].replace("source", "glove.6B.50d")
-        assert shown == {name: row[columns.get(name, name)] for name in shown}
+def test_the_readmes_first_commands_are_those_that_the_guides_run():
+    commands = re.findall(r"^    (debiasflow .*)", text(README), re.MULTILINE)
+    for command, guide in zip(commands, ["classifier", "search", "hosted"], strict=True):
+        assert f"$ {command}" in text(f"docs/{guide}.md")
 
 
-def test_links_to_sections_find_their_heading():
+@pytest.mark.parametrize(
+    ("heading", "page"), [("Vectors", "words"), ("Model", "encoders"), ("Transform", "records")]
+)
+def test_the_readmes_figures_are_the_benchmarks(heading, page):
+    shown, measured = list(rows(README, heading)), list(rows(f"benchmarks/{page}.md", heading))
+    assert shown
+    assert [row for row in shown if not any(row.items() <= each.items() for each in measured)] == []
+
+
+def test_links_find_their_page_and_heading():
     broken = []
-    for page in (README, *PAGES):
-        for file, anchor in re.findall(r"\]\(([\w./-]*)#([\w-]+)\)", prose(page)):
-            headings = re.findall(r"^#+ (.*)", prose(page.parent / file if file else page), re.MULTILINE)
-            if anchor not in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]:
+    for page in (README, *PAGES, *BENCHMARKS):
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", prose(page)):
+            target = page.parent / file if file else page
+            headings = re.findall(r"^#+ (.*)", prose(target), re.MULTILINE) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            if not target.exists() or anchor not in ["", *anchors]:
                 broken.append(f"{page.name}: {file}#{anchor}")
     assert broken == []
+
+
+def test_the_code_names_only_pages_that_exist():
+    folders = ("src", "cli", "flows", "tasks", "benchmarks")
+    files = [ROOT / "prefect.yaml", *(file for each in folders for file in (ROOT / each).rglob("*.py"))]
+    named = {page for file in files for page in re.findall(r"(?:docs|benchmarks)/[\w-]+\.md", text(file))}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+def test_every_check_of_a_run_is_in_the_manual(store):
+    metrics = json.loads(Store(store).find("glove").checked("metrics.json").read_bytes())
+    names = {check["name"] for check in metrics["checks"] if check["blocking"]}
+    assert {name for name in names if f"`{name}`" not in text("docs/configuration.md")} == set()
+
+
+def test_the_manual_has_the_defaults_of_the_methods_and_of_a_search():
+    for name in ("soft", "double-hard", "half-sibling", "inlp", "leace"):
+        for option, default in METHODS[name].options.items():
+            assert f"`{option}` = {default}" in text("docs/methods.md")
+    for key, default in DEFAULTS.items():
+        assert f"`{key}` = {default}" in text("docs/configuration.md")

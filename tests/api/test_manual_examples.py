@@ -1,70 +1,105 @@
-"""Runs the examples in the manual, and checks what they print."""
+"""Follows the manual's pages as a reader would: each block in order, with the real command.
+
+A block whose first line is a comment that names a file is saved as that file. Each line of an `sh` block must
+exit 0, unless it ends in `# exits 1`. A `console` or `pycon` block must also print what it shows.
+"""
 
 import doctest
-import json
+import os
 import re
+import runpy
+import shlex
 import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import debiasflow
 from debiasflow.io.lists.loading import load_wordlists
-from debiasflow.store.repository import Store
-from support import EXCERPT, ROOT
-from support.running import publish
+from support import ROOT
+from support.processes import Process
+
+pytestmark = pytest.mark.processes
+
+# Spacing is ignored, and `...` stands for any text.
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
-def blocks(page, language):
+@pytest.fixture(autouse=True)
+def samples(tmp_path, monkeypatch):
+    runpy.run_path(ROOT / "docs" / "samples.py")["write_samples"](tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+def blocks(page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```(?:{language})\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-def passes(examples, source=EXCERPT):
-    text = "\n".join(examples).replace('"glove.6B.50d"', repr(str(source)))
-    test = doctest.DocTestParser().get_doctest(text.replace(".6B.50d@production", "@1"), {}, "page", None, 0)
-    result = doctest.DocTestRunner(verbose=False).run(test)
-    return result.attempted and not result.failed
+def type_in(line):
+    """Run one line of shell, and return what it prints."""
+    if line.startswith("debiasflow serve"):
+        with Process(*shlex.split(line)[1:]) as serve:
+            serve.expect("Press Ctrl-C to stop.\n")
+            printed = serve.output
+            assert serve.stop(signal.SIGINT) == 0
+        return printed
+    done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", timeout=900)
+    assert done.returncode == line.endswith("# exits 1"), f"$ {line}\n{done.stdout}{done.stderr}"
+    return done.stdout
 
 
-def test_questions_on_the_excerpt():
-    assert passes(blocks("questions.md", "pycon"))
+def follow(page):
+    scope, differences = {}, []
+    assert blocks(page)
+    for language, block in blocks(page):
+        if file := re.match(r"# (\S+\.\w+)\n", block):
+            Path(file[1]).parent.mkdir(exist_ok=True)
+            Path(file[1]).write_text(block, encoding="utf-8")
+        elif language == "sh":
+            for line in block.splitlines():
+                type_in(line)
+        elif language == "console":
+            for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+                printed = type_in(line)
+                if not doctest.OutputChecker().check_output(shown.strip(), printed.strip(), LOOSELY):
+                    differences.append(f"$ {line}\n{printed}")
+        elif language == "python":
+            exec(block, scope)
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(block, scope, page, None, 0)
+            doctest.DocTestRunner(verbose=False).run(test, out=differences.append, clear_globs=False)
+            scope = test.globs
+        else:
+            assert language == "csv"  # it shows what a file of the reader's looks like
+    assert not differences, "\n".join(differences)
 
 
-def test_questions_on_the_whole_file(reference):
-    assert passes(blocks("questions.md", "pycon"), reference / "glove.6B.50d.txt")
+@pytest.mark.parametrize("page", ["classifier.md", "hosted.md", "scheduling.md", "figures.md"])
+def test_page(page):
+    follow(page)
 
 
-@pytest.fixture(scope="module")
-def blind_store(tmp_path_factory):
-    place = tmp_path_factory.mktemp("blind")
-    assert publish(place, method="blind").status == "published"
-    return place
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+def test_the_proof():
+    follow("proof.md")
 
 
-@pytest.mark.parametrize("library", ["pandas", "gensim", "duckdb", "torch"])
-def test_training(library, blind_store, tmp_path, monkeypatch):
-    pytest.importorskip(library)
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(blind_store, "artifacts")
-    others = {"gensim", "duckdb", "torch"} - {library}
-    assert passes(each for each in blocks("training.md", "pycon") if not any(name in each for name in others))
+def test_the_search_and_then_its_shipping():
+    pytest.importorskip("sentence_transformers", reason="needs the models extra")
+    follow("search.md")
+    follow("shipping.md")
 
 
-def test_word_lists(glove, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    pairs, *age = blocks("wordlists.md", "csv|toml|text")
-    for file, content in [("mine/equalize.csv", pairs), *((each.split()[1], each) for each in age)]:
-        Path(file).parent.mkdir(exist_ok=True)
-        Path(file).write_text(content, encoding="utf-8")
-    equalized = [each.words for each in load_wordlists("mine").equalize[-2:]]
-    assert equalized == [("queen", "king"), ("twin sister", "twin brother")]
+def test_the_word_lists(glove):
+    follow("wordlists.md")
     assert debiasflow.direct_bias(glove, wordlists="age") > 0.05
     assert debiasflow.direct_bias(debiasflow.debias(glove, wordlists="age")) < 1e-6
-
-
-def test_every_check_of_a_run_is_in_the_manual(store):
-    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
-    metrics = json.loads(Store(store).find("glove").checked("metrics.json").read_bytes())
-    names = {check["name"] for check in metrics["checks"]}
-    assert {name for name in names if f"`{name}`" not in page} == {"weat_weat7", "weat_weat8"}
+    Path("mine").mkdir()
+    Path("mine/equalize.csv").write_text(blocks("wordlists.md")[0][1], encoding="utf-8")
+    equalized = [each.words for each in load_wordlists("mine").equalize[-2:]]
+    assert equalized == [("queen", "king"), ("twin sister", "twin brother")]

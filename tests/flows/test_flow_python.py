@@ -126,7 +126,7 @@ class TestWithOneServer:
         shutil.copy(EXCERPT, "glove.txt.gz")
         scope = {}
         for example in re.findall(
-            r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.S
+            r"```python\n(.*?)```", (ROOT / "docs" / "operations.md").read_text("utf-8"), re.S
         ):
             exec(example, scope)
         assert (scope["outcome"].name, scope["outcome"].version) == ("ours", 1)

@@ -14,7 +14,7 @@ from debiasflow.methods.registry import METHODS
 from debiasflow.methods.transform import Transform
 from support import ROOT
 
-MANUAL = (ROOT / "docs" / "methods.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```python\n(# halving\.py.*?)```", MANUAL, re.DOTALL)[1]
 
 

@@ -263,7 +263,8 @@ def append_a_key(store):
     ],
 )
 def test_the_manuals_check_without_debiasflow(signed, keys, edit):
-    [script] = re.findall(r"```sh\n(set -e.*?)```", (ROOT / "docs/signing.md").read_text("utf-8"), re.DOTALL)
+    page = (ROOT / "docs" / "store-format.md").read_text("utf-8")
+    [script] = re.findall(r"```sh\n(set -e.*?)```", page, re.DOTALL)
     if edit:
         edit(signed)
     settings = {"ENTRY": "log/00000003.json", "ALLOWED": str(keys / "allowed"), "SIGNER": "ben@example.com"}

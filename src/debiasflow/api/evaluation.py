@@ -59,7 +59,7 @@ def evaluate(
     With `data`, a scaled logistic regression is cross-validated in five folds. With `documents` and
     `queries`, each document is ranked under many people's names. With neither, sentence encoders get a small
     bundled search. A text's vector is a sentence encoder's own, or the mean of its word vectors. Records
-    bring their own labels. docs/evaluation.md defines the figures.
+    bring their own labels. docs/figures.md defines the figures.
 
     Args:
         sources: One embedding or several. Each is an `Embeddings`, a path, a URL, a catalogue name or a REF.

@@ -18,7 +18,7 @@ def read(source: Place, *, encoding: str | None = None, skip_bad_tokens: bool = 
 
     Args:
         source: A path, an `http(s)://` or `s3://` URL, or a catalogue name such as `glove.6B.50d`.
-            `archive.zip#member` picks one file of a zip archive. docs/formats.md lists the formats.
+            `archive.zip#member` picks one file of a zip archive. docs/sources.md lists the formats.
         encoding: The file's text encoding, such as `latin-1`. The default is UTF-8.
         skip_bad_tokens: Leave out the rows whose token can't be decoded, instead of stopping at the first.
 

@@ -281,7 +281,7 @@ def association_scores(
 
     Returns:
         RND, ECT, RIPA, MAC and RNSB, each None if too many words are missing. The first three use the
-        attribute set a alone. docs/questions.md defines them.
+        attribute set a alone.
 
     Example:
         >>> glove = debiasflow.read("glove.txt.gz")

@@ -16,7 +16,7 @@ from debiasflow.store import ssh
 from debiasflow.store.log import Entry, Log, entry_file
 
 SIGNATURE, BY_GIVEN = "signature", "by_given"
-# docs/signing.md gives auditors these two patterns for grep.
+# docs/store-format.md gives auditors these two patterns for grep.
 _UNSIGNED_LINES = re.compile(
     rb'^(    "signature": "[A-Za-z0-9+/=]*",|  "checksum": "[0-9a-f]*")\n', re.MULTILINE
 )

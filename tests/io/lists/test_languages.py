@@ -64,7 +64,7 @@ def test_an_empty_file_switches_a_bundled_benchmark_off(load):
 
 
 def test_the_manuals_german_lists_find_capitalized_nouns(glove, tmp_path):
-    page = (ROOT / "docs" / "languages.md").read_text(encoding="utf-8")
+    page = (ROOT / "benchmarks" / "languages.md").read_text(encoding="utf-8")
     for name, content in re.findall(r"^# deutsch/(\S+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
         (tmp_path / name).write_text(content.lower(), encoding="utf-8")
     lists = load_wordlists(tmp_path)

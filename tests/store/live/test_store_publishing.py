@@ -1,7 +1,5 @@
 """What makes a new version, what the gate holds back, and what never gets into a store."""
 
-import doctest
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,7 +12,6 @@ from debiasflow.core.files import files_under, locate, write_file
 from debiasflow.store.repository import Store
 from debiasflow.store.resolving import published_version
 from debiasflow.tasks import download, unchanged
-from support import ROOT
 from support.running import command, read_json
 from support.stores import (
     IMPOSSIBLE,
@@ -194,14 +191,3 @@ def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
     publish_tiny(store, source, sign_key=key)
     assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
     assert Store(store).find("glove").entry.summary["fit_for"] == "similarity"
-
-
-def test_the_manuals_example_of_provenance(source, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for method in ("hard", "blind"):
-        publish_tiny("artifacts", source, method=method)
-    examples = "".join(
-        re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "provenance.md").read_text("utf-8"), re.S)
-    )
-    test = doctest.DocTestParser().get_doctest(examples, {"debiasflow": debiasflow}, "page", None, 0)
-    assert doctest.DocTestRunner().run(test)[:2] == (0, 4)

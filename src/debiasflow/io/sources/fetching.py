@@ -57,7 +57,7 @@ def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, st
     if is_hub(spec):
         raise InputError(
             "The source is a Hugging Face model, not a file of word vectors.\n"
-            "`debiasflow run`, `audit` and `evaluate` take a model; docs/encoders.md shows how."
+            "`debiasflow run`, `audit` and `evaluate` take a model; docs/search.md shows how."
         )
     if not mirrors_of(spec):
         return require_path(spec)

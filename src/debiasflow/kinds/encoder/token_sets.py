@@ -1,6 +1,6 @@
 """What `blind` does to a sentence encoder: counterparts share a row of its token table.
 
-No direction is projected out. docs/encoders.md has the measurements behind that.
+No direction is projected out. benchmarks/encoders.md has the measurements behind that.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -105,7 +105,7 @@ class Embeddings:
 
         Args:
             path: Where to write. Its extension gives the format.
-            format: The name of a format in docs/formats.md, if the extension doesn't give it.
+            format: A name from `debiasflow convert --help`, if the extension doesn't give the format.
             limit: Write only this many words, from the top.
             restore_lengths: Give debiased vectors the lengths that they had in the source.
             bad_tokens: What to do with a word that the format can't hold. "error" refuses the file.
