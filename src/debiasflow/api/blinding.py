@@ -43,7 +43,7 @@ def blind_text(
     files = read_attributes(None if wordlists is None else arguments.places(wordlists, "wordlists"))
     recipe = Recipe.of(
         parse_attributes(files),
-        bool(share_names),
+        arguments.flag(share_names, "share_names"),
         entries(arguments.texts(names, "names")),
         entries(arguments.texts(keep, "keep")),
     )
