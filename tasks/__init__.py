@@ -1,4 +1,15 @@
-"""The seven Prefect tasks, and what a flow needs around them. docs/operations.md composes them."""
+"""The seven Prefect tasks, and what a flow needs around them. docs/operations.md composes them.
+
+Each task takes what the one before it returned. You may read `.source.path` and `.source.sha256` from
+`download`; `.path`, `.notes.rows` and `.notes.width` from `convert`; `.basis` from `estimate_direction`;
+`.path` from `equalize`; `.metrics.to_json()` from `validate`; and `.status`, `.name`, `.version` and `.path`
+from `publish`.
+
+Only a candidate in an open workspace can be published. If the gate says no, `validate` logs the run as
+rejected and raises `RejectedError`, whose `.outcome.path` holds the report. After a failure that may pass,
+Prefect retries a task twice, and a second `publish` adds no version. A `RunSpec` hides its credentials from
+Prefect, but a pickle of it holds them.
+"""
 
 from debiasflow.runs.publishing import unchanged
 from debiasflow.runs.values import RejectedError

@@ -1,4 +1,4 @@
-"""Debiased word embeddings, validated, versioned and reported on.
+"""Debiased embeddings, validated, versioned and reported on.
 
 The names in `__all__` are the public API. Each is imported on first use, so the command starts quickly.
 """

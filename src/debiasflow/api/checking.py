@@ -1,4 +1,4 @@
-"""Judges vectors as they stand, wherever they were made."""
+"""Judges an embedding as it stands, wherever it was made."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ def check(
     device: str | None = None,
     out: Place | None = None,
 ) -> dict[str, Any]:
-    """Judge vectors as they stand: their bias, their usefulness and, with `data`, a classifier's fairness.
+    """Judge word vectors, a model or records as they stand: their bias, and with `data` a classifier's.
 
     Unlike `audit`, this debiases nothing. The arguments that aren't listed here are those of `run`.
 
