@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from debiasflow.cli import options
-from debiasflow.cli.output import note, say, show_json, show_table
+from debiasflow.cli.output import note, show, show_json, show_table
 from debiasflow.store.names import DEFAULT_STORE
 
 app = typer.Typer()
@@ -47,7 +47,8 @@ def convert(
         for message in converting.convert(*locate_source(source), folder, options=reading).warnings():
             note(f"Warning: {message}")
         written = write(VectorFile(folder), path, format=format, limit=limit, bad_tokens=bad_tokens)
-    _show(*described(written), as_json)
+    record, sentence = described(written)
+    show(record, as_json, sentence)
 
 
 @app.command()
@@ -69,17 +70,9 @@ def export(
     from debiasflow.api.store import export as exported
     from debiasflow.store.repository import Store
 
-    settings = {
-        "format": format,
-        "limit": limit,
-        "restore_lengths": restore_lengths,
-        "bad_tokens": bad_tokens,
-    }
-    _show(*exported(Store(store).find(ref), out, settings), as_json)
-
-
-def _show(record: dict[str, Any], sentence: str, as_json: bool) -> None:
-    return show_json(record) if as_json else say(sentence)
+    settings = {"limit": limit, "restore_lengths": restore_lengths, "bad_tokens": bad_tokens}
+    record, sentence = exported(Store(store).find(ref), out, format=format, **settings)
+    show(record, as_json, sentence)
 
 
 @app.command()
@@ -88,20 +81,11 @@ def catalogue(as_json: options.Json = False) -> None:
     from debiasflow.io.sources.catalogue import CATALOGUE
 
     keys = ("name", "width", "rows", "cased", "pinned")
-    releases = [{key: getattr(release, key) for key in keys} for release in CATALOGUE.values()]
     if as_json:
-        return show_json(releases)
+        return show_json([{key: getattr(each, key) for key in keys} for each in CATALOGUE.values()])
     answer = {True: "yes", False: "no", None: ""}
-    return show_table(
-        ["name", ">width", ">words", "cased", "digest pinned"],
-        [
-            (
-                each["name"],
-                each["width"],
-                each["rows"] and f"{each['rows']:,}",
-                answer[each["cased"]],
-                answer[each["pinned"]],
-            )
-            for each in releases
-        ],
-    )
+    rows = [
+        (each.name, each.width, each.rows and f"{each.rows:,}", answer[each.cased], answer[each.pinned])
+        for each in CATALOGUE.values()
+    ]
+    return show_table(["name", ">width", ">words", "cased", "digest pinned"], rows)

@@ -21,6 +21,14 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
+def show(record: Any, as_json: bool, *lines: str) -> None:
+    """The record for a program, or the lines for a person."""
+    if as_json:
+        show_json(record)
+    else:
+        print(*map(printable, lines), sep="\n", flush=True)
+
+
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """A header that starts with > aligns its column to the right."""
     from rich import box

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import debiasflow
 from debiasflow.cli import options
-from debiasflow.cli.output import say, show_json, show_table
+from debiasflow.cli.output import say, show, show_json, show_table
 from debiasflow.core.display import number
 from debiasflow.core.errors import InputError
 
@@ -50,10 +50,7 @@ def similarity(
 ) -> None:
     """The cosine of two words."""
     value = debiasflow.similarity(_open(source, store), first, second)
-    if as_json:
-        show_json({"words": [first, second], "similarity": value})
-    else:
-        say(number(value, 6))
+    show({"words": [first, second], "similarity": value}, as_json, number(value, 6))
 
 
 @app.command()
@@ -264,14 +261,8 @@ def _show_weat(results: list[dict[str, Any]]) -> None:
             return [result["test"], result["title"], "n/a"]
         interval = " to ".join(number(end, 2) for end in result["effect_size_interval"])
         p_value = f"{'' if result['p_exact'] else '~'}{result['p_value']:.2g}"
-        return [
-            result["test"],
-            result["title"],
-            number(result["score"]),
-            number(result["effect_size"]),
-            interval,
-            p_value,
-        ]
+        sizes = number(result["score"]), number(result["effect_size"])
+        return [result["test"], result["title"], *sizes, interval, p_value]
 
     show_table(["test", "", ">score", ">effect size", ">95% interval", ">p (~ sampled)"], map(cells, results))
     if "scores" in results[0]:

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from debiasflow.cli import options
-from debiasflow.cli.output import note, say, show_csv, show_json, show_table
+from debiasflow.cli.output import note, say, show, show_csv, show_json, show_table
 from debiasflow.core.display import number, precise
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
@@ -99,33 +99,21 @@ def history(
     elif as_csv:
         show_csv(rows)
     elif everything:
-        keys = ("time", "action", "name", "version", "aliases", "by", "reason")
-        shown = [
-            row
-            | {
-                "aliases": " ".join(row["aliases"]),
-                "by": who(row),
-                "reason": " ".join(row["causes"]) or row["reason"],
-            }
-            for row in rows
-        ]
-        show_table(keys, [[row[key] for key in keys] for row in shown])
+        headers = ["time", "action", "name", "version", "aliases", "by", "reason"]
+        show_table(headers, [_entry_cells(row, who(row)) for row in rows])
     else:
         figures = columns(rows, brief=True)
-        headers = [
-            "version",
-            "aliases",
-            "time",
-            "method",
-            "attributes",
-            "fit for",
-            *(f">{each.heading}" for each in figures),
-            "source",
-        ]
+        headers = ["version", "aliases", "time", "method", "attributes", "fit for"]
+        headers += [*(f">{each.heading}" for each in figures), "source"]
         if shows_proof:
             show_table([*headers, "by"], [[*_version_cells(row, figures), who(row)] for row in rows])
         else:
             show_table(headers, (_version_cells(row, figures) for row in rows))
+
+
+def _entry_cells(row: dict[str, Any], by: str) -> list[Any]:
+    reason = " ".join(row["causes"]) or row["reason"]
+    return [row["time"], row["action"], row["name"], row["version"], " ".join(row["aliases"]), by, reason]
 
 
 def _who(row: dict[str, Any], checked: bool) -> str:
@@ -165,11 +153,8 @@ def _write_history_page(
             os.fsencode(Path(os.path.relpath(folder, Path(place).expanduser().parent), REPORT).as_posix())
         )
 
-    page = page_path(place, None, allowed_signers)
-    write_page(
-        page,
-        history_page(redact(store), [row | {"report": link(row["path"])} for row in rows], columns, absent),
-    )
+    linked = [row | {"report": link(row["path"])} for row in rows]
+    write_page(page_path(place, None, allowed_signers), history_page(redact(store), linked, columns, absent))
 
 
 @app.command()
@@ -260,11 +245,8 @@ def rollback(
 def _show_move(move: "Move", as_json: bool) -> None:
     from debiasflow.store.fitness import fitness
 
-    if as_json:
-        show_json(asdict(move))
-    else:
-        say(f"{move.name}@{move.alias} is now version {move.version}.")
-        say(fitness(f"{move.name}@{move.version}", move.fit_for))
+    moved = f"{move.name}@{move.alias} is now version {move.version}."
+    show(asdict(move), as_json, moved, fitness(f"{move.name}@{move.version}", move.fit_for))
 
 
 @app.command()

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from debiasflow.cli import options
-from debiasflow.cli.output import say, show_json, show_table
+from debiasflow.cli.output import say, show, show_json, show_table
 from debiasflow.core.display import number
 from debiasflow.core.errors import InputError
 
@@ -37,9 +37,7 @@ def wordlists(
     if suggest is not None:
         return _suggest(folder, attribute, suggest, count, limit, as_json)
     files = _copy_bundled(attribute, folder)
-    if as_json:
-        return show_json({"files": files})
-    return say(f"Wrote {len(files)} lists. Edit them, then pass --wordlists {folder}")
+    return show({"files": files}, as_json, f"Wrote {len(files)} lists. Edit them, then pass --wordlists {folder}")
 
 
 def _copy_bundled(attribute: str, folder: Path) -> list[str]:

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place
-from debiasflow.core.errors import outside_failures
+from debiasflow.core.arguments import Place, checked
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.kinds import recorded_kind
 from debiasflow.kinds.words.embeddings import Embeddings
@@ -13,6 +11,7 @@ from debiasflow.store.names import DEFAULT_STORE
 from debiasflow.store.repository import Store
 
 
+@checked
 def read(source: Place, *, encoding: str | None = None, skip_bad_tokens: bool = False) -> Embeddings:
     """Read an embedding file into memory. Its format is recognized from its content.
 
@@ -35,14 +34,10 @@ def read(source: Place, *, encoding: str | None = None, skip_bad_tokens: bool = 
         >>> glove["nurse"].shape
         (50,)
     """
-    options = ReadOptions(
-        None if encoding is None else arguments.text(encoding, "encoding"),
-        arguments.flag(skip_bad_tokens, "skip_bad_tokens"),
-    )
-    with outside_failures():
-        return read_file(arguments.place(source, "source"), options)
+    return read_file(str(source), ReadOptions(encoding, skip_bad_tokens))
 
 
+@checked
 def load(
     ref: str,
     store: Place = DEFAULT_STORE,
@@ -71,9 +66,5 @@ def load(
         >>> debiased["nurse"].shape
         (50,)
     """
-    with outside_failures():
-        signers = None if allowed_signers is None else arguments.place(allowed_signers, "allowed_signers")
-        version = Store(arguments.place(store, "store")).find(arguments.text(ref, "ref"), signers)
-        return recorded_kind(version.manifest).load(
-            version, arguments.flag(restore_lengths, "restore_lengths")
-        )
+    version = Store(store).find(ref, allowed_signers)
+    return recorded_kind(version.manifest).load(version, restore_lengths)

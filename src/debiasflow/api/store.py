@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place
-from debiasflow.core.errors import InputError, IntegrityError, outside_failures
+from debiasflow.core.arguments import Place, checked
+from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
 from debiasflow.kinds import recorded_kind
 from debiasflow.store import aliases, pruning, repository, verification
@@ -39,10 +38,9 @@ class Store:
         True
     """
 
+    @checked
     def __init__(self, place: Place = DEFAULT_STORE, *, sign_key: Place | None = None) -> None:
-        self._sign_key = _optional_place(sign_key, "sign_key")
-        with outside_failures():
-            self._store = repository.Store(arguments.place(place, "place"))
+        self._store, self._sign_key = repository.Store(place), sign_key
 
     def __repr__(self) -> str:
         return f"Store({self.place!r})"
@@ -52,6 +50,7 @@ class Store:
         """The folder's absolute path, or the `s3://` prefix."""
         return str(self._store.root)
 
+    @checked
     def history(
         self, name: str | None = None, *, everything: bool = False, allowed_signers: Place | None = None
     ) -> "pd.DataFrame":
@@ -71,10 +70,7 @@ class Store:
             >>> debiasflow.Store("artifacts").history("glove")["version"].tolist()
             [1, 2]
         """
-        name = None if name is None else arguments.text(name, "name")
-        signers = _optional_place(allowed_signers, "allowed_signers")
-        with outside_failures():
-            return history_frame(self._store, name, arguments.flag(everything, "everything"), signers)
+        return history_frame(self._store, name, everything, allowed_signers)
 
     def load(self, ref: str, *, restore_lengths: bool = False, allowed_signers: Place | None = None) -> Any:
         """Load a version, after checking its digests against the log.
@@ -96,6 +92,7 @@ class Store:
 
         return load(ref, self.place, restore_lengths=restore_lengths, allowed_signers=allowed_signers)
 
+    @checked
     def export(
         self,
         ref: str,
@@ -123,17 +120,10 @@ class Store:
             >>> debiasflow.Store("artifacts").export("glove@1", "top.txt", limit=100)["rows"]
             100
         """
-        options = {
-            "format": None if format is None else arguments.text(format, "format"),
-            "limit": None if limit is None else arguments.whole(limit, "limit"),
-            "restore_lengths": arguments.flag(restore_lengths, "restore_lengths"),
-            "bad_tokens": bad_tokens,
-        }
-        with outside_failures():
-            return export(self._store.find(arguments.text(ref, "ref")), arguments.place(out, "out"), options)[
-                0
-            ]
+        options = {"limit": limit, "restore_lengths": restore_lengths, "bad_tokens": bad_tokens}
+        return export(self._store.find(ref), str(out), format=format, **options)[0]
 
+    @checked
     def promote(self, ref: str, alias: str, *, reason: str, by: str = "") -> Move:
         """Point an alias at a version. A damaged or pruned version is refused.
 
@@ -151,11 +141,9 @@ class Store:
             >>> debiasflow.Store("artifacts").promote("glove@2", "staging", reason="less bias").version
             2
         """
-        ref, alias = arguments.text(ref, "ref"), arguments.text(alias, "alias")
-        reason, by = arguments.text(reason, "reason"), arguments.text(by, "by")
-        with outside_failures():
-            return Move.of(aliases.promote(self._store, ref, alias, reason, by, self._sign_key))
+        return Move.of(aliases.promote(self._store, ref, alias, reason, by, self._sign_key))
 
+    @checked
     def rollback(self, ref: str, *, reason: str, by: str = "") -> Move:
         """Point an alias back at the version that it had before. Each call undoes one more promotion.
 
@@ -174,12 +162,9 @@ class Store:
             >>> store.rollback("glove@trial", reason="the tagger got worse").version
             1
         """
-        ref, reason = arguments.text(ref, "ref"), arguments.text(reason, "reason")
-        with outside_failures():
-            return Move.of(
-                aliases.rollback(self._store, ref, reason, arguments.text(by, "by"), self._sign_key)
-            )
+        return Move.of(aliases.rollback(self._store, ref, reason, by, self._sign_key))
 
+    @checked
     def verify(
         self, ref: str | None = None, *, expect: str | None = None, allowed_signers: Place | None = None
     ) -> Verification:
@@ -202,12 +187,9 @@ class Store:
             >>> store.verify("glove@1", expect=head).faults
             []
         """
-        ref = None if ref is None else arguments.text(ref, "ref")
-        expect = None if expect is None else arguments.text(expect, "expect")
-        signers = _optional_place(allowed_signers, "allowed_signers")
-        with outside_failures():
-            return verification.verify(self._store, ref, expect, signers)
+        return verification.verify(self._store, ref, expect, allowed_signers)
 
+    @checked
     def diff(self, old: str, new: str, count: int = 10) -> dict[str, Any]:
         """Say what changed between two versions, and which words moved.
 
@@ -228,16 +210,12 @@ class Store:
         """
         from debiasflow.store.differences import diff
 
-        refs = arguments.text(old, "old"), arguments.text(new, "new")
-        count = arguments.whole(count, "count")
-        with outside_failures():
-            first, second = map(self._store.find, refs)
-            kind = recorded_kind(second.manifest)
-            comparable = recorded_kind(first.manifest) is kind
-            return diff(first, second, count) | (
-                kind.changes(first, second, count) if comparable else {"words": None}
-            )
+        first, second = self._store.find(old), self._store.find(new)
+        changes, kind = diff(first, second, count), recorded_kind(second.manifest)
+        comparable = recorded_kind(first.manifest) is kind
+        return changes | (kind.changes(first, second, count) if comparable else {"words": None})
 
+    @checked
     def reproduce(self, ref: str, *, source: Place | None = None, out: Place | None = None) -> "Reproduction":
         """Rebuild a version from its manifest and word lists, and compare the vectors. Nothing is published.
 
@@ -256,10 +234,9 @@ class Store:
         """
         from debiasflow.flows.reproduction import reproduce
 
-        source, out = _optional_place(source, "source"), _optional_place(out, "out")
-        with outside_failures():
-            return reproduce(self._store, arguments.text(ref, "ref"), source, out)
+        return reproduce(self._store, ref, str(source) if source else None, str(out) if out else None)
 
+    @checked
     def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, str]:
         """Pack a version's record into a zip, which a third party can check without debiasflow.
 
@@ -283,13 +260,11 @@ class Store:
         from debiasflow.store.file_sorts import Sort
         from debiasflow.store.outputs import output_path
 
-        ref, export = arguments.text(ref, "ref"), _optional_place(export, "export")
-        with outside_failures():
-            path = output_path(arguments.place(out, "out"), export, self._sign_key, sort=Sort.ZIP)
-            ref = self._store.find(ref).entry.ref  # an alias may move meanwhile
-            return write_evidence(self._store, ref, path, self._covered(export, ref) if export else {})
+        path = output_path(str(out), export, self._sign_key, sort=Sort.ZIP)
+        ref = self._store.find(ref).entry.ref  # an alias may move meanwhile
+        return write_evidence(self._store, ref, path, self._covered(export, ref) if export else {})
 
-    def _covered(self, export: str, ref: str) -> dict[str, str]:
+    def _covered(self, export: Place, ref: str) -> dict[str, str]:
         from debiasflow.store.identifying import export_digests
 
         found = identify(export, self.place)
@@ -305,6 +280,7 @@ class Store:
             )
         return export_digests(locate(export))
 
+    @checked
     def prune(
         self, keep: int | None = None, *, yes: bool = False, unlogged: bool = False, by: str = ""
     ) -> list[dict[str, Any]]:
@@ -324,27 +300,21 @@ class Store:
             >>> any(row["removed"] for row in debiasflow.Store("artifacts").prune(keep=1))
             False
         """
-        keep = None if keep is None else arguments.whole(keep, "keep")
-        yes, by = arguments.flag(yes, "yes"), arguments.text(by, "by")
-        with outside_failures():
-            removals = pruning.plan(self._store, keep, arguments.flag(unlogged, "unlogged"))
-            if yes:
-                pruning.prune(self._store, removals, by, self._sign_key)
+        removals = pruning.plan(self._store, keep, unlogged)
+        if yes:
+            pruning.prune(self._store, removals, by, self._sign_key)
         return [
             {"path": str(each.path), "why": each.why, "bytes": each.size, "removed": yes} for each in removals
         ]
 
 
-def export(version: "Version", out: str, options: dict[str, Any]) -> tuple[dict[str, Any], str]:
+def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
     record, sentence = recorded_kind(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.fit_for)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
 
 
-def _optional_place(value: object, name: str) -> str | None:
-    return None if value is None else arguments.place(value, name)
-
-
+@checked
 def identify(file: Place, store: Place | None = None) -> "Identity":
     """Say which version a file came from, and whether it is unchanged.
 
@@ -367,11 +337,7 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
     def vouch(version: "Version", *file: Any) -> tuple[list[str], bool]:
         return recorded_kind(version.manifest).vouch(version, *file)
 
-    with outside_failures():
-        path, chosen = (
-            locate(arguments.place(file, "file")),
-            repository.Store(_optional_place(store, "store") or DEFAULT_STORE),
-        )
-        if store is not None:
-            chosen.require_exists()
-        return identifying.identify(path, chosen if store is not None or chosen.has_log() else None, vouch)
+    path, chosen = locate(file), repository.Store(store or DEFAULT_STORE)
+    if store:
+        chosen.require_exists()
+    return identifying.identify(path, chosen if store or chosen.has_log() else None, vouch)

@@ -1,19 +1,23 @@
 """Checks of what callers pass, so that a slip is named where it was made."""
 
+import inspect
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, get_args
 
-from debiasflow.core.errors import InputError
+from debiasflow.core.errors import InputError, outside_failures
 
 if TYPE_CHECKING:  # the store's commands use this file, and should not wait for NumPy and pyarrow
     from debiasflow.core.batch import Matrix
 
 Place = str | os.PathLike[str]
 Places = Place | list[Place] | list[str] | tuple[Place, ...]
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 
 def refusal(name: str, expected: str, value: object) -> InputError:
@@ -93,6 +97,28 @@ def numbers(value: Any, name: str, dtype: Any = "float64") -> "Matrix":
     if converted.ndim not in (1, 2) or not converted.size:
         raise InputError(f"`{name}` must be a vector or a matrix, not of shape {converted.shape}.")
     return converted
+
+
+_CHECKS: dict[Any, Callable[[Any, str], Any]] = {str: text, bool: flag, int: whole, Place: place}
+_OPTIONAL = {kind | None: check for kind, check in _CHECKS.items()}
+
+
+def checked(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Checks each argument whose annotation is in `_CHECKS`, and runs the function in `outside_failures`."""
+    # pydantic's `validate_call` would double the time that the store's commands take to start.
+    kinds = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
+
+    def check(value: object, name: str) -> Any:
+        chosen = (_CHECKS if value is None else _CHECKS | _OPTIONAL).get(kinds.get(name))
+        return chosen(value, name) if chosen else value
+
+    @wraps(function)
+    def call(*args: Any, **named: Any) -> Result:
+        by_position = [*map(check, args, kinds), *args[len(kinds) :]]
+        with outside_failures():
+            return function(*by_position, **{name: check(value, name) for name, value in named.items()})
+
+    return call
 
 
 def as_flags(given: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.store.backend import require_atomic_create
 from debiasflow.store.fitness import fit_for
@@ -31,7 +32,7 @@ class Move:
 
 
 def promote(
-    store: Store, ref: str, alias: str, reason: str, by: str = "", sign_key: str | None = None
+    store: Store, ref: str, alias: str, reason: str, by: str = "", sign_key: Place | None = None
 ) -> Entry:
     check_alias(alias)
 
@@ -49,7 +50,7 @@ def promote(
     return store.append(draft, sign_key)
 
 
-def rollback(store: Store, ref: str, reason: str, by: str = "", sign_key: str | None = None) -> Entry:
+def rollback(store: Store, ref: str, reason: str, by: str = "", sign_key: Place | None = None) -> Entry:
     """Undo the alias's last promotion. A bare name will do when it has one alias."""
     parsed = Ref.parse(ref)
 

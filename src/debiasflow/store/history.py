@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.parallel import thread_map
 from debiasflow.store.fitness import fit_for
 from debiasflow.store.log import Entry, Log
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def history(
-    store: Store, name: str | None = None, allowed_signers: str | None = None
+    store: Store, name: str | None = None, allowed_signers: Place | None = None
 ) -> list[dict[str, Any]]:
     """A row for each entry, oldest first: versions, rejected runs, alias moves and prunings.
 
@@ -41,7 +42,7 @@ def history(
 
 
 def history_frame(
-    store: Store, name: str | None, everything: bool, allowed_signers: str | None
+    store: Store, name: str | None, everything: bool, allowed_signers: Place | None
 ) -> "pd.DataFrame":
     """The published versions, or with `everything` all the rows. An empty frame still has its columns."""
     import pandas as pd  # slow to load, and the command needs none

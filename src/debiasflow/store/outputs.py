@@ -6,6 +6,7 @@ An output never replaces an input of its command, a file of another sort, or par
 import os
 from pathlib import Path
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local, locate, require_replaceable
 from debiasflow.core.parts import parts_of
@@ -13,7 +14,7 @@ from debiasflow.io.sources.paths import find_path
 from debiasflow.store.file_sorts import Sort, sort_of
 from debiasflow.store.repository import enclosing_store
 
-Input = str | os.PathLike[str] | None
+Input = Place | None
 _ELSEWHERE = "Give another place for the output."
 
 

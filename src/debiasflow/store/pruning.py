@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.digests import names_under, sizes_under
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import is_local, remove
@@ -49,7 +50,7 @@ def plan(store: Store, keep: int | None = None, unlogged: bool = False) -> list[
     ]
 
 
-def prune(store: Store, removals: list[Removal], by: str = "", sign_key: str | None = None) -> None:
+def prune(store: Store, removals: list[Removal], by: str = "", sign_key: Place | None = None) -> None:
     """Removes in the plan's order. What needs no entry comes first, which makes room on a full disk."""
     if sign_key is not None and any(removal.run for removal in removals):
         check_key(sign_key)
@@ -129,7 +130,7 @@ def _remove_folder(store: Store, folder: Path) -> None:
     remove(layout.commit_marker(store.root, folder.name))
 
 
-def _remove_vectors(store: Store, run: Entry, by: str, sign_key: str | None) -> None:
+def _remove_vectors(store: Store, run: Entry, by: str, sign_key: Place | None) -> None:
     version = store.version(run, store.log())
     if not version.pruned:
         with suppress(PrunedError):  # another prune was first
@@ -140,7 +141,7 @@ def _remove_vectors(store: Store, run: Entry, by: str, sign_key: str | None) -> 
             remove(file)
 
 
-def _log_pruning(store: Store, version: Version, by: str, sign_key: str | None) -> None:
+def _log_pruning(store: Store, version: Version, by: str, sign_key: Place | None) -> None:
     from debiasflow.store.content import vectors_sha256  # pyarrow is slow to load, and `plan` needs none
 
     run, reason, summary = version.entry, "vectors removed", {}

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.digests import bytes_sha256, describe_files, describe_named
 from debiasflow.core.display import now
 from debiasflow.core.errors import InputError, IntegrityError
@@ -34,7 +35,7 @@ class _AlreadyLoggedError(Exception):
 
 
 class Store:
-    def __init__(self, place: str | os.PathLike[str]) -> None:
+    def __init__(self, place: Place) -> None:
         root = locate(place)
         # Not quoted, since a URL may hold a credential.
         if not str(place) or ("://" in str(place) and is_local(root)):
@@ -78,7 +79,7 @@ class Store:
                 f"There is no store at {self.root}. Is --store right? `debiasflow run` makes a new one."
             )
 
-    def find(self, ref: str, allowed_signers: str | os.PathLike[str] | None = None) -> Version:
+    def find(self, ref: str, allowed_signers: Place | None = None) -> Version:
         """With `allowed_signers`, the log that `ref` is looked up in must be signed by them."""
         log = self.log()
         entry = self.resolve(Ref.parse(ref), log)
@@ -150,12 +151,12 @@ class Store:
         # An interrupt can land just after the commit; on S3, a put that seemed to fail can still arrive.
         return not is_local(folder) or self.entry_for(folder) is not None
 
-    def entry_for(self, folder: str | os.PathLike[str]) -> Entry | None:
+    def entry_for(self, folder: Place) -> Entry | None:
         """The entry that published or rejected this run folder. None if this store's log has none."""
         run = self._run_at(folder)
         return self.log().entry_for(run) if run else None
 
-    def _run_at(self, folder: str | os.PathLike[str]) -> str | None:
+    def _run_at(self, folder: Place) -> str | None:
         """The folder's name, if it is directly under this store's runs/."""
         path = locate(folder)
         if is_local(path) and is_local(self.runs):
@@ -181,7 +182,7 @@ class Store:
         summary: dict[str, Any],
         rejection: str = "",
         expected_version: int | None = None,
-        sign_key: str | os.PathLike[str] | None = None,
+        sign_key: Place | None = None,
         finished: Mapping[str, dict[str, Any]] = {},
     ) -> Entry:
         """Seal the folder with its manifest, and log it as the next version or as rejected.
@@ -225,7 +226,7 @@ class Store:
             remove(marker)
         return entry
 
-    def append(self, draft: Callable[[Log], Entry], sign_key: str | os.PathLike[str] | None = None) -> Entry:
+    def append(self, draft: Callable[[Log], Entry], sign_key: Place | None = None) -> Entry:
         """Add the entry that `draft` makes. After a lost race, `draft` is called with the new log."""
         while True:
             log = self.log()
@@ -248,7 +249,7 @@ class Store:
             if backend.create_if_absent(self.log_folder / entry_file(entry.number), content, self.pending):
                 return entry
 
-    def check_sign_key(self, sign_key: str | os.PathLike[str] | None) -> None:
+    def check_sign_key(self, sign_key: Place | None) -> None:
         """Call before slow work. Raises if the key can't sign, and warns if a signed store is given none."""
         if sign_key is None:
             self._warn_if_signed(self.log())

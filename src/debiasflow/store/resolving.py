@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import DebiasflowError
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.catalogue import CATALOGUE
@@ -11,7 +12,7 @@ from debiasflow.store.repository import Store
 from debiasflow.store.version import Version
 
 
-def published_version(spec: str, store: str | os.PathLike[str]) -> Version | None:
+def published_version(spec: str, store: Place) -> Version | None:
     """A catalogue name or an existing path wins over a name in the store; NAME@latest is never ambiguous."""
     name, at, _ = spec.partition("@")
     # Path.exists raises on a name that is too long to exist.

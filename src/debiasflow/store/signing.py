@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import IntegrityError
 from debiasflow.core.parallel import thread_map
 from debiasflow.store import ssh
@@ -31,7 +32,7 @@ class Proofs:
     uncovered: list[int]  # the entries after the newest proven one
 
 
-def check_key(sign_key: str | os.PathLike[str]) -> None:
+def check_key(sign_key: Place) -> None:
     """Raises `InputError` unless the key can sign."""
     ssh.sign(b"", sign_key, f"{ssh.NAMESPACE}-key-check")
 
@@ -45,7 +46,7 @@ def without_signature(entry: Entry) -> Entry:
     return replace(entry, summary=summary)
 
 
-def signed(entry: Entry, sign_key: str | os.PathLike[str], by_given: bool) -> Entry:
+def signed(entry: Entry, sign_key: Place, by_given: bool) -> Entry:
     """The unsigned `entry` with a signature. `by_given` is False when `by` is only the login name."""
     draft = replace(entry, summary={SIGNATURE: "", BY_GIVEN: by_given} | entry.summary)
     return replace(draft, summary=draft.summary | {SIGNATURE: ssh.sign(signed_bytes(draft), sign_key)})
@@ -56,7 +57,7 @@ def signed_bytes(entry: Entry) -> bytes:
     return _UNSIGNED_LINES.sub(b"", entry.to_bytes())
 
 
-def check_signatures(log: Log, allowed_signers: str | os.PathLike[str]) -> Proofs:
+def check_signatures(log: Log, allowed_signers: Place) -> Proofs:
     """Checks every entry's signature against a file in OpenSSH's ALLOWED SIGNERS format."""
     first = next((at for at, entry in enumerate(log.entries) if is_signed(entry)), len(log.entries))
     entries, signers, faults = log.entries[first:], {}, []
@@ -75,7 +76,7 @@ def check_signatures(log: Log, allowed_signers: str | os.PathLike[str]) -> Proof
     return Proofs(signers, faults, [entry.number for entry in log.entries if entry.number > newest])
 
 
-def require_signatures(log: Log, allowed_signers: str | os.PathLike[str]) -> None:
+def require_signatures(log: Log, allowed_signers: Place) -> None:
     """Raises `IntegrityError` if `verify --allowed-signers` would find a fault in the signatures."""
     if faults := check_signatures(log, allowed_signers).faults:
         raise IntegrityError(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.core.text import decode, read_small, refuse_if_any
 
@@ -18,7 +19,7 @@ NAMESPACE = "debiasflow"
 _SIGNER_LINE = re.compile(r"\S.*\s(ssh|ecdsa|sk)-\S+\s+AAAA")
 
 
-def sign(message: bytes, key: str | os.PathLike[str], namespace: str = NAMESPACE) -> str:
+def sign(message: bytes, key: Place, namespace: str = NAMESPACE) -> str:
     """The signature as one line of base64. `key` is a private key, or the public key of one in an agent."""
     if "PRIVATE KEY" in str(key) or "\n" in str(key):  # not quoted, since it is the secret itself
         raise InputError("Give the path of the signing key's file, not its content.")
@@ -77,7 +78,7 @@ def write_signature(file: Path, line: str) -> Path:
 
 
 @contextmanager
-def allowed_signers_copy(place: str | os.PathLike[str]) -> Iterator[Path]:
+def allowed_signers_copy(place: Place) -> Iterator[Path]:
     """A checked copy in a temporary folder. ssh-keygen would report a wrong file as unknown signers."""
     path = Path(place).expanduser()
     lines = [line.strip() for line in decode(read_small(path), str(path)).splitlines()]

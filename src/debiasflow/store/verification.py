@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.digests import names_under, typed_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
@@ -41,7 +42,7 @@ class Verification:
 
 
 def verify(
-    store: Store, ref: str | None = None, expected_head: str | None = None, allowed_signers: str | None = None
+    store: Store, ref: str | None = None, expected_head: str | None = None, allowed_signers: Place | None = None
 ) -> Verification:
     """The whole log, and the files of every run or of `ref` alone."""
     expected = None if expected_head is None else _checked_digest(expected_head)

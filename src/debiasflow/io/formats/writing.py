@@ -80,11 +80,13 @@ def write(
     format: str | None = None,
     limit: int | None = None,
     bad_tokens: BadTokens = "error",
+    change: Callable[[Batch], Batch] | None = None,
     provenance: dict[str, str] | None = None,
     restored: bool = False,
 ) -> WriteNotes:
     """`limit` takes the first words; any that are then skipped count towards it.
 
+    Each piece passes through `change` as it is read.
     With a `provenance`, the file carries it, with all that is needed to write the same file again.
     """
     chosen = choose_format(path, format)
@@ -95,7 +97,7 @@ def write(
 
     def piece(span: Span) -> Batch:
         start, stop = span[0], min(span[1], len(tokens))
-        batch = table.read(start, stop)
+        batch = change(table.read(start, stop)) if change else table.read(start, stop)
         batch = Batch(tokens[start:stop], batch.vectors, batch.columns)
         return batch if keep[start:stop].all() else batch.take(np.flatnonzero(keep[start:stop]))
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from debiasflow.core import arguments
 from debiasflow.core.arguments import Place
 from debiasflow.core.batch import TREATMENTS, Batch, Matrix
-from debiasflow.core.errors import InputError, missing_extra, outside_failures
+from debiasflow.core.errors import InputError, missing_extra
 from debiasflow.core.spelling import unknown_word
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.bad_tokens import BadTokens
@@ -21,7 +21,6 @@ from debiasflow.io.lists.loading import ListFiles
 from debiasflow.io.lists.several import parse_attributes
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
-from debiasflow.methods.lengths import Restored
 from debiasflow.methods.transform import Transform
 from debiasflow.store.fitness import fitness
 from debiasflow.store.provenance import Provenance
@@ -92,6 +91,7 @@ class Embeddings:
         use += ", not for training" if self._transform and self.fit_for != "training" else ""
         return f"<Embeddings: {len(self):,} words × {self._batch.width}{method}{use}>"
 
+    @arguments.checked
     def write(
         self,
         path: Place,
@@ -119,20 +119,19 @@ class Embeddings:
         from debiasflow.io.formats.writing import write
         from debiasflow.store.outputs import vectors_path
 
-        format = None if format is None else arguments.text(format, "format")
-        restore = arguments.flag(restore_lengths, "restore_lengths") and not self._restored
-        with outside_failures():
-            notes = write(
-                Restored(self._batch, self._require_transform()) if restore else self._batch,
-                vectors_path(arguments.place(path, "path"), format),
-                format=format,
-                limit=None if limit is None else arguments.whole(limit, "limit"),
-                bad_tokens=bad_tokens,
-                provenance=self._provenance_if_unedited(),
-                restored=restore or self._restored,
-            )
+        restore = restore_lengths and not self._restored
+        notes = write(
+            self._batch,
+            vectors_path(str(path), format),
+            format=format,
+            limit=limit,
+            bad_tokens=bad_tokens,
+            change=self._require_transform().overrides.restore_lengths if restore else None,
+            provenance=self._provenance_if_unedited(),
+            restored=restore or self._restored,
+        )
         for message in notes.warnings():
-            warn(message, stacklevel=2)
+            warn(message, stacklevel=3)
 
     def matrix_for(
         self,
@@ -240,14 +239,10 @@ class Embeddings:
         made_by: Any = self._made_by
         return parse_attributes(made_by) if made_by and isinstance(made_by[0], tuple) else made_by
 
-    @property
-    def _lists(self) -> WordLists | None:
-        return self._attributes[0] if self._attributes else None
-
     def _provenance_if_unedited(self) -> dict[str, str] | None:
         """`vectors` can be written to, and an export must not then pass for the version."""
         if self._loaded and self._loaded[1] != zlib.crc32(self.vectors.data):
-            warn(f"The vectors were edited, so the file doesn't name {self._loaded[0].ref} as its origin.", 3)
+            warn(f"The vectors were edited, so the file doesn't name {self._loaded[0].ref} as its origin.", 4)
             return None
         return self._loaded[0].to_dict() if self._loaded else None
 

@@ -7,7 +7,6 @@ from debiasflow.core.cache import scratch_folder
 from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
 from debiasflow.io.formats.writing import WriteNotes, write
-from debiasflow.methods.lengths import Restored
 from debiasflow.store.content import vectors_sha256
 from debiasflow.store.parts import stored_transform
 from debiasflow.store.provenance import Provenance
@@ -24,9 +23,9 @@ def export(
     """`options` are those of `write`."""
     with version.reading():
         vectors = version.vectors()
-        restored = restore_lengths and Restored(vectors, stored_transform(version))
+        change = stored_transform(version).overrides.restore_lengths if restore_lengths else None
         provenance = provenance or Provenance.of(version).to_dict()
-        return write(restored or vectors, path, provenance=provenance, restored=restore_lengths, **options)
+        return write(vectors, path, change=change, provenance=provenance, restored=restore_lengths, **options)
 
 
 def described(written: WriteNotes) -> tuple[dict[str, Any], str]:

@@ -16,7 +16,7 @@ from debiasflow.store.version import Version
 def read_file(place: str, options: ReadOptions) -> Embeddings:
     batch, notes = read_all(*locate_source(place), options)
     for message in notes.warnings():
-        warn(message, stacklevel=3)
+        warn(message, stacklevel=4)
     return wrap(batch)
 
 
