@@ -1,6 +1,6 @@
 """Commands that list, convert and copy files."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option

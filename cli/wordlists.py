@@ -37,7 +37,9 @@ def wordlists(
     if suggest is not None:
         return _suggest(folder, attribute, suggest, count, limit, as_json)
     files = _copy_bundled(attribute, folder)
-    return show({"files": files}, as_json, f"Wrote {len(files)} lists. Edit them, then pass --wordlists {folder}")
+    return show(
+        {"files": files}, as_json, f"Wrote {len(files)} lists. Edit them, then pass --wordlists {folder}"
+    )
 
 
 def _copy_bundled(attribute: str, folder: Path) -> list[str]:

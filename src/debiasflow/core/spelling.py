@@ -96,7 +96,7 @@ def find_rows(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     forms = [form for cased in (words, pc.utf8_lower(words)) for form in _phrase_arrays(cased)]
     rows = _candidate_rows(tokens, pa.concat_arrays(forms))
     candidates = tokens.take(rows)
-    found = _first_found(forms, candidates)
+    found = first_found(forms, candidates)
     missing = np.flatnonzero(found < 0)
     found[missing] = _find_folded(candidates, words.take(missing))
     return np.append(rows, -1)[found]
@@ -142,12 +142,12 @@ def _find_folded(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     # In this order frau is preferred to Frau, and that to FRAU, whatever the order of the rows.
     rows = rows[pc.array_sort_indices(tokens.take(rows), order="descending").to_numpy()]
     for key in (_decomposed, caseless, _turkish_caseless):
-        at = _first_found([key(form) for form in forms], key(tokens.take(rows)))
+        at = first_found([key(form) for form in forms], key(tokens.take(rows)))
         found = np.where(found < 0, np.append(rows, -1)[at], found)
     return found
 
 
-def _first_found(choices: Sequence[pa.StringArray], tokens: pa.StringArray) -> Rows:
+def first_found(choices: Sequence[pa.StringArray], tokens: pa.StringArray) -> Rows:
     """For each position in the `choices`, the row of the first choice that is a token, or -1."""
     rows, size = pc.index_in(pa.concat_arrays(choices), value_set=tokens), len(choices[0])
     first = pc.coalesce(*(rows[at * size : (at + 1) * size] for at in range(len(choices))))

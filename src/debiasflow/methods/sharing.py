@@ -29,8 +29,7 @@ class SharedSets:
     def of(cls, sets: Iterable[Iterable[str]], width: int) -> "SharedSets":
         """Sets that have a word in common become one. None has a vector yet."""
         joined: dict[str, frozenset[str]] = {}
-        for words in sets:
-            spellings = _spellings(words)
+        for spellings in _spellings(sets):
             union = frozenset(spellings).union(*{joined[form] for form in spellings if form in joined})
             joined |= dict.fromkeys(union, union)
         return cls.unfitted(sorted(map(sorted, set(joined.values()))), width)
@@ -106,7 +105,8 @@ def usual_casings(rows: Batch) -> Batch:
     return rows.take(np.flatnonzero(is_usual))
 
 
-def _spellings(words: Iterable[str]) -> list[str]:
-    forms = [form for word in words for form in phrase_forms(word)]
-    folded: list[str] = caseless(pa.array(forms, pa.string())).to_pylist()
+def _spellings(sets: Iterable[Iterable[str]]) -> list[list[str]]:
+    forms = [[form for word in words for form in phrase_forms(word)] for words in sets]
+    lists = pa.array(forms, pa.list_(pa.string()))
+    folded: list[list[str]] = pa.ListArray.from_arrays(lists.offsets, caseless(lists.flatten())).to_pylist()
     return folded

@@ -12,6 +12,7 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Rows, Span, Table
 from debiasflow.core.corpus import WORD_CHARACTERS, Corpus, plain_spelling
 from debiasflow.core.parallel import thread_map
+from debiasflow.core.spelling import first_found
 
 # Split off even where the vocabulary has "she's", so that the word in front is always seen as itself.
 _CLITIC = rf"(?i)'(s|d|ll|m|re|ve)($|[^{WORD_CHARACTERS}])"
@@ -90,6 +91,4 @@ def _find_rows(words: pa.StringArray, vocabulary: pa.StringArray) -> Rows:
     distinct = encoded.dictionary
     forms = [distinct, pc.utf8_lower(distinct), pc.utf8_capitalize(distinct)]
     forms += [pc.binary_join_element_wise(form, ".", "") for form in forms]
-    rows = pc.index_in(pa.concat_arrays(forms), value_set=vocabulary)
-    choices = [rows[at * len(distinct) : (at + 1) * len(distinct)] for at in range(len(forms))]
-    return pc.coalesce(*choices).fill_null(-1).take(encoded.indices).to_numpy()
+    return first_found(forms, vocabulary)[encoded.indices.to_numpy()]

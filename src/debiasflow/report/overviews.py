@@ -131,15 +131,12 @@ def _after(metrics: Metrics, key: str, unmeasured: float) -> float:
 
 def _quoted(metrics: Metrics, keys: Sequence[str]) -> str:
     """A sentence for each of these figures that was measured."""
-    return "".join(
-        f" {figure.heading} {moved(change)}."
+    changes = [
+        (figure, Change(before=figure.read(metrics, "before"), after=figure.read(metrics, "after")))
         for figure in metrics.figures()
         if figure.plain_key in keys
-        and (
-            change := Change(before=figure.read(metrics, "before"), after=figure.read(metrics, "after"))
-        ).growth
-        is not None
-    )
+    ]
+    return "".join(f" {figure.heading} {moved(each)}." for figure, each in changes if each.growth is not None)
 
 
 def comparison_page(name: str, source: str, runs: Sequence[Metrics]) -> str:

@@ -3,7 +3,6 @@
 An output never replaces an input of its command, a file of another sort, or part of a store's record.
 """
 
-import os
 from pathlib import Path
 
 from debiasflow.core.arguments import Place

@@ -1,7 +1,6 @@
 """The commit protocol: write a run's folder whole, then create the next log entry if it is still free."""
 
 import getpass
-import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor

@@ -4,7 +4,6 @@ The signature is a line of the entry's own file, so the two are committed by one
 `summary`, which every reader of format 1 accepts with any keys.
 """
 
-import os
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime

@@ -42,10 +42,15 @@ class Verification:
 
 
 def verify(
-    store: Store, ref: str | None = None, expected_head: str | None = None, allowed_signers: Place | None = None
+    store: Store,
+    ref: str | None = None,
+    expected_head: str | None = None,
+    allowed_signers: Place | None = None,
 ) -> Verification:
     """The whole log, and the files of every run or of `ref` alone."""
-    expected = None if expected_head is None else _checked_digest(expected_head)
+    # A slip in copying must not be reported as tampering.
+    slip = "--expect takes a whole head digest: the 64 hexadecimal digits that verify prints."
+    expected = None if expected_head is None else typed_sha256(expected_head, slip)
     wanted = None if ref is None else Ref.parse(ref)
     # The folders are listed before the log is read, so a run that ends in between is already in the log.
     folders = [path.name for path in children(store.runs)]
@@ -105,13 +110,6 @@ def _has_lost_its_log(store: Store, folders: list[str], expected: str | None) ->
             return True
     # The log is read again, since the first commit may have come in between.
     return bool(store.committed_folders()) and not Log.read(store.log_folder).digests
-
-
-def _checked_digest(text: str) -> str:
-    """A slip in copying must not be reported as tampering."""
-    return typed_sha256(
-        text, "--expect takes a whole head digest: the 64 hexadecimal digits that verify prints."
-    )
 
 
 def _read_damaged_too(store: Store, expected: str | None) -> Log:

@@ -5,7 +5,6 @@ import re
 import struct
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -35,22 +34,16 @@ def write_glove(pieces: Iterable[Batch], shape: Shape, path: Path) -> None:
         file.writelines(blocks)
 
 
-def write_word2vec(pieces: Iterable[Batch], shape: Shape, path: Path) -> None:
+def write_word2vec(pieces: Iterable[Batch], shape: Shape, path: Path, binary: bool = False) -> None:
     with path.open("wb") as file:
         file.write(b"%d %d\n" % shape)
-        file.writelines(thread_map(_text_rows, pieces))
-
-
-def write_word2vec_binary(pieces: Iterable[Batch], shape: Shape, path: Path) -> None:
-    with path.open("wb") as file:
-        file.write(b"%d %d\n" % shape)
-        file.writelines(thread_map(_binary_rows, pieces))
+        file.writelines(thread_map(_binary_rows if binary else _text_rows, pieces))
 
 
 def write_npy(pieces: Iterable[Batch], shape: Shape, path: Path) -> None:
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
-        _write_values(pieces, file)
+        file.writelines(_values(piece).data for piece in pieces)
 
 
 def write_safetensors(pieces: Iterable[Batch], shape: Shape, path: Path, metadata: Metadata = None) -> None:
@@ -60,16 +53,11 @@ def write_safetensors(pieces: Iterable[Batch], shape: Shape, path: Path, metadat
     header += b" " * (-len(header) % 8)
     with path.open("wb") as file:
         file.write(struct.pack("<Q", len(header)) + header)
-        _write_values(pieces, file)
+        file.writelines(_values(piece).data for piece in pieces)
 
 
 def write_vocabulary(tokens: pa.StringArray, path: Path) -> None:
-    with path.open("wb") as file:
-        file.write(_joined(tokens, b"\n"))
-
-
-def _write_values(pieces: Iterable[Batch], file: IO[bytes]) -> None:
-    file.writelines(_values(piece).data for piece in pieces)
+    path.write_bytes(_joined(tokens, b"\n"))
 
 
 def _values(batch: Batch) -> np.ndarray:

@@ -65,6 +65,5 @@ def take_notes(
     repeats = tokens.take(np.flatnonzero(~keep))
     examples = repeats.unique()[:_EXAMPLES].to_pylist()
     rows, zeros = int(keep.sum()), int((zero & keep).sum())
-    return ReadNotes(
-        format, rows, width, len(repeats), examples, zeros, omitted.tokens, omitted.columns
-    ), keep
+    notes = ReadNotes(format, rows, width, len(repeats), examples, zeros, omitted.tokens, omitted.columns)
+    return notes, keep

@@ -10,8 +10,6 @@ from debiasflow.io.formats.notes import Mask, ReadNotes, take_notes, zero_rows
 from debiasflow.io.formats.options import DEFAULT_OPTIONS, ReadOptions
 from debiasflow.io.formats.streaming import open_stream
 
-__all__ = ["ReadNotes", "read_all"]
-
 _FIRST_VALUES = 1 << 23
 
 

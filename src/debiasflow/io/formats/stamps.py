@@ -42,10 +42,8 @@ def read_stamp(path: Path) -> tuple[Stamp, str | None] | None:
         text, at_end = inside
         stamp = _parsed(text, path)
         return stamp, _unsealed_sha256(path, _offset_of(stamp.get("file_sha256", BLANK), path, at_end))
-    if sidecar(path).is_file():
-        return _parsed(read_small(sidecar(path)), sidecar(path)), file_sha256(
-            path
-        ) if path.is_file() else None
+    if (beside := sidecar(path)).is_file():
+        return _parsed(read_small(beside), beside), file_sha256(path) if path.is_file() else None
     return None
 
 

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
@@ -26,25 +26,21 @@ from debiasflow.io.formats.tokens import as_utf8
 from debiasflow.io.formats.word2vec_binary import read_word2vec_binary
 
 
+@dataclass
 class Stream:
     """`batches` yields at least one batch and no empty one, or raises InputError.
 
     `omitted` is complete once they have all been read.
     """
 
-    def __init__(
-        self,
-        format: str,
-        name: str,
-        batches: Iterator[Batch],
-        omitted: Omissions | None = None,
-        plain_text: Layout | None = None,
-    ) -> None:
-        self.format = format
-        self.omitted = omitted or Omissions()
-        self.batches = _without_skipped(batches, self.omitted, name)
-        # Set for uncompressed text, which can also be read by byte ranges.
-        self.plain_text = plain_text
+    format: str
+    name: str
+    batches: Iterator[Batch]
+    omitted: Omissions = field(default_factory=Omissions)
+    plain_text: Layout | None = None  # set for uncompressed text, which can also be read by byte ranges
+
+    def __post_init__(self) -> None:
+        self.batches = _without_skipped(self.batches, self.omitted, self.name)
 
 
 @contextmanager

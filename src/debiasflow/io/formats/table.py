@@ -16,15 +16,7 @@ from debiasflow.core.batch import Batch
 from debiasflow.core.spelling import flags
 from debiasflow.io.formats.column_names import NUMBER
 from debiasflow.io.formats.containers import Source
-from debiasflow.io.formats.faults import (
-    CUT_SHORT,
-    LINE_TOO_LONG,
-    RowFault,
-    check_finite,
-    check_row_count,
-    counted,
-    shown,
-)
+from debiasflow.io.formats.faults import CUT_SHORT, LINE_TOO_LONG, RowFault, check_finite, counted, shown
 from debiasflow.io.formats.limits import MAX_ROW_BYTES
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.formats.table_layout import TableLayout, block_records, doubled_quotes
@@ -39,14 +31,8 @@ _OPEN_QUOTE = (
 
 def read_table(source: Source, layout: TableLayout) -> Iterator[Batch]:
     parse = partial(_parse_block, layout=layout, options=source.options)
-    parser, rows = LineParser(parse, layout.skipped_lines, partial(_last_row_end, layout=layout)), 0
-    try:
-        for batch in parser.batches(source.chunks_from(layout.skipped_bytes)):
-            rows += len(batch)
-            yield batch
-    except RowFault as fault:
-        raise fault.error(source.name, "line") from None
-    check_row_count(rows, None, source.name)
+    parser = LineParser(parse, layout.skipped_lines, partial(_last_row_end, layout=layout))
+    return parser.read(source, layout.skipped_bytes)
 
 
 def _last_row_end(chunk: bytes, layout: TableLayout) -> int:

@@ -1,6 +1,7 @@
 """GloVe text, and word2vec text or fastText .vec, which add a header."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -21,21 +22,16 @@ def _last_line_end(chunk: bytes) -> int:
     return chunk.rfind(b"\n") + 1
 
 
+@dataclass
 class LineParser:
     """Turns consecutive chunks of text into batches, counting the lines.
 
     `parse` gives a block's rows and its number of lines. `row_end` says where a chunk's last whole row ends.
     """
 
-    def __init__(
-        self,
-        parse: Callable[[bytes], tuple[Batch, int]],
-        lines: int = 0,
-        row_end: Callable[[bytes], int] = _last_line_end,
-    ) -> None:
-        self.parse = parse
-        self.lines = lines
-        self.row_end = row_end
+    parse: Callable[[bytes], tuple[Batch, int]]
+    lines: int = 0
+    row_end: Callable[[bytes], int] = _last_line_end
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[Batch]:
         try:
@@ -46,17 +42,21 @@ class LineParser:
         except RowFault as fault:
             raise fault.after(self.lines) from None
 
+    def read(self, source: Source, offset: int, promised_rows: int | None = None) -> Iterator[Batch]:
+        """The rest of a file, with each fault as an `InputError` that names its line."""
+        rows, last_token = 0, None
+        try:
+            for batch in self.batches(source.chunks_from(offset)):
+                rows, last_token = rows + len(batch), batch.tokens[-1].as_py()
+                yield batch
+        except RowFault as fault:
+            raise fault.error(source.name, "line") from None
+        check_row_count(rows, promised_rows, source.name, last_token)
+
 
 def read_text(source: Source, layout: Layout) -> Iterator[Batch]:
     parser = LineParser(partial(parse_block, layout=layout, options=source.options), layout.skipped_lines)
-    rows, last_token = 0, None
-    try:
-        for batch in parser.batches(source.chunks_from(layout.skipped_bytes)):
-            rows, last_token = rows + len(batch), batch.tokens[-1].as_py()
-            yield batch
-    except RowFault as fault:
-        raise fault.error(source.name, "line") from None
-    check_row_count(rows, layout.promised_rows, source.name, last_token)
+    return parser.read(source, layout.skipped_bytes, layout.promised_rows)
 
 
 def range_chunks(path: Path, start: int, stop: int, body_start: int) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -43,7 +44,7 @@ FORMATS = {
     "parquet": Format(".parquet", encoders.write_own_parquet, metadata_in="footer"),
     "glove": Format(".txt", encoders.write_glove, GLOVE_TOKENS),
     "word2vec": Format(".vec", encoders.write_word2vec, WORD2VEC_TOKENS),
-    "word2vec-binary": Format(".bin", encoders.write_word2vec_binary, WORD2VEC_TOKENS),
+    "word2vec-binary": Format(".bin", partial(encoders.write_word2vec, binary=True), WORD2VEC_TOKENS),
     "npy": Format(".npy", encoders.write_npy, VOCABULARY_TOKENS, vocabulary_file=True),
     "safetensors": Format(
         ".safetensors",

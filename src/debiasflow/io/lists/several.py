@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import fold
 from debiasflow.io.lists.loading import ListFiles, parse_lists, read_lists
 from debiasflow.io.lists.types import WordLists, WordSet
 
-Choice = str | os.PathLike[str]
 
-
-def read_attributes(choices: Choice | Sequence[Choice] | None) -> tuple[ListFiles, ...]:
+def read_attributes(choices: Place | Sequence[Place] | None) -> tuple[ListFiles, ...]:
     """One folder or bundled name, or several. None means gender."""
     several = [choices] if choices is None or isinstance(choices, str | os.PathLike) else choices
     return tuple(map(read_lists, several))
@@ -51,7 +50,7 @@ def parse_attributes(files: Sequence[ListFiles]) -> tuple[WordLists, ...]:
 
 def _beside_specific(lists: WordLists, everyone: Sequence[WordLists]) -> list[str]:
     """Words that another attribute equalizes with one of ours. To stay equal, they keep our direction."""
-    specific = set(map(fold, [*lists.specific, *(word for each in lists.equalize for word in each.words)]))
+    specific = set(map(fold, lists.group_words))
     sets = [each.words for other in everyone if other is not lists for each in other.equalize]
     touched = [words for words in sets if not specific.isdisjoint(map(fold, words))]
     return [word for words in touched for word in words if fold(word) not in specific]

@@ -57,6 +57,11 @@ class WordLists:
     training_files: dict[str, bytes]
     format: int = 2  # 1 for lists that the first release stored; see `stored`
 
+    @property
+    def group_words(self) -> list[str]:
+        """The words that belong to a group by definition, and so are not neutralized."""
+        return self.specific + [word for each in self.equalize for word in each.words]
+
     def files_for(self, for_training: bool) -> dict[str, bytes]:
         """The files that are a version's inputs, given whether its method is for training."""
         return self.files | self.training_files if for_training else self.files

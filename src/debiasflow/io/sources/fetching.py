@@ -52,7 +52,7 @@ def fetch(
     return Source(path, member, digest, f"{path}#{member}" if member else str(path), None, pin is not None)
 
 
-def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, str | None]:
+def locate_source(spec: str) -> tuple[Path, str | None]:
     """The path and zip member to read. Unlike `fetch`, this doesn't hash a local or S3 file."""
     if is_hub(spec):
         raise InputError(
@@ -61,7 +61,7 @@ def locate_source(spec: str, progress: Progress = no_progress) -> tuple[Path, st
         )
     if not mirrors_of(spec):
         return require_path(spec)
-    source = fetch(spec, progress=progress)
+    source = fetch(spec)
     return source.path, source.member
 
 

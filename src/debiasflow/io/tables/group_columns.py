@@ -24,18 +24,15 @@ _SAMPLE_ROWS = 5_000
 def likely_group_columns(table: UserTable, used: Collection[str]) -> list[str]:
     """By a word in the column's name, as in authorGender; failing that, by its first values."""
     others = [name for name in table.header if name not in used and table.header.count(name) == 1]
-    named = [
-        name
-        for name in others
-        if any(
-            map(
-                _GROUP_NAME.fullmatch, re.split(r"[\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
-            )
-        )
-    ]
+    named = [name for name in others if _names_groups(name)]
     if named or not others or not (block := next(table.batches(others, _SAMPLE_ROWS), None)):
         return named
     return [name for name in others if _holds_groups(block.cells[name])]
+
+
+def _names_groups(name: str) -> bool:
+    words = re.split(r"[\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return any(map(_GROUP_NAME.fullmatch, words))
 
 
 def _holds_groups(column: pa.ChunkedArray) -> bool:

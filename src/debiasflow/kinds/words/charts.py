@@ -50,16 +50,14 @@ def lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
     ]
 
 
-def targets(
-    ranked: list[Lean], ends: tuple[str, str], what: str = "Projection", title: str = ""
-) -> Chart | None:
+def targets(ranked: list[Lean], ends: tuple[str, str]) -> Chart | None:
     if not ranked:
         return None
     shown = (
         ranked if len(ranked) <= 2 * _WORDS_PER_SIDE else ranked[:_WORDS_PER_SIDE] + ranked[-_WORDS_PER_SIDE:]
     )
     moves = "; ".join(f"{each.word} {number(each.before, 2)} to {number(each.after, 2)}" for each in shown)
-    chart = Chart(f"{what} before and after, positive for {ends[0]}: {moves}.")
+    chart = Chart(f"Projection before and after, positive for {ends[0]}: {moves}.")
     with canvas(chart, rows_height(len(shown))) as axes:
         values = {stage: [each.at(stage) for each in shown] for stage in STYLES}
         axes.axvline(0, color=GREY, linewidth=0.8)
@@ -68,7 +66,7 @@ def targets(
             axes.plot(values[stage], range(len(shown)), **style)
         name_rows(axes, [each.word for each in shown])
         show_values(axes, [_move(each.before, each.after) for each in shown])
-        axes.set_xlabel(title or _axis_title(ends))
+        axes.set_xlabel(_axis_title(ends))
         legend_above(axes)
     return chart
 

@@ -25,14 +25,11 @@ from debiasflow.methods.transform import Transform
 
 def kept_words(tokens: pa.StringArray, lists: WordLists) -> tuple[str, ...]:
     """A lower-case entry stands for its every casing. Spellings the source lacks stay, for new vectors."""
-    words = lists.specific + [word for word_set in lists.equalize for word in word_set.words]
+    words = lists.group_words
     casings = {casing(word) for word in words if word == word.lower() for casing in CASINGS}
     present = tokens.take(np.array(list(find(tokens, words).values()), dtype=np.int64))
-    return tuple(
-        sorted(
-            {form for word in casings.union(words) for form in phrase_forms(word)}.union(present.to_pylist())
-        )
-    )
+    forms = {form for word in casings.union(words) for form in phrase_forms(word)}
+    return tuple(sorted(forms.union(present.to_pylist())))
 
 
 @dataclass(frozen=True)
@@ -104,10 +101,8 @@ def _mirrored(source: Table, lists: WordLists, own: Part, parts: Sequence[Part])
     ]
     size, units = len(lists.attribute.groups), without_others(keeping, members, np.float64)
     for index, ordered in enumerate(sets.values()):
-        one, vectors = (
-            members.read(index * size, (index + 1) * size),
-            units[index * size : (index + 1) * size],
-        )
+        start, stop = index * size, (index + 1) * size
+        one, vectors = members.read(start, stop), units[start:stop]
         if not (norms := lengths(one.vectors)).all():
             continue
         has_sides = ordered and size == 2

@@ -21,17 +21,15 @@ def chosen_attributes(wordlists: Places | None) -> tuple[WordLists, ...]:
         )
 
 
-def chosen_lists(wordlists: Places | None) -> WordLists:
+def lists_for(embeddings: Embeddings, wordlists: Places | None) -> WordLists:
+    """The caller's lists; else the first that debiased the embeddings; else the bundled ones."""
+    batch_of(embeddings)
+    if wordlists is None and embeddings._attributes:
+        return embeddings._attributes[0]
     first, *others = chosen_attributes(wordlists)
     if others:
         raise InputError("A question is about one attribute. Ask it once for each set of word lists.")
     return first
-
-
-def lists_for(embeddings: Embeddings, wordlists: Places | None) -> WordLists:
-    """The caller's lists; else the first that debiased the embeddings; else the bundled ones."""
-    batch_of(embeddings)
-    return embeddings._lists if wordlists is None and embeddings._lists else chosen_lists(wordlists)
 
 
 def lists_and_basis(embeddings: Embeddings, wordlists: Places | None) -> tuple[WordLists, Matrix]:
@@ -73,5 +71,5 @@ def reported_basis(subspace: Subspace) -> Matrix:
 
 def neutral_among(words: list[str], lists: WordLists) -> list[str]:
     """Those that belong to no group by definition, as actress does."""
-    specific = {*map(fold, lists.specific), *(fold(word) for each in lists.equalize for word in each.words)}
+    specific = set(map(fold, lists.group_words))
     return [word for word in dict.fromkeys(words) if fold(word) not in specific]
