@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -26,6 +27,12 @@ class Fitted:
 @pytest.fixture(scope="session")
 def fit():
     return Fitted
+
+
+@pytest.fixture(scope="session")
+def fit_once(excerpt, gender):
+    """A method's fit on the excerpt. Tests share it, so they must not change it."""
+    return cache(lambda method, **options: Fitted(method, excerpt, gender, options=options))
 
 
 @pytest.fixture(scope="session")

@@ -227,8 +227,8 @@ def test_only_methods_for_training_depend_on_the_bundled_training_lists(gender):
         ("left as it was", 1, ["counterparts_identical", "directions_removed", "names_balanced"]),
     ],
 )
-def test_each_guarantee_fails_on_its_own_damage(damage, share_names, broken, fit, excerpt, gender, tmp_path):
-    fitted = fit("blind", excerpt, gender, options={"share_names": share_names})
+def test_each_guarantee_fails_on_its_own_damage(damage, share_names, broken, fit_once, excerpt, tmp_path):
+    fitted = fit_once("blind", share_names=share_names)
     vectors = fitted.result.vectors.copy()
     she, mary, nurse = require(excerpt.tokens, ["she", "mary", "nurse"])
     if damage == "one bit":

@@ -44,10 +44,10 @@ def test_names_that_were_not_listed_lean_little(fit, glove, gender):
     assert abs(effect_sizes(result, gender, held_out).mean()) < 0.2
 
 
-def test_only_words_that_are_like_names_lose_the_names_direction(fit, excerpt, gender):
-    fitted = fit("blind", excerpt, gender)
+def test_only_words_that_are_like_names_lose_the_names_direction(fit_once, excerpt):
+    fitted = fit_once("blind")
     rows = require(excerpt.tokens, ["economy", "water", "smith", "jones"])
-    hard = fit("hard", excerpt, gender).result.vectors[rows]
+    hard = fit_once("hard").result.vectors[rows]
     blind = fitted.result.vectors[rows]
     assert_allclose(blind[:2], hard[:2], atol=1e-6)
     before, after = (np.abs(vectors[2:] @ fitted.eraser.between[0]) for vectors in (hard, blind))

@@ -65,8 +65,8 @@ def test_learns_from_all_tokens_when_none_is_alphabetic(fit, turning, gender):
     assert_allclose(other.result.vectors[neutral], plain.result.vectors[neutral], atol=0.05)
 
 
-def test_hides_from_the_probe_what_hard_leaves_in_the_excerpt(fit, excerpt, gender):
-    assert scores(fit("deep", excerpt, gender))[0] < 0.56 < 0.7 < scores(fit("hard", excerpt, gender))[0]
+def test_hides_from_the_probe_what_hard_leaves_in_the_excerpt(fit_once):
+    assert scores(fit_once("deep"))[0] < 0.56 < 0.7 < scores(fit_once("hard"))[0]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -86,5 +86,5 @@ def test_rare_words_keep_their_similarities(fit, glove, gender):
     assert new.mean() == pytest.approx(old.mean(), abs=0.02)
 
 
-def test_a_non_linear_probe_still_succeeds(fit, excerpt, gender):
-    assert scores(fit("deep", excerpt, gender), probe=rbf_probe)[0] > 0.8
+def test_a_non_linear_probe_still_succeeds(fit_once):
+    assert scores(fit_once("deep"), probe=rbf_probe)[0] > 0.8

@@ -39,6 +39,7 @@ def test_it_is_the_papers_formula_when_rows_are_many():
     np.testing.assert_allclose(leace(x, z).matrix, expected.T, atol=2e-3)
 
 
+@pytest.mark.slow  # it imports PyTorch
 @pytest.mark.parametrize("rows", [30, 1_000])
 def test_it_agrees_with_concept_erasure(rows):
     theirs, torch = pytest.importorskip("concept_erasure"), pytest.importorskip("torch")

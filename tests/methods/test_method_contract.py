@@ -27,9 +27,9 @@ def name(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
-def fitted(name, fit, excerpt, gender):
-    return fit(name, excerpt, gender)
+@pytest.fixture
+def fitted(name, fit_once):
+    return fit_once(name)
 
 
 def broken_guarantees(fitted, result):
@@ -105,8 +105,8 @@ def test_fits_despite_zero_rows_and_identical_pair_members(name, fit, excerpt, g
 
 
 @pytest.mark.parametrize("flaw", ["no projection", "all alike", "dead columns"])
-def test_fits_degenerate_vocabularies(name, flaw, fit, excerpt, gender):
-    hard = fit("hard", excerpt, gender)
+def test_fits_degenerate_vocabularies(name, flaw, fit, fit_once, excerpt, gender):
+    hard = fit_once("hard")
     vectors = hard.result.vectors.copy()
     if flaw == "all alike":
         vectors[hard.training.neutral] = vectors[0]
@@ -125,8 +125,8 @@ def test_guarantees_hold_and_bias_falls(name, fitted, excerpt):
 
 @pytest.mark.parametrize("damage", ["left as it was", "half skipped, half misplaced", "not a number"])
 @pytest.mark.parametrize("method", GUARANTEED)
-def test_a_damaged_result_breaks_the_guarantees(method, damage, fit, excerpt, gender):
-    fitted = fit(method, excerpt, gender)
+def test_a_damaged_result_breaks_the_guarantees(method, damage, fit_once, excerpt):
+    fitted = fit_once(method)
     vectors, half = fitted.result.vectors.copy(), len(excerpt) // 2
     if damage == "left as it was":
         vectors = unit(excerpt.vectors)
@@ -140,9 +140,9 @@ def test_a_damaged_result_breaks_the_guarantees(method, damage, fit, excerpt, ge
 
 
 @pytest.mark.parametrize("data", ["excerpt", "glove", "word2vec"])
-def test_the_defaults_keep_the_vectors_useful(name, data, fit, gender, request):
+def test_the_defaults_keep_the_vectors_useful(name, data, fit, fit_once, gender, request):
     source = request.getfixturevalue(data)
-    fitted = fit(name, source, gender)
+    fitted = fit_once(name) if data == "excerpt" else fit(name, source, gender)
     assert broken_guarantees(fitted, fitted.result) == []
     assert direct_bias(fitted, fitted.result) < direct_bias(fitted, source)
     assert neighbour_overlap(unit(source.vectors), fitted.result.vectors, 0) >= 0.8

@@ -51,8 +51,8 @@ def test_a_larger_lambda_leaves_less_projection(fit, excerpt, gender):
     assert remaining == sorted(remaining, reverse=True)
 
 
-def test_double_hard_removes_the_subspace_and_one_principal_component(fit, excerpt, gender):
-    fitted = fit("double-hard", excerpt, gender)
+def test_double_hard_removes_the_subspace_and_one_principal_component(fit_once):
+    fitted = fit_once("double-hard")
     components = PCA(20, svd_solver="full").fit(neutral_words(fitted)).components_
     reach = np.abs(fitted.result.vectors[fitted.training.neutral] @ components.T).max(axis=0)
     assert (reach < 1e-3).sum() == 1
@@ -102,8 +102,8 @@ def test_leace_is_the_papers_whitened_projection(attribute, fit, excerpt, reques
     assert_allclose(fitted.eraser(words), expected, atol=1e-5)
 
 
-def test_a_linear_probe_succeeds_before_leace_and_fails_after(fit, excerpt, gender):
-    fitted = fit("leace", excerpt, gender)
+def test_a_linear_probe_succeeds_before_leace_and_fails_after(fit_once, excerpt):
+    fitted = fit_once("leace")
     words = probe_words(fitted)
     assert linear_probe(unit(excerpt.vectors[words.rows]), words) > 0.99
     assert linear_probe(fitted.result.vectors[words.rows], words) < 0.56
@@ -119,7 +119,7 @@ def test_leace_learns_from_the_rows_it_is_given(fit, excerpt, gender):
     )
 
 
-def test_hard_is_the_papers_neutralization(fit, excerpt, gender):
-    fitted = fit("hard", excerpt, gender)
+def test_hard_is_the_papers_neutralization(fit_once):
+    fitted = fit_once("hard")
     rest = neutralize(neutral_words(fitted), fitted.training.basis)
     assert_allclose(fitted.result.vectors[fitted.training.neutral], rest / lengths(rest)[:, None], atol=1e-6)

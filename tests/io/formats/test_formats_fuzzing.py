@@ -16,7 +16,6 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.formats.writing import write
 
-ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 80))
 INSERTS = [
     b" ",
     b"\n",
@@ -49,7 +48,7 @@ def damaged(content, rng):
 @pytest.mark.parametrize(
     "kind", ["txt", "vec", "bin", "parquet", "gz", "zip", "csv", "tsv", "bz2", "xz", "zstd"]
 )
-def test_only_our_errors_come_out(tmp_path, kind):
+def test_only_our_errors_come_out(tmp_path, kind, examples):
     sound = Batch(pa.array(["the", "é", "7", "."]), np.linspace(-1, 1, 12, dtype=np.float32).reshape(4, 3))
     path = tmp_path / f"v.{kind}"
     write(sound, path, format="glove" if kind not in ("vec", "bin", "parquet") else None)
@@ -67,7 +66,8 @@ def test_only_our_errors_come_out(tmp_path, kind):
             archive.writestr(zipfile.ZipInfo("é.txt"), content, zipfile.ZIP_DEFLATED)
         content = path.read_bytes()
     rng, refused = random.Random(0), 0
-    for _ in range(ROUNDS):
+    rounds = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", examples(300, quick=80)))
+    for _ in range(rounds):
         path.write_bytes(damaged(content, rng))
         try:
             batch, notes = read_all(path)
@@ -77,4 +77,4 @@ def test_only_our_errors_come_out(tmp_path, kind):
         else:
             assert np.isfinite(batch.vectors).all()
             assert batch.vectors.shape == (len(set(batch.tokens.to_pylist())), notes.width)
-    assert 0 < refused < ROUNDS
+    assert 0 < refused < rounds

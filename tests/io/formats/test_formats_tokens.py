@@ -43,11 +43,11 @@ def save(path, tokens, kind):
 @pytest.mark.parametrize(
     "phrase", ["vitamin c", "a bc", "new age", "los angeles", "new york city", "é é", "a "]
 )
-def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
-    for row in range(3):
+def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase, examples):
+    for row, seed in examples(np.ndindex(3, 3), quick=[(0, 0), (1, 1), (2, 2)]):
         tokens = [b"she", b"he", b"nurse"]
         tokens[row] = phrase.encode()
-        (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, row), end))
+        (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, seed), end))
         with pytest.raises(InputError, match=f"row {row + 1}: the token '{phrase}' has a space"):
             read_all(tmp_path / "v", None, ReadOptions("latin-1", skip_bad_tokens=True))
 

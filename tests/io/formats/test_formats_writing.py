@@ -66,30 +66,39 @@ def target(request, tmp_path_factory):
     return tmp_path_factory.mktemp("export") / f"v{request.param}"
 
 
-@given(arrays(np.float32, (4, 5), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
-@settings(max_examples=10)
-def test_values_survive_to_the_bit(target, vectors):
-    write(Batch(pa.array(list("abcd")), vectors), target)
-    assert read_back(target)[1].tobytes() == vectors.tobytes()
+def test_values_survive_to_the_bit(target, examples):
+    @given(arrays(np.float32, (4, 5), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
+    @settings(max_examples=examples(25, quick=10))
+    def check(vectors):
+        write(Batch(pa.array(list("abcd")), vectors), target)
+        assert read_back(target)[1].tobytes() == vectors.tobytes()
+
+    check()
 
 
-@given(
-    st.lists(odd_tokens, min_size=1, max_size=5, unique=True), st.sampled_from(["error", "replace", "skip"])
-)
-@settings(max_examples=30)
-def test_odd_tokens_survive_or_are_accounted_for(target, tokens, setting):
-    batch = batch_of(*tokens)
-    try:
-        notes = write(batch, target, bad_tokens=setting)
-    except InputError as error:
-        refusal = {"error": "can't hold", "replace": "another row has", "skip": "no row to write"}[setting]
-        assert refusal in str(error) and target.suffix != ".parquet"
-        return
-    words, vectors = read_back(target)
-    rows = [tokens.index(word) for word in words] if setting == "skip" else list(range(len(tokens)))
-    assert np.array_equal(vectors, batch.vectors[rows]) and rows == sorted(rows)
-    assert (notes.rows, notes.skipped) == (len(set(words)), len(tokens) - len(words))
-    assert notes.replaced == sum(word != tokens[row] for word, row in zip(words, rows, strict=True))
+def test_odd_tokens_survive_or_are_accounted_for(target, examples):
+    @given(
+        st.lists(odd_tokens, min_size=1, max_size=5, unique=True),
+        st.sampled_from(["error", "replace", "skip"]),
+    )
+    @settings(max_examples=examples(100, quick=30))
+    def check(tokens, setting):
+        batch = batch_of(*tokens)
+        try:
+            notes = write(batch, target, bad_tokens=setting)
+        except InputError as error:
+            refusal = {"error": "can't hold", "replace": "another row has", "skip": "no row to write"}[
+                setting
+            ]
+            assert refusal in str(error) and target.suffix != ".parquet"
+            return
+        words, vectors = read_back(target)
+        rows = [tokens.index(word) for word in words] if setting == "skip" else list(range(len(tokens)))
+        assert np.array_equal(vectors, batch.vectors[rows]) and rows == sorted(rows)
+        assert (notes.rows, notes.skipped) == (len(set(words)), len(tokens) - len(words))
+        assert notes.replaced == sum(word != tokens[row] for word, row in zip(words, rows, strict=True))
+
+    check()
 
 
 def test_streams_the_first_words_of_a_file(target, tmp_path, monkeypatch):
