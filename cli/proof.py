@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import debiasflow
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
 from debiasflow.store.names import DEFAULT_STORE
@@ -23,12 +24,11 @@ def identify(
     as_json: options.Json = False,
 ) -> None:
     """Which version a file came from, and whether it is unchanged. Exits 1 if it was changed."""
-    from debiasflow.api.store import identify as identified
     from debiasflow.core.files import locate
     from debiasflow.store.fitness import fitness
     from debiasflow.store.identifying import CHANGED_MODEL, holds_model
 
-    found = identified(file, store)
+    found = debiasflow.identify(file, store)
     if as_json:
         show_json(asdict(found))
     else:
@@ -57,10 +57,9 @@ def evidence(
     as_json: options.Json = False,
 ) -> None:
     """Pack a version's record for a third party, who can check it without debiasflow."""
-    from debiasflow.api.store import Store
     from debiasflow.store.fitness import fitness
 
-    written = Store(store).evidence(ref, out, export=export)
+    written = debiasflow.Store(store).evidence(ref, out, export=export)
     if as_json:
         return show_json(written)
     say(f"Wrote the evidence for {written['ref']} to {out}. Its README.txt says how to check it.")

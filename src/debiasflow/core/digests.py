@@ -41,7 +41,7 @@ def typed_sha256(text: str, refusal: str) -> str:
 def describe_files(folder: Path, item: str = "") -> dict[str, dict[str, Any]]:
     """The digest and size of each file in `folder`, or in its `item`, by path from the folder."""
     files = files_under(folder / item if item else folder)
-    return dict(thread_map(lambda file: (name_in(folder, file), _describe(file)), files))
+    return describe_named(folder, [name_in(folder, file) for file in files])
 
 
 def describe_named(folder: Path, names: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -52,15 +52,11 @@ def describe_named(folder: Path, names: Iterable[str]) -> dict[str, dict[str, An
         if name.startswith("/") or ".." in name.split("/") or (is_local(file) and not file.is_file()):
             return {}
         try:
-            return {name: _describe(file)}
+            return {name: {"sha256": file_sha256(file), "bytes": file.stat().st_size}}
         except FileNotFoundError:
             return {}
 
     return {name: file for found in thread_map(describe, names) for name, file in found.items()}
-
-
-def _describe(file: Path) -> dict[str, Any]:
-    return {"sha256": file_sha256(file), "bytes": file.stat().st_size}
 
 
 def names_under(folder: Path, item: str = "") -> set[str]:

@@ -116,11 +116,8 @@ class Measurement:
                 zip(plans, training.attributes, overrides.parts, strict=True)
             ):
                 if plan is not sample.plan:
-                    before, after = (
-                        unit(self.source.take(plan.rows).vectors),
-                        self.result.take(plan.rows).vectors,
-                    )
-                    sample = Sample(plan, {"before": before, "after": after})
+                    before = unit(self.source.take(plan.rows).vectors)
+                    sample = Sample(plan, {"before": before, "after": self.result.take(plan.rows).vectors})
                 bias = aside.submit(sampled.bias_figures, sample, lists, part.basis, histograms[at], seed)
                 own = metrics.attributes[at].adding(
                     integrity=_equality(sample, overrides.sets_by_part()[at], part.basis),

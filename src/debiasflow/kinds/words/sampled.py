@@ -32,10 +32,8 @@ def bias_figures(
     sample: Sample, lists: WordLists, basis: Matrix, histograms: Rows, seed: int
 ) -> results.Bias:
     plan, vectors = sample.plan, staged(sample.listed)
-    neutral_targets, neutral = (
-        sample.neutral(lists.targets),
-        set(sample.neutral([*lists.occupations, *also_shown(lists)])),
-    )
+    neutral_targets = sample.neutral(lists.targets)
+    neutral = set(sample.neutral([*lists.occupations, *also_shown(lists)]))
     others = sorted({*lists.targets, *lists.occupations, *also_shown(lists)} - {*neutral_targets})
 
     def direct(words: list[str]) -> results.Counted:

@@ -50,10 +50,8 @@ def vocabulary_matrix(
         stand_ins = batch.vectors.mean(axis=0, dtype=np.float64, keepdims=True)
         length = lengths(stand_ins)
         if unknown == "random":
-            stand_ins, length = (
-                _noise(keys[is_missing].tolist(), batch.width, seed),
-                lengths(batch.vectors).mean(),
-            )
+            stand_ins = _noise(keys[is_missing].tolist(), batch.width, seed)
+            length = lengths(batch.vectors).mean()
         if transform:  # or an unknown word would lean by chance
             stand_ins = neutralize(stand_ins, transform.basis)
         matrix[is_missing] = unit(stand_ins) * length
