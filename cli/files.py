@@ -12,6 +12,13 @@ from debiasflow.store.names import DEFAULT_STORE
 app = typer.Typer()
 _ENDINGS = "Ends in .parquet, .txt, .vec, .bin, .npy or .safetensors."
 _FORMATS = "Instead of the extension: parquet, glove, word2vec, word2vec-binary, npy, safetensors"
+_NOTES = (
+    "A .npy or .safetensors file holds the matrix, and NAME.vocab.txt beside it the words. If an export "
+    "over such a pair is interrupted, run it again. Parquet holds any token. The other formats can't hold a"
+    " line break, word2vec's can't hold a space, and GloVe text can't hold a tab or a number after a space."
+    " For such a token, --bad-tokens replace writes _ for each space or control character, and skip leaves "
+    "the row out."
+)
 Out = Annotated[str, Argument(metavar="OUT", help=_ENDINGS)]
 Format = Annotated[str | None, Option(help=f"{_FORMATS}.")]
 Limit = Annotated[int | None, Option(min=1, metavar="N", help="Only the first N words.")]
@@ -20,7 +27,7 @@ BadTokens = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog=_NOTES)
 def convert(
     source: Annotated[str, Argument(metavar="IN", help="A catalogue name, path or URL.")],
     out: Out,
@@ -51,7 +58,7 @@ def convert(
     show(record, as_json, sentence)
 
 
-@app.command()
+@app.command(epilog=_NOTES)
 def export(
     ref: options.Ref,
     out: Annotated[str, Argument(metavar="OUT", help=f"{_ENDINGS} For a model, a new folder.")],

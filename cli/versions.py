@@ -68,7 +68,11 @@ def history(
     store: options.Store = DEFAULT_STORE,
     as_json: options.Json = False,
 ) -> None:
-    """Published versions, with their figures, aliases and source."""
+    """Published versions, with their figures, aliases and source.
+
+    --json and --csv give every key figure. With several attributes, a plain key holds the worst one's value.
+    The page of --html has relative links to the reports, so move it with the store.
+    """
     # These are the rows of `Store.history`, without the wait for pandas.
     from debiasflow.store import repository
     from debiasflow.store.history import history as read_history
@@ -224,7 +228,11 @@ def promote(
     store: options.OptionalStore = None,
     as_json: options.Json = False,
 ) -> None:
-    """Point an alias at a version."""
+    """Point an alias at a version.
+
+    Names and aliases have up to 100 letters, digits, dots, hyphens and underscores. An alias can't be a
+    number or `latest`, and never moves to a damaged or pruned version.
+    """
     _show_move(_store(store, sign_key, config, ref).promote(ref, alias, reason=reason, by=by), as_json)
 
 
@@ -294,7 +302,12 @@ def reproduce(
     store: options.Store = DEFAULT_STORE,
     as_json: options.Json = False,
 ) -> None:
-    """Rebuild a version from its manifest, and compare the vectors."""
+    """Rebuild a version from its manifest, and compare the vectors.
+
+    It publishes nothing, and exits 1 if the result differs. On the same machine and packages it is identical.
+    The store doesn't hold the source, so keep a copy of any source that may disappear. For a pruned version,
+    a digest says whether the vectors are identical, but not how far off they are.
+    """
     from debiasflow.cli.progress import watching
     from debiasflow.core.progress import STEPS
 
@@ -341,7 +354,16 @@ def prune(
     store: options.OptionalStore = None,
     as_json: options.Json = False,
 ) -> None:
-    """Free space: abandoned folders and, on request, old vectors."""
+    """Free space: abandoned folders and, on request, old vectors.
+
+    It never removes an aliased version, a run in progress, a log entry, or any file of a logged run but
+    embeddings.parquet. A version that an alias had earlier is not protected, so let --keep cover the
+    rollbacks that you may want. A complete folder with no log entry may be a version whose entry was cut off,
+    so run `verify --expect` before you pass --unlogged.
+
+    To undo a pruning, copy the identical embeddings.parquet back. If a prune was killed, first finish it with
+    `prune --yes`. Pruning writes a log entry, so a full disk needs a few free kilobytes.
+    """
     rows = _store(store, sign_key, config).prune(keep, yes=yes, unlogged=unlogged, by=by)
     if as_json:
         show_json(rows)

@@ -31,7 +31,13 @@ def wordlists(
     ] = _WORDS_SEARCHED,
     as_json: options.Json = False,
 ) -> None:
-    """Copy the bundled word lists to a folder, for editing; or suggest words for its specific list."""
+    """Copy the bundled word lists to a folder, for editing; or suggest words for its specific list.
+
+    --suggest writes DIR/specific_draft.txt. A linear classifier ranks the words by their likeness to those
+    that your lists keep or equalize, of which the vectors must have eight (Bolukbasi et al. 2016, section 7).
+    Give it the original vectors. Most suggestions are wrong, so review each, and then rename the draft to
+    specific.txt.
+    """
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the lists.")
     if suggest is not None:

@@ -55,7 +55,8 @@ def load(
         allowed_signers: A file of OpenSSH's allowed signers, who must have signed the store's log.
 
     Returns:
-        The debiased words and vectors, with the transform and the word lists that made them.
+        The debiased words and vectors, with the transform and the word lists that made them. An encoder
+        gives its token table, and a version of records a fitted `Eraser`.
 
     Raises:
         InputError: The store has no such version.

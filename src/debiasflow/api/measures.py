@@ -178,6 +178,8 @@ def direct_bias(
 def indirect_bias(embeddings: Embeddings, first: str, second: str, *, wordlists: Folder = None) -> float:
     """The share of two words' similarity that is due to the bias subspace (Bolukbasi et al. 2016).
 
+    It is (w·v − cos(w⊥, v⊥)) / w·v, where w⊥ is the unit vector w without its part in the subspace.
+
     Args:
         embeddings: The result of `read`, `debias` or `load`.
         first: A word.
@@ -246,6 +248,12 @@ def weat(
 ) -> weat_metric.WeatResult:
     """The Word Embedding Association Test (Caliskan et al. 2017): is x nearer to a, and y to b?
 
+    With s(w) as a word's mean cosine with a less that with b, the score is the sum of s over x less that over
+    y. The effect size is the difference of those two means over the sample standard deviation of s (WEFE
+    takes the population's). It has no scale, so it can stay large while the score shrinks. The p-value is the
+    share of splits of x and y that score as high: all of them up to 200,000, or else 9,999 drawn. The
+    intervals come from 1,000 bootstrap draws.
+
     Args:
         embeddings: The result of `read`, `debias` or `load`.
         test: A listed test, such as "weat6", or a dict of four word lists: the targets "x" and "y", and
@@ -271,6 +279,11 @@ def association_scores(
     embeddings: Embeddings, test: Test, *, wordlists: Folder = None
 ) -> dict[str, float | None]:
     """Five other measures of association, on the word sets of a WEAT test.
+
+    Without bias, RND (Garg et al. 2018), RIPA (Ethayarajh et al. 2019) and RNSB (Sweeney and Najafian 2019)
+    are 0, and ECT (Dev and Phillips 2019) and MAC (Manzini et al. 2019) are 1. They equal WEFE 1.0.1's, with
+    RNSB trained without a holdout. Vectors are not rescaled, so RND, RIPA and RNSB also change when debiasing
+    brings lengths to 1.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.

@@ -95,6 +95,8 @@ def analogy_pairs(
 ) -> list[tuple[str, str, float]]:
     """Pairs of frequent words that differ in the way that two given words do.
 
+    It searches the first 20,000 words, for pairs whose unit vectors are at most 1 apart.
+
     Args:
         embeddings: The result of `read`, `debias` or `load`.
         first: A word. Leave out both words for the attribute's poles, which are she and he by default.

@@ -2,6 +2,10 @@
 
 What the other coordinates tell about a word's projection changes with its frequency, so one correction
 for the whole vocabulary plants in some words the signal that it takes from others.
+
+The corrections are a table of frequency bands by four levels of projection, fitted by least squares with no
+labels and no probe. A word's band is estimated from its vector, so a new vector is treated like one of the
+source.
 """
 
 from dataclasses import dataclass

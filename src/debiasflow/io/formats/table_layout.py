@@ -1,4 +1,8 @@
-"""What the start of a table says: its separator, and which columns hold the words and the values."""
+"""What the start of a table says: its separator, and which columns hold the words and the values.
+
+The words are in the column called word, token, term, vocab, key or name, or else in the only column of text.
+The values are in the columns with numbered names, or else in every column of numbers.
+"""
 
 import codecs
 import csv
