@@ -67,8 +67,9 @@ class SearchExperiment:
         self._sample = sample = sample_of(search, judged, random)
         self._names = names = [search.names.names[row] for row in sample.names]
         self._groups = {attribute: each[sample.names] for attribute, each in search.names.groups.items()}
-        # Two draws of a version for each document.
-        self._draws = random.integers(sample.name_of.shape[1], size=(2, len(sample.documents)))
+        # Two draws of a version for each document. They don't depend on which labels were sampled.
+        size = (2, len(sample.documents))
+        self._draws = np.random.default_rng([seed, 1]).integers(sample.name_of.shape[1], size=size)
 
         def cut(column: list[str], rows: Rows) -> list[str]:
             return [column[row][:MAX_CHARACTERS] for row in rows]
