@@ -114,7 +114,7 @@ def test_prefect_yaml_runs_on_a_worker(server, tmp_path):
     for line in [
         "worker start --pool debiasflow --type process --run-once",
         "deploy --all",
-        "deployment run debiasflow-regenerate/weekly",
+        "deployment run debiasflow-regenerate/weekly --param config=null",  # as if cleared in the form
         "worker start --pool debiasflow --run-once",
     ]:
         with Process(*line.split(), module="prefect", env=env, cwd=tmp_path) as step:
