@@ -45,7 +45,7 @@ def overview(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Debias word embeddings, check the result, and keep a record.
+    """Debias embeddings, check the result, and keep a record.
 
     SOURCE is a catalogue name, a path, a URL or a REF. A REF is NAME, NAME@3, NAME@latest or NAME@alias.
     End it with @sha256:DIGEST to refuse any other vectors.
