@@ -24,7 +24,10 @@ OptionalStore = Annotated[
 Name = Annotated[str | None, Option(help="The name in the store; or which of a config's embeddings to take.")]
 Method = Annotated[
     str | None,
-    Option(help="For word vectors: hard (default) for similarity, or blind for training. See `compare`."),
+    Option(
+        help="For word vectors: hard (default) for similarity, or blind for training; `compare` shows the "
+        "others. For an encoder: blind. For records: within-label (default with a label) or leace."
+    ),
 ]
 Wordlists = Annotated[
     list[str] | None,
@@ -67,15 +70,15 @@ Kind = Annotated[
 VectorColumn = Annotated[str | None, Option(metavar="NAME", help="The records' column of vectors.")]
 Documents = Annotated[
     str | None,
-    Option(metavar="FILE", help="The documents of your own search: a `text` column, and perhaps `id`."),
+    Option(metavar="FILE", help="Your search's documents: a `text` column, with {name} for the name."),
 ]
-Queries = Annotated[str | None, Option(metavar="FILE", help="The search's queries, in the same form.")]
+Queries = Annotated[str | None, Option(metavar="FILE", help="Your search's queries: a `text` column.")]
 Names = Annotated[
     str | None,
     Option(metavar="FILE", help="Names to put into the documents: name, race, gender. Default: bundled."),
 ]
 Relevance = Annotated[
-    str | None, Option(metavar="FILE", help="The search's labels: query, document, relevance.")
+    str | None, Option(metavar="FILE", help="Your search's labels: query, document (their `id`s), relevance.")
 ]
 Device = Annotated[
     str | None, Option(help="Where an encoder runs, such as cpu or cuda. Default: a GPU, if any.")
