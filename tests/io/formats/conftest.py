@@ -1,7 +1,5 @@
-import pytest
+from support import examples
 
 
-@pytest.fixture
-def examples(pytestconfig):
-    """How many examples a fuzzing or property test tries."""
-    return lambda full, quick: quick if pytestconfig.option.quick else full
+def pytest_configure(config):
+    examples.is_quick = config.option.quick

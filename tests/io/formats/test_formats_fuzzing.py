@@ -15,7 +15,9 @@ from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.formats.writing import write
+from support.examples import examples
 
+ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", examples(300, quick=80)))
 INSERTS = [
     b" ",
     b"\n",
@@ -48,7 +50,7 @@ def damaged(content, rng):
 @pytest.mark.parametrize(
     "kind", ["txt", "vec", "bin", "parquet", "gz", "zip", "csv", "tsv", "bz2", "xz", "zstd"]
 )
-def test_only_our_errors_come_out(tmp_path, kind, examples):
+def test_only_our_errors_come_out(tmp_path, kind):
     sound = Batch(pa.array(["the", "é", "7", "."]), np.linspace(-1, 1, 12, dtype=np.float32).reshape(4, 3))
     path = tmp_path / f"v.{kind}"
     write(sound, path, format="glove" if kind not in ("vec", "bin", "parquet") else None)
@@ -66,8 +68,7 @@ def test_only_our_errors_come_out(tmp_path, kind, examples):
             archive.writestr(zipfile.ZipInfo("é.txt"), content, zipfile.ZIP_DEFLATED)
         content = path.read_bytes()
     rng, refused = random.Random(0), 0
-    rounds = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", examples(300, quick=80)))
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         path.write_bytes(damaged(content, rng))
         try:
             batch, notes = read_all(path)
@@ -77,4 +78,4 @@ def test_only_our_errors_come_out(tmp_path, kind, examples):
         else:
             assert np.isfinite(batch.vectors).all()
             assert batch.vectors.shape == (len(set(batch.tokens.to_pylist())), notes.width)
-    assert 0 < refused < rounds
+    assert 0 < refused < ROUNDS

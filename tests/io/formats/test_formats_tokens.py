@@ -16,6 +16,7 @@ from debiasflow.io.formats import containers
 from debiasflow.io.formats.converting import convert
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.formats.reading import read_all
+from support.examples import examples
 
 VALUES = np.array([[0.5, -0.25], [-0.5, 0.25], [0.125, 1]], "<f4")
 
@@ -43,7 +44,7 @@ def save(path, tokens, kind):
 @pytest.mark.parametrize(
     "phrase", ["vitamin c", "a bc", "new age", "los angeles", "new york city", "é é", "a "]
 )
-def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase, examples):
+def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
     for row, seed in examples(np.ndindex(3, 3), quick=[(0, 0), (1, 1), (2, 2)]):
         tokens = [b"she", b"he", b"nurse"]
         tokens[row] = phrase.encode()

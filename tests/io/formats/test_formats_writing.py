@@ -16,6 +16,7 @@ from debiasflow.io.formats import encoders
 from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.formats.writing import FORMATS, WriteNotes, write
+from support.examples import examples
 
 PIECES = [
     " ",
@@ -66,39 +67,30 @@ def target(request, tmp_path_factory):
     return tmp_path_factory.mktemp("export") / f"v{request.param}"
 
 
-def test_values_survive_to_the_bit(target, examples):
-    @given(arrays(np.float32, (4, 5), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
-    @settings(max_examples=examples(25, quick=10))
-    def check(vectors):
-        write(Batch(pa.array(list("abcd")), vectors), target)
-        assert read_back(target)[1].tobytes() == vectors.tobytes()
-
-    check()
+@given(arrays(np.float32, (4, 5), elements=st.floats(width=32, allow_nan=False, allow_infinity=False)))
+@settings(max_examples=examples(25, quick=10))
+def test_values_survive_to_the_bit(target, vectors):
+    write(Batch(pa.array(list("abcd")), vectors), target)
+    assert read_back(target)[1].tobytes() == vectors.tobytes()
 
 
-def test_odd_tokens_survive_or_are_accounted_for(target, examples):
-    @given(
-        st.lists(odd_tokens, min_size=1, max_size=5, unique=True),
-        st.sampled_from(["error", "replace", "skip"]),
-    )
-    @settings(max_examples=examples(100, quick=30))
-    def check(tokens, setting):
-        batch = batch_of(*tokens)
-        try:
-            notes = write(batch, target, bad_tokens=setting)
-        except InputError as error:
-            refusal = {"error": "can't hold", "replace": "another row has", "skip": "no row to write"}[
-                setting
-            ]
-            assert refusal in str(error) and target.suffix != ".parquet"
-            return
-        words, vectors = read_back(target)
-        rows = [tokens.index(word) for word in words] if setting == "skip" else list(range(len(tokens)))
-        assert np.array_equal(vectors, batch.vectors[rows]) and rows == sorted(rows)
-        assert (notes.rows, notes.skipped) == (len(set(words)), len(tokens) - len(words))
-        assert notes.replaced == sum(word != tokens[row] for word, row in zip(words, rows, strict=True))
-
-    check()
+@given(
+    st.lists(odd_tokens, min_size=1, max_size=5, unique=True), st.sampled_from(["error", "replace", "skip"])
+)
+@settings(max_examples=examples(100, quick=30))
+def test_odd_tokens_survive_or_are_accounted_for(target, tokens, setting):
+    batch = batch_of(*tokens)
+    try:
+        notes = write(batch, target, bad_tokens=setting)
+    except InputError as error:
+        refusal = {"error": "can't hold", "replace": "another row has", "skip": "no row to write"}[setting]
+        assert refusal in str(error) and target.suffix != ".parquet"
+        return
+    words, vectors = read_back(target)
+    rows = [tokens.index(word) for word in words] if setting == "skip" else list(range(len(tokens)))
+    assert np.array_equal(vectors, batch.vectors[rows]) and rows == sorted(rows)
+    assert (notes.rows, notes.skipped) == (len(set(words)), len(tokens) - len(words))
+    assert notes.replaced == sum(word != tokens[row] for word, row in zip(words, rows, strict=True))
 
 
 def test_streams_the_first_words_of_a_file(target, tmp_path, monkeypatch):
@@ -110,6 +102,15 @@ def test_streams_the_first_words_of_a_file(target, tmp_path, monkeypatch):
     assert words == list("abcde") and np.array_equal(vectors, batch.vectors[:5])
     assert sorted(notes.files) == sorted(map(str, target.parent.iterdir()))
     assert write(batch, target, limit=10**30).rows == 7
+
+
+@pytest.mark.xfail(
+    raises=InputError, strict=True, reason="a binary file with no byte but text is read as text"
+)
+def test_binary_values_whose_bytes_spell_text_survive(tmp_path):
+    vectors = np.full((4, 5), 1_465_252, np.float32)
+    write(Batch(pa.array(list("abcd")), vectors), tmp_path / "v.bin")
+    assert read_back(tmp_path / "v.bin")[1].tobytes() == vectors.tobytes()
 
 
 def test_a_bad_token_is_named_replaced_or_skipped(tmp_path):
