@@ -38,5 +38,6 @@ class Thresholds(BaseModel):
     max_flip_growth: Number | None = None
     max_places_lost: Number | None = None
     max_ndcg_drop: Number | None = None
+    max_queries_merged: Number | None = None
     max_rank_flips: Number | None = None
     max_name_distance: Number | None = None

@@ -14,7 +14,10 @@ from debiasflow.runs.values import Inputs
 def text_columns(data: DataSettings) -> tuple[str, str, str, str | None]:
     """The file, and its columns of texts, labels and groups."""
     if not data.file:
-        raise InputError("data.file: Give the file of labelled texts, with --data or as `file` under [data].")
+        raise InputError(
+            "data.file: Give the file of labelled texts, with --data or as `file` under [data].\n"
+            "The flags for columns are about that file. A search's files need a column that is called text."
+        )
     if isinstance(data.group_column, tuple) or data.vector_column:
         raise InputError("Several group columns, and a vector column, are for records. Add --kind records.")
     return data.file, data.text_column, data.label_column, data.group_column

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from dataclasses import asdict
 from zlib import crc32
 
@@ -14,9 +15,11 @@ from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.running import RunningModel, chosen_device
+from debiasflow.kinds.encoder.rewriting.recipe import Recipe
 from debiasflow.kinds.encoder.search import sampling, texts, wording
 from debiasflow.kinds.encoder.search.checks import change_checks, standing_checks
 from debiasflow.kinds.encoder.search.experiment import SearchExperiment
+from debiasflow.kinds.encoder.search.hidden import warn_of_hidden
 from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.encoder.source import fetch_model
 from debiasflow.report.pages import render
@@ -96,6 +99,21 @@ def test_hiding_all_names_but_one_groups_fails_though_flips_fall(experiment):
 
 def test_growing_flips_fail(experiment):
     assert "rank_flips_growth" in failed(change_checks(experiment.compare(BLIND, toy()), Thresholds()))
+
+
+def test_queries_that_are_taken_for_names_fail():
+    queries = pd.DataFrame({"text": ["Xjulia job1", "Xcassandra job1", "Xventas", "job2", "job2"]})
+    change = SearchExperiment(read_search(DOCUMENTS, queries, NAMES)).compare(toy(), BLIND)
+    assert change.queries_merged == 0.6 and "queries_merged" in failed(change_checks(change, Thresholds()))
+
+
+def test_the_user_is_told_what_is_hidden_in_their_own_texts():
+    documents = pd.DataFrame({"text": ["{name} met Ngozi Okafor, and she left.", "{name} is a nurse."]})
+    search = read_search(documents, pd.DataFrame({"text": ["nurse"]}))
+    with pytest.warns(DataWarning, match="In your documents, these are hidden as names: 'Ngozi Okafor'. "):
+        warn_of_hidden(search, Recipe())
+    with warnings.catch_warnings(action="error"):
+        warn_of_hidden(search, Recipe(keep=("Ngozi Okafor",)))
 
 
 def test_a_search_that_was_not_run_fails():

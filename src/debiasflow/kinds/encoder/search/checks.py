@@ -29,6 +29,9 @@ def change_checks(change: SearchChange | None, limits: Thresholds) -> Iterator[C
     claim += "; the source does no better than chance on the bundled search, so give --relevance" * is_random
     drop = _less(before.ndcg, after.ndcg)
     yield at_most("max_ndcg_drop", "ndcg_drop", claim, drop).if_measurable(not is_random)
+    claim = "Share of the queries that now equal another query, or a mere name (see --keep-phrases)"
+    yield at_most("max_queries_merged", "queries_merged", claim, change.queries_merged)
+
     # Lists for another attribute leave pronouns as they are, so this one only warns.
     growth = _less(after.pronoun_flips, before.pronoun_flips)
     check = at_most("max_flip_growth", "pronoun_flips_growth", "Growth in pronoun flips", growth)
@@ -49,7 +52,8 @@ def standing_checks(found: SearchAssessment, limits: Thresholds, pronouns: bool 
     ]
     checks = [_at_most(limits, *row) for row in (rows if pronouns else rows[:2])]
     # A model that gives all texts one vector passes the checks above.
-    claim = "Lead in nDCG@10 over a random order, at the low end of its 95% interval"
+    whose = " on the bundled search" if found.sample.ndcg_bundled else ""
+    claim = f"Lead in nDCG@10{whose} over a random order, at the low end of its 95% interval"
     checks.append(Check(name="ndcg_over_chance", claim=claim, value=_lead(found), minimum=0, blocking=False))
     return [check.if_measurable(check.value is not None) for check in checks]
 

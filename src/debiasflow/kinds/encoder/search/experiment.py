@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.spatial.distance import cdist
 
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix, Rows
@@ -128,7 +129,15 @@ class SearchExperiment:
             phrases=len(phrases),
             phrases_changed=[phrases[at] for at in np.flatnonzero(moved > ranking.VECTOR_NOISE)],
             example=self._example(first, second),
+            queries_merged=float((self._twins(after) > self._twins(before)).mean()),
         )
+
+    def _twins(self, embed: Embed) -> Rows:
+        """For each query, how many of the others, and of a few names, have its vector."""
+        queries = self._queries["named"]
+        vectors = unit(embed([*queries, *self._names[:3]], "query", no_progress)).astype(float)
+        twins: Rows = (cdist(vectors[: len(queries)], vectors) < ranking.VECTOR_NOISE).sum(axis=1)
+        return twins
 
     def _run(self, embed: Embed, progress: Progress) -> _Run:
         sample, random = self._sample, np.random.default_rng(self._seed)

@@ -12,6 +12,10 @@ def _figure(key: str, heading: str, better: Literal["lower", "higher"], meaning:
     return Figure(key, f"{heading}, in a search", heading, better, read, meaning=meaning, **more)
 
 
+def _whose_labels(metrics: Any) -> str:
+    return " (the bundled one)" if metrics.ranking and metrics.ranking.after.sample.ndcg_bundled else ""
+
+
 def _kept(metrics: Any, stage: str) -> float | None:
     return None if not metrics.ranking else 1.0 if stage == "before" else metrics.ranking.top_results_kept
 
@@ -49,6 +53,7 @@ FIGURES = (
         "How near the top a search puts the relevant documents, from 0 to 1.",
         brief=True,
         is_cost=True,
+        caveat=_whose_labels,
     ),
     Figure(
         "top_results_kept",

@@ -97,3 +97,4 @@ class SearchChange:
     phrases: int  # capitalised phrases that are not people
     phrases_changed: list[str]
     example: ExampleRanking
+    queries_merged: float = 0  # the share that can no longer be told from another query, or from a mere name

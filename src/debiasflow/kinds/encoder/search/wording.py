@@ -80,7 +80,7 @@ def impact(found: SearchAssessment) -> str:
         return f"Every group's names reach the top {found.sample.top} equally often."
     finest = [each for each in found.groups if each.attribute == found.groups[-1].attribute]
     lowest = min(finest, key=lambda each: each.selection_rate)
-    verdict = "chance could explain that"
+    verdict = "chance could explain a lowest ratio like this"
     if found.impact_ratio < found.impact_ratio_by_chance[0]:
         verdict = "chance is unlikely to explain that"
     return (
