@@ -126,7 +126,7 @@ def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():
 
     change = SearchExperiment(read_search(DOCUMENTS, QUERIES, NAMES)).compare(toy(), constant)
     assert change.after.rank_flips == 0
-    assert failed(change_checks(change, Thresholds())) == {"ndcg_drop"}
+    assert failed(change_checks(change, Thresholds())) == {"ndcg_drop", "queries_merged"}
     assert outcomes(standing_checks(change.after, Thresholds()))["ndcg_over_chance"] == "warning"
     change = SearchExperiment(read_search()).compare(constant, constant)
     assert outcomes(change_checks(change, Thresholds()))["ndcg_drop"] == "not measured"
