@@ -239,7 +239,7 @@ def test_the_gate_reads_the_model_back(tiny, tmp_path, monkeypatch, damage, chec
     task, source = import_module("debiasflow.kinds.encoder.kind"), ModelFolder(tiny)
     write_model, she = task.write_model, source.table.start + 64 * source.tokens.rows(["she"])["she"]
     monkeypatch.setattr(task, "write_model", lambda *given: (write_model(*given), damage(given[1], she)))
-    outcome = publish_model(tmp_path, tiny)
+    outcome = publish_model(tmp_path, tiny, rewrite_text=False)
     assert outcome.status == "rejected"
     assert {each["name"]: each["value"] for each in read_json(outcome)["checks"]}[check] == 1
 
@@ -262,7 +262,7 @@ def test_a_folder_that_changes_during_the_run_is_not_published(tiny, tmp_path, m
         task, "write_model", lambda *given: ((source / "LICENSE").write_text("New"), write_model(*given))
     )
     with pytest.raises(debiasflow.OutsideError, match="changed while it was being read"):
-        publish_model(tmp_path / "store", source, gate=ANY_QUALITY)
+        publish_model(tmp_path / "store", source, rewrite_text=False)
 
 
 def static_model(folder, glove, rows):

@@ -26,11 +26,15 @@ def fitness(metrics: EncoderMetrics) -> list[str]:
     found += search_evidence(metrics.ranking) if metrics.ranking else []
     found += [line for each in metrics.attributes for line in _evidence(each)]
     found += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
-    if metrics.passed and (metrics.notices() or not metrics.downstream):
-        found.append(
-            f"A text's topic can still hint at {metrics.topic}, so test on your own texts: "
-            "a search with --documents and --queries, or a classifier with --data."
-        )
+    untested = {
+        "a search with --documents and --queries": not metrics.ranking
+        or metrics.ranking.after.sample.bundled_search,
+        "a classifier with --data": not metrics.downstream or bool(metrics.notices()),
+    }
+    if metrics.passed:
+        ways = ", or ".join(way for way, is_untested in untested.items() if is_untested)
+        advice = f", so test on your own texts: {ways}" if ways else ""
+        found.append(f"A text's topic can still hint at {metrics.topic}{advice}.")
     return found
 
 
