@@ -21,6 +21,7 @@ from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo
 from debiasflow.kinds.encoder.rewriting.recipe import Recipe
 from debiasflow.kinds.encoder.rewriting.tokenizer import rewritten_files
 from debiasflow.kinds.encoder.search.experiment import SearchExperiment
+from debiasflow.kinds.encoder.search.hidden import warn_of_hidden
 from debiasflow.kinds.encoder.settings import recipe_of, search_of
 from debiasflow.kinds.encoder.source import model_of, require_unchanged
 from debiasflow.kinds.encoder.token_sets import shared_rows
@@ -98,7 +99,9 @@ class ModelMeasurement(Measurement):
 
     def figures(self, metrics: WordMetrics, found: Scan) -> WordMetrics:
         models, attributes, seed = self.models, self.fitting.attributes, self.fitting.seed
-        experiment = SearchExperiment(search_of(self.inputs.spec), seed)
+        search = search_of(self.inputs.spec)
+        warn_of_hidden(search, self.recipe)
+        experiment = SearchExperiment(search, seed)
         return metrics.adding(
             attributes=[
                 own.adding(swaps=swaps.counterparts(models, lists, self.recipe, seed))

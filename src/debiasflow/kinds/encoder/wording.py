@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from debiasflow.core.display import listed, number
 from debiasflow.kinds.encoder.results import EncoderAttribute
+from debiasflow.kinds.encoder.search.limits import DEFAULTS
 from debiasflow.kinds.encoder.search.wording import evidence as search_evidence
 from debiasflow.kinds.encoder.search.wording import share
 from debiasflow.kinds.words.figures import benchmark
@@ -23,6 +24,12 @@ def fitness(metrics: EncoderMetrics) -> list[str]:
     found = [verdict if metrics.passed else "Not fit for use."]
     if not metrics.cost:
         return found
+    if metrics.fit_for == "training" and metrics.ranking:
+        limit = DEFAULTS["max_rank_flips"]
+        is_fit = metrics.ranking.after.rank_flips <= limit
+        found.append(
+            f"{'Also' if is_fit else 'Not'} fit for search, for which the limit is {share(limit)} rank flips."
+        )
     found += search_evidence(metrics.ranking) if metrics.ranking else []
     found += [line for each in metrics.attributes for line in _evidence(each)]
     found += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
@@ -55,7 +62,7 @@ def sentences(metrics: EncoderMetrics) -> dict[str, str]:
         cost.insert(
             0,
             f"{share(ranking.top_results_kept)} of a search's top results stayed there, and "
-            f"{len(ranking.phrases_changed)} of {ranking.phrases} phrases that are no people changed.",
+            f"{len(ranking.phrases_changed)} of {ranking.phrases} test phrases, such as employers, changed.",
         )
     return {
         "Removed": _removed(metrics),

@@ -61,7 +61,9 @@ TECHNICAL = (
     "[a-z]{3}(?:[ts]ion|ment|ness|olog(?:y|ie|ist|ic)|graph(?:y|ic|er)|[eo]tomy|ectomy|ostomy|plasty"
     "|scop(?:y|ic)|therapy|pathy|metry|[cilnrsv]ity|ical|ically|[mnrt]ics|[ao][mt]ic|genic|ional|[ei]ntal"
     "|ular|[ai]tive|[ai]ble|i[sz](?:ed|ing)|izer|ating|ated|ator|ism|[glnprt]ist|itis|osis|emia|ship|ware"
-    "|work|soft|tech)s?"
+    "|work|soft|tech|omist|pril|azide|azole|mycin|cillin|statin|olol"
+    # The same in Spanish, Portuguese, French and German.
+    "|ería|ología|idade?|miento|amento|ateur|schaft|[hk]eit|(?:[ail]t|[eh]r|ld|kl)ung)s?"
 )
 
 
@@ -99,7 +101,8 @@ _POSSIBLE = f"(?:{_JOINED}|{_word(_ANY)})"
 _PARTICLE = _either_case(_CONTEXT["particles"])
 _INITIAL = rf"\p{{Lu}}(?:\.-\p{{Lu}})?(?:\.{_SPACE}|\.|{_SPACE})"
 _NICKNAME = f'["“(]{_word(_ANY)}["”)]{_SPACE}'
-_LINK = rf"(?:{_PARTICLE}(?:(?<=S[tT])\.)?{_SPACE}|{_INITIAL}|{_NICKNAME})"
+_ADDED_PARTICLE = rf"{FIRST}\p{{Ll}}{{2,6}}{_SPACE}"  # in a name that the user listed
+_LINK = rf"(?:{_PARTICLE}(?:(?<=S[tT])\.)?{_SPACE}|{_INITIAL}|{_NICKNAME}|{_ADDED_PARTICLE})"
 _GAP = f"{_SPACE}{_LINK}{{0,3}}"
 _STOP = rf"(?![ \xa0]?[{LETTER}{MARKS}])"  # punctuation or the end of the line
 # In "Ann Lee He has", the last word starts a sentence.
@@ -221,10 +224,23 @@ def _lower(marks: str, least: int = 2) -> str:
     return rf"[{marks}](?=\p{{Ll}}{{{least}}}){_REST}"
 
 
+# A field of a form, or of JSON. "Company Name" is none.
+_FIELDS = ("st name", f"st {ORDINARY}Name", "st_name", "stName", "ll name", f"ll {ORDINARY}Name", "urname")
+_AFTER_FIELD = "|".join(
+    [f"(?<={field}{colon})" for field in _FIELDS for colon in (": ", '": "')]
+    + [rf"(?<={ORDINARY}Name: )(?<!\p{{L}} .{{7}})"]
+)
+_LAST_INITIAL = rf"(?:{_SPACE}\p{{Lu}}\.(?![{MARKS}]?\p{{L}}))?"
+
 _NAMES = [
     # Okafor, Ngozi A.
-    rf"{_LINE_START}(?:{_PARTICLE}{_SPACE}){{0,2}}{_LIKELY},{_SPACE}(?!{_STATE}){_SURE}(?:{_SPACE}{_LIKELY})?"
-    rf"(?:{_SPACE}\p{{Lu}}\.?)?{_LINE_END}",
+    rf"{_LINE_START}(?:{_PARTICLE}{_SPACE}){{0,2}}{_LIKELY},{_SPACE}(?!{_STATE})"
+    rf"(?:(?:{_SURE}|{EITHER}\p{{Lu}}\p{{Ll}}{{1,2}})(?:{_SPACE}{_LIKELY})?(?:{_SPACE}\p{{Lu}}\.?)?|\p{{Lu}}\.)"
+    + _LINE_END,
+    # After a title or in such a field, even a kept phrase is a person: Dr. Edward Jones, but not Dr. Pepper.
+    f"(?=[{MARKS}])(?:(?:{_AFTER_FIELD})(?:{_TITLE}){{0,3}}(?!{_TITLE})(?:{_word(KEPT)}|{_POSSIBLE})"
+    f"|(?!{KEPT}|.MS )(?:{_TITLE}){{1,3}}{_word(KEPT)})(?:{_GAP}{_word(KEPT)}){{0,2}}{_MORE}{_SUFFIX}"
+    + _LAST_INITIAL,
     # Dr. Ngozi A. Okafor, N. Okafor and Dr. Okafor, but not MS Paint.
     f"(?:(?:{_TITLE}){{0,3}}(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
     f"|(?![{MARKS}]?MS )(?:{_TITLE}){{1,3}}{_LINK}{{0,3}}{_POSSIBLE}){_MORE}{_SUFFIX}",
@@ -237,6 +253,6 @@ _NAMES = [
     f"|{_lower(FIRST, 5)}{_SPACE}{_lower(NAME, 4)}"
     f"|{_LINE_START}{_lower(FIRST + GIVEN, 3)}{_SPACE}{_lower(_LISTED + FAMILY + EITHER)}{_LINE_END})",
     # Emily and Emily R., but not San Diego, Eugene, OR, or the acronym ADA.
-    rf"(?=[{COMMON}{FIRST}]){_NOT_AFTER}(?!.\p{{Lu}}{{2,3}}{END}){_word(COMMON + FIRST)}{END}(?!, {_STATE})"
-    rf"(?:{_SPACE}\p{{Lu}}\.(?![{MARKS}]?\p{{L}}))?",
+    rf"(?=[{COMMON}{FIRST}]){_NOT_AFTER}(?!.\p{{Lu}}{{2,3}}{END}){_word(COMMON + FIRST)}{END}"
+    f"(?!, {_STATE}| {_either_case('developer Developer programmer Programmer')})" + _LAST_INITIAL,
 ]

@@ -8,7 +8,14 @@ from functools import lru_cache
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules, spelling
-from debiasflow.kinds.encoder.rewriting.names import KEPT, address_rules, bundled, name_rules, spellings
+from debiasflow.kinds.encoder.rewriting.names import (
+    GIVEN,
+    KEPT,
+    address_rules,
+    bundled,
+    name_rules,
+    spellings,
+)
 from debiasflow.kinds.encoder.rewriting.rules import MARKS, Mark, Replace, Rule
 
 # These two also show where the rules start and end among a tokenizer's own.
@@ -77,9 +84,12 @@ def entries(given: Iterable[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4)
 def rules_for(recipe: Recipe) -> list[Rule]:
-    keep = Mark(spellings(recipe.keep), KEPT)
-    rules: list[Rule] = [keep, Mark(bundled()["kept"], KEPT)]
+    keep = spellings(recipe.keep)
+    rules: list[Rule] = [Mark(keep, KEPT), Mark(bundled()["kept"], KEPT)]
     if recipe.hide_names:
         words = {spelling(word) for each in recipe.counterparts for word in each}
-        rules = [*address_rules(), keep, *name_rules(recipe.names, recipe.first_names, words)]
+        # To keep the language Julia must not expose Julia Okafor.
+        alone = keep & (bundled()["common"] | bundled()["first"])
+        kept = [Mark(keep - alone, KEPT), Mark(alone, GIVEN)]
+        rules = [*address_rules(), *kept, *name_rules(recipe.names, recipe.first_names, words)]
     return [FIRST_RULE, *rules, *counterpart_rules(recipe.counterparts), LAST_RULE]
