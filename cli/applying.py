@@ -28,6 +28,7 @@ def apply(
     from debiasflow.api.applying import apply as applied
     from debiasflow.cli.progress import watching
     from debiasflow.core.progress import watcher
+    from debiasflow.store.fitness import fitness
 
     with watching(["apply"]):
         watcher().progress("apply", 0, None)
@@ -35,4 +36,6 @@ def apply(
         watcher().finished("apply")
     if as_json:
         return show_json(done)
-    return say(f"Wrote {done['rows']:,} records to {out}, debiased by {done['provenance']['ref']}.")
+    made_by = done["provenance"]
+    say(f"Wrote {done['rows']:,} records to {out}, transformed by {made_by['ref']}.")
+    return say(fitness(made_by["ref"], made_by.get("fit_for")))

@@ -40,7 +40,7 @@ def check(
         show_table(["check", ">value", "limit", "outcome"], rows)
         if found := standing.downstream:
             say(f"The classifier's accuracy is {number(found.accuracy)}.")
-        for notice in standing.notices():
+        for notice in standing.caveats():
             say(notice)
         verdict = ["The vectors passed." if standing.passed else "The vectors FAILED."]
         if standing.passed and standing.unmeasured:

@@ -15,5 +15,5 @@ def show_summary(metrics: Metrics) -> None:
     for check in metrics.checks:
         if check.outcome != "passed":
             say(problem(check))
-    for sentence in (*metrics.notices(), *metrics.fitness()):
+    for sentence in (*metrics.caveats(), *metrics.fitness()):
         say(sentence)

@@ -43,7 +43,7 @@ def _attach(validation: Validation, outcome: Outcome) -> None:
     metrics = validation.metrics
     title = f"Published {outcome.name}@{outcome.version}" if outcome.version else f"Rejected {outcome.name}"
     facts = [
-        *metrics.notices(),
+        *metrics.caveats(),
         *(problem(check) for check in metrics.failed),
         f"Method: {metrics.method.name}. {' '.join(metrics.fitness())}",
         f"Report: {outcome.path}/{REPORT}",

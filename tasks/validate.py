@@ -30,7 +30,7 @@ def validate(candidate: Candidate) -> Validation:
     metrics, words = kind.measure(candidate)
     validation = judge(candidate, metrics, kind.distance, words)
     checks = validation.metrics.checks
-    for notice in validation.metrics.notices():
+    for notice in validation.metrics.caveats():
         warn(notice)
     for check in validation.metrics.problems:
         log(problem(check), logging.ERROR if check.blocking else logging.WARNING)

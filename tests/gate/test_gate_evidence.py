@@ -57,6 +57,15 @@ def test_a_report_opens_by_saying_that_fairness_was_not_measured(audit, spoilt, 
     assert top.index(NOTICE) < top.index("Passed.") and "gap between the groups" not in top
 
 
+def test_check_fails_if_only_half_the_labels_can_be_compared(glove, bios, tmp_path):
+    rows = pd.read_csv(bios)
+    male_nurses = rows[(rows.label == "nurse") & (rows.group == "male")]
+    rows.drop(male_nurses.index[19:]).to_csv(tmp_path / "texts.csv", index=False)
+    debiasflow.debias(glove, "blind").write(tmp_path / "blind.parquet")
+    printed = trail(tmp_path, "check", tmp_path / "blind.parquet", "--data", tmp_path / "texts.csv", status=1)
+    assert "Fairness was not measured for 1 of the 2 labels." in printed
+
+
 def test_a_likely_group_column_is_named(audit, bios, tmp_path):
     pd.read_csv(bios).rename(columns={"group": "gender"}).to_csv(tmp_path / "texts.csv", index=False)
     with pytest.raises(debiasflow.InputError, match="--group-column gender"):

@@ -1,6 +1,10 @@
 """Great Expectations passes NaN and an open-ended infinity. The gate must not."""
 
 import math
+import subprocess
+import sys
+
+import pytest
 
 from debiasflow.gate.results import Check
 from debiasflow.gate.suite import run_suites
@@ -24,3 +28,10 @@ def test_only_a_finite_value_within_its_limit_passes():
         (check.name, outcome) for check, outcome in cases
     ]
     assert [each.value for each in results[4:8]] == [None] * 4
+
+
+@pytest.mark.processes
+def test_warnings_are_still_shown_once_the_gate_is_loaded():
+    code = "import debiasflow.gate.suite, warnings; warnings.warn('still shown')"
+    done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, timeout=300)
+    assert "still shown" in done.stderr

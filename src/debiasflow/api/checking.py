@@ -1,5 +1,6 @@
 """Judges an embedding as it stands, wherever it was made."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from debiasflow.core.errors import outside_failures
 from debiasflow.core.files import write_page
 from debiasflow.gate.checks import standing_limits
 from debiasflow.gate.results import Standing
+from debiasflow.io.sources.fetching import Source
+from debiasflow.kinds.preparing import refuse_other_kinds
 from debiasflow.runs.config import load_spec
 from debiasflow.store.outputs import page_path
 
@@ -61,6 +64,8 @@ def judge(source: object, config: Path | None, flags: dict[str, Any], out: str |
     found = kinds.question(source, spec.store if config or "store" in flags else None, spec.kind)
     page = out and page_path(out, found.place, *spec.input_files)
     found.kind.require_taken(spec)
+    if found.place and os.path.exists(found.place):  # noqa: PTH110
+        refuse_other_kinds(found, spec, Source(Path(found.place), None, "", found.name, None, pinned=False))
     standing = found.kind.standing(found, spec)
     from debiasflow.gate.suite import decide  # takes seconds to import
 

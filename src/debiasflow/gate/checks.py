@@ -64,8 +64,8 @@ def gap_growth(metrics: Metrics) -> Iterator[Check]:
 
 def _learnt(found: Assessment) -> Check:
     claim = (
-        f"Whether the classifier learnt the labels (1 if its balanced accuracy, {number(found.mean_recall)}, "
-        f"is clearly above chance, {number(found.chance)})"
+        f"Whether the classifier learnt the labels (1 if its mean accuracy over them, "
+        f"{number(found.mean_recall)}, is clearly above chance, {number(found.chance)})"
     )
     return Check(name="classifier_learnt", claim=claim, value=int(bool(found.learnt)), minimum=1)
 
@@ -89,3 +89,6 @@ def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iter
         claim = "The classifier's TPR gap between the groups"
         claim += f" ({assessment.tpr_gap_unmeasured})" if assessment.tpr_gap_unmeasured else ""
         yield Check(name="tpr_gap", claim=claim, value=gap, maximum=limits.max_tpr_gap)
+        if gap is not None and (labels := assessment.gap_labels) and not assessment.covers_most_labels:
+            claim = f"Labels that have enough rows in two groups to be compared, of {labels[1]}"
+            yield Check(name="labels_compared", claim=claim, value=labels[0], minimum=labels[1] // 2 + 1)

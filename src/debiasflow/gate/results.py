@@ -12,6 +12,7 @@ from debiasflow.io.formats.notes import ReadNotes
 from debiasflow.io.lists.types import Attribute
 from debiasflow.metrics.downstream import Assessment
 from debiasflow.metrics.downstream import Change as DownstreamChange
+from debiasflow.metrics.group_rates import MIN_CELL
 
 if TYPE_CHECKING:
     from debiasflow.gate.thresholds import Thresholds
@@ -98,12 +99,26 @@ class Verdict(Result):
         for found in self.assessments():
             if found.learnt is False:
                 return [
-                    "Fairness was not measured. The classifier learnt nothing from your data: its balanced "
-                    f"accuracy is {number(found.mean_recall)}, and chance is {number(found.chance)}."
+                    "Fairness was not measured. The classifier learnt nothing from your data: its mean "
+                    f"accuracy over the labels is {number(found.mean_recall)}, "
+                    f"and chance is {number(found.chance)}."
                 ]
             if found.tpr_gap is None:
                 return [f"Fairness was not measured. {found.tpr_gap_unmeasured or ''}".strip()]
         return []
+
+    def caveats(self) -> list[str]:
+        """The notices, or else whom the TPR gap leaves out."""
+        if (notices := self.notices()) or not (found := self.assessments()):
+            return notices
+        counts = {"labels": found[-1].gap_labels, "groups": found[-1].gap_groups}
+        left = [
+            f"{each[1] - each[0]} of the {each[1]} {what}"
+            for what, each in counts.items()
+            if each and each[0] < each[1]
+        ]
+        needs = f"A label is compared only between groups that have {MIN_CELL} rows of it."
+        return [f"Fairness was not measured for {listed(left)}. {needs}"] if left else []
 
     @property
     def unmeasured(self) -> list[Check]:

@@ -1,23 +1,32 @@
 """Runs the checks in Great Expectations: over one row of figures, and over a row for every word."""
 
+import logging
 import math
 import threading
+import warnings
 from typing import Any, TypeVar
 
-import great_expectations as gx
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from great_expectations.data_context.types.base import (
-    DataContextConfig,
-    InMemoryStoreBackendDefaults,
-    ProgressBarsConfig,
-)
-from great_expectations.expectations import ExpectColumnMaxToBeBetween, ExpectColumnValuesToBeBetween
 
 from debiasflow.gate.results import Check, Verdict
 from debiasflow.gate.thresholds import Thresholds
+
+# Importing Great Expectations diverts all the program's warnings to a logger that nobody sees.
+_showwarning = warnings.showwarning
+try:
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import (
+        DataContextConfig,
+        InMemoryStoreBackendDefaults,
+        ProgressBarsConfig,
+    )
+    from great_expectations.expectations import ExpectColumnMaxToBeBetween, ExpectColumnValuesToBeBetween
+finally:
+    if warnings.showwarning is not _showwarning:
+        logging.captureWarnings(False)
 
 Judged = TypeVar("Judged", bound=Verdict)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from debiasflow.core.files import locate
 from debiasflow.gate.results import Metrics
+from debiasflow.io.sources.fetching import Source
 from debiasflow.kinds import KINDS, kind_named, recorded_kind, resolve
 from debiasflow.kinds.base import Found
 from debiasflow.runs.cluster import require_dask
@@ -43,11 +44,16 @@ def prepare(spec: RunSpec) -> Inputs:
     found, spec = settle(spec)
     kind, ingredients, started = found.kind, found.kind.ingredients(spec), time.time()
     source = kind.fetch(found, spec)
-    if not (spec.kind or found.version) and kind.name == KINDS[0]:
-        for other in KINDS[1:]:
-            kind_named(other).refuse_unnamed(source)
+    refuse_other_kinds(found, spec, source)
     source = replace(source, origin=spec.origin or source.origin)
     return Inputs(spec, kind.name, source, started, ingredients, tuple(kind.packages))
+
+
+def refuse_other_kinds(found: Found, spec: RunSpec, source: Source) -> None:
+    """A file was taken for the first kind only for want of a sign. Its content may give one."""
+    if not (spec.kind or found.version) and found.kind.name == KINDS[0]:
+        for other in KINDS[1:]:
+            kind_named(other).refuse_unnamed(source)
 
 
 def stored_metrics(folder: str) -> Metrics:

@@ -48,6 +48,13 @@ class Assessment:
     chance: float | None = None
     tpr_gap_unmeasured: str | None = None  # why there is no gap, as a sentence
     copies: int = 0  # rows that repeat another, which no figure counts
+    # How many labels, and how many groups, the gap compares, each beside how many there are.
+    gap_labels: list[int] | None = None
+    gap_groups: list[int] | None = None
+
+    @property
+    def covers_most_labels(self) -> bool:
+        return not self.gap_labels or 2 * self.gap_labels[0] > self.gap_labels[1]
 
 
 @dataclass(frozen=True)
@@ -109,6 +116,7 @@ class MatrixExperiment:
             texts_with_unknown_swap=0,
             tpr_gap_unmeasured=cells.why_no_gap(self._noun),
             copies=self._copies,
+            **cells.compared(),
         )
         return assessment, decisions
 

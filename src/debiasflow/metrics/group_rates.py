@@ -128,6 +128,14 @@ class Cells:
             "chance": chance,
         }
 
+    def compared(self) -> dict[str, list[int]]:
+        """How many of the labels, and of the groups, the TPR gap compares."""
+        cells = self._judged[self._judged.sum(axis=1) > 1]
+        return {
+            "gap_labels": [len(cells), self._shape[0]],
+            "gap_groups": [int(cells.any(axis=0).sum()), self._shape[1] - 1],
+        }
+
     def rates(self, right: Rows) -> list[CellRate]:
         groups: list[str | None] = [*self._data.group_names] or [None]
         rates = []

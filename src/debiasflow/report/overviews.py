@@ -51,7 +51,9 @@ def _with_alias_spans(events: list[Row]) -> list[Row]:
 
 
 def _names(rows: list[Row]) -> str:
-    return listed(sorted({name for row in rows for name in row["attributes"]}))
+    return listed(
+        sorted({name for row in rows for each in row["attributes"] for name in each.split(" and ")})
+    )
 
 
 def comparison_row(metrics: Metrics) -> Row:

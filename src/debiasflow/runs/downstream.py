@@ -16,7 +16,7 @@ def text_columns(data: DataSettings) -> tuple[str, str, str, str | None]:
     if not data.file:
         raise InputError(
             "data.file: Give the file of labelled texts, with --data or as `file` under [data].\n"
-            "The flags for columns are about that file. A search's files need a column that is called text."
+            "The flags for columns are about that file. For a table of vectors, add --kind records."
         )
     if isinstance(data.group_column, tuple) or data.vector_column:
         raise InputError("Several group columns, and a vector column, are for records. Add --kind records.")

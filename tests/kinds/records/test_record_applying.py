@@ -123,3 +123,15 @@ def test_another_models_vectors_are_warned_of_and_other_peoples_are_not(apply):
             apply(NEW.assign(embedding=list(changed)))
     for some in NEW[:1], NEW[:7], NEW[NEW["gender"] == "male"]:
         assert len(apply(some)) == len(some)
+
+
+def test_a_vector_of_zeros_stays_so_and_raises_no_alarm_about_the_model(apply):
+    rows = NEW.assign(embedding=list(np.vstack([matrix(NEW)[:180], 0 * matrix(NEW)[180:]])))
+    with pytest.warns(DataWarning, match="only zeros, which stay so: 20") as raised:
+        assert not matrix(apply(rows))[180:].any()
+    assert len(raised) == 1
+
+
+def test_a_stray_numbered_column_is_named(apply):
+    with pytest.raises(InputError, match="jump from '2' to '2023'"):
+        apply(pd.DataFrame(np.ones((3, 4)), columns=["0", "1", "2", "2023"]))

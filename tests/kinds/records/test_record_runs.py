@@ -107,7 +107,7 @@ def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
 def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp_path):
     frame = table(1_200)
     frame.loc[:2, "gender"], frame.loc[3:14, "gender"] = "zzthree", "zztwelve"
-    with pytest.warns(DataWarning, match="groups of fewer than 10 rows: 1"):
+    with pytest.warns(DataWarning, match="Left out"):
         _, metrics, _ = run(tmp_path, frame)
         rejected = run(tmp_path, frame, method="leace", gate={"max_tpr_gap": 0.01})[0]
     assert rejected.status == "rejected"

@@ -49,11 +49,12 @@ class _Application:
         table = part.open()
         for block in blocks(table, self.columns, progress, whole=True):
             vectors, present = self.columns.read(table, block)
-            unlike = self.transform.profile.is_unlike(vectors)
-            counts.update(
-                rows=len(present), without_vector=len(present) - len(vectors), unlike=unlike * len(vectors)
-            )
+            zero = ~vectors.any(axis=1)  # as a failed call to a provider leaves it; it stays so
+            unlike = self.transform.profile.is_unlike(vectors[~zero] if zero.any() else vectors)
+            real = len(vectors) - int(zero.sum())
+            counts.update(rows=len(present), without_vector=len(present) - real, unlike=unlike * real)
             moved, typed = self.transform.eraser(vectors), table.format in ("parquet", "frame")
+            moved[zero] = 0
             cells = writing.with_vectors(block.cells, self.columns, moved, present, typed)
             for name, value in part.partitions.items() if partitions else ():
                 cells = (
@@ -120,7 +121,7 @@ def apply(version: Version, source: Any, out: str | None, vector_column: str | N
             list(zip(records.parts, records.shares(progress), strict=True)), path, True
         )
     if counts["without_vector"]:
-        warn(f"Rows without a vector, which stay without one: {counts['without_vector']:,}.")
+        warn(f"Rows without a vector, or with only zeros, which stay so: {counts['without_vector']:,}.")
     if counts["unlike"]:
         warn(
             f"{counts['unlike']:,} of {counts['rows']:,} rows don't look like those that {version.entry.ref} "

@@ -1,6 +1,6 @@
 """Each record's group and label, which are held in memory for as long as a run lasts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,9 +14,10 @@ from debiasflow.core.warning import warnings_copied_to
 from debiasflow.io.tables.categories import categories
 from debiasflow.kinds.records.methods import MAX_CATEGORIES
 from debiasflow.kinds.records.reading import Part, Records
+from debiasflow.metrics.group_rates import MIN_CELL
 
 # A smaller group's mean says too much about its members. It is left out, and never named.
-MIN_GROUP = 10
+MIN_GROUP = MIN_CELL
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Cohort:
     without_label: int  # of the rows with a group
     small_groups: int
     small_labels: int
+    in_small: int  # the rows of those groups and labels
 
     def by_part(self, records: Records) -> list[tuple[Part, int, Rows, Rows]]:
         """Each part with the number of its first row, its groups and its labels."""
@@ -50,13 +52,14 @@ class Cohort:
         counts = {"rows without a group": self.without_group, "rows without a label": self.without_label}
         counts[f"groups of fewer than {MIN_GROUP} rows"] = self.small_groups
         counts[f"labels of fewer than {MIN_GROUP} rows"] = self.small_labels
+        counts["rows in those"] = self.in_small
         return [f"Left out, {what}: {count:,}." for what, count in counts.items() if count]
 
 
-def read_cohort(
-    records: Records, group_columns: Sequence[str], label_column: str | None, progress: Progress
-) -> Cohort:
-    roles = dict.fromkeys(group_columns, "group") | ({label_column: "label"} if label_column else {})
+def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) -> Cohort:
+    """`roles` says of each column whether it is a "group" or the "label"."""
+    group_columns = [name for name in roles if roles[name] == "group"]
+    label_column = next((name for name in roles if roles[name] == "label"), None)
     pieces = list(records.map(lambda part, _: part.strings(roles), records.parts, None, progress))
     coded = {}
     for at, (name, role) in enumerate(roles.items()):
@@ -64,7 +67,7 @@ def read_cohort(
         with warnings_copied_to(lambda message: None):  # they may name a tiny group, and a run's log is kept
             coded[name] = categories(pa.chunked_array(chunks, pa.string()), role, name, records.origin)
     groups, group_names = coded[group_columns[0]]
-    for name in list(dict.fromkeys(group_columns))[1:]:
+    for name in group_columns[1:]:
         groups, group_names = _intersect(groups, group_names, *coded[name])
     labels, label_names = coded[label_column] if label_column else (np.zeros_like(groups), [""])
     missing = int((groups < 0).sum()), int(((groups >= 0) & (labels < 0)).sum())
@@ -91,6 +94,7 @@ def read_cohort(
         *missing,
         len(group_names) - len(kept_groups),
         len(label_names) - len(kept_labels),
+        int(len(kept) - kept.sum() - sum(missing)),
     )
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -98,17 +99,30 @@ def find_vectors(table: UserTable, top: pa.Table, wanted: str | None, usual: str
         options = [each for each in options if each.name == usual] or options
     if len(options) != 1:
         found = " and ".join(repr(each.name) for each in options)
-        problem = f"both {found} could be the vectors." if options else None
+        # So many names are likely to be the records' ids.
+        found = f"{len(options):,} columns" if options[3:] else f"both {found}"
+        problem = f"{found} could be the vectors." if options else None
         problem = problem or f"no vectors{f' in {wanted!r}' if wanted else ''}. {table.describe()}"
         raise InputError(f"{table.origin}: {problem}\n{_ADVICE}")
     for name, count in Counter(table.header).items():
         if count > 1 and name in options[0].columns:
             table.require(name)  # which refuses it
+    if not wanted and options[0].columns[1:]:
+        _require_consecutive(options[0], table.origin)
     if options[0].width > MAX_WIDTH:
         raise InputError(
             f"{table.origin}: vectors of {options[0].width:,} values; the limit is {MAX_WIDTH:,}."
         )
     return options[0]
+
+
+def _require_consecutive(found: VectorColumns, origin: str) -> None:
+    for first, second in pairwise(filter(None, map(_NUMBERED.fullmatch, found.columns))):
+        if int(second[2]) != int(first[2]) + 1:
+            raise InputError(
+                f"{origin}: the numbered columns jump from {first[0]!r} to {second[0]!r}.\n"
+                f"Rename any that is no dimension. If all are, pass --vector-column {found.name!r}."
+            )
 
 
 def _numbered(names: list[str], top: pa.Table, table: UserTable) -> list[VectorColumns]:

@@ -23,6 +23,8 @@ from debiasflow.methods.moments import Spread
 from debiasflow.runs.cluster import connect
 from debiasflow.runs.values import Converted
 
+_MIN_MIXED = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -84,7 +86,7 @@ def _require_enough(sums: Sums, method: str, origin: str) -> None:
     if sums.cells.sum(axis=0).min() < MIN_GROUP:
         raise InputError(f"{origin}: a group has fewer than {MIN_GROUP} rows with a vector. Leave it out.")
     # Only the rows outside their label's largest group show how groups differ within a label.
-    if method == WITHIN_LABEL and (sums.cells.sum() - sums.cells.max(axis=1).sum()) < MIN_GROUP // 2:
+    if method == WITHIN_LABEL and (sums.cells.sum() - sums.cells.max(axis=1).sum()) < _MIN_MIXED:
         raise InputError(
             f"{origin}: nearly all the rows of each label are of one group, so the group can't be told from "
             "the label.\nAdd rows, or check the two columns."

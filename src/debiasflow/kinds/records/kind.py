@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -96,6 +97,10 @@ class Records(Kind):
             raise InputError("[method_options] and [direction] do not apply to records. Leave them out.")
         if spec.data and (spec.data.file or "text_column" in spec.data.model_fields_set):
             raise InputError("Records hold their own groups and labels. Leave out --data and --text-column.")
+        # An error about the header may quote a record. Raised before a run starts, it isn't kept in Prefect.
+        if os.path.exists(spec.source):  # noqa: PTH110
+            columns = _columns(spec)
+            columns.open(spec.source).parts[0].columns_for(columns.roles)
 
     def fetch(self, found: Found, spec: RunSpec) -> Source:
         if found.version:

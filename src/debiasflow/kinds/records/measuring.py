@@ -62,6 +62,7 @@ def measure(candidate: Candidate) -> RecordMetrics:
             without_label=cohort.without_label,
             small_groups=cohort.small_groups,
             small_labels=cohort.small_labels,
+            in_small=cohort.in_small,
         ),
         integrity=_integrity(fit, stored),
         length_ratio=_length_ratio(sample.vectors[:_POOL], stored.eraser(sample.vectors[:_POOL])),

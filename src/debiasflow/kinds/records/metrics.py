@@ -16,6 +16,7 @@ class Counts(Result):
     without_label: int
     small_groups: int  # how many there are, not their rows
     small_labels: int
+    in_small: int
 
 
 class Probe(Change):
@@ -55,11 +56,15 @@ class RecordMetrics(Metrics):
             return f"no label has {MIN_CELL} different records in each of two groups"
         return None
 
+    def notices(self) -> list[str]:
+        if not (self.downstream or self.probes):
+            return ["Fairness was not measured. There are too few records."]
+        return super().notices()
+
     def use(self) -> str | None:
+        is_small = any(each.name == "tpr_gap" and each.outcome == "passed" for each in self.checks)
         return (
-            "training"
-            if any(each.name == "tpr_gap" and each.outcome == "passed" for each in self.checks)
-            else None
+            "training" if is_small and self.downstream and self.downstream.after.covers_most_labels else None
         )
 
     def checks_for(self, limits: Thresholds) -> Iterable[Check]:

@@ -52,16 +52,22 @@ class Part:
             unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs
         }
 
-    def strings(self, roles: Mapping[str, str]) -> list[pa.ChunkedArray]:
-        """Whole columns, given by name with what they are for: "group" or "label"."""
-        table, constants = self.open(), self.partitions
+    def columns_for(self, roles: Mapping[str, str]) -> dict[str, str]:
+        """How the header spells each of them, unless a folder's name gives it."""
+        table = self.open()
         own = {}
-        for name in (name for name in roles if name not in constants):
+        for name in (name for name in roles if name not in self.partitions):
             likely = [] if table.find(name) or roles[name] != "group" else likely_group_columns(table, ())
             example = f", such as {likely[0]!r}" if likely else ""
             own[name] = table.require(name, f"Name the {roles[name]} with --{roles[name]}-column{example}.")
         if len(set(own.values())) < len(own):
             raise InputError(f"{table.origin}: one column is named twice as a group or label.")
+        return own
+
+    def strings(self, roles: Mapping[str, str]) -> list[pa.ChunkedArray]:
+        """Whole columns, given by name with what they are for: "group" or "label"."""
+        table, constants = self.open(), self.partitions
+        own = self.columns_for(roles)
         cells: Any = table.read(list(own.values())).cells if own else range(table.rows or 0)
         return [
             cells[own[name]] if name in own else pa.chunked_array([pa.repeat(constants[name], len(cells))])

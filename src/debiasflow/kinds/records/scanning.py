@@ -127,6 +127,7 @@ def _usable_rows(
         places = np.arange(first + start, first + stop, dtype=np.uint64)[present] + weights[0]
         hashes = hash_array(places if by_place else np.einsum("ij,j->i", vectors.view(np.uint32), weights))
         rows = Sample(vectors, groups[start:stop][present], labels[start:stop][present], hashes)
-        yield rows if rows.groups.min(initial=0) >= 0 else rows.take(rows.groups >= 0)
+        usable = (rows.groups >= 0) & vectors.any(axis=1)  # a failed call to a provider often leaves zeros
+        yield rows if usable.all() else rows.take(usable)
     if stop != len(groups):
         raise InputError(f"{table.origin} changed while it was being read. Run again.")

@@ -33,13 +33,19 @@ class Columns:
     def topic(self) -> str:
         return " and ".join(self.group_column)
 
+    @property
+    def roles(self) -> dict[str, str]:
+        return dict.fromkeys(self.group_column, "group") | (
+            {self.label_column: "label"} if self.label_column else {}
+        )
+
     def open(self, source: Any, usual: str | None = None) -> Records:
         return open_records(source, self.vector_column, usual, [*self.group_column, self.label_column or ""])
 
     def cohort(self, records: Records) -> Cohort:
         if taken := {*self.group_column, self.label_column} & set(records.vectors.columns):
             raise InputError(f"{records.origin}: the column {taken.pop()!r} is part of the vector.")
-        cohort = read_cohort(records, self.group_column, self.label_column, no_progress)
+        cohort = read_cohort(records, self.roles, no_progress)
         for message in cohort.warnings():
             warn(message)
         return cohort

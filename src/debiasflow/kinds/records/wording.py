@@ -23,7 +23,7 @@ def fitness(metrics: RecordMetrics) -> list[str]:
     if metrics.fit_for:
         found = [f"Fit for training a classifier of {metrics.label_column}."]
     else:
-        reason = "the gate rejected it" if not metrics.passed else why or "a large TPR gap remains"
+        reason = "the gate rejected it" if not metrics.passed else why or _why_unfit(metrics)
         found = [f"Not shown to be fit for training: {reason}."]
     if not why:
         found.append(
@@ -34,6 +34,11 @@ def fitness(metrics: RecordMetrics) -> list[str]:
         flag = "Leave out --method" if metrics.label_column else "Add --label-column"
         found += [_COST_OF_LEACE, f"{flag} to even the error rates instead."]
     return found
+
+
+def _why_unfit(metrics: RecordMetrics) -> str:
+    is_covered = metrics.downstream and metrics.downstream.after.covers_most_labels
+    return "a large TPR gap remains" if is_covered else "too few of the labels could be measured"
 
 
 def sentences(metrics: RecordMetrics) -> dict[str, str]:
