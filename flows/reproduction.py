@@ -1,6 +1,5 @@
 """Rebuilds a version from its manifest and stored lists, and compares the vectors."""
 
-import os
 from dataclasses import dataclass
 
 from debiasflow.core.errors import InputError, OutsideError
@@ -52,8 +51,10 @@ def _spec(store: Store, version: Version, source: str | None) -> RunSpec:
             **settings,
             kind=kind.name,
             source=source or recorded["origin"],
-            # The pin picks the mirror that served, the cached copy of a changed URL, or a model's files.
-            sha256=None if source or os.path.isfile(recorded["origin"]) else recorded["sha256"],  # noqa: PTH113
+            # The pin picks the mirror that served, the cached copy of a changed URL, or a folder's files.
+            sha256=recorded["sha256"]
+            if (recorded["served_by"] or "files" in recorded) and not source
+            else None,
             name=version.entry.name,
             store=str(store.root),
         )

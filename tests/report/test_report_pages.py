@@ -269,7 +269,7 @@ def test_a_headline_names_the_test_that_it_leaves_out(visit, tmp_path):
     debiasflow.audit(debiasflow.Embeddings(words, [source[word] for word in words]), tmp_path / "page.html")
     page = visit(tmp_path / "page.html")
     assert "WEAT score, mean size (leaves out weat7" in page.locator("table").first.inner_text()
-    assert "Warning: Growth in size of the WEAT score" in page.inner_text(".verdict")
+    assert "Not measured: Growth in size of the WEAT score" in page.inner_text(".verdict")
     assert "metrics.json" not in page.inner_text("main")
 
 

@@ -25,9 +25,8 @@ def report_page(
         manifest=manifest,
         version=version,
         audit=audit,
-        names=metrics.topic,
         figures=list(figures.before_and_after(metrics)),
-        **metrics.page_values(),
+        **{"names": metrics.topic} | metrics.page_values(),
     )
 
 

@@ -98,10 +98,12 @@ def test_erasing_most_directions_is_rejected(tmp_path):
 
 
 def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
-    _, metrics, checks = run(tmp_path, table(36, width=64))
+    few = table(40, width=64, gender=["female", "male"] * 20, job=["nurse"] * 20 + ["surgeon"] * 20)
+    with pytest.warns(DataWarning, match="Fairness was not measured"):
+        _, metrics, checks = run(tmp_path, few)
+        assert run(tmp_path, few, gate={"max_tpr_gap": 1})[2]["tpr_gap"] == "failed"
     assert {name for name, outcome in checks.items() if outcome != "not measured"} == {"transform_error"}
     assert metrics["fit_for"] is None
-    assert run(tmp_path, table(36), gate={"max_tpr_gap": 1})[2]["tpr_gap"] == "failed"
 
 
 def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp_path):
@@ -113,7 +115,7 @@ def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp
     assert rejected.status == "rejected"
     assert {cell["group"] for cell in metrics["downstream"]["after"]["rates"]} == {"female", "male"}
     kept = everything_in(tmp_path / "store", cache_folder())
-    assert b"person-" not in kept and b"zzthree" not in kept
+    assert b"person-" not in kept and b"zzthree" not in kept and b"zztwelve" not in kept
     for row in matrix(frame)[:20]:
         assert row[:2].tobytes() not in kept and row[:2].astype(float).tobytes() not in kept
 

@@ -55,8 +55,8 @@ def test_a_version_made_from_a_version_is_reproduced(store):
 def test_a_moved_or_changed_source_is_asked_for(tmp_path, source, edited):
     store, archive = tmp_path / "store", tmp_path / "a.zip"
     with zipfile.ZipFile(archive, "w") as packing:
-        packing.write(source, "one.txt")
-        packing.write(edited, "two.txt")
+        packing.writestr("one.txt", source.read_bytes())
+        packing.writestr("two.txt", edited.read_bytes())
     publish_tiny(store, f"{archive}#two.txt")
     assert trail_json(store, "reproduce", "glove")["identical"]
     moved = archive.rename(tmp_path / "b.zip")

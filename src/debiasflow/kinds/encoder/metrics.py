@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from debiasflow.core.display import listed
 from debiasflow.gate.figures import Figure
 from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
@@ -50,4 +51,6 @@ class EncoderMetrics(WordMetrics):
         return list(wording.limits(self))
 
     def page_values(self) -> dict[str, Any]:
-        return {"search_wording": search_wording, "benchmark": benchmark}
+        hidden = ["name"] if self.rewriting and self.rewriting.hides_names else []
+        names = listed([*hidden, *self.attribute_names])
+        return {"names": names, "search_wording": search_wording, "benchmark": benchmark}
