@@ -5,6 +5,7 @@ matter, so it draws those directly, and its cost doesn't grow with the number of
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,7 +129,7 @@ class Cells:
             "chance": chance,
         }
 
-    def compared(self) -> dict[str, list[int]]:
+    def compared(self) -> dict[str, Any]:
         """How many of the labels, and of the groups, the TPR gap compares."""
         cells = self._judged[self._judged.sum(axis=1) > 1]
         return {
