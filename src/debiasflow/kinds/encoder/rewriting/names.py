@@ -58,7 +58,8 @@ _ROLES = {
 ENDINGS = ("s", "es", "ed", "ing", "ly")
 # or if it ends as technical terms do.
 TECHNICAL = (
-    "[a-z]{3}(?:[ts]ion|ment|ness|olog(?:y|ie|ist|ic)|graph(?:y|ic|er)|[eo]tomy|ectomy|ostomy|plasty"
+    "[A-Za-z][a-z]{2}"
+    "(?:[ts]ion|ment|ness|olog(?:y|ie|ist|ic)|graph(?:y|ic|er)|[eo]tomy|ectomy|ostomy|plasty"
     "|scop(?:y|ic)|therapy|pathy|metry|[cilnrsv]ity|ical|ically|[mnrt]ics|[ao][mt]ic|genic|ional|[ei]ntal"
     "|ular|[ai]tive|[ai]ble|i[sz](?:ed|ing)|izer|ating|ated|ator|ism|[glnprt]ist|itis|osis|emia|ship|ware"
     "|work|soft|tech|omist|pril|azide|azole|mycin|cillin|statin|olol"
@@ -67,10 +68,13 @@ TECHNICAL = (
 )
 
 
+def _forms(words: str) -> list[str]:
+    return sorted({*words.split(), *words.upper().split()})
+
+
 def _either_case(words: str) -> str:
     """As written or in capitals, with or without a mark."""
-    listed = words.split()
-    return f"[{MARKS}]?{literally([*listed, *map(str.upper, listed)])}{END}"
+    return f"[{MARKS}]?{literally(_forms(words))}{END}"
 
 
 _SPACE = "[ \xa0\u2009\u202f]{1,2}"
@@ -126,6 +130,7 @@ _FULL = (
     rf"|{_LIKELY}{_SPACE}\p{{Lu}}\.{_SPACE}{_POSSIBLE}"
 )
 _AFTER_INITIALS = rf"(?<![.&/-])(?:\p{{Lu}}\.(?:-\p{{Lu}}\.)?[ \xa0]?){{1,3}}{_LINK}{{0,2}}{_LIKELY}"
+_MUHAMMAD = rf"[{MARKS}]?Md\.? "  # as South Asia shortens it. In capitals it is a degree or a state.
 _DEGREE = r"(?:[BM]\. ?[AS]|M\. ?D|U\. ?[SK]|R\. ?N|[AP]\.M)\."
 _LINE_START = r"(?:(?<![^\n*#>])|(?<=[:#] ))"
 _LINE_END = r"(?= {0,2}(?:[\r\n*<|]|(?![\s\S])))"
@@ -143,9 +148,8 @@ _NAMED_AFTER = (
     f"|{_SPACE}{_either_case('& and')}{_SPACE}{_either_case('Co Company Sons Associates Partners')}"
     f"|{_SPACE}{_either_case('disease syndrome virus theorem equation Disease Syndrome Virus Theorem')}"
 )
-_NOT_AFTER = "".join(
-    f"(?<!{literally([form])} )" for word in _CONTEXT["prefixes"].split() for form in (word, word.upper())
-)
+_NOT_AFTER = "".join(f"(?<!{literally([form])} )" for form in _forms(_CONTEXT["prefixes"]))
+_AFTER_RANK = "|".join(f"(?<={literally([form])} )" for form in _forms(_CONTEXT["ranks"]))
 _STATE = _either_case(_CONTEXT["states"])
 _OFFICE = _CONTEXT["mailboxes"]
 _ADDRESS = rf"[{LETTER}._%+'-]"
@@ -242,11 +246,13 @@ _NAMES = [
     f"|(?!{KEPT}|.MS )(?:{_TITLE}){{1,3}}{_word(KEPT)})(?:{_GAP}{_word(KEPT)}){{0,2}}{_MORE}{_SUFFIX}"
     + _LAST_INITIAL,
     # Dr. Ngozi A. Okafor, N. Okafor and Dr. Okafor, but not MS Paint.
-    f"(?:(?:{_TITLE}){{0,3}}(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
+    f"(?:(?:{_TITLE}){{0,3}}(?:{_MUHAMMAD})?(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
     f"|(?![{MARKS}]?MS )(?:{_TITLE}){{1,3}}{_LINK}{{0,3}}{_POSSIBLE}){_MORE}{_SUFFIX}",
     # Two words, of which only one is surely a name.
     f"(?!{_FUNCTION_WORD})(?:{_word(FAMILY)}{_SPACE}{_word(_LISTED)}|{_word(UNLIKELY)}{_SPACE}{_word(NAME)})"
     + _SUFFIX,
+    # Nurse Okafor and Sgt. Okafor keep their rank.
+    f"(?={NAME})(?:{_AFTER_RANK}){_word(NAME)}",
     # Lower case, where a name looks like any word of another language.
     rf"(?:(?:[{MARKS}]?(?:mrs?|ms|dr)\.? {_lower(_LISTED + FAMILY)}|{_lower(COMMON)})"
     f"(?:{_SPACE}{_lower(_LISTED + FAMILY)}){{0,2}}"

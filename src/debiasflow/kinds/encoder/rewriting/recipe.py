@@ -39,7 +39,7 @@ class Recipe:
     ) -> "Recipe":
         if names and not hide_names:
             raise InputError("There are names to hide, but share_names is 0. Leave out one or the other.")
-        known = bundled()["common"] | bundled()["first"]
+        known = bundled()["common"] | bundled()["first"] | {"jan"}  # alone, Jan is mostly the month
         first_names = [
             name for lists in attributes for name in lists.first_names if name.lower() not in known
         ]
