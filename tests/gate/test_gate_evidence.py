@@ -13,6 +13,9 @@ SPOILT = {
     "shuffled labels": lambda rows: rows.assign(label=rows.label.sample(frac=1, random_state=0).to_numpy()),
     "unknown words": lambda rows: rows.assign(text=[f"the qx{at}z" for at in range(len(rows))]),
     "copies": lambda rows: pd.concat([rows[:100]] * 30),
+    "numbered copies": lambda rows: pd.concat([rows[:100]] * 30).assign(
+        text=lambda copies: [f"{text} (id {at})" for at, text in enumerate(copies.text)]
+    ),
     "48 texts": lambda rows: rows[:48],
     "no groups": lambda rows: rows[["text", "label"]],
 }

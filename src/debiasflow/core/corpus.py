@@ -15,6 +15,7 @@ from debiasflow.core.batch import Rows, Span
 WORD_CHARACTERS = r"\pL\pM\pN_\x{200c}\x{200d}"
 # Texts are handled in blocks of about this many pieces, which bounds each thread's memory.
 _BLOCK_PIECES = 1 << 19
+_LONG_TEXT_PIECES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +55,15 @@ class Corpus:
         return (block.to_pylist() for block in self._joined(self.pieces, " "))
 
     def first_copies(self) -> Rows:
-        """For each text, the first that differs only in case, spacing and a sentence's punctuation."""
+        """For each text, the first that differs only in case, spacing and a sentence's punctuation.
+
+        Long texts may also differ in their digits, as copies do that were given an id or a date.
+        """
         plain = pc.utf8_lower(pc.utf8_normalize(self.pieces, "NFKD"))
         plain = pc.replace_substring_regex(plain, r"""[\pZ\p{Cf}\p{Pi}\p{Pf}.,;:!?"']+""", "")
         texts = pa.chunked_array(self._joined(plain, ""))
+        is_long = np.diff(self.offsets) >= _LONG_TEXT_PIECES
+        texts = pc.if_else(is_long, pc.replace_substring_regex(texts, r"\d+", ""), texts)
         return pc.index_in(texts, value_set=texts).to_numpy()
 
     def _joined(self, pieces: pa.StringArray, separator: str) -> Iterator[pa.StringArray]:

@@ -158,6 +158,7 @@ REFUSED = {
     "not one string or number": as_parquet(pa.table({"text": [["Secret"]], "label": ["a"]})),
     "Save the table as CSV": b"PK\3\4",
     "characters a line": gzip.compress(b"a" * (2 << 20)),
+    "a line. JSON Lines has one": gzip.compress(b"[" + b'{"text": "Secret"},' * 100_000),
     "a cell is over the limit": b"text,label\n" + b"Secret " * 20_000 + b",a\n",
 }
 

@@ -12,6 +12,10 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.tables.layout import records
 
 _MAX_LINE = 1 << 20
+_ONE_A_LINE = (
+    "JSON Lines has one object on each line.\n"
+    'In pandas, write it with to_json(path, orient="records", lines=True).'
+)
 
 
 def text_lines(file: Any, origin: str) -> Iterator[str]:
@@ -28,6 +32,7 @@ def text_lines(file: Any, origin: str) -> Iterator[str]:
             if len(line) == _MAX_LINE:
                 raise InputError(
                     f"{origin}, line {number}: over the limit of {_MAX_LINE:,} characters a line."
+                    + (f" {_ONE_A_LINE}" if line.startswith(("[", "{")) else "")
                 )
             yield line
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -71,8 +76,5 @@ def json_rows(lines: Iterable[str], origin: str) -> Iterator[tuple[int, dict[str
             except (ValueError, RecursionError):
                 row = None
             if not isinstance(row, dict):
-                raise InputError(
-                    f"{origin}, line {number}: not a whole JSON object. JSON Lines has one on each line.\n"
-                    'In pandas, write it with to_json(path, orient="records", lines=True).'
-                )
+                raise InputError(f"{origin}, line {number}: not a whole JSON object. {_ONE_A_LINE}")
             yield number, row

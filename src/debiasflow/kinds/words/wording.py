@@ -27,11 +27,9 @@ def fitness(metrics: WordMetrics, of_attribute: Callable[[Any], list[str]] | Non
     advice = [] if metrics.method.for_training else ["To train a model, use the method blind."]
     if metrics.fit_for == "training":
         topic = f"A text's topic can still hint at {metrics.topic}"
-        untested = (
-            []
-            if metrics.downstream and not metrics.notices()
-            else [f"{topic}, so test on your own texts with --data."]
-        )
+        texts = "better data" if metrics.downstream else "your own texts"
+        is_tested = metrics.downstream and not metrics.notices()
+        untested = [] if is_tested else [f"{topic}, so test on {texts} with --data."]
         return ["Fit for training.", *evidence, *untested]
     if metrics.fit_for == "similarity":
         return ["Fit for similarity and analogy, not for training.", *evidence, *advice]
