@@ -54,8 +54,7 @@ class Poller:
                     announce("The schedule is switched on again." if switched_on else SWITCHED_OFF)
                 if server_is_ours:
                     close_killed_runs(self.client)
-                for message in undo_late_cancels(self.client, deployment_id={"any_": [self.deployment.id]}):
-                    announce(message)
+                self._undo_late_cancels(deployment_id={"any_": [self.deployment.id]})
                 if run := self._next_due():
                     self._execute(run)
                 answering = True
@@ -126,6 +125,9 @@ class Poller:
                     if state and state.is_paused() and not state.state_details.pause_reschedule:
                         # Resuming a pause would set the run to Running, with no process. This reschedules it.
                         self.client.set_flow_run_state(run, Suspended(), force=True)
+                    # The child outlives its run's end for a moment, and a cancel may arrive just then.
+                    if state and state.is_cancelling() and self._undo_late_cancels(id={"any_": [run]}):
+                        continue
                     if state and (state.is_cancelling() or state.is_cancelled() or state.is_paused()):
                         return state
         except KeyboardInterrupt:
@@ -134,6 +136,9 @@ class Poller:
                 self.client.set_flow_run_state(run, Cancelling())
             raise
         return None
+
+    def _undo_late_cancels(self, **conditions: Any) -> list[str]:
+        return list(map(announce, undo_late_cancels(self.client, **conditions)))
 
     def _await_records(self) -> None:
         time.sleep(_POLL_SECONDS)  # the server writes the states of steps a moment after it receives them

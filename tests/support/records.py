@@ -24,7 +24,7 @@ def table(rows, seed=0, width=16, **columns):
     vectors, groups, labels = people(rows, width, seed=seed)
     return pd.DataFrame(
         {
-            "id": [f"person-{seed}-{at:05}" for at in range(rows)],
+            "id": [f"zzperson-{seed}-{at:05}" for at in range(rows)],
             "gender": np.array(["female", "male"])[groups],
             "embedding": list(vectors),
             "job": np.array(["nurse", "surgeon"])[labels],

@@ -63,7 +63,7 @@ def test_sigterm_during_an_upload_leaves_the_old_object(bucket, s3_server, tmp_p
     place, source = f"{bucket}/out.npy", tmp_path / "in.bin"
     row = np.ones(1000, "<f4").tobytes()
     source.write_bytes(b"7000 1000\n" + b"".join(b"w%d %s\n" % (number, row) for number in range(7000)))
-    replace(place, b"old")
+    replace(place, old := b"old 0.5 0.5\n")
     reached, signalled = threading.Event(), threading.Event()
 
     def hold_second_part(method, query, headers):
@@ -76,7 +76,7 @@ def test_sigterm_during_an_upload_leaves_the_old_object(bucket, s3_server, tmp_p
         command.popen.send_signal(signal.SIGTERM)
         signalled.set()
         assert command.end() == 130
-    assert locate(place).read_bytes() == b"old"
+    assert locate(place).read_bytes() == old
 
 
 def test_a_server_that_wants_equal_parts(bucket, s3_server):

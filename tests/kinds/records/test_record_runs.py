@@ -115,7 +115,7 @@ def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp
     assert rejected.status == "rejected"
     assert {cell["group"] for cell in metrics["downstream"]["after"]["rates"]} == {"female", "male"}
     kept = everything_in(tmp_path / "store", cache_folder())
-    assert b"person-" not in kept and b"zzthree" not in kept and b"zztwelve" not in kept
+    assert b"zzperson" not in kept and b"zzthree" not in kept and b"zztwelve" not in kept
     for row in matrix(frame)[:20]:
         assert row[:2].tobytes() not in kept and row[:2].astype(float).tobytes() not in kept
 
@@ -128,7 +128,7 @@ def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
         measuring, "measure", lambda each: seen.append(everything_in(cache_folder())) or measure(each)
     )
     assert debiasflow.audit(table(300), tmp_path / "report.html", **NAMED)["source"]["rows"] == 300
-    assert len(seen) == 1 and b"person-" not in seen[0]
+    assert len(seen) == 1 and b"zzperson" not in seen[0]
 
 
 def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, web):
@@ -139,7 +139,7 @@ def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, 
             publish(tmp_path / "store", place)
     with pytest.raises(InputError, match="download it first"):
         publish(tmp_path / "store", url, kind="records", data=NAMED)
-    assert b"person-" not in everything_in(cache_folder())
+    assert b"zzperson" not in everything_in(cache_folder())
 
 
 @pytest.mark.parametrize(
