@@ -112,7 +112,8 @@ def test_fits_degenerate_vocabularies(name, flaw, fit, fit_once, excerpt, gender
         vectors[hard.training.neutral] = vectors[0]
     elif flaw == "dead columns":
         vectors[:, 10:] = 0
-    fitted = fit(name, Batch(excerpt.tokens, vectors), gender, basis=hard.training.basis)
+    fewer = {"candidates": 3} if name == "double-hard" else {}  # each is a clustering
+    fitted = fit(name, Batch(excerpt.tokens, vectors), gender, basis=hard.training.basis, options=fewer)
     assert np.isfinite(fitted.result.vectors).all()
 
 

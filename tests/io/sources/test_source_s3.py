@@ -8,8 +8,6 @@ from debiasflow.io.sources.fetching import fetch
 
 pytestmark = pytest.mark.processes
 
-s3fs = pytest.importorskip("s3fs")
-
 LISTING = b"""<ListBucketResult><KeyCount>1</KeyCount>
 <Contents><Key>parts/0.parquet</Key><Size>3</Size></Contents></ListBucketResult>"""
 
@@ -17,6 +15,7 @@ LISTING = b"""<ListBucketResult><KeyCount>1</KeyCount>
 @pytest.fixture(autouse=True)
 def endpoint(web, monkeypatch):
     """Reading from S3 is plain HEAD and GET, so the web server can stand in for it."""
+    s3fs = pytest.importorskip("s3fs")
     monkeypatch.setenv("AWS_ENDPOINT_URL", web.url(""))
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "test")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "test")
