@@ -121,6 +121,12 @@ def test_an_unchanged_model_has_no_growth_at_all(planted):
     assert change.tpr_gap_growth_interval == [0, 0]
 
 
+def test_one_cell_of_enough_texts_gives_no_worst_group_and_no_balance():
+    rows = [("she ward", "nurse", "f")] * 10 + [("he theatre", "surgeon", "m")] * 30
+    found = assess_change(BLIND, SEEING, labelled(rows), SWAPS).before
+    assert (found.accuracy, found.worst_group_accuracy, found.balanced_accuracy) == (1, None, None)
+
+
 def test_tiny_cells_give_no_gap():
     rows = [("she ward", "nurse", "f"), ("he theatre", "surgeon", "m")] * 50 + [
         ("he ward", "surgeon", "f")

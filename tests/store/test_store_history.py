@@ -10,6 +10,7 @@ import pytest
 import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
+from debiasflow.kinds import columns
 from debiasflow.store.repository import Store
 from support.stores import flip_byte, snapshot, trail, trail_json
 
@@ -63,6 +64,11 @@ def test_a_place_that_does_not_exist_is_named_and_not_created(empty_store, argum
     with pytest.raises(InputError, match="There is no store at"):
         trail(empty_store, *arguments)
     assert not locate(empty_store).exists()
+
+
+def test_runs_for_two_attributes_have_one_column_of_a_figure_for_each():
+    rows = [{"attributes": [name], "linear_probe": 0.7} for name in ("gender", "race")]
+    assert [each.heading for each in columns(rows)] == ["Linear probe, gender", "Linear probe, race"]
 
 
 def test_csv_has_no_cell_that_a_spreadsheet_would_run(store):

@@ -85,4 +85,6 @@ def columns(rows: Sequence[Mapping[str, Any]], brief: bool = False) -> list[figu
     declared: dict[str, figures.Figure] = {}
     for figure in (each for module in modules for each in module.declared(names, keys)):
         declared.setdefault(figure.key, figure)
-    return figures.columns(sorted(declared.values(), key=lambda each: each.is_cost), rows, brief)
+    by_attribute = {each.plain_key for each in declared.values() if each.attribute}
+    shown = [each for each in declared.values() if each.key not in by_attribute]
+    return figures.columns(sorted(shown, key=lambda each: each.is_cost), rows, brief)

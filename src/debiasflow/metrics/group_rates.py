@@ -76,10 +76,11 @@ class Cells:
         return counts.sum(axis=(1, 2)) / len(self._data)
 
     def balanced_accuracy(self, right: Rows) -> Matrix | None:
-        return self._judged_rates(right).mean(axis=1) if self._judged.any() else None
+        return self._judged_rates(right).mean(axis=1) if self._judged.sum() > 1 else None
 
     def worst_group_accuracy(self, right: Rows) -> Matrix | None:
-        return self._judged_rates(right).min(axis=1) if self._judged[:, :-1].any() else None
+        """One group can't be the worst."""
+        return self._judged_rates(right).min(axis=1) if self._judged.any(axis=0).sum() > 1 else None
 
     def tpr_gap(self, right: Rows) -> Matrix | None:
         """The root mean square, over labels, of the best group's rate minus the worst's.

@@ -19,6 +19,7 @@ def trend(versions: list[dict[str, Any]], figure: Figure) -> Chart | None:
     with canvas(chart, 2.1) as axes:
         axes.plot(list(points), list(points.values()), color=BLUE, marker="D", markersize=4, clip_on=False)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_locator(MaxNLocator(3))  # the usual one picks longer labels after the layout
         # A fixed margin, so that rounding noise looks as flat as it is.
         low, high = min(points.values()), max(points.values())
         bottom = max(low - 0.02, -0.002) if low >= 0 else low - 0.02

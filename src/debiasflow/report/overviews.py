@@ -99,9 +99,13 @@ def other_starts(runs: Sequence[Metrics]) -> list[str]:
 
 def advice(runs: Sequence[Metrics]) -> list[str]:
     """For training, the smallest gap. For similarity, the least change that zeroes the bias."""
-    training, search, similarity = (
-        [each for each in runs if each.fit_for == use] for use in ("training", "search", "similarity")
-    )
+    training, search = ([each for each in runs if each.fit_for == use] for use in ("training", "search"))
+    # What a classifier makes of a method says nothing against it for comparing words.
+    similarity = [
+        each
+        for each in runs
+        if each.use() == "similarity" and all(check.name.startswith("tpr_gap") for check in each.failed)
+    ]
     lines = ["For training, pick none of these: none was shown to be fit for it."]
     if training:
         best = min(training, key=lambda each: _after(each, "tpr_gap", math.inf))
@@ -123,6 +127,7 @@ def advice(runs: Sequence[Metrics]) -> list[str]:
         )
         among = "Of those that remove all direct bias, it" if best.method.zeroes_projection else "It"
         why = f" {among} keeps the most neighbours." if similarity[1:] else ""
+        why += "" if best.passed else " Run it without --data, since it was rejected only for training."
         lines.append(f"For similarity and analogy, pick {best.method.name}.{why}{_quoted(best, _FOR_SEARCH)}")
     return lines
 
