@@ -149,6 +149,7 @@ REFUSED = {
     "only missing values": as_csv([[text, "N/A", group] for text, _, group in ROWS]),
     "line 2: not a whole JSON object": b'{"text": "a", "label": 1}\n{"text": "Secret',
     "line 1: not a whole JSON object": frame().to_json(orient="records", indent=1).encode(),
+    "1: not a whole JSON": b'// Secret\n{"text": "a", "label": 1}\n',
     "line 26: 4 cells": as_csv() + b"Secret, unquoted,0,f\n",
     "line 2: a quotation mark": b'text,label\n"Secret,a\nSecret,b\n"Secret" too,a\n',
     "line 2: not UTF-8": as_csv().decode().encode("cp1252"),

@@ -32,7 +32,7 @@ BLOCK_ROWS = 10_000
 # Python's strings and floats take several times the room of Arrow's.
 _BLOCK_BYTES = 8 << 20
 _COLUMNS_SHOWN = 20
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_JSON = re.compile(r'\s*+(?:(?:#|//|```).*\s++)*+(\[\s*)?\{\s*["}]')
 
 
 class Block(NamedTuple):
