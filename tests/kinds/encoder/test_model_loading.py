@@ -70,6 +70,13 @@ def test_a_model_with_a_dropped_layer_is_not_published(model, tmp_path):
         publish_model(tmp_path / "store", model)
 
 
+def test_a_tokenizer_that_cannot_pad_is_named(model):
+    edit_json(model / "tokenizer_config.json", pad_token=None)
+    edit_json(model / "tokenizer.json", padding=None)
+    with pytest.raises(InputError, match="no padding token"):
+        load(model)
+
+
 def test_a_dense_layer_needs_its_tensors_too(model):
     save_weights(model / "2_Dense", {"linear.weight": tensors(model / "2_Dense")["linear.weight"]})
     with pytest.raises(InputError, match=r"linear\.bias"):

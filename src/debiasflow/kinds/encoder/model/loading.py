@@ -40,6 +40,11 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
         if not folder.is_static:
             _require_pooling(folder, model)
             _require_all_tensors(folder, model[0])
+            if model[0].tokenizer.pad_token is None:
+                raise InputError(
+                    f"The tokenizer of {folder.path} has no padding token, so sentence-transformers can't "
+                    "encode with it.\nSet `tokenizer.pad_token = tokenizer.eos_token`, and save the model."
+                )
         _require_all_rows(folder, model[0].tokenizer)
         # Half precision is slow on a processor, and its rounding would hide small differences.
         return model.to(device).float()
