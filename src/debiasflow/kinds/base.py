@@ -99,7 +99,8 @@ class Kind(ABC):
 
     def require_taken(self, spec: RunSpec) -> None:
         if unused := [key for key in _OPTIONAL if key not in self.takes and getattr(spec, key)]:
-            raise InputError(f"`{unused[0]}` does not apply to {self.noun}. Leave it out.")
+            flags = " (--documents and the like)" * (unused[0] == "search")
+            raise InputError(f"`{unused[0]}`{flags} does not apply to {self.noun}. Leave it out.")
 
     @abstractmethod
     def default_method(self, spec: RunSpec) -> str: ...
