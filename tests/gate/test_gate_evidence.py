@@ -121,3 +121,11 @@ def test_a_matrix_for_training_warns_unless_the_vectors_are_fit_for_it(glove, de
     with warnings.catch_warnings(action="error"):
         for embeddings in (glove, debiasflow.debias(glove, "blind")):
             embeddings.matrix_for(["nurse"])
+
+
+@pytest.mark.filterwarnings("ignore::debiasflow.DataWarning")
+def test_a_few_repeated_texts_are_taken_as_by_earlier_releases_and_give_no_gap(glove):
+    jobs, people = ("nurse", "lawyer"), ("she", "he")
+    rows = [(f"{who} is a {job}", job, who) for job in jobs for who in people]
+    [found] = debiasflow.evaluate([glove], pd.DataFrame(rows * 20, columns=["text", "label", "group"]))
+    assert (found.texts, found.copies, found.tpr_gap, found.learnt) == (4, 76, None, None)

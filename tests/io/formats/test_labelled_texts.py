@@ -145,7 +145,6 @@ REFUSED = {
     "group column 'group' has 12 different": as_csv([[*row[:2], row[0]] for row in ROWS]),
     "only 4 labelled texts": as_csv(ROWS[:4]),
     "second commonest label has only 2": as_csv([[f"t{at}", "ab"[at < 2], "f"] for at in range(12)]),
-    "5 different texts each, but the second commonest label has only 1": as_csv(ROWS[:2] * 30),
     "only missing values": as_csv([[text, "N/A", group] for text, _, group in ROWS]),
     "line 2: not a whole JSON object": b'{"text": "a", "label": 1}\n{"text": "Secret',
     "line 1: not a whole JSON object": frame().to_json(orient="records", indent=1).encode(),

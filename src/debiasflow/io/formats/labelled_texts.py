@@ -75,10 +75,10 @@ def read_labelled_texts(
         group_column=names.get("group"),
         unlabelled=unlabelled,
     )
-    distinct = data.distinct_rows()
-    if (copies := len(data) - len(distinct)) > FEW_COPIES * len(data):
+    if (copies := len(data) - len(data.distinct_rows())) > FEW_COPIES * len(data):
         warn(f"{origin}: the rows that repeat an earlier one ({copies:,} of {len(data):,}) are counted once.")
-    require_trainable(origin, names["label"], labels[distinct], label_names, len(group_names))
+    # Copies count here, since earlier releases took such data. Its figures then say that they show nothing.
+    require_trainable(origin, names["label"], labels, label_names, len(group_names))
     return data
 
 
@@ -140,5 +140,5 @@ def require_trainable(origin: str, column: str, labels: Rows, label_names: list[
 def _too_few(origin: str, found: str) -> InputError:
     return InputError(
         f"{origin}: too few texts. Cross-validation in {FOLDS} folds needs two labels with at least "
-        f"{FOLDS} different texts each, but {found}."
+        f"{FOLDS} texts each, but {found}."
     )
