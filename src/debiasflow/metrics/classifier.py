@@ -60,6 +60,7 @@ def cross_validate(
         for fold in range(FOLDS):
             held_out = folds == fold
             if not held_out.any() or len(np.unique(labels[~held_out])) < 2:
+                progress(fold + 1, FOLDS)
                 continue  # copies with different labels have crowded into one fold
             # Mean vectors vary little, so without scaling the penalty would underfit and hide the bias.
             classifier = make_pipeline(StandardScaler(), model(seed))
