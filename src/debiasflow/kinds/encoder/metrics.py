@@ -38,8 +38,11 @@ class EncoderMetrics(WordMetrics):
         swaps = [each.swaps for each in self.attributes]
         if all(each and each.pairs and not each.differing and not each.apart for each in swaps):
             return "training"
-        limit = DEFAULTS["max_rank_flips"]
-        return "search" if self.ranking and self.ranking.after.rank_flips <= limit else None
+        return "search" if self.is_fit_for_search else None
+
+    @property
+    def is_fit_for_search(self) -> bool:
+        return bool(self.ranking and self.ranking.after.rank_flips <= DEFAULTS["max_rank_flips"])
 
     def fitness(self) -> list[str]:
         return wording.fitness(self)

@@ -25,8 +25,7 @@ def fitness(metrics: EncoderMetrics) -> list[str]:
     if not metrics.cost:
         return found
     if metrics.fit_for == "training" and metrics.ranking:
-        limit = DEFAULTS["max_rank_flips"]
-        is_fit = metrics.ranking.after.rank_flips <= limit
+        limit, is_fit = DEFAULTS["max_rank_flips"], metrics.is_fit_for_search
         found.append(
             f"{'Also' if is_fit else 'Not'} fit for search, for which the limit is {share(limit)} rank flips."
         )

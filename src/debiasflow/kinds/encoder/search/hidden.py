@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from debiasflow.core.errors import DataWarning
 from debiasflow.kinds.encoder.rewriting.recipe import Recipe, rules_for
-from debiasflow.kinds.encoder.rewriting.rules import rewrite
+from debiasflow.kinds.encoder.rewriting.rules import Rule, rewrite
 from debiasflow.kinds.encoder.search.reading import Search
 
 _TEXTS, _CHARACTERS, _SHOWN = 200, 5_000, 15
@@ -17,8 +17,9 @@ _TEXTS, _CHARACTERS, _SHOWN = 200, 5_000, 15
 def warn_of_hidden(search: Search, recipe: Recipe | None) -> None:
     if search.titles or not (recipe and recipe.hide_names):
         return
+    rules = rules_for(replace(recipe, counterparts=()))
     for what, texts in (("queries", search.queries), ("documents", search.documents)):
-        if found := _hidden_phrases(texts[:_TEXTS], replace(recipe, counterparts=())):
+        if found := _hidden_phrases(texts[:_TEXTS], rules):
             listed = ", ".join(repr(phrase) for phrase, _ in found.most_common(_SHOWN))
             more = f", and {len(found) - _SHOWN:,} more" if len(found) > _SHOWN else ""
             # Not through `warn`, which would copy real people's names into Prefect's records.
@@ -30,10 +31,10 @@ def warn_of_hidden(search: Search, recipe: Recipe | None) -> None:
             )
 
 
-def _hidden_phrases(texts: Iterable[str], recipe: Recipe) -> Counter[str]:
+def _hidden_phrases(texts: Iterable[str], rules: list[Rule]) -> Counter[str]:
     found: Counter[str] = Counter()
     for line in (line for text in texts for line in text[:_CHARACTERS].splitlines()):
-        old, new = line.split(), rewrite(line, rules_for(recipe)).split()
+        old, new = line.split(), rewrite(line, rules).split()
         edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if old != new else []
         found.update(
             " ".join(old[start:stop]).strip(",.;:()") for edit, start, stop, *_ in edits if edit == "replace"
