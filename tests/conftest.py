@@ -26,35 +26,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-QUICK_FOLDERS = {"io", "methods", "metrics", "store"}
-# A test that uses one of these runs a pipeline, a server or a model, or reads a whole vocabulary.
-SLOW_FIXTURES = {"bios", "browser", "bucket", "extra", "pipeline", "reference", "s3_server", "web"}
-
-
-def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only the maths, the readers and the store")
-
-
-def pytest_ignore_collect(collection_path, config):
-    """The other folders import Prefect or PyTorch, which alone takes seconds."""
-    parts = collection_path.relative_to(ROOT).parts[1:] if ROOT / "tests" in collection_path.parents else ()
-    return (
-        True if config.option.quick and parts and (parts[0] not in QUICK_FOLDERS or "live" in parts) else None
-    )
+# A test that uses one of these runs a browser, an S3 server or a model, or reads a full-size file.
+SLOW_FIXTURES = {"bios", "browser", "bucket", "extra", "reference", "s3_server"}
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
+def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("processes"):
+        is_slow = SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("processes")
+        if is_slow and not item.get_closest_marker("smoke"):
             item.add_marker("slow")
-    if config.option.quick:
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left out by --quick; set by the fixtures that a test uses")
 
 
 @pytest.fixture(scope="session")
@@ -74,10 +55,8 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def reference(pytestconfig):
+def reference():
     """The folder of full-size files that tests/fetch_reference.py fills."""
-    if pytestconfig.option.quick:  # a test may ask for it as it runs, too late to be marked
-        pytest.skip("not in the quick round")
     if not os.environ.get("DEBIASFLOW_REFERENCE"):
         pytest.skip("set DEBIASFLOW_REFERENCE to a folder filled by tests/fetch_reference.py")
     return Path(os.environ["DEBIASFLOW_REFERENCE"])
@@ -97,7 +76,7 @@ def glove():
 
 @pytest.fixture(scope="session")
 def debiased(glove):
-    return debiasflow.debias(glove)
+    return debiasflow.debias(glove, "hard")
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
 
 def debias(
     embeddings: Embeddings,
-    method: str = "hard",
+    method: str = "blind",
     *,
     wordlists: Places | None = None,
     method_options: Mapping[str, float] | None = None,

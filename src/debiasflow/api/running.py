@@ -54,7 +54,7 @@ def run(
         source: A catalogue name (default: glove.6B.50d), path, URL, version, `Embeddings` or DataFrame.
         store: A folder or an s3:// prefix. Default: artifacts.
         name: The name in the store; or which of the config file's embeddings to run.
-        method: For word vectors, "hard" (the default) for similarity and "blind" for training, or another.
+        method: For word vectors, "blind" (the default), "hard" for the paper's method, or another.
         wordlists: A folder of lists or a bundled set; or a list of them, to treat several attributes at once.
         config: A TOML file of settings.
         sha256: Refuse a source with any other digest.

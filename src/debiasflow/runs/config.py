@@ -116,7 +116,7 @@ class Recipe(BaseModel):
 
     model_config = _STRICT
 
-    method: str = "hard"  # unless it is given, the kind chooses
+    method: str = "blind"  # unless it is given, the kind chooses
     method_options: dict[str, Number] = {}
     direction: DirectionSettings = DirectionSettings()
     gate: Thresholds = Thresholds()

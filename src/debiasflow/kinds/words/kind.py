@@ -69,7 +69,7 @@ class Words(Kind):
         return file
 
     def default_method(self, spec: RunSpec) -> str:
-        return "hard"
+        return "blind"
 
     def methods(self, spec: RunSpec) -> list[str]:
         attributes, able = parse_attributes(read_attributes(spec.wordlists)), []
