@@ -40,7 +40,7 @@ def identify(
             changed = any(not fault.startswith("unknown") for fault in found.faults)
             say(f"FAILED. {CHANGED_MODEL}" if changed and holds_model(locate(file)) else "FAILED.")
         else:
-            say(fitness(found.ref, found.fit_for))
+            say(fitness(found.ref, found.uses))
             say(_COMPARED if found.compared else _NOT_COMPARED)
     raise typer.Exit(not found.unchanged)
 
@@ -63,6 +63,6 @@ def evidence(
     if as_json:
         return show_json(written)
     say(f"Wrote the evidence for {written['ref']} to {out}. Its README.txt says how to check it.")
-    say(fitness(written["ref"], written["fit_for"]))
+    say(fitness(written["ref"], written["uses"]))
     say(f"Send the log's head by another route: {written['log_head']}")
     return say(f"With it, send the export's digest: {written['export_sha256']}") if export else None

@@ -135,7 +135,7 @@ def _version_cells(row: dict[str, Any], figures: list[Figure]) -> list[str]:
         row["time"],
         row["method"],
         ", ".join(row["attributes"]),
-        row["fit_for"] or "",
+        " and ".join(row["uses"]),
         *(number(value_in(row, figure)) for figure in figures),
         f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
     ]
@@ -254,7 +254,7 @@ def _show_move(move: "Move", as_json: bool) -> None:
     from debiasflow.store.fitness import fitness
 
     moved = f"{move.name}@{move.alias} is now version {move.version}."
-    show(asdict(move), as_json, moved, fitness(f"{move.name}@{move.version}", move.fit_for))
+    show(asdict(move), as_json, moved, fitness(f"{move.name}@{move.version}", move.uses))
 
 
 @app.command()

@@ -237,7 +237,7 @@ class Store:
         return reproduce(self._store, ref, str(source) if source else None, str(out) if out else None)
 
     @checked
-    def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, str]:
+    def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, Any]:
         """Pack a version's record into a zip, which a third party can check without debiasflow.
 
         Every file of the version is checked first, and a damaged version is refused.
@@ -310,7 +310,7 @@ class Store:
 
 def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
     record, sentence = recorded_kind(version.manifest).export(version, out, **options)
-    said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.fit_for)}"
+    said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
 
 

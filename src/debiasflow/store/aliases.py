@@ -1,11 +1,11 @@
 """Moving an alias forward or back. Each move is a log entry that says who and why."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.store.backend import require_atomic_create
-from debiasflow.store.fitness import fit_for
+from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.log import Entry, Log
 from debiasflow.store.names import LATEST, Ref, check_alias
 from debiasflow.store.repository import Store
@@ -13,7 +13,7 @@ from debiasflow.store.repository import Store
 
 @dataclass(frozen=True)
 class Move:
-    """A promotion or rollback as it was logged. `alias` now points at `version`, which is `fit_for` a use."""
+    """A promotion or rollback as it was logged. `alias` now points at `version`, which is fit for `uses`."""
 
     action: str
     name: str
@@ -23,12 +23,15 @@ class Move:
     time: str
     reason: str
     fit_for: str | None = field(default=None, compare=False)
+    uses: list[str] = field(default_factory=list, compare=False)
 
     @classmethod
     def of(cls, entry: Entry) -> "Move":
-        return cls(
-            **{each.name: getattr(entry, each.name) for each in fields(cls)[:-1]}, fit_for=fit_for(entry)
-        )
+        assert entry.alias
+        assert entry.version
+        uses = uses_of(entry.summary)
+        what = (entry.action, entry.name, entry.alias, entry.version)
+        return cls(*what, entry.by, entry.time, entry.reason, main_use(uses), uses)
 
 
 def promote(
@@ -74,7 +77,8 @@ def _move(store: Store, log: Log, action: str, target: Entry, alias: str, reason
         raise InputError("Give a reason: it goes into the audit trail.")
     store.version(target, log).require_intact()
     require_atomic_create(store.pending)
-    known = {"fit_for": fit_for(target)}  # so the log shows what the approver was told
+    uses = uses_of(target.summary)
+    known = {"fit_for": main_use(uses), "uses": uses}  # so the log shows what the approver was told
     return Entry(
         action, target.name, target.version, target.run, target.manifest_sha256, by, reason, alias, known
     )

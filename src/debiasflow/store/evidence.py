@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError, IntegrityError
@@ -26,7 +27,7 @@ _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
 _MIDDLE = '], "predicateType": "urn:debiasflow:manifest:v1", "predicate":'
 
 
-def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str] = {}) -> dict[str, str]:
+def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str] = {}) -> dict[str, Any]:
     """Returns what the recipient should be told by another route. A damaged version is refused.
 
     `export` has the digests of the files of an export, which the caller has compared with the version.
@@ -44,11 +45,12 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
             if bytes_sha256(content) != digest:
                 raise _damaged(version, f"changed: {name}")
 
-    told = {
+    told: dict[str, Any] = {
         "ref": entry.ref,
         "log_head": version.log_head,
         "path": str(path),
         "fit_for": version.fit_for or "",
+        "uses": version.uses,
     }
     if export:
         contents["export.sha256"] = _listing(export)
@@ -72,7 +74,7 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     }
     header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
     contents["check.sh"] = (header + _text("evidence.sh")).encode()
-    about = textwrap.fill(f"{fitness(entry.ref, version.fit_for)} {state}", 110)
+    about = textwrap.fill(f"{fitness(entry.ref, version.uses)} {state}", 110)
     contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref, about=about).encode()
     with atomic_write(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in sorted(contents.items()):

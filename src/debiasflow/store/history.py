@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.parallel import thread_map
-from debiasflow.store.fitness import fit_for
+from debiasflow.store.fitness import main_use
 from debiasflow.store.log import Entry, Log
 from debiasflow.store.names import check_name
 from debiasflow.store.repository import Store
@@ -33,10 +33,11 @@ def history(
     signers = {} if allowed_signers is None else check_signatures(log, allowed_signers).signers
     runs = [entry for entry in log.runs() if name in (None, entry.name)]
     treated = dict(thread_map(lambda entry: (entry.run, store.version(entry, log).attributes()), runs))
-    uses = {entry.run: fit_for(entry) for entry in runs}
+    uses = {entry.run: store.version(entry, log).uses for entry in runs}
     return [
         _row(store, log, entry, pruned.get(entry.run, False), signers.get(entry.number))
-        | {"attributes": treated.get(entry.run, []), "fit_for": uses.get(entry.run)}
+        | {"attributes": treated.get(entry.run, []), "fit_for": main_use(uses.get(entry.run, []))}
+        | {"uses": uses.get(entry.run, [])}
         for entry in entries
     ]
 
@@ -49,7 +50,7 @@ def history_frame(
 
     rows = [row for row in history(store, name, allowed_signers) if everything or row["action"] == "publish"]
     blank = _row(store, Log([], [], []), Entry("publish", "", None, "", ""), False, None)
-    frame = pd.DataFrame(rows, columns=None if rows else [*blank, "attributes", "fit_for"])
+    frame = pd.DataFrame(rows, columns=None if rows else [*blank, "attributes", "fit_for", "uses"])
     return frame.assign(
         version=frame["version"].astype("Int64"), time=pd.to_datetime(frame["time"], utc=True)
     )

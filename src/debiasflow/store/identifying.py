@@ -10,7 +10,7 @@ from debiasflow.core.files import files_under, is_clutter
 from debiasflow.core.parts import name_in, parts_of
 from debiasflow.io.formats import stamps
 from debiasflow.io.sources.paths import content_sha256
-from debiasflow.store.fitness import stated_use
+from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.repository import Store
 from debiasflow.store.version import MODEL, Version
@@ -28,7 +28,7 @@ _CARDS = ("README.md", "SOURCE_README.md")
 class Identity:
     """`unchanged` means no `faults`. `compared` says whether the store vouches for the vectors.
 
-    `fit_for` is the version's, and None for a file that was changed.
+    `uses` are the version's, and `fit_for` is the first of them. A file that was changed has none.
     """
 
     ref: str
@@ -37,6 +37,7 @@ class Identity:
     faults: list[str]
     provenance: dict[str, str]
     fit_for: str | None = field(default=None, compare=False)
+    uses: list[str] = field(default_factory=list, compare=False)
 
 
 def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
@@ -64,7 +65,12 @@ def _by_stamp(
     claim, compared = stamp["provenance"], False
     if store and not faults:
         faults, compared = _against_store(path, stamp, store, vouch)
-    return Identity(claim["ref"], not faults, compared, faults, claim, None if faults else stated_use(claim))
+    return _identity(claim, compared, faults)
+
+
+def _identity(provenance: dict[str, str], compared: bool, faults: list[str]) -> Identity:
+    uses = [] if faults else uses_of(provenance)
+    return Identity(provenance["ref"], not faults, compared, faults, provenance, main_use(uses), uses)
 
 
 def _by_parts(folder: Path, store: Store | None, vouch: Vouch) -> Identity | None:
@@ -82,8 +88,7 @@ def _by_parts(folder: Path, store: Store | None, vouch: Vouch) -> Identity | Non
         else:
             faults += [f"changed: {name}" if each.startswith("changed") else each for each in own.faults]
     compared = all(own and own.compared for own in parts.values())
-    use = None if faults else first.fit_for
-    return Identity(first.ref, not faults, compared, list(dict.fromkeys(faults)), first.provenance, use)
+    return _identity(first.provenance, compared, list(dict.fromkeys(faults)))
 
 
 def export_digests(path: Path) -> dict[str, str]:
@@ -126,8 +131,7 @@ def _by_digest(path: Path, store: Store | None) -> Identity:
         for version in (store.version(entry, log) for entry in reversed(log.versions())):
             model = {name.removeprefix(f"{MODEL}/"): each for name, each in version.digests(MODEL).items()}
             if found == (_loaded(model) if is_model else version.sha256):
-                provenance = Provenance.of(version).to_dict()
-                return Identity(version.entry.ref, True, True, [], provenance, version.fit_for)
+                return _identity(Provenance.of(version).to_dict(), compared=True, faults=[])
     unknown = "no record of a version" + (", and is no copy of one in the store" if store else "")
     if is_model:
         raise InputError(f"{path} is a model with {unknown}.\n{CHANGED_MODEL}")

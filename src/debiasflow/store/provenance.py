@@ -15,8 +15,9 @@ class Provenance:
     log_head: str  # of the log's newest entry when the version was read
     method: str
     attributes: tuple[str, ...]
-    # "training", "similarity" or "search". The digests settle it, so it plays no part in equality.
-    fit_for: str | None = field(default=None, compare=False)
+    # The digests settle the uses, so they play no part in equality.
+    fit_for: str | None = field(default=None, compare=False)  # the first of `uses`
+    uses: tuple[str, ...] = field(default=(), compare=False)  # of "training", "search" and "similarity"
 
     @classmethod
     def of(cls, version: Version) -> "Provenance":
@@ -29,13 +30,16 @@ class Provenance:
             method,
             (*version.attributes(),),
             version.fit_for,
+            tuple(version.uses),
         )
 
     def to_dict(self) -> dict[str, str]:
         """A flat dict of strings, as experiment trackers take."""
-        return asdict(self) | {"attributes": ",".join(self.attributes), "fit_for": self.fit_for or ""}
+        joined = {"attributes": ",".join(self.attributes), "uses": ",".join(self.uses)}
+        return asdict(self) | joined | {"fit_for": self.fit_for or ""}
 
     def matches(self, claim: dict[str, str]) -> bool:
-        """Whether an export's record names this version. It may predate the log's head, and `fit_for`."""
-        own = self.to_dict()
-        return {"fit_for": own["fit_for"]} | claim == own | {"log_head": claim.get("log_head")}
+        """Whether an export's record names this version. It may predate the log's head, and the uses."""
+        actual = self.to_dict()
+        uses = {key: actual[key] for key in ("fit_for", "uses")}
+        return uses | claim == actual | {"log_head": claim.get("log_head")}

@@ -20,7 +20,7 @@ from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
 from debiasflow.core.parts import parts_of
 from debiasflow.store import layout
 from debiasflow.store.backend import exists
-from debiasflow.store.fitness import fit_for
+from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.log import Entry, Log
 
 if TYPE_CHECKING:
@@ -88,9 +88,13 @@ class Version:
         return listing_sha256({name.removeprefix(f"{VECTORS}/"): digests[name] for name in sorted(digests)})
 
     @property
+    def uses(self) -> list[str]:
+        """Every use that the run showed it to be fit for."""
+        return [] if self.entry.action == "reject" else uses_of(self.entry.summary)
+
+    @property
     def fit_for(self) -> str | None:
-        """ "training", "similarity" or "search". None if the run showed none of them."""
-        return fit_for(self.entry)
+        return main_use(self.uses)
 
     def digests(self, item: str = "") -> dict[str, str]:
         """The recorded SHA-256 of each file, or of those of one `item`, by path from the folder."""
