@@ -11,6 +11,7 @@ from debiasflow.store.aliases import Move
 from debiasflow.store.fitness import fitness
 from debiasflow.store.history import history_frame
 from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.store.outputs import spare_source
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.verification import Verification
 
@@ -257,10 +258,9 @@ class Store:
             'glove@1'
         """
         from debiasflow.store.evidence import write_evidence
-        from debiasflow.store.file_sorts import Sort
-        from debiasflow.store.outputs import output_path
+        from debiasflow.store.outputs import Sort, output_path
 
-        path = output_path(str(out), export, self._sign_key, sort=Sort.ZIP)
+        path = output_path(str(out), export, self._sign_key, sort=Sort.EVIDENCE)
         ref = self._store.find(ref).entry.ref  # an alias may move meanwhile
         return write_evidence(self._store, ref, path, self._covered(export, ref) if export else {})
 
@@ -309,6 +309,7 @@ class Store:
 
 
 def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
+    spare_source(out, version.source)
     record, sentence = recorded_kind(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said

@@ -4,11 +4,13 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from debiasflow.core.cache import cache_folder
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import BLOCK_BYTES, files_under, is_local
+from debiasflow.core.files import BLOCK_BYTES, files_under, is_local, write_file
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.parts import name_in
 
@@ -82,3 +84,25 @@ def differences(recorded: dict[str, Any], found: dict[str, Any]) -> list[str]:
         for name in sorted(recorded.keys() | found.keys())
         if recorded.get(name) != found.get(name)
     ]
+
+
+def remember_outputs(*files: Path) -> None:
+    """Note in the cache that we wrote these files, which carry no digest, so that they may be replaced."""
+    with suppress(OSError):  # the cache may be read-only
+        for file in files:
+            write_file(*_output_note(file))
+
+
+def is_remembered_output(file: Path) -> bool:
+    """Whether the file has the size and time that `remember_outputs` saw."""
+    note, state = _output_note(file)
+    try:
+        return note.read_bytes() == state
+    except OSError:
+        return False
+
+
+def _output_note(file: Path) -> tuple[Path, bytes]:
+    place, status = str(file.resolve() if is_local(file) else file), file.stat()
+    note = cache_folder() / "outputs" / bytes_sha256(os.fsencode(place))
+    return note, f"{status.st_size} {status.st_mtime}".encode()

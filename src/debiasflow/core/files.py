@@ -1,13 +1,14 @@
 """Paths on disk or on S3, and atomic writes."""
 
+import hashlib
 import json
 import os
 import re
-import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +23,8 @@ CLUTTER = (
 )
 # The size of one read, and of one part of an upload. The S3 client's own 50 MiB is many times a row group.
 BLOCK_BYTES = 8 << 20
+# A listing shows such a name, but pyarrow and Spark don't take it for data.
+_PARTIAL_PREFIX = "_debiasflow-"
 
 
 def locate(place: str | os.PathLike[str]) -> Path:
@@ -78,10 +81,10 @@ def files_under(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if is_local(path):
-        return sorted((found for found in path.rglob("*") if found.is_file()), key=str)
+        return sorted((file for file in path.rglob("*") if file.is_file()), key=str)
     # One listing, which raises if the server fails; `is_file` and `rglob` would report nothing there.
     client, key = s3_client(path)
-    names = sorted(found.removeprefix(key) for found in client.find(key) if not found.endswith("/"))
+    names = sorted(name.removeprefix(key) for name in client.find(key) if not name.endswith("/"))
     return [path / name.lstrip("/") if name else path for name in names]
 
 
@@ -107,22 +110,90 @@ def require_replaceable(path: Path) -> None:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a local scratch path, which becomes `path` only if the block succeeds."""
+    """Yield a local scratch path, which becomes `path` only if the block succeeds.
+
+    A file that is replaced keeps its owner, group and permissions.
+    """
     if not is_local(path):
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = Path(folder) / path.name
+        with _private_scratch(Path(tempfile.gettempdir())) as scratch:
             yield scratch
             _upload(scratch, path)
         return
     require_replaceable(path)
     path = path.resolve()  # a symbolic link stays, and its target is replaced
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
+    with _private_scratch(path.parent) as scratch:
+        with suppress(FileNotFoundError):
+            scratch.touch(path.stat().st_mode & 0o777 | 0o600)
         yield scratch
+        with suppress(FileNotFoundError):
+            _copy_permissions(path, scratch)
         scratch.replace(path)
+
+
+@contextmanager
+def atomic_folder(path: Path, last: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Yield a scratch folder, whose content goes to the new or empty local `path` if the block succeeds.
+
+    An existing folder is filled, not replaced: it may be a shell's working folder, or a mounted volume.
+    Names that end in one of `last` are then moved last.
+    """
+    path = path.resolve()
+    is_new = not path.exists()
+    with _private_scratch(path.parent if is_new else path) as scratch:
+        scratch.mkdir()
+        yield scratch
+        if is_new:
+            scratch.rename(path)
+            return
+        if list(path.iterdir()) != [scratch.parent]:
+            raise OSError(f"{path} is no longer empty")
+        with ExitStack() as undo:
+            for item in sorted(scratch.iterdir(), key=lambda item: item.name.endswith(last)):
+                undo.callback(remove, item.rename(path / item.name))
+            undo.pop_all()
+
+
+@contextmanager
+def _private_scratch(parent: Path) -> Iterator[Path]:
+    """A free path in a temporary folder that only its owner can open, and that is locked while in use."""
+    from filelock import FileLock
+
+    make_folder(parent)
+    remove_partial_files(parent)
+    folder = Path(tempfile.mkdtemp(".partial", _PARTIAL_PREFIX, parent))
+    try:
+        with FileLock(folder / "lock"):
+            yield folder / "content"
     finally:
-        scratch.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_partial_files(parent: Path) -> None:
+    """Delete the temporary folders of writers that were killed. A live writer holds its folder's lock."""
+    from filelock import FileLock
+
+    for folder in parent.glob(f"{_PARTIAL_PREFIX}*.partial"):
+        with suppress(OSError):  # which includes a lock that is held, and another user's folder
+            # A writer makes its folder, then takes the lock, and only then writes.
+            is_starting = time.time() - folder.stat().st_mtime < 60 and not (folder / "content").exists()
+            if not (is_starting or folder.is_symlink()):
+                with FileLock(folder / "lock", timeout=0):
+                    pass
+                shutil.rmtree(folder)
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    with suppress(PermissionError):  # some mounts have no permissions
+        shutil.copystat(old, new)  # unlike copymode, this includes an access control list
+        os.utime(new)
+    if (new.stat().st_uid, new.stat().st_gid) == (status.st_uid, status.st_gid):
+        return
+    try:
+        os.chown(new, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+    except OSError:  # the rights of the old group must not pass to another
+        with suppress(PermissionError):
+            new.chmod(status.st_mode & 0o707)
 
 
 def _upload(file: Path, path: Path) -> None:
@@ -159,13 +230,12 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
 
 
-def remove_partial_files(folder: Path) -> None:
-    """Delete what `atomic_write` left behind in a process that was killed."""
-    for partial in folder.glob(".*.partial"):
-        partial.unlink(missing_ok=True)
-
-
 def write_page(path: Path, html: str) -> None:
+    page = html.encode(errors="backslashreplace")  # it may name a path that isn't UTF-8
     with atomic_write(path) as scratch:
-        # The page may name a path that isn't UTF-8.
-        scratch.write_bytes(html.encode(errors="backslashreplace"))
+        scratch.write_bytes(page + seal_for(page))
+
+
+def seal_for(content: bytes) -> bytes:
+    """The last line of a page or a zip of ours. It shows later that nobody has edited the file."""
+    return f"\n<!-- debiasflow {hashlib.sha256(content).hexdigest()} -->\n".encode()

@@ -1,5 +1,6 @@
 """A zip of one version's record, which a third party can check without debiasflow."""
 
+import io
 import json
 import re
 import shlex
@@ -12,7 +13,7 @@ from typing import Any
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import CLUTTER, atomic_write, is_clutter
+from debiasflow.core.files import CLUTTER, atomic_write, is_clutter, seal_for
 from debiasflow.core.warning import warn
 from debiasflow.store.backend import read_files
 from debiasflow.store.fitness import fitness
@@ -76,10 +77,19 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     contents["check.sh"] = (header + _text("evidence.sh")).encode()
     about = textwrap.fill(f"{fitness(entry.ref, version.uses)} {state}", 110)
     contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref, about=about).encode()
-    with atomic_write(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+    _write_zip(path, contents)
+    return told
+
+
+def _write_zip(path: Path, contents: Mapping[str, bytes]) -> None:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = seal_for(b"")  # a zip ends with its comment, which keeps room for the seal
         for name, content in sorted(contents.items()):
             archive.writestr(name, content)
-    return told
+    unsealed = buffer.getvalue().removesuffix(archive.comment)
+    with atomic_write(path) as scratch:
+        scratch.write_bytes(unsealed + seal_for(unsealed))
 
 
 def _state(version: Version) -> str:

@@ -1,74 +1,102 @@
-"""Where a user's own output may go. Asked before the slow work.
+"""Where a user's output may go. Ask before the slow work.
 
-An output never replaces an input of its command, a file of another sort, or part of a store's record.
+An output replaces only an earlier output of its own sort that nobody has edited. It never replaces an input
+of its command, the source of its version, or part of a store's record.
 """
 
+import json
+from contextlib import suppress
+from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from debiasflow.core.arguments import Place
+from debiasflow.core.digests import file_sha256, is_remembered_output
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import is_local, locate, require_replaceable
+from debiasflow.core.files import is_local, locate, remove_partial_files, require_replaceable, seal_for
 from debiasflow.core.parts import parts_of
+from debiasflow.core.text import read_small
 from debiasflow.io.sources.paths import find_path
-from debiasflow.store.file_sorts import Sort, sort_of
 from debiasflow.store.repository import enclosing_store
 
 Input = Place | None
 _ELSEWHERE = "Give another place for the output."
 
 
-def output_path(place: str | Path, source: Input = None, *inputs: Input, sort: Sort | None = None) -> Path:
-    """The path for an output of this `sort`. An input that is None, a URL or a REF is passed over."""
+class Sort(StrEnum):
+    """Each value is the sort's name in a message."""
+
+    PAGE = "a page"
+    EVIDENCE = "a zip of evidence"
+    EXPORT = "an export"  # word vectors or a transform
+    RECORDS = "a table from `apply`"
+
+
+_FIRST_BYTES = {Sort.PAGE: b"<", Sort.EVIDENCE: b"P"}
+
+
+def output_path(place: Place, source: Input = None, *inputs: Input, sort: Sort = Sort.EXPORT) -> Path:
+    """The path for an output, and its record beside it. An input that is None, a URL or a REF is ignored."""
     path = _spare_inputs(locate(place), source, *inputs)
-    if sort:
-        _spare_other_sorts(path, sort)
+    if sort and _has_content(path) and not _is_unedited_output(path, sort):
+        raise _not_ours(path, sort)
+    if sort in (Sort.EXPORT, Sort.RECORDS):
+        from debiasflow.io.formats.stamps import sidecar  # pyarrow is slow to load, and a page needs none
+
+        beside = _spare_inputs(sidecar(path), source, *inputs)
+        if _has_content(beside) and not _stamp_beside(path):
+            raise _not_ours(beside, "a record of provenance")
     return path
 
 
-def page_path(place: str | Path, source: Input = None, *inputs: Input) -> Path:
+def page_path(place: Place, source: Input = None, *inputs: Input) -> Path:
     return output_path(place, source, *inputs, sort=Sort.PAGE)
 
 
-def vectors_path(place: str | Path, format: str | None, source: Input = None, *inputs: Input) -> Path:
-    """Also checks the format, and the files that are written beside the vectors."""
-    from debiasflow.io.formats.stamps import sidecar  # pyarrow is slow to load, and a page needs none
+def vectors_path(place: Place, format: str | None, source: Input = None, *inputs: Input) -> Path:
+    """Also checks the format, and the vocabulary that is written beside a matrix."""
     from debiasflow.io.formats.writing import choose_format
 
-    path = _spare_inputs(locate(place), source, *inputs)
-    chosen = choose_format(path, format)
-    _spare_other_sorts(path, Sort.VECTORS)
-    if not chosen.metadata_in:
-        output_path(sidecar(path), source, *inputs, sort=Sort.STAMP)
-    if chosen.vocabulary_file:
+    path = output_path(place, source, *inputs)
+    if choose_format(path, format).vocabulary_file:
         vocabulary = _spare_inputs(path.with_suffix(".vocab.txt"), source, *inputs)
-        # An earlier export's tokens may hold spaces, and so look like any text.
-        _spare_other_sorts(vocabulary, Sort.WORDS, *([Sort.TEXT] if path.is_file() else []))
+        if _has_content(vocabulary) and not _is_unedited_vocabulary(vocabulary, path):
+            raise _not_ours(vocabulary, "the vocabulary of an export")
     return path
 
 
-def empty_folder(place: str) -> Path:
-    """For a model: a local folder that is new or empty."""
+def empty_folder(place: Place, source: Input = None) -> Path:
+    """A local folder that is new or empty, for `atomic_folder` to fill."""
     path = locate(place)
     if not is_local(path):
         raise InputError("A model is exported to a local folder, since S3 can't make one appear whole.")
+    remove_partial_files(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(
-            f"{path} is already in use, and a library could load old weights from it.\n"
-            "Give a new or empty folder."
+            f"{path} is already in use, and old files would mix with new.\nGive a new or empty folder."
         )
-    _refuse_store_record(path)
+    _spare_inputs(path / "part.parquet", source)
     return path.resolve()
+
+
+def spare_source(place: Place, source: Input) -> None:
+    """Refuse an output that would replace the source, or become one of its parts."""
+    path = locate(place)
+    # A version's source may be on a server that this machine can't reach.
+    if not source or str(source).startswith("s3://") == is_local(path):
+        return
+    if (located := find_path(str(source))) and _changes(_real(path), located[0]):
+        raise InputError(f"Writing {path} would change the source.\n{_ELSEWHERE}")
 
 
 def _spare_inputs(path: Path, source: Input, *inputs: Input) -> Path:
     require_replaceable(path)
-    target = _real(path)
-    if source and (found := find_path(str(source))) and _changes(target, found[0]):
-        raise InputError(f"Writing {path} would change the source.\n{_ELSEWHERE}")
-    for each in filter(None, inputs):
-        if (found := find_path(str(each))) and _is_same(target, found[0]):
-            raise InputError(f"Writing {path} would replace {each}, which this command reads.\n{_ELSEWHERE}")
-    _refuse_store_record(path)
+    spare_source(path, source)
+    for place in filter(None, inputs):
+        if (located := find_path(str(place))) and _is_same(_real(path), located[0]):
+            raise InputError(f"Writing {path} would replace {place}, which this command reads.\n{_ELSEWHERE}")
+    if store := enclosing_store(_real(path)):
+        raise InputError(f"{path} is in the record of the store {store}.\n{_ELSEWHERE}")
     return path
 
 
@@ -89,17 +117,64 @@ def _is_same(path: Path, other: Path) -> bool:
     return str(path).rstrip("/") == str(other).rstrip("/")
 
 
-def _spare_other_sorts(path: Path, sort: Sort, *alike: Sort) -> None:
-    if path.is_file() and (found := sort_of(path)) not in (None, sort, *alike):
-        raise InputError(
-            f"{path} holds {found}, and would be replaced by {sort}.\n"
-            "Give another place for the output, or delete that file first."
-        )
+def _has_content(path: Path) -> bool:
+    """An empty file, as `mktemp` makes them, has nothing to lose."""
+    return path.is_file() and path.stat().st_size > 0
 
 
-def _refuse_store_record(path: Path) -> None:
-    if store := enclosing_store(_real(path)):
-        raise InputError(f"{path} is in the record of the store {store}.\n{_ELSEWHERE}")
+def _is_unedited_output(path: Path, sort: Sort) -> bool:
+    if sort in _FIRST_BYTES:
+        return _is_sealed(path, _FIRST_BYTES[sort])
+    if sort == Sort.EXPORT and is_remembered_output(path):
+        return True
+    stamp, digest = _read_stamp(path)
+    if not stamp or stamp.get("file_sha256") != digest:
+        return False
+    return sort == (Sort.RECORDS if stamp["export"]["format"] == "records" else Sort.EXPORT)
+
+
+def _is_sealed(path: Path, first_byte: bytes) -> bool:
+    with path.open("rb") as file:
+        if file.read(1) != first_byte or path.stat().st_size > 1 << 30:
+            return False
+        content = first_byte + file.read()
+    return content.endswith(seal_for(content[: -len(seal_for(b""))]))
+
+
+def _is_unedited_vocabulary(vocabulary: Path, matrix: Path) -> bool:
+    if is_remembered_output(vocabulary):
+        return True
+    # Matrices of the same name share it, and the record of each has its digest.
+    sharing = {matrix, matrix.with_suffix(".npy"), matrix.with_suffix(".safetensors")}
+    stamps = [_stamp_beside(path) or _read_stamp(path)[0] for path in sharing]
+    return file_sha256(vocabulary) in [stamp.get("vocabulary_sha256") for stamp in stamps]
+
+
+def _read_stamp(path: Path) -> tuple[dict[str, Any], str | None]:
+    from debiasflow.io.formats.stamps import read_stamp
+
+    with suppress(InputError):  # a damaged record shows nothing
+        return read_stamp(path) or ({}, None)
+    return {}, None
+
+
+def _stamp_beside(path: Path) -> dict[str, Any]:
+    """Empty unless the file beside `path` is a record as we write them."""
+    from debiasflow.io.formats.stamps import sidecar
+
+    if _has_content(beside := sidecar(path)):
+        with suppress(InputError, ValueError, AttributeError):
+            stamp: dict[str, Any] = json.loads(read_small(beside))
+            if stamp.keys() - {"vocabulary_sha256"} == {"provenance", "export", "file_sha256"}:
+                return stamp
+    return {}
+
+
+def _not_ours(path: Path, what: str) -> InputError:
+    return InputError(
+        f"{path} exists. Either it is not {what} that debiasflow wrote, or it has been edited since.\n"
+        "Give another place for the output, or delete that file first."
+    )
 
 
 def _real(path: Path) -> Path:

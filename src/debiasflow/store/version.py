@@ -88,6 +88,11 @@ class Version:
         return listing_sha256({name.removeprefix(f"{VECTORS}/"): digests[name] for name in sorted(digests)})
 
     @property
+    def source(self) -> str | None:
+        """The path, URL or name of what it was made from."""
+        return self.entry.summary.get("source")
+
+    @property
     def uses(self) -> list[str]:
         """Every use that the run showed it to be fit for."""
         return [] if self.entry.action == "reject" else uses_of(self.entry.summary)
