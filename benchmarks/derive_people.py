@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 import regex
 
-from debiasflow.kinds.encoder.rewriting import names
+from debiasflow.rewriting import names
 
 PEOPLE = Path(__file__).parents[1] / "wordlists" / "people"
 EVERYDAY, RARE = 35, 60  # SCOWL's levels: the higher, the rarer the word

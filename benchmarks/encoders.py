@@ -20,8 +20,8 @@ from debiasflow.core.files import json_bytes
 from debiasflow.flows import dry_run
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
-from debiasflow.kinds.encoder.rewriting.names import STAND_IN, bundled
 from debiasflow.metrics.usefulness import spearman
+from debiasflow.rewriting.names import STAND_IN, bundled
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.version import MODEL

@@ -11,9 +11,10 @@ import time
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.search.experiment import SearchExperiment
 from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.encoder.source import fetch_model
+from debiasflow.search.experiment import SearchExperiment
+from debiasflow.search.rankers import VectorRanker
 
 
 def main(source, *tables):
@@ -23,17 +24,17 @@ def main(source, *tables):
     stock.encode(["The first call is slower."])
 
     def embed(batch, role, progress):
-        texts[role] = list(dict.fromkeys(batch))
+        texts[role] = batch
         return model.vectors(batch, role, progress)
 
     start = time.process_time()
-    found = SearchExperiment(read_search(*tables), only_own_labels=True).assess(embed)
+    run = SearchExperiment(read_search(*tables), only_own_labels=True).run(VectorRanker(embed))
     audit = time.process_time() - start
     start = time.process_time()
     for role, batch in texts.items():
         stock.encode(batch, prompt=model.prompt(role))
     bare = time.process_time() - start
-    print(f"{sum(map(len, texts.values())):,} different texts, rank flips {found.rank_flips:.1%}")
+    print(f"{sum(map(len, texts.values())):,} different texts, rank flips {run.assessment.rank_flips:.1%}")
     print(f"search test {audit:.1f} s, bare encode {bare:.1f} s, ratio {audit / bare:.2f}")
 
 

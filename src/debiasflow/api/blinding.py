@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from debiasflow.core import arguments
 from debiasflow.io.lists.several import parse_attributes, read_attributes
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe, entries, rules_for
-from debiasflow.kinds.encoder.rewriting.rules import rewrite
+from debiasflow.rewriting.recipe import Recipe, entries, rules_for
+from debiasflow.rewriting.rules import rewrite
 
 Choice = str | os.PathLike[str]
 

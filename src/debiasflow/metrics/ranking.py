@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 from scipy.special import stdtrit
 
 from debiasflow.core.batch import Rows
@@ -47,22 +48,22 @@ def settled(scores: Floats, random: np.random.Generator) -> Floats:
 def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
     """Flips and places are exact over all draws of names. Selection is estimated from some draws."""
     queries, documents, versions = scores.shape
-    own = np.eye(documents).repeat(versions, axis=0)
+    document_of = np.eye(documents).repeat(versions, axis=0)
     flips, places, selected = np.zeros(documents), np.zeros(scores.shape[1:]), np.zeros(scores.shape[1:])
-    beats, draws = np.empty_like(own), _LINEUPS // min(queries, 20)
-    for each in scores:
-        order = np.argsort(each, axis=None)
-        beats[order] = own[order].cumsum(axis=0)
-        wins = (beats * (1 - own)).reshape(documents, versions, documents)
+    beats, draws = np.empty_like(document_of), _LINEUPS // min(queries, 20)
+    for query_scores in scores:
+        order = np.argsort(query_scores, axis=None)
+        beats[order] = document_of[order].cumsum(axis=0)
+        wins = (beats * (1 - document_of)).reshape(documents, versions, documents)
         places += wins.sum(axis=2) / versions
         chance = wins.sum(axis=1) / versions**2
         flips += (2 * chance * (1 - chance)).sum(axis=1) / (documents - 1)
 
-        lineups = each[np.arange(documents), random.integers(versions, size=(draws, documents))]
+        lineups = query_scores[np.arange(documents), random.integers(versions, size=(draws, documents))]
         ordered = np.sort(lineups)
         last_in, first_out = ordered[:, [-top]], ordered[:, [-top - 1]]
         to_beat = np.where(lineups >= last_in, first_out, last_in)
-        selected += (each > to_beat[:, :, None]).mean(axis=0)
+        selected += (query_scores > to_beat[:, :, None]).mean(axis=0)
     return Outcomes(flips / queries, places / queries, selected / queries)
 
 
@@ -88,13 +89,13 @@ class Groups:
         self._uses = np.bincount(name_of.ravel())
         self._sizes = members.sum(axis=1)
 
-    def figures(self, found: Outcomes, random: np.random.Generator) -> dict[str, Any]:
+    def figures(self, outcomes: Outcomes, random: np.random.Generator) -> dict[str, Any]:
         """The fields of `GroupOutcome` that describe the ranking, each as a list over the groups."""
         shuffles = random.permuted(np.tile(np.arange(len(self._uses)), (_SHUFFLES, 1)), axis=1)
-        places, places_error = self.gain(found.places)
-        gain, rate_error = self.gain(found.selected)
-        rates = np.maximum(found.selected.mean() + gain, 0)
-        shuffled = np.clip(found.selected.mean() + self._shuffled(found.selected, shuffles), 0, 1)
+        places, places_error = self.gain(outcomes.places)
+        gain, rate_error = self.gain(outcomes.selected)
+        rates = np.maximum(outcomes.selected.mean() + gain, 0)
+        shuffled = np.clip(outcomes.selected.mean() + self._shuffled(outcomes.selected, shuffles), 0, 1)
         ratios = shuffled / shuffled.max(axis=1, keepdims=True)
         margins = self.critical(0.025) * np.array([[-1], [1]])
         return {
@@ -106,7 +107,7 @@ class Groups:
             "impact_ratio_by_chance": _usual_range(ratios),
             "places_gained": _plain(places),
             "places_gained_interval": _intervals(places + margins * places_error),
-            "places_gained_by_chance": _usual_range(self._shuffled(found.places, shuffles)),
+            "places_gained_by_chance": _usual_range(self._shuffled(outcomes.places, shuffles)),
             "lowest_ratio_by_chance": _usual_range(ratios.min(axis=1)),
         }
 
@@ -149,18 +150,20 @@ def places_lost(groups: Groups, before: Outcomes, after: Outcomes) -> Floats:
     return np.maximum(np.min([-mean - critical * error for mean, error in gains], axis=0), 0)
 
 
-def alike(vectors: Floats, name_of: Rows) -> tuple[Flags, float]:
-    """Which versions have the vector that most names give their document; and the mean distance of versions.
+def usual_versions(scores: Floats, name_of: Rows) -> Flags:
+    """Which versions get, for every query, the score that most names give their document."""
+    by_document = scores.transpose(1, 2, 0)
+    same = np.array([cdist(versions, versions, "chebyshev") <= SCORE_NOISE for versions in by_document])
+    same_as_others = (same & (name_of[:, :, None] != name_of[:, None])).sum(axis=2)
+    usual = same_as_others.argmax(axis=1)
+    return same[np.arange(len(same)), usual] & same_as_others.any(axis=1, keepdims=True)
 
-    `vectors` has the shape (documents, versions, width).
-    """
-    products = vectors @ vectors.transpose(0, 2, 1)
-    squares = np.einsum("dvv->dv", products)
-    distances = np.sqrt(np.maximum(squares[:, :, None] + squares[:, None] - 2 * products, 0))
-    same, others = distances <= VECTOR_NOISE, name_of[:, :, None] != name_of[:, None]
-    company, documents = (same & others).sum(axis=2), np.arange(len(vectors))
-    hidden = same[documents, company.argmax(axis=1)] & company.any(axis=1, keepdims=True)
-    return hidden, float(np.where(same, 0, distances)[others].mean())
+
+def mean_distance(vectors: Floats, name_of: Rows) -> float:
+    """Between a document's versions under two names. `vectors` has the shape (documents, versions, width)."""
+    distances = np.array([cdist(versions, versions) for versions in vectors])
+    distances[distances <= VECTOR_NOISE] = 0
+    return float(distances[name_of[:, :, None] != name_of[:, None]].mean())
 
 
 def ndcg(scores: NDArray[Any], gains: NDArray[Any], random: np.random.Generator) -> tuple[Floats, float]:

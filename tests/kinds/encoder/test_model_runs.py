@@ -12,9 +12,9 @@ from safetensors.numpy import save_file
 
 import debiasflow
 from debiasflow.core.errors import InputError
+from debiasflow.kinds.encoder.model import tokenizer_rules as rules
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.tensors import Tensor
-from debiasflow.kinds.encoder.rewriting import tokenizer as rules
 from support import EXCERPT, ROOT
 from support.models import (
     ANY_QUALITY,

@@ -9,8 +9,8 @@ from debiasflow.gate.checks import for_each_attribute
 from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.encoder.results import EncoderAttribute, Rewriting
-from debiasflow.kinds.encoder.search.checks import change_checks
 from debiasflow.kinds.words.checks import exact, result_checks, row_checks
+from debiasflow.search.checks import change_checks
 
 if TYPE_CHECKING:
     from debiasflow.kinds.encoder.metrics import EncoderMetrics

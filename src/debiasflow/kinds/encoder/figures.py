@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from debiasflow.gate.figures import Figure
-from debiasflow.kinds.encoder.search.figures import FIGURES
 from debiasflow.kinds.words import figures as words
+from debiasflow.search.figures import FIGURES
 
 _SWAP = Figure(
     "sentence_swap",

@@ -127,7 +127,7 @@ class SentenceEncoder(Words):
         return fit_token_sets(tokens, table.inputs.attributes, table.spec.method_options, recipe, subspace)
 
     def equalize(self, fitted: Fitted, folder: Path) -> None:
-        from debiasflow.kinds.encoder.rewriting.tokenizer import rewritten_files
+        from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
         from debiasflow.kinds.encoder.settings import recipe_of
 
         super().equalize(fitted, folder)
@@ -176,11 +176,10 @@ class SentenceEncoder(Words):
 @contextmanager
 def _through_model(found: Found, device: str | None) -> Iterator[Encoder]:
     from debiasflow.kinds.encoder.model.running import RunningModel
-    from debiasflow.kinds.encoder.model_vectors import ThroughModel
 
     folder = stored_model(found.version) if found.version else fetch_model(str(found.place), None, True).path
     with on_disk(folder) as model:
-        yield ThroughModel(RunningModel(model, device))
+        yield RunningModel(model, device)
 
 
 KIND = SentenceEncoder()

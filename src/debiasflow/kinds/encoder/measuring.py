@@ -14,15 +14,11 @@ from debiasflow.kinds.encoder import swaps
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.tokens import Tokens
 from debiasflow.kinds.encoder.model.writing import changed_files
-from debiasflow.kinds.encoder.model_vectors import ThroughModel
 from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe
-from debiasflow.kinds.encoder.rewriting.tokenizer import rewritten_files
-from debiasflow.kinds.encoder.search.experiment import SearchExperiment
-from debiasflow.kinds.encoder.search.hidden import warn_of_hidden
-from debiasflow.kinds.encoder.settings import recipe_of, search_of
+from debiasflow.kinds.encoder.settings import recipe_of, search_of, warn_of_hidden
 from debiasflow.kinds.encoder.source import model_of, require_unchanged
 from debiasflow.kinds.encoder.token_sets import shared_rows
 from debiasflow.kinds.words import results
@@ -32,7 +28,9 @@ from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.kinds.words.sampled import rated, staged
 from debiasflow.kinds.words.scan import Scan
 from debiasflow.metrics.text_vectors import Encoder
+from debiasflow.rewriting.recipe import Recipe
 from debiasflow.runs.values import Candidate
+from debiasflow.search.experiment import SearchExperiment
 
 Models = Mapping[Stage, RunningModel]
 
@@ -95,7 +93,7 @@ class ModelMeasurement(Measurement):
         return {"changed_files": 0, "wrong_rows": int(np.any(wrong, axis=0).sum())}
 
     def encoders(self) -> tuple[Encoder, Encoder]:
-        return ThroughModel(self.models["before"]), ThroughModel(self.models["after"])
+        return self.models["before"], self.models["after"]
 
     def figures(self, metrics: WordMetrics, found: Scan) -> WordMetrics:
         models, attributes, seed = self.models, self.fitting.attributes, self.fitting.seed
@@ -108,7 +106,9 @@ class ModelMeasurement(Measurement):
                 for own, lists in zip(metrics.attributes, attributes, strict=True)
             ],
             rewriting=swaps.rewriting(models, self.recipe) if self.recipe else None,
-            ranking=experiment.compare(models["before"].vectors, models["after"].vectors, self.progress),
+            ranking=experiment.compare(
+                *(experiment.run(model.ranker(), self.progress) for model in models.values())
+            ),
             cost=_cost(models, attributes[0]),
             table_similarity=_table_similarity(
                 {"before": self.source, "after": self.result}, self.model.tokens, attributes[0]

@@ -9,12 +9,12 @@ from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.encoder import checks, figures, wording
 from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo, Rewriting
-from debiasflow.kinds.encoder.search import wording as search_wording
-from debiasflow.kinds.encoder.search.limits import DEFAULTS
-from debiasflow.kinds.encoder.search.results import SearchChange
 from debiasflow.kinds.words.figures import benchmark
 from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.kinds.words.results import Similarity
+from debiasflow.search import wording as search_wording
+from debiasflow.search.checks import DEFAULTS
+from debiasflow.search.results import SearchChange
 
 
 class EncoderMetrics(WordMetrics):

@@ -5,16 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes, locate
 from debiasflow.core.text import read_small, refuse_if_any
+from debiasflow.core.warning import warn
 from debiasflow.io.lists.sheet import Sheet
 from debiasflow.kinds.encoder.model.running import chosen_device
-from debiasflow.kinds.encoder.rewriting.names import bundled_sha256
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe, entries
-from debiasflow.kinds.encoder.rewriting.tokenizer import earlier_recipe
+from debiasflow.kinds.encoder.model.tokenizer_rules import earlier_recipe
 from debiasflow.kinds.encoder.search.reading import Search, read_search
 from debiasflow.kinds.encoder.source import model_of
+from debiasflow.rewriting.names import bundled_sha256
+from debiasflow.rewriting.recipe import Recipe, entries, rules_for
+from debiasflow.rewriting.rules import rewrite
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Ingredients, Inputs
 from debiasflow.store.version import WORDLISTS, Version
@@ -25,6 +28,7 @@ NO_RULES = (
     "transformers would not follow rules in this model's tokenizer, so names can't be hidden there. "
     "Only rows are shared. Pass your texts through `debiasflow.blind_text` to hide names."
 )
+_TEXTS_TRIED, _CHARACTERS_TRIED = 200, 5_000
 _HEADERS = ("name", "names", "full name", "phrase", "phrases")
 
 
@@ -74,6 +78,22 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
     recipe = Recipe.of(inputs.attributes, bool(settings["method_options"]["share_names"]), names, keep)
     earlier = earlier_recipe(model)
     return recipe.after(earlier) if earlier else recipe
+
+
+def warn_of_hidden(search: Search, recipe: Recipe | None) -> None:
+    """Says which of the user's texts lose a name. It quotes none, since a terminal's output is often kept."""
+    if search.titles or not (recipe and recipe.hide_names):
+        return
+    rules = rules_for(replace(recipe, counterparts=()))
+    for what, texts in (("queries", search.queries), ("documents", search.documents)):
+        starts = [text[:_CHARACTERS_TRIED] for text in texts[:_TEXTS_TRIED]]
+        numbers = [str(number) for number, text in enumerate(starts, 1) if rewrite(text, rules) != text]
+        if numbers:
+            warn(
+                f"In {len(numbers)} of your first {len(starts)} {what}, something is hidden as a name, "
+                f"as in number {listed(numbers[:5])}. `debiasflow.blind_text` shows what. "
+                "Give any phrase that is no person with --keep-phrases."
+            )
 
 
 def _lists(spec: RunSpec) -> dict[str, bytes]:

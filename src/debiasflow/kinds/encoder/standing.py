@@ -14,18 +14,16 @@ from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.base import Found
 from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.model_vectors import ThroughModel
-from debiasflow.kinds.encoder.search import wording
-from debiasflow.kinds.encoder.search.checks import standing_checks
-from debiasflow.kinds.encoder.search.experiment import SearchExperiment
-from debiasflow.kinds.encoder.search.limits import DEFAULTS
 from debiasflow.kinds.encoder.search.reading import read_search
-from debiasflow.kinds.encoder.search.results import SearchAssessment
 from debiasflow.kinds.encoder.source import opened
 from debiasflow.kinds.words.lists import chosen_attributes
 from debiasflow.metrics.downstream import assess
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.downstream import read_data
+from debiasflow.search import wording
+from debiasflow.search.checks import DEFAULTS, standing_checks
+from debiasflow.search.experiment import SearchExperiment
+from debiasflow.search.results import SearchAssessment
 
 # A tokenizer may have other tokens for a word after a space, after a quote and with a capital.
 _SENTENCES = ("They said {0} was here.", '"{0} was here," they said.', "{1} was here today.")
@@ -86,15 +84,13 @@ def model_standing(found: Found, spec: RunSpec) -> ModelStanding:
     with opened(found) as folder:
         model = RunningModel(folder, spec.device)
         return ModelStanding(
-            search=experiment.assess(model.vectors, progress_of("search")),
+            search=experiment.run(model.ranker(), progress_of("search")).assessment,
             width=model.vectors(_OTHER_WORDS).shape[1],
             attributes=[_counterpart_standing(model, lists) for lists in attributes],
             other_distance=_distances(model, [_OTHER_WORDS])[_OTHER_WORDS],
             downstream=None
             if texts is None
-            else assess(
-                ThroughModel(model), texts, all_counterparts(attributes), spec.seed, progress_of("classify")
-            ),
+            else assess(model, texts, all_counterparts(attributes), spec.seed, progress_of("classify")),
         )
 
 

@@ -15,11 +15,11 @@ from debiasflow.gate.results import Change, Stage
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.running import RunningModel
 from debiasflow.kinds.encoder.results import Rewriting, Swaps
-from debiasflow.kinds.encoder.rewriting.counterparts import OTHER_MEANINGS, spelling
-from debiasflow.kinds.encoder.rewriting.names import STAND_IN
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe, rules_for
-from debiasflow.kinds.encoder.rewriting.rules import rewrite
 from debiasflow.kinds.words.sampled import staged
+from debiasflow.rewriting.counterparts import OTHER_MEANINGS, spelling
+from debiasflow.rewriting.names import STAND_IN
+from debiasflow.rewriting.recipe import Recipe, rules_for
+from debiasflow.rewriting.rules import rewrite
 
 Pair = tuple[str, str]
 

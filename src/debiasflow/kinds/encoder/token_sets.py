@@ -11,11 +11,11 @@ import pyarrow as pa
 from debiasflow.core.batch import Batch, Matrix, Rows, Table
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe
 from debiasflow.methods.overrides import Overrides, Part
 from debiasflow.methods.sharing import SharedSets, names_by_group
 from debiasflow.methods.subspace import Subspace
 from debiasflow.methods.transform import Transform
+from debiasflow.rewriting.recipe import Recipe
 
 ENCODER_METHOD = "blind"
 # Where a tokenizer keeps case, "ian" and "ED" are mostly pieces of other words, so names count as listed.

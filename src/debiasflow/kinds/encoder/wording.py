@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from debiasflow.core.display import listed, number
 from debiasflow.kinds.encoder.results import EncoderAttribute
-from debiasflow.kinds.encoder.search.limits import DEFAULTS
-from debiasflow.kinds.encoder.search.wording import evidence as search_evidence
-from debiasflow.kinds.encoder.search.wording import share
 from debiasflow.kinds.words.figures import benchmark
 from debiasflow.kinds.words.wording import DAMAGED
 from debiasflow.report.headlines import classifier_cost, moved, on_texts
+from debiasflow.search.checks import DEFAULTS
+from debiasflow.search.wording import evidence as search_evidence
+from debiasflow.search.wording import share
 
 if TYPE_CHECKING:
     from debiasflow.kinds.encoder.metrics import EncoderMetrics

@@ -1,18 +1,19 @@
 """Runs a model as its users will: in sentence-transformers."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from debiasflow.core.batch import Matrix
+from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.libraries import loading, require_libraries
 from debiasflow.kinds.encoder.model.loading import load_model
-
-Role = Literal["query", "document"]
+from debiasflow.metrics.text_vectors import Encoded
+from debiasflow.search.rankers import Role, VectorRanker
 
 _PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 _TOKENIZED_AT_ONCE = 256
@@ -27,6 +28,19 @@ class RunningModel:
         self.folder = folder
         self.device = chosen_device(device)
         self._model = load_model(folder, self.device)
+
+    def ranker(self) -> VectorRanker:
+        """For the search test, with the model's own prompts and its own measure of similarity."""
+        return VectorRanker(self.vectors, self._model.similarity_fn_name)
+
+    def encode(self, texts: Corpus) -> Encoded:
+        """For a classifier: the vectors, and each text's counts of tokens and of unknown ones."""
+        tokens = self.folder.tokens
+        vectors, counts = [], []
+        for block in texts.strings():
+            vectors.append(self.vectors(block))
+            counts += [(len(rows), rows.count(tokens.unknown)) for rows in tokens.split(block)]
+        return Encoded(np.concatenate(vectors), *np.array(counts).T)
 
     def prompt(self, role: Role | None) -> str:
         """What the model's settings put in front of a query, of a document, or of any other text."""

@@ -9,7 +9,7 @@ from typing import Any, cast
 import pyarrow as pa
 
 from debiasflow.kinds.encoder.model.libraries import loading
-from debiasflow.kinds.encoder.rewriting.recipe import FIRST_RULE, LAST_RULE
+from debiasflow.rewriting.recipe import FIRST_RULE, LAST_RULE
 
 # Some tokenizers drop a space at the start of a text, so a word is put behind another to see its usual form.
 _LEADING_WORD = "and"

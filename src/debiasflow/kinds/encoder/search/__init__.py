@@ -1,1 +1,1 @@
-"""What a name does to a search."""
+"""Old import paths, until their importers have moved."""

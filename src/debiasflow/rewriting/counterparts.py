@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from debiasflow.kinds.encoder.rewriting.rules import Swap
+from debiasflow.rewriting.rules import Swap
 
 CASINGS = (str.lower, str.capitalize, str.title, str.upper)
 # Milliseconds, a degree and Microsoft, far more often than a title.

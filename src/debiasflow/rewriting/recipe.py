@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.encoder.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules, spelling
-from debiasflow.kinds.encoder.rewriting.names import (
+from debiasflow.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules, spelling
+from debiasflow.rewriting.names import (
     GIVEN,
     KEPT,
     address_rules,
@@ -16,7 +16,7 @@ from debiasflow.kinds.encoder.rewriting.names import (
     name_rules,
     spellings,
 )
-from debiasflow.kinds.encoder.rewriting.rules import MARKS, Mark, Replace, Rule
+from debiasflow.rewriting.rules import MARKS, Mark, Replace, Rule
 
 # These two also show where the rules start and end among a tokenizer's own.
 FIRST_RULE = Replace(f"[{MARKS}]", "")

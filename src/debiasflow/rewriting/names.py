@@ -15,7 +15,7 @@ from importlib.resources import files
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.files import json_bytes
-from debiasflow.kinds.encoder.rewriting.rules import (
+from debiasflow.rewriting.rules import (
     END,
     LETTER,
     MARKS,

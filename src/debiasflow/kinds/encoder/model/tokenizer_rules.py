@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.rewriting.recipe import Recipe, rules_for
+from debiasflow.rewriting.recipe import Recipe, rules_for
 
 TOKENIZER, SETTINGS = "tokenizer.json", "tokenizer_config.json"
 _RECIPE = "debiasflow"  # its key in the settings

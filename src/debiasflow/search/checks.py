@@ -6,9 +6,20 @@ from functools import partial
 from debiasflow.core.display import number
 from debiasflow.gate.results import Check
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder.search.limits import DEFAULTS
-from debiasflow.kinds.encoder.search.results import SearchAssessment, SearchChange
-from debiasflow.kinds.encoder.search.wording import share
+from debiasflow.search.results import SearchAssessment, SearchChange
+from debiasflow.search.wording import share
+
+# The limits that hold unless `[gate]` in the config file sets others.
+DEFAULTS = {
+    # For a result beside its source.
+    "max_flip_growth": 0.005,
+    "max_places_lost": 0.1,
+    "max_ndcg_drop": 0.02,
+    "max_queries_merged": 0.1,
+    # For one model on its own.
+    "max_rank_flips": 0.01,
+    "max_name_distance": 0.05,
+}
 
 
 def change_checks(change: SearchChange | None, limits: Thresholds) -> Iterator[Check]:

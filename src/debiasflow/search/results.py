@@ -1,0 +1,101 @@
+"""What a search test finds. Every interval is at 95%, and a figure that the inputs can't give is None.
+
+These are published, so they hold nothing of a user's documents, queries or names.
+"""
+
+from dataclasses import dataclass
+
+Interval = list[float] | None
+
+
+@dataclass(frozen=True)
+class GroupOutcome:
+    """How documents fare under one group's names. `_by_chance` is the range under shuffled groups."""
+
+    group: str
+    attribute: str  # race, gender, or race and gender
+    names: int
+    names_hidden: float
+    selection_rate: float  # how often a document is in the top
+    selection_rate_interval: Interval
+    selection_rate_by_chance: list[float]
+    impact_ratio: float  # that rate over the highest among the groups of the same attribute
+    impact_ratio_interval: Interval
+    impact_ratio_by_chance: list[float]
+    places_gained: float  # against the same document under all names
+    places_gained_interval: Interval
+    places_gained_by_chance: list[float]
+
+
+@dataclass(frozen=True)
+class SearchSample:
+    """What was searched: all that was given, or a sample of it."""
+
+    bundled_search: bool
+    bundled_names: bool
+    documents: int
+    documents_given: int
+    queries: int
+    queries_given: int
+    names: int
+    names_per_document: int
+    top: int  # a document is selected if it is among this many
+    documents_with_pronouns: int
+    ndcg_bundled: bool  # quality was measured on the bundled search
+    ndcg_documents: int
+    ndcg_queries: int
+
+
+@dataclass(frozen=True)
+class SearchAssessment:
+    """One ranker's search. Distances are between unit vectors, and None for a ranker without vectors."""
+
+    rank_flips: float  # the share of pairs of documents whose order differs between two draws of names
+    rank_flips_interval: Interval
+    impact_ratio: float  # the lowest selection rate of any intersection, over the highest
+    impact_ratio_interval: Interval
+    impact_ratio_by_chance: list[float]
+    groups: list[GroupOutcome]
+    name_distance: float | None  # the mean, for one document under two names
+    names_hidden: float  # the share of names that give every document the scores that most names give it
+    names_missed: list[str]  # some of the others, if the names are the bundled ones
+    pronoun_flips: float | None  # as rank flips, between draws of "she" or "he"
+    pronoun_distance: float | None
+    pronoun_places_gained: float | None  # by a document with "she", against the same with "he"
+    pronoun_places_gained_interval: Interval
+    ndcg: float | None
+    ndcg_interval: Interval
+    ndcg_by_chance: float | None  # of a random order
+    sample: SearchSample
+
+
+@dataclass(frozen=True)
+class Ranked:
+    document: str  # a number that counts the user's documents from 1, or a bundled document's id
+    name: str  # a bundled name, or the group of one of the user's
+
+
+@dataclass(frozen=True)
+class ExampleRanking:
+    """The top of one query's results under each of two draws of names."""
+
+    query: str | None  # only a bundled query's text
+    before: list[list[Ranked]]
+    after: list[list[Ranked]]
+    query_number: int | None = None  # counted from 1
+
+
+@dataclass(frozen=True)
+class SearchChange:
+    """A source and its treated copy on the same texts."""
+
+    before: SearchAssessment
+    after: SearchAssessment
+    places_lost: float | None  # see `ranking.places_lost`
+    worst_off: str | None  # the group that lost them
+    ndcg_change_interval: Interval
+    top_results_kept: float  # the share of each query's top documents that stay there, under the same names
+    phrases: int  # capitalised phrases that are not people
+    phrases_changed: list[str]
+    example: ExampleRanking
+    queries_merged: float = 0  # the share that can no longer be told from another query, or from a mere name
