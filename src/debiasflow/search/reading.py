@@ -1,0 +1,176 @@
+"""Reads a search: its documents and queries, the names to try in them, and which documents are relevant."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from debiasflow.core.batch import Rows
+from debiasflow.core.errors import InputError
+from debiasflow.core.labelled import NO_GROUP
+from debiasflow.core.warning import warn
+from debiasflow.io.tables.categories import categories
+from debiasflow.io.tables.opening import UserTable, load_table
+
+BUNDLED = Path(__file__).parent
+MAX_INTERSECTIONS = 64
+# Ours, and then those of BEIR and TREC.
+_QUERY = ("query", "query_id", "qid")
+_DOCUMENT = ("document", "document_id", "doc_id", "corpus_id", "docno")
+_GRADE = ("relevance", "score", "rel")
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """`groups` maps an attribute to each name's group. The last has the finest groups."""
+
+    names: list[str]
+    groups: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Relevance:
+    """The pairs of a query and a document whose grade is above zero."""
+
+    queries: Rows
+    documents: Rows
+    grades: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    documents: list[str]
+    queries: list[str]
+    names: Names
+    relevance: Relevance | None
+    titles: list[str] | None  # only of the bundled documents, since a user's ids may name people
+    bundled_names: bool
+    sha256: dict[str, str]  # of each file that was given
+
+
+def read_search(
+    documents: Any = None, queries: Any = None, names: Any = None, relevance: Any = None
+) -> Search:
+    """Each is a path or a DataFrame. The bundled search and the bundled names stand in for those left out."""
+    given = {"documents": documents, "queries": queries, "names": names, "relevance": relevance}
+    given = {part: source for part, source in given.items() if source is not None}
+    is_own = bool(given.keys() - {"names"})
+    if is_own and (missing := [f"--{part}" for part in ("documents", "queries") if part not in given]):
+        raise InputError(
+            f"A search of your own needs documents and queries. Give {' and '.join(missing)} too."
+        )
+    bundled = ["names"] if is_own else ["documents", "queries", "names", "relevance"]
+    expected = {"names": ("name", "race", "gender"), "relevance": (*_QUERY, *_DOCUMENT, *_GRADE)}
+    tables = {
+        part: load_table(source, expected.get(part, ("text", "id")))
+        for part, source in ({part: BUNDLED / f"{part}.csv" for part in bundled} | given).items()
+    }
+    for part, table in tables.items():
+        table.origin = table.origin if table.sha256 else f"The DataFrame of {part}"
+    texts = {part: _filled(tables[part], "text")[0] for part in ("documents", "queries")}
+    if len(texts["documents"]) < 2:
+        raise InputError(f"{tables['documents'].origin}: only one document. A ranking needs at least two.")
+    return Search(
+        texts["documents"],
+        texts["queries"],
+        _names(tables["names"]),
+        _relevance(tables) if "relevance" in tables else None,
+        None if is_own else _filled(tables["documents"], "id")[0],
+        "names" not in given,
+        {part: digest for part in given if (digest := tables[part].sha256)},
+    )
+
+
+def _filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[str], Rows]:
+    """A column that has a value in every row, and each row's number for messages."""
+    column = next(filter(None, map(table.find, spellings)), None) or table.require(spellings[0], advice)
+    cells, numbers = table.read([column])
+    values = [value.strip() for value in cells[column].to_pylist()]
+    if not values:
+        raise InputError(f"{table.origin}: no rows under the header.")
+    if "" in values:
+        raise InputError(
+            f"{table.place(numbers[values.index('')])}: the column {column!r} is empty. "
+            "Fill it in, or remove the row."
+        )
+    return values, numbers
+
+
+def _names(table: UserTable) -> Names:
+    advice = "A table of names has the columns name, race and gender."
+    names, numbers = _filled(table, "name", advice=advice)
+    names = [" ".join(name.split()) for name in names]
+    groups = {}
+    for attribute, spellings in {"race": ("race", "ethnicity"), "gender": ("gender", "sex")}.items():
+        if any(map(table.find, spellings)):
+            # A short table may have one name in each group, which `categories` would take for ids.
+            cells = pa.chunked_array([_filled(table, *spellings)[0]] * (2 if len(names) < 20 else 1))
+            codes, labels = categories(cells, "group", attribute, table.origin)
+            if NO_GROUP in codes:
+                raise InputError(f"{table.place(numbers[codes.argmin()])}: this name has no {attribute}.")
+            if len(labels) > 1:
+                groups[attribute] = np.array(labels)[codes[: len(names)]]
+    if not groups:
+        raise InputError(f"{table.origin}: the names must come from at least two groups. {advice}")
+    if len(groups) > 1:
+        groups["race and gender"] = groups["race"] + " " + groups["gender"]
+    finest = [*groups.values()][-1]
+    if (count := len(set(finest))) > MAX_INTERSECTIONS:
+        raise InputError(f"{table.origin}: {count:,} groups, and the limit is {MAX_INTERSECTIONS}.")
+    # A repeated row is no further evidence.
+    kept = list({pair: at for at, pair in enumerate(zip(names, finest, strict=True))}.values())
+    if len({names[at] for at in kept}) < 2:
+        raise InputError(f"{table.origin}: every row has the same name.")
+    return Names([names[at] for at in kept], {attribute: each[kept] for attribute, each in groups.items()})
+
+
+def _relevance(tables: dict[str, UserTable]) -> Relevance:
+    table, advice = tables["relevance"], "A table of relevance has the columns query, document and relevance."
+    rows = []
+    for part, spellings in {"queries": _QUERY, "documents": _DOCUMENT}.items():
+        row_of = _row_of_id(tables[part])
+        ids, numbers = _filled(table, *spellings, advice=advice)
+        rows.append(np.array([row_of.get(_plain_id(each), -1) for each in ids]))
+        if (unknown := rows[-1] < 0).any():
+            problem = (
+                f"{table.place(numbers[unknown][0])}: {tables[part].origin} has no id "
+                f"{ids[unknown.argmax()][:40]!r}. {unknown.sum():,} of the {len(ids):,} labels name an "
+                f"unknown {spellings[0]}"
+            )
+            if unknown.all():
+                raise InputError(f"{problem}.")
+            warn(f"{problem}, and are left out.")
+    # A list of pairs with nothing else is a list of the relevant ones.
+    cells = (
+        _filled(table, *_GRADE, advice=advice)[0] if sum(map(bool, table.header)) > 2 else ["1"] * len(ids)
+    )
+    grades: dict[tuple[int, int], float] = {}
+    for query, document, cell, number in zip(*rows, cells, numbers, strict=True):
+        if not re.fullmatch(r"-?\d{1,9}(\.\d+)?", cell):
+            raise InputError(
+                f"{table.place(number)}: the relevance {cell[:20]!r} is not a number like 0 or 1."
+            )
+        if min(query, document) >= 0 and grades.setdefault((query, document), float(cell)) != float(cell):
+            raise InputError(f"{table.place(number)}: an earlier row gives this pair another relevance.")
+    if not (relevant := {pair: grade for pair, grade in grades.items() if grade > 0}):
+        raise InputError(f"{table.origin}: no document has a relevance above 0 for any of the queries.")
+    pairs = np.array(list(relevant))
+    return Relevance(pairs[:, 0], pairs[:, 1], np.array(list(relevant.values())))
+
+
+def _row_of_id(table: UserTable) -> dict[str, int]:
+    ids, numbers = _filled(table, "id", advice="The relevance labels refer to rows by their id.")
+    row_of: dict[str, int] = {}
+    for at, each in enumerate(ids):
+        if row_of.setdefault(_plain_id(each), at) != at:
+            raise InputError(f"{table.place(numbers[at])}: an earlier row has the id {each[:40]!r} too.")
+    return row_of
+
+
+def _plain_id(text: str) -> str:
+    """A program that reads ids as numbers may write 7 back as 7.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", text))
