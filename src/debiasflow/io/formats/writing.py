@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from debiasflow.core.batch import Batch, Span, Table
-from debiasflow.core.digests import file_sha256
+from debiasflow.core.digests import file_sha256, remember_outputs
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import atomic_write, json_bytes
 from debiasflow.core.parallel import thread_map
@@ -126,6 +126,8 @@ def write(
         if record:
             stamp["file_sha256"] = file_sha256(scratch)
             record.write_bytes(json_bytes(stamp))
+    # A stamp shows that the vectors are ours and unedited. Other files need a note in the cache.
+    remember_outputs(*(files[1:] if provenance else files))
     names, carried = [str(file) for file in files], stamp if provenance else None
     return WriteNotes(rows, replaced, len(tokens) - rows, names, carried, str(beside) if beside else None)
 
