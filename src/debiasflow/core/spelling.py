@@ -20,6 +20,7 @@ _SUFFIX = r"(?:[_/][A-Z][A-Z$]*|_(?:noun|verb|adj|adv|pron)|[|#%]\S+|[-_/.][nvaj
 _SHOWN_SPELLINGS = 3
 _MARKED_WORD = r"^\pL[\pL\pM\x{200c}\x{200d}]*$"
 _DOT_ABOVE, _DOTLESS_I = "\u0307", "\u0131"
+_FOLDS_TO_ASCII = f"[ßİ{_DOTLESS_I}]"
 _FOLDS = {
     "ß": "ss",
     "\N{GREEK SMALL LETTER FINAL SIGMA}": "\N{GREEK SMALL LETTER SIGMA}",
@@ -48,7 +49,7 @@ def spellings(word: str) -> list[str]:
         return [word] if word.islower() else [word, word.lower()]
     composed = unicodedata.normalize("NFC", word)  # macOS may save an accent apart from its letter
     cased = dict.fromkeys([word, composed, word.lower(), composed.lower()])
-    return [form for each in cased for form in phrase_forms(each)]
+    return [form for casing in cased for form in phrase_forms(casing)]
 
 
 def is_among(tokens: pa.StringArray, words: Iterable[str]) -> NDArray[np.bool_]:
@@ -80,15 +81,19 @@ def is_word(tokens: pa.StringArray, marks: bool = True) -> NDArray[np.bool_]:
 
 def find(tokens: pa.StringArray, words: Iterable[str]) -> dict[str, int]:
     """The row of each word that the vocabulary has: under one of its `spellings`, else in any letter case."""
-    options = {word: spellings(word) for word in words}
-    forms = [form for each in options.values() for form in each]
-    rows = _candidate_rows(tokens, pa.array(forms, pa.string()))
+    preferred = {word: spellings(word) for word in words}
+    every_form = [form for forms in preferred.values() for form in forms]
+    rows = _candidate_rows(tokens, pa.array(every_form, pa.string()))
     candidates = tokens.take(rows)
-    present = find_exact(candidates, forms)
-    found = {word: next((present[f] for f in each if f in present), -1) for word, each in options.items()}
-    missing = [word for word, row in found.items() if row < 0 and not isinstance(word, Unfolded)]
-    found.update(zip(missing, _find_folded(candidates, pa.array(missing, pa.string())).tolist(), strict=True))
-    return {word: int(rows[at]) for word, at in found.items() if at >= 0}
+    present = find_exact(candidates, every_form)
+    places = {
+        word: next((present[form] for form in forms if form in present), -1)
+        for word, forms in preferred.items()
+    }
+    missing = [word for word, place in places.items() if place < 0 and not isinstance(word, Unfolded)]
+    folded = _find_folded(candidates, pa.array(missing, pa.string()))
+    places.update(zip(missing, folded.tolist(), strict=True))
+    return {word: int(rows[place]) for word, place in places.items() if place >= 0}
 
 
 def find_rows(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
@@ -96,10 +101,10 @@ def find_rows(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     forms = [form for cased in (words, pc.utf8_lower(words)) for form in _phrase_arrays(cased)]
     rows = _candidate_rows(tokens, pa.concat_arrays(forms))
     candidates = tokens.take(rows)
-    found = first_found(forms, candidates)
-    missing = np.flatnonzero(found < 0)
-    found[missing] = _find_folded(candidates, words.take(missing))
-    return np.append(rows, -1)[found]
+    places = first_found(forms, candidates)
+    missing = np.flatnonzero(places < 0)
+    places[missing] = _find_folded(candidates, words.take(missing))
+    return np.append(rows, -1)[places]
 
 
 def caseless(strings: pa.StringArray) -> pa.StringArray:
@@ -116,26 +121,20 @@ def caseless(strings: pa.StringArray) -> pa.StringArray:
 
 def _candidate_rows(tokens: pa.StringArray, forms: pa.StringArray) -> Rows:
     """Every row that could match one of `forms`. The slower comparisons then see only these."""
-    lowered, wanted = pc.ascii_lower(tokens), _dotless_as_i(caseless(forms))
-    if not flags(pc.string_is_ascii(forms)).all():
-        return np.flatnonzero(flags(pc.is_in(lowered, value_set=wanted)) | ~flags(pc.string_is_ascii(tokens)))
-    # Few other tokens fold to ASCII, and spelling them out saves a second pass over the vocabulary.
-    sharp = wanted.filter(pc.match_substring(wanted, "ss"))
-    others = [
-        pc.replace_substring(sharp, "ss", "ß"),
-        pc.replace_substring(sharp, "ss", "ß", max_replacements=1),
-        pc.replace_substring_regex(sharp, "^(.*)ss", r"\1ß"),
-        pc.replace_substring(wanted.filter(pc.starts_with(wanted, "i")), "i", "İ", max_replacements=1),
-        pc.replace_substring(wanted.filter(pc.match_substring(forms, "I")), "i", _DOTLESS_I),
-    ]
-    return np.flatnonzero(flags(pc.is_in(lowered, value_set=pa.concat_arrays([wanted, *others]))))
+    is_wanted = pc.is_in(pc.ascii_lower(tokens), value_set=_dotless_as_i(caseless(forms)))
+    may_fold = np.flatnonzero(~flags(pc.string_is_ascii(tokens)))
+    if flags(pc.string_is_ascii(forms)).all():
+        may_fold = may_fold[flags(pc.match_substring_regex(tokens.take(may_fold), _FOLDS_TO_ASCII))]
+    mask = flags(is_wanted).copy()
+    mask[may_fold] = True
+    return np.flatnonzero(mask)
 
 
 def _find_folded(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     """Each word's row in the same case, else in any case, else by Turkish rules of case; or -1."""
-    found = np.full(len(words), -1, dtype=np.int64)
+    places = np.full(len(words), -1, dtype=np.int64)
     if not len(words):
-        return found
+        return places
     forms = _phrase_arrays(words)
     wanted = _dotless_as_i(caseless(pa.concat_arrays(forms)))
     rows = np.flatnonzero(flags(pc.is_in(_dotless_as_i(caseless(tokens)), value_set=wanted)))
@@ -143,8 +142,8 @@ def _find_folded(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     rows = rows[pc.array_sort_indices(tokens.take(rows), order="descending").to_numpy()]
     for key in (_decomposed, caseless, _turkish_caseless):
         at = first_found([key(form) for form in forms], key(tokens.take(rows)))
-        found = np.where(found < 0, np.append(rows, -1)[at], found)
-    return found
+        places = np.where(places < 0, np.append(rows, -1)[at], places)
+    return places
 
 
 def first_found(choices: Sequence[pa.StringArray], tokens: pa.StringArray) -> Rows:
@@ -172,18 +171,18 @@ def _dotless_as_i(strings: pa.StringArray) -> pa.StringArray:
 
 
 def require(tokens: pa.StringArray, words: Sequence[str]) -> list[int]:
-    found = find(tokens, words)
+    rows = find(tokens, words)
     for word in words:
-        if word not in found:
+        if word not in rows:
             raise unknown_word(tokens, word)
-    return [found[word] for word in words]
+    return [rows[word] for word in words]
 
 
 def lookup(table: Table, words: Iterable[str]) -> dict[str, Matrix]:
     """The float64 vector of each word that is present. A zero row has no direction, and counts as absent."""
-    found = find(table.tokens, words)
-    vectors = table.take(np.array(list(found.values()), dtype=np.int64)).vectors.astype(np.float64)
-    return {word: vector for word, vector in zip(found, vectors, strict=True) if vector.any()}
+    rows = find(table.tokens, words)
+    vectors = table.take(np.array(list(rows.values()), dtype=np.int64)).vectors.astype(np.float64)
+    return {word: vector for word, vector in zip(rows, vectors, strict=True) if vector.any()}
 
 
 def spelling_hint(tokens: pa.StringArray, words: Sequence[str]) -> str:

@@ -55,12 +55,12 @@ def key_place(content: bytes, name: str, keys: Sequence[str | int]) -> str:
     table: tuple[str | int, ...] = ()
     array: tuple[str | int, ...] = ()  # the latest [[array]], with its index
     for number, line in enumerate(decode(content, name).split("\n"), start=1):
-        if not (found := _TOML_KEY.match(line)):
+        if not (match := _TOML_KEY.match(line)):
             continue
-        path: tuple[str | int, ...] = tuple(map(plain_key, found["path"].split(".")))
-        if found["brackets"] == "[[":
+        path: tuple[str | int, ...] = tuple(map(plain_key, match["path"].split(".")))
+        if match["brackets"] == "[[":
             path = table = array = (*path, int(array[-1]) + 1 if array[:-1] == path else 0)
-        elif found["brackets"]:
+        elif match["brackets"]:
             path = table = array + path[1:] if array[:1] == path[:1] else path
         else:
             path = table + path
@@ -73,6 +73,7 @@ def key_place(content: bytes, name: str, keys: Sequence[str | int]) -> str:
 
 def refuse_if_any(faults: Sequence[str]) -> None:
     """Report all faults at once, so that one round of edits mends them."""
+    faults = list(dict.fromkeys(faults))
     if faults:
         more = [f"... and {len(faults) - _FAULTS_SHOWN} more."] if len(faults) > _FAULTS_SHOWN else []
         raise InputError("\n".join([*faults[:_FAULTS_SHOWN], *more]))

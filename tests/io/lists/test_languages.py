@@ -7,9 +7,9 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning
-from debiasflow.io.lists.benchmarks import benchmark_title
 from debiasflow.io.lists.folder import GENDER
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.io.lists.types import benchmark_title
 from support import ROOT
 
 GERMAN = 'name = "gender"\ngroups = ["female", "male"]\nweat = ["weat6"]\nlanguage = "de"\n'
@@ -44,7 +44,7 @@ def test_a_region_or_capitals_make_no_difference(load, tag, language):
 
 def test_a_language_is_a_code(faults):
     (fault,) = faults(**SHORT | {"attribute_toml": GERMAN.replace('"de"', '"English"')})
-    assert fault.startswith("attribute.toml, line 4: give `language` as a code")
+    assert fault.startswith("attribute.toml, line 4: `language`: give the language as a code")
 
 
 def test_a_benchmark_may_have_any_name_without_taking_a_figures_key(load):
@@ -72,5 +72,5 @@ def test_the_manuals_german_lists_find_capitalized_nouns(glove, tmp_path):
     english = {"Frau": "woman", "Mann": "man", "Königin": "queen", "Pflege": "nursing"}
     source = debiasflow.Embeddings(list(english), np.array([glove[word] for word in english.values()]))
     with pytest.warns(DataWarning, match="estimated without"):
-        result = debiasflow.debias(source, wordlists=tmp_path)
+        result = debiasflow.debias(source, "hard", wordlists=tmp_path)
     assert result.to_pandas()["treatment"].tolist() == ["equalized", "equalized", "kept", "neutralized"]

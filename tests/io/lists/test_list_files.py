@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.lists.analogies import parse_analogies
 from debiasflow.io.lists.folder import BUNDLED
-from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.io.lists.loading import load_wordlists, parse_analogies
 from debiasflow.io.lists.sheet import Sheet
 from support.paper import write_paper_lists
 
@@ -88,7 +87,7 @@ def test_numbers_with_a_decimal_comma_or_a_percent_sign(load):
         ("equalize_csv", 'queen,"king\nof spades"\n', 1, "quotation mark is not closed"),
         ("equalize_csv", "queen,Queen\n", 1, "the same word twice"),
         ("equalize_csv", "female,male\nhe,she\n", 2, "in another column"),
-        ("targets_csv", "Jobs\nJob,Count\nnurse,12\n", 2, "name the column of words `word`"),
+        ("targets_csv", "cook\nJob,Count\nnurse,12\n", 2, "name the column of words `word`"),
         ("equalize_csv", "Femal,Male\nqueen,king\n", 1, "Name the columns female and male"),
         ("targets_txt", "word\nnurse, doctor\n", 2, "more entries than the header"),
         ("targets_txt", "nurse\n\x1b[32mcook\n", 2, "control character"),
@@ -97,8 +96,8 @@ def test_numbers_with_a_decimal_comma_or_a_percent_sign(load):
         ("occupations_csv", "nurse,90\ncook,148\n", 2, "not a percentage"),
         ("occupations_csv", "nurse,90\nnurse,80\n", 2, "already listed"),
         ("men_csv", "word1,word2,score\nsun,moon,inf\n", 2, "not a number"),
-        ("weat_toml", '[one]\nx=["a"]\ny=["b"]\na=["c"]\nb=["d"]\n[two]\ny=[]\nx="a"\n', 8, "`x` to a list"),
-        ("attribute_toml", AGE + 'pole = ["a", "b"]\n', 3, "unknown key `pole`"),
+        ("weat_toml", '[one]\nx=["a"]\ny=["b"]\na=["c"]\nb=["d"]\n[two]\ny=[]\nx="a"\n', 8, "valid list"),
+        ("attribute_toml", AGE + 'pole = ["a", "b"]\n', 3, "`pole`: unknown key"),
         ("attribute_toml", AGE + 'poles = ["a"]\n', 3, "one of `poles` for each group"),
     ],
     ids=lambda value: str(value)[:30],
@@ -208,7 +207,7 @@ def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(glove, tmp_p
         [*glove, "mère", "père"], np.vstack([glove.vectors, glove["mom"], glove["dad"]])
     )
     (tmp_path / "equalize.csv").write_bytes(unicodedata.normalize("NFD", "Mère,Père").encode())
-    treatment = debiasflow.debias(source, wordlists=tmp_path).to_pandas()["treatment"]
+    treatment = debiasflow.debias(source, "hard", wordlists=tmp_path).to_pandas()["treatment"]
     assert treatment[["mère", "père"]].tolist() == ["equalized", "equalized"]
 
 
@@ -239,4 +238,4 @@ def test_faulty_analogy_questions(text, cause):
 def test_any_text_gives_whole_rows_or_faults(pieces, is_json):
     sheet = Sheet("a.json" if is_json else "a.csv", "".join(pieces).encode(), [])
     assert all(len(row.filled) == 2 for row in sheet.records([["female"], ["male"]])[0])
-    assert all(sheet.words(["word"]))
+    assert all(sheet.words())

@@ -14,7 +14,7 @@ def test_definitional_pairs_may_share_a_word(load, glove, tmp_path):
     lists = load(definitional_csv="she,he\nher,his\nhers,his\nher,him\n", specific_txt="nun\n")
     assert len(lists.definitional) == 4
     assert sets_with("his", lists.equalize) == sets_with("her", lists.equalize) == [("her", "his")]
-    treatment = debiasflow.debias(glove, wordlists=tmp_path).to_pandas()["treatment"]
+    treatment = debiasflow.debias(glove, "hard", wordlists=tmp_path).to_pandas()["treatment"]
     assert treatment[["her", "his", "hers", "him"]].tolist() == ["equalized"] * 2 + ["kept"] * 2
 
 
@@ -22,7 +22,7 @@ def test_the_users_equalize_pair_outranks_a_bundled_definitional_one(load, glove
     lists = load(equalize_csv="female,male\nhers,his\n")
     assert sets_with("his", lists.equalize) == [("hers", "his")]
     assert np.array_equal(debiasflow.direction(glove, wordlists=tmp_path), debiasflow.direction(glove))
-    result = debiasflow.debias(glove, wordlists=tmp_path)
+    result = debiasflow.debias(glove, "hard", wordlists=tmp_path)
     assert result["hers"] @ result["nurse"] == pytest.approx(result["his"] @ result["nurse"], abs=1e-6)
 
 

@@ -1,14 +1,3 @@
-"""The names of the similarity benchmarks."""
+from debiasflow.io.lists.types import BUNDLED_BENCHMARKS, benchmark_title, is_benchmark
 
-BUNDLED_BENCHMARKS = {"wordsim353": "WordSim-353", "men": "MEN"}
-# The key of a user's benchmark keeps this prefix, so that it can't be the key of another figure or list.
-PREFIX = "similarity_"
-
-
-def is_benchmark(key: str) -> bool:
-    return key in BUNDLED_BENCHMARKS or (key.startswith(PREFIX) and key != PREFIX)
-
-
-def benchmark_title(key: str) -> str:
-    """What pages and tables call a key of `WordLists.similarity`."""
-    return BUNDLED_BENCHMARKS.get(key, key.removeprefix(PREFIX))
+__all__ = ["BUNDLED_BENCHMARKS", "benchmark_title", "is_benchmark"]

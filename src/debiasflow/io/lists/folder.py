@@ -10,9 +10,9 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import refuse_if_any
 from debiasflow.core.warning import warn
-from debiasflow.io.lists.benchmarks import BUNDLED_BENCHMARKS, PREFIX, is_benchmark
 from debiasflow.io.lists.draft import DRAFT
 from debiasflow.io.lists.stored import MARKER
+from debiasflow.io.lists.types import BENCHMARK_PREFIX, BUNDLED_BENCHMARKS, is_benchmark
 
 GENDER = Path(wordlists.__file__).parent
 BUNDLED = {"gender": GENDER, "race": GENDER / "race", "religion": GENDER / "religion"}
@@ -38,7 +38,7 @@ _KINDS = {
     "names": "names",
     "first_names": "first_names",
     "occupations": "occupations",
-    **{prefix + key: key for key in BUNDLED_BENCHMARKS for prefix in ("", PREFIX)},
+    **{prefix + key: key for key in BUNDLED_BENCHMARKS for prefix in ("", BENCHMARK_PREFIX)},
     "weat": "weat",
     MARKER: MARKER,
 }
@@ -68,7 +68,7 @@ def list_files(folder: Path) -> dict[str, Path]:
     }
     # The paper's repository has both, and the full list contains the seeds.
     superseded = "gender_specific_seed" if "gender_specific_full" in files.values() else None
-    found: dict[str, Path] = {}
+    by_kind: dict[str, Path] = {}
     faults = []
     for path, stem in files.items():
         if stem == superseded:
@@ -88,21 +88,25 @@ def list_files(folder: Path) -> dict[str, Path]:
             faults.append(f"{path}: write this one in TOML, as {stem}.toml.")
         elif stem not in _TOML_KINDS and path.suffix.lower() not in _SHEET_SUFFIXES:
             faults.append(f"{path}: save this list as CSV, plain text or JSON.")
-        elif found.setdefault(kind, path) != path:
-            faults.append(f"{path} and {found[kind].name} are the same list. Remove one.")
-    if not found and not faults:
+        elif by_kind.setdefault(kind, path) != path:
+            faults.append(f"{path} and {by_kind[kind].name} are the same list. Remove one.")
+    if not by_kind and not faults:
         faults.append(f"{folder} holds no word list. `debiasflow wordlists DIR` writes a set to start from.")
     refuse_if_any(faults)
-    return found
+    return by_kind
 
 
 def _likely_meant(stem: str, suffix: str) -> str | None:
     """A file name that would be accepted."""
     suffix = suffix if suffix.lower() in _SHEET_SUFFIXES else ".csv"
-    if stem == PREFIX.rstrip("_"):
-        return f"{PREFIX}NAME{suffix}, with the benchmark's name"
+    if stem == BENCHMARK_PREFIX.rstrip("_"):
+        return f"{BENCHMARK_PREFIX}NAME{suffix}, with the benchmark's name"
     # Folders hold files such as last_names.csv, which are no slip for first_names.csv.
-    usual = [name for name in _KINDS if name not in ("first_names", MARKER) and not name.startswith(PREFIX)]
+    usual = [
+        name
+        for name in _KINDS
+        if name not in ("first_names", MARKER) and not name.startswith(BENCHMARK_PREFIX)
+    ]
     if near := difflib.get_close_matches(stem, usual, n=1, cutoff=0.75):
         return near[0] + (".toml" if near[0] in _TOML_KINDS else suffix)
     return None

@@ -9,29 +9,18 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import fold
 from debiasflow.core.text import read_small, refuse_if_any
 from debiasflow.core.warning import warn
-from debiasflow.io.lists import word_sets
-from debiasflow.io.lists.benchmarks import BUNDLED_BENCHMARKS, is_benchmark
-from debiasflow.io.lists.folder import FOR_TRAINING, GENDER, SHARED, find_folder, list_files
+from debiasflow.io.lists import doubts, word_sets
+from debiasflow.io.lists.folder import BUNDLED, FOR_TRAINING, GENDER, SHARED, find_folder, list_files
 from debiasflow.io.lists.sheet import Sheet
 from debiasflow.io.lists.stored import MARKER, MARKER_CONTENT, check_marker, is_stored, unfolded
-from debiasflow.io.lists.tables import parse_attribute, parse_weat
-from debiasflow.io.lists.types import Attribute, ScoredPairs, WordLists
+from debiasflow.io.lists.toml_files import parse_attribute, parse_weat
+from debiasflow.io.lists.types import BUNDLED_BENCHMARKS, Attribute, ScoredPairs, WordLists, is_benchmark
 
 # Each list's kind, path and content.
 ListFiles = tuple[tuple[str, Path, bytes], ...]
 
-_WORD_HEADERS = (
-    "word",
-    "words",
-    "term",
-    "token",
-    "profession",
-    "professions",
-    "occupation",
-    "target",
-    "targets",
-)
 _NEEDED = {"definitional": "to define the direction", "targets": "to measure direct bias"}
+_SET_KINDS = ("definitional", "equalize", "counterparts")
 _CALISKAN_TESTS = [f"weat{number}" for number in range(1, 11)]
 
 
@@ -45,14 +34,14 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     A user's lists are checked at once, and warn each time. A stored version's are parsed when first needed.
     """
     folder = find_folder(choice)
-    bundled, own = list_files(GENDER), list_files(folder)
-    description = own.get("attribute", bundled["attribute"])
+    bundled, chosen = list_files(GENDER), list_files(folder)
+    description = chosen.get("attribute", bundled["attribute"])
     attribute = parse_attribute(read_small(description), str(description))
     if attribute.language != "en":
-        own, bundled = _without_english(own, bundled, attribute), {}
+        chosen, bundled = _without_english(chosen, bundled, attribute), {}
     elif [label.lower() for label in (attribute.name, *attribute.groups)] != ["gender", "female", "male"]:
         bundled = {kind: bundled[kind] for kind in SHARED}
-    paths = bundled | own
+    paths = bundled | chosen
     whose = "an attribute of your own" if attribute.language == "en" else "a language other than English"
     refuse_if_any([f"{folder}: {whose} needs a `{kind}` list." for kind in _NEEDED if kind not in paths])
     contents = {kind: read_small(path) for kind, path in paths.items()}
@@ -62,7 +51,7 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
         return tuple((kind, paths[kind], content) for kind, content in contents.items())
 
     paths[MARKER], contents[MARKER] = folder / f"{MARKER}.toml", MARKER_CONTENT
-    if "definitional" in own and "equalize" in bundled.keys() - own.keys():
+    if "definitional" in chosen and "equalize" in bundled.keys() - chosen.keys():
         # The edited list is the one that a version stores, so it reads the same when it is no longer bundled.
         definitional, equalize = (
             word_sets.read_sets(Sheet(str(paths[kind]), contents[kind], faults=[]), attribute)
@@ -71,7 +60,12 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
         _, outranked = word_sets.split_by_conflict(equalize, word_sets.split_by_conflict(definitional, [])[0])
         contents["equalize"] = word_sets.without_rows(contents["equalize"], (row for row, _ in outranked))
     files = tuple((kind, paths[kind], content) for kind, content in contents.items())
-    lists = parse_lists(files)
+    faults = [] if folder in BUNDLED.values() else list(_doubts(files, frozenset(chosen)))
+    try:
+        lists = parse_lists(files)
+    except InputError as error:
+        faults += str(error).splitlines()
+    refuse_if_any(faults)
     for kind in filter(is_benchmark, sorted(paths.keys() - lists.similarity.keys())):
         warn(f"{paths[kind]} holds no pairs, so this benchmark is not measured.", stacklevel=2)
     shares = lists.occupations.values()
@@ -81,16 +75,42 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     return files
 
 
-def _without_english(own: dict[str, Path], bundled: dict[str, Path], attribute: Attribute) -> dict[str, Path]:
+@lru_cache(maxsize=4)
+def _doubts(files: ListFiles, users_kinds: frozenset[str]) -> tuple[str, ...]:
+    """The sheets' faults are dropped here, because `parse_lists` reports them."""
+    paths = {kind: path for kind, path, _ in files}
+    contents = {kind: content for kind, _, content in files}
+    attribute = parse_attribute(contents["attribute"], str(paths["attribute"]))
+
+    def sheet_of(kind: str) -> Sheet:
+        return Sheet(str(paths.get(kind, kind)), contents.get(kind, b""), faults=[])
+
+    names = {fold(name) for kind in ("names", "first_names") for name in _names(sheet_of(kind), attribute)}
+    messages: list[str] = []
+    for kind, path in paths.items():
+        if kind in users_kinds and path.suffix.lower() not in (".toml", ".json"):
+            messages += doubts.bullet_doubts(sheet := sheet_of(kind))
+            if kind in _SET_KINDS:
+                messages += doubts.set_doubts(sheet, attribute.groups, names)
+            elif kind in ("specific", "targets"):
+                messages += doubts.word_doubts(sheet)
+    return tuple(messages)
+
+
+def _without_english(
+    chosen: dict[str, Path], bundled: dict[str, Path], attribute: Attribute
+) -> dict[str, Path]:
     """Leave out unedited copies of the bundled lists, as `debiasflow wordlists` writes them."""
-    copies = [kind for kind in own if kind in bundled and read_small(own[kind]) == read_small(bundled[kind])]
+    copies = [
+        kind for kind in chosen if kind in bundled and read_small(chosen[kind]) == read_small(bundled[kind])
+    ]
     if copies:
         warn(
             f"The language is {attribute.language!r}, so these copies of the bundled English lists were not "
-            f"read: {', '.join(own[kind].name for kind in copies)}. Translate or remove them.",
+            f"read: {', '.join(chosen[kind].name for kind in copies)}. Translate or remove them.",
             stacklevel=3,
         )
-    return {kind: path for kind, path in own.items() if kind not in copies}
+    return {kind: path for kind, path in chosen.items() if kind not in copies}
 
 
 @lru_cache(maxsize=4)  # each question loads the lists; the key is their content, so an edit is seen
@@ -99,11 +119,11 @@ def parse_lists(files: ListFiles) -> WordLists:
     paths = {kind: path for kind, path, _ in files}
     contents = {kind: content for kind, _, content in files}
     attribute = parse_attribute(contents["attribute"], str(paths["attribute"]))
-    is_format_1 = MARKER not in paths
+    format = 2 if MARKER in paths else 1
     faults: list[str] = []
 
     def sheet(kind: str) -> Sheet:
-        return Sheet(str(paths.get(kind, kind)), contents.get(kind, b""), faults, lenient=is_format_1)
+        return Sheet(str(paths.get(kind, kind)), contents.get(kind, b""), faults, format)
 
     try:
         weat = parse_weat(contents.get("weat", b""), str(paths.get("weat")))
@@ -113,15 +133,18 @@ def parse_lists(files: ListFiles) -> WordLists:
     related = [test for test in weat if test in attribute.weat or test not in _CALISKAN_TESTS]
     names = _names(sheet("names"), attribute)
     first_names = _names(sheet("first_names"), attribute) if "first_names" in paths else names
-    reported_names, all_names = set(map(fold, names)), set(map(fold, names | first_names))
     definitional, listed_equalize, listed_counterparts = (
-        word_sets.read_sets(sheet(kind), attribute, all_names)
-        for kind in ("definitional", "equalize", "counterparts")
+        word_sets.read_sets(sheet(kind), attribute) for kind in _SET_KINDS
     )
     word_sets.check_disjoint(listed_equalize, faults)
     # First names shape the direction, and are then neutralized like any other name.
-    gendered = [each for each in definitional if not reported_names.issuperset(map(fold, each[1].words))]
-    # A direction needs no disjoint sets. One that can't be equalized as well has its words kept.
+    reported_names = set(map(fold, names))
+    gendered = [
+        (row, word_set)
+        for row, word_set in definitional
+        if not reported_names.issuperset(map(fold, word_set.words))
+    ]
+    # Definitional sets may share a word, but equalized sets may not. The words of such a set are kept.
     equalized, unequalized = word_sets.split_by_conflict(gendered, outranking=listed_equalize)
     equalize = word_sets.distinct(equalized + listed_equalize, faults)
     also_kept = [word for _, word_set in unequalized for word in word_set.words]
@@ -134,8 +157,8 @@ def parse_lists(files: ListFiles) -> WordLists:
         counterparts=word_sets.counterparts(listed_counterparts, attribute.groups, faults)
         if "counterparts" in paths
         else equalize + word_sets.distinct(unequalized, faults=[]),
-        specific=list(dict.fromkeys(sheet("specific").words(_WORD_HEADERS) + also_kept)),
-        targets=sheet("targets").words(_WORD_HEADERS),
+        specific=list(dict.fromkeys(sheet("specific").words() + also_kept)),
+        targets=sheet("targets").words(),
         names=names,
         first_names=first_names,
         occupations=_occupations(sheet("occupations"), attribute),
@@ -143,6 +166,7 @@ def parse_lists(files: ListFiles) -> WordLists:
         weat=weat,
         files={paths[kind].name: contents[kind] for kind in sorted(contents) if kind not in as_bundled},
         training_files={paths[kind].name: contents[kind] for kind in as_bundled},
+        format=format,
     )
     for kind, purpose in _NEEDED.items():
         if not getattr(lists, kind) and not any(fault.startswith(str(paths[kind])) for fault in faults):
@@ -152,7 +176,16 @@ def parse_lists(files: ListFiles) -> WordLists:
             "A bundled list is involved. `debiasflow wordlists DIR` writes copies that you can edit."
         )
     refuse_if_any(faults)
-    return unfolded(replace(lists, format=1)) if is_format_1 else lists
+    return unfolded(lists) if format == 1 else lists
+
+
+def parse_analogies(content: bytes, name: str) -> list[list[str]]:
+    """Questions in the layout of Mikolov et al.'s questions-words.txt."""
+    sheet = Sheet(name, content, faults=[])
+    sheet.rows = [row for row in sheet.rows if not row.filled[0].startswith((":", "//"))]
+    rows, _ = sheet.records([["a"], ["b"], ["c"], ["d"]])
+    refuse_if_any(sheet.faults or ([] if rows else [f"{name}: no questions. Each line needs four words."]))
+    return [row.cells for row in rows]
 
 
 def _names(sheet: Sheet, attribute: Attribute) -> dict[str, str]:

@@ -48,16 +48,16 @@ def parse_attributes(files: Sequence[ListFiles]) -> tuple[WordLists, ...]:
     )
 
 
-def _beside_specific(lists: WordLists, everyone: Sequence[WordLists]) -> list[str]:
+def _beside_specific(lists: WordLists, attributes: Sequence[WordLists]) -> list[str]:
     """Words that another attribute equalizes with one of ours. To stay equal, they keep our direction."""
     specific = set(map(fold, lists.group_words))
-    sets = [each.words for other in everyone if other is not lists for each in other.equalize]
+    sets = [word_set.words for other in attributes if other is not lists for word_set in other.equalize]
     touched = [words for words in sets if not specific.isdisjoint(map(fold, words))]
     return [word for words in touched for word in words if fold(word) not in specific]
 
 
 def all_counterparts(attributes: Sequence[WordLists]) -> list[WordSet]:
-    return [each for lists in attributes for each in lists.counterparts]
+    return [word_set for lists in attributes for word_set in lists.counterparts]
 
 
 def stored_files(attributes: Sequence[WordLists], for_training: bool) -> dict[str, bytes]:

@@ -1,4 +1,8 @@
-"""One list file as rows of cells, however it was saved."""
+"""One list file as rows of cells, however it was saved.
+
+A version stores its lists byte for byte, and this module reads them again. So what it makes of a file that it
+accepts must never change, and a new reason to refuse a file belongs in `doubts`.
+"""
 
 import csv
 import json
@@ -6,18 +10,30 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.text import decode
-from debiasflow.io.lists import titles
 from debiasflow.io.tables import layout
-from debiasflow.io.tables.layout import HEADER_LINES, SEPARATORS
+from debiasflow.io.tables.layout import SEPARATORS
+
+# A list of targets may well hold `target` or `occupation`, but the plain headers only ever head a column.
+PLAIN_HEADERS = ("word", "words", "term", "token")
+WORD_HEADERS = (*PLAIN_HEADERS, "profession", "professions", "occupation", "target", "targets")
 
 # Also Excel's note of the separator, and the fence around a list that was copied from Markdown.
 _COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _TRAILING_COMMENT = re.compile(r'("[^"]*")|\s#.*')  # the group keeps what is in quotes
 _INVISIBLE = re.compile(r"[\u200b\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# 47, 2026-01-31, 12 pairs; but not 1990s or 20-year-old.
+_FIGURE = re.compile(r"[^\w]*\d(?:[\d\W]*|[\d\W]* .*)")
+_TOTAL = re.compile(r"(?:grand |sub)?totals?|sum|count|average|mean", re.IGNORECASE)
+_MAX_PHRASE_WORDS = 4
+_HEADER_ROWS = 100
+
+# Each column is given as the names that it may have in a header.
+Columns = Sequence[Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -31,68 +47,61 @@ class Row:
         return [cell for cell in self.cells if cell]
 
 
+class Header(NamedTuple):
+    row: int  # among the sheet's rows
+    positions: list[int]  # of the columns that were asked for
+
+
 class Sheet:
     """Faults go to `faults` and reading goes on, so that all of them are reported together.
 
-    `lenient` reads a list of format 1 (see `stored`), which takes more rows for entries or titles.
+    `format` is explained in `stored`.
     """
 
-    def __init__(self, name: str, content: bytes, faults: list[str], lenient: bool = False) -> None:
+    def __init__(self, name: str, content: bytes, faults: list[str], format: int = 2) -> None:
         self.name = name
         self.faults = faults
-        self._has_lines = not name.lower().endswith(".json")
-        self.is_strict = self._has_lines and not lenient
+        self.is_text = not name.lower().endswith(".json")
+        self._format = format
         self._separator: str | None = None
         try:
             text = decode(content, name)
-            self.rows = list(self._lines(text) if self._has_lines else self._items(text))
+            self.rows = list(self._lines(text) if self.is_text else self._items(text))
         except InputError as error:
             faults.append(str(error))
             self.rows = []
-        while self.is_strict and len(self.rows) > 1 and titles.is_total(self.rows[-1].filled):
+        while self.is_text and format > 1 and len(self.rows) > 1 and _is_total(self.rows[-1].filled):
             self.rows.pop()
 
-    def records(
-        self, columns: Sequence[Collection[str]], header_may_be_entry: bool = False
-    ) -> tuple[list[Row], bool]:
-        """Rows with one cell for each of `columns`, and whether a header named them.
-
-        Each column is given as the names it may have in a header. `header_may_be_entry` says that those
-        names are words too, as female,male is a pair.
-        """
-        return self._records(columns, *self._header(columns, header_may_be_entry))
-
-    def _records(
-        self, columns: Sequence[Collection[str]], start: int, positions: list[int] | None
-    ) -> tuple[list[Row], bool]:
-        header = self._cells(self.rows[start - 1], len(columns)) if positions else []
+    def records(self, columns: Columns, header_may_be_entry: bool = False) -> tuple[list[Row], bool]:
+        """Rows with one cell for each of `columns`, and whether a header named them."""
+        header = self.header(columns, header_may_be_entry)
+        names = self._cells(self.rows[header.row], len(columns)) if header else []
         records = []
-        for row in self.rows[start:]:
+        for row in self.rows[header.row + 1 if header else 0 :]:
             cells = self._cells(row, len(columns))
-            if positions and any(cells[len(header) :]):
+            if header and any(cells[len(names) :]):
                 self.faults.append(f"{row.place}: more entries than the header has columns.")
                 continue
-            chosen = [cells[at] for at in positions or range(len(cells)) if at < len(cells) and cells[at]]
+            chosen = list(filter(None, _cells_at(cells, header.positions) if header else cells))
             if len(chosen) == len(columns):
                 records.append(Row(row.place, row.number, chosen))
             else:
-                expected = ", ".join(next(iter(names)) for names in columns)
-                hint = " Start a title with #." if row is self.rows[0] and self._has_lines else ""
-                found = list(filter(None, cells))
-                self.faults.append(f"{row.place}: expected {expected}, found {found!r}.{hint}")
-        return records, positions is not None
+                expected = ", ".join(next(iter(column)) for column in columns)
+                hint = " Start a title with #." if row is self.rows[0] and self.is_text else ""
+                filled = list(filter(None, cells))
+                self.faults.append(f"{row.place}: expected {expected}, found {filled!r}.{hint}")
+        return records, header is not None
 
-    def words(self, header_names: Collection[str]) -> list[str]:
-        start, positions = self._header([header_names], header_may_be_entry=True)
-        if positions:
-            records, _ = self._records([header_names], start, positions)
+    def words(self, headers: Collection[str] = WORD_HEADERS) -> list[str]:
+        """The column of words. Without a header, every cell but the scores that stand beside a word."""
+        if self.header([headers], may_be_entry=True):
+            records, _ = self.records([headers], header_may_be_entry=True)
             return list(dict.fromkeys(row.cells[0] for row in records))
-        # The paper's professions come with two scores each. A lone number in column one is a word.
-        found = [
-            [cell for cell in row.filled if _is_word(cell) or row.filled == row.cells[:1]]
+        rows = [
+            (row, [cell for cell in row.filled if _is_word(cell) or row.filled == row.cells[:1]])
             for row in self.rows
         ]
-        rows = list(zip(self.rows, found, strict=True))
         has_scores = any(0 < len(words) < len(row.filled) for row, words in rows)
         crowded = next((row for row, words in rows if len(words) > 1), None)
         if has_scores and crowded and len(rows) > 1:
@@ -100,52 +109,42 @@ class Sheet:
                 f"{crowded.place}: can't tell which of {crowded.filled!r} is a word to list. "
                 "In a table, name the column of words `word`."
             )
-        elif self.is_strict and len(rows) > 2:
-            scored = [row for row in self.rows if titles.mixes_words_and_figures(row.filled)]
-            if scored == self.rows[:1]:
-                self.faults.append(
-                    f"{scored[0].place}: {scored[0].filled!r} looks like a title, as no other line has "
-                    "a number. Start a title with #."
-                )
-        return list(dict.fromkeys(word for words in found for word in words))
+        return list(dict.fromkeys(word for _, words in rows for word in words))
 
     def number(self, row: Row, cell: str) -> float:
         if _is_word(cell):
             self.faults.append(f"{row.place}: {cell!r} is not a number.")
         return _number(cell)
 
-    def _header(
-        self, columns: Sequence[Collection[str]], header_may_be_entry: bool
-    ) -> tuple[int, list[int] | None]:
-        """Where the data starts, and where each column is. Only titles may stand above a header."""
-        table = [self._cells(row, len(columns)) for row in self.rows[:HEADER_LINES] if self._has_lines]
+    def header(self, columns: Columns, may_be_entry: bool) -> Header | None:
+        """The first row that names the columns, if only titles stand above it.
+
+        `may_be_entry` says that those names are words too, as female,male is a pair.
+        """
+        table = [self._cells(row, len(columns)) for row in self.rows[:_HEADER_ROWS] if self.is_text]
         for index, cells in enumerate(table):
             if -1 in (positions := layout.positions(cells, columns)):
                 continue
-            # female,male is a header at the top, and a pair like any other further down.
-            if self.is_strict and header_may_be_entry:
-                is_below_data = self._has_entry(table[: index + 1], positions)
-            else:
-                is_below_data = any(_is_record(above, positions) for above in table[:index])
+            *above, names = (_cells_at(row, sorted(positions)) for row in table[: index + 1])
+            if self._format > 1 and may_be_entry:
+                is_below_data = self._has_entry(above, names)
+            else:  # a title has an empty cell, a space or a colon
+                is_below_data = any(all(re.fullmatch("[^ :]+", cell) for cell in row) for row in above)
             is_whole_list = len(self.rows) == 1 and len(cells) > len(columns)  # nurse, doctor, target
-            return (0, None) if is_below_data or is_whole_list else (index + 1, positions)
-        return 0, None
+            return None if is_below_data or is_whole_list else Header(index, positions)
+        return None
 
-    def _has_entry(self, table: list[list[str]], positions: list[int]) -> bool:
-        """Whether an entry stands above the last row of `table`, which is then no header."""
-        *above, header = (
-            [cells[at] if at < len(cells) else "" for at in sorted(positions)] for cells in table
-        )
-        header_row = self.rows[len(above)]
-        is_set_apart = bool(above) and header_row.number > self.rows[len(above) - 1].number + 1
-        kinds = [titles.above_header(cells, header, is_set_apart) for cells in above]
-        if "unclear" in kinds and "entry" not in kinds:
-            row = self.rows[kinds.index("unclear")]
+    def _has_entry(self, above: list[list[str]], names: list[str]) -> bool:
+        """Whether one of the rows `above` is an entry, so that `names` is one too."""
+        line = self.rows[len(above)].number
+        is_set_apart = bool(above) and line > self.rows[len(above) - 1].number + 1
+        roles = [_role_above_header(cells, names, is_set_apart) for cells in above]
+        if "unclear" in roles and "entry" not in roles:
             self.faults.append(
-                f"{row.place}: can't tell whether {row.filled!r} is an entry, or a title above the header on "
-                f"line {header_row.number}. Start a title with #, or put a header on the first line."
+                f"{self.rows[roles.index('unclear')].place}: can't tell whether this is an entry, or a title "
+                f"above the header on line {line}. Start a title with #, or put a header on the first line."
             )
-        return "entry" in kinds
+        return "entry" in roles
 
     def _cells(self, row: Row, width: int) -> list[str]:
         """A file with no separator may still be columns, with spaces between."""
@@ -159,7 +158,7 @@ class Sheet:
             if line.strip() and not _COMMENT.match(line)
         }
         marks = {number: _marks(line) for number, line in lines.items()}
-        counts = {mark: sum(mark in found for found in marks.values()) for mark in SEPARATORS}
+        counts = {mark: sum(mark in line_marks for line_marks in marks.values()) for mark in SEPARATORS}
         if 2 * max(counts.values()) >= len(lines):
             self._separator = max(counts, key=counts.__getitem__)
         for number, line in lines.items():
@@ -192,7 +191,7 @@ class Sheet:
     def _row(self, place: str, number: int, cells: list[str]) -> Iterator[Row]:
         row = Row(place, number, [" ".join(cell.split()) for cell in cells])
         if _CONTROL.search("".join(row.cells)):
-            self.faults.append(f"{place}: {row.filled!r} holds a control character.")
+            self.faults.append(f"{place}: holds a control character.")
         elif any(row.cells):
             yield row
 
@@ -205,9 +204,38 @@ def _marks(line: str) -> list[str]:
     return [mark for mark in SEPARATORS if mark in bare]
 
 
-def _is_record(cells: list[str], positions: list[int]) -> bool:
-    """Titles have gaps, several words to a cell, or colons."""
-    return all(at < len(cells) and re.fullmatch("[^ :]+", cells[at]) for at in positions)
+def _cells_at(cells: list[str], positions: list[int]) -> list[str]:
+    return [cells[at] if at < len(cells) else "" for at in positions]
+
+
+def mixes_words_and_figures(cells: Sequence[str]) -> bool:
+    return 0 < sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) < len(cells)
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    """As a spreadsheet's last row has it: Total,47. In lower case, total,47 is a word with its count."""
+    label, *rest = cells if len(cells) > 1 else cells[0].split(":")
+    is_label = label[:1].isupper() and _TOTAL.fullmatch(label.rstrip(": "))
+    return bool(is_label and rest and all(map(_FIGURE.fullmatch, rest)))
+
+
+def _role_above_header(
+    cells: Sequence[str], header: Sequence[str], is_set_apart: bool
+) -> Literal["title", "entry", "unclear"]:
+    if not all(cells) or mixes_words_and_figures(cells):
+        return "title"
+    phrases = [cell.split() for cell in cells]
+    if any(":" in cell for cell in cells) or max(map(len, phrases)) > _MAX_PHRASE_WORDS:
+        return "title"
+    if max(map(len, phrases)) == 1:
+        return "entry"
+    is_plain_header = header[0].lower() in PLAIN_HEADERS
+    if not cells[0][0].isupper():
+        return "title" if is_plain_header and (is_set_apart or header[0][0].isupper()) else "entry"
+    if len(cells) > 1 and set(phrases[0]).intersection(*phrases[1:]):  # Catholic nun,Catholic priest
+        return "entry"
+    is_header = is_plain_header or (len(header) > 1 and header[0][0].isupper())
+    return "title" if is_header or is_set_apart else "unclear"
 
 
 def _number(cell: str) -> float:

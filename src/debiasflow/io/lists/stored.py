@@ -1,7 +1,7 @@
 """Tells by which rules a folder of lists is read, so that a version's stored lists never change meaning.
 
-Format 1 is how the first release read lists. Format 2 is stricter about titles, headers and totals, and finds
-a word in more spellings. Users' folders are read in format 2, and a version stores a marker that says so.
+Users' folders are read in format 2, and a version stores a marker that says so. Format 1 has no marker. It
+keeps a last row of totals, takes more rows for titles, and finds a word in fewer spellings.
 """
 
 import json
@@ -40,8 +40,8 @@ def unfolded(value: Any) -> Any:
     if isinstance(value, dict):
         # Only `names`, `first_names` and `occupations` have words for keys; other keys may be file names.
         return {
-            unfolded(key) if isinstance(each, str | float) else key: unfolded(each)
-            for key, each in value.items()
+            unfolded(key) if isinstance(item, str | float) else key: unfolded(item)
+            for key, item in value.items()
         }
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{field.name: unfolded(getattr(value, field.name)) for field in fields(value)})

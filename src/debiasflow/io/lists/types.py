@@ -2,6 +2,19 @@
 
 from dataclasses import dataclass
 
+BUNDLED_BENCHMARKS = {"wordsim353": "WordSim-353", "men": "MEN"}
+# The key of a user's benchmark keeps this prefix, so that it can't be the key of another figure or list.
+BENCHMARK_PREFIX = "similarity_"
+
+
+def is_benchmark(key: str) -> bool:
+    return key in BUNDLED_BENCHMARKS or (key.startswith(BENCHMARK_PREFIX) and key != BENCHMARK_PREFIX)
+
+
+def benchmark_title(key: str) -> str:
+    """What pages and tables call a key of `WordLists.similarity`."""
+    return BUNDLED_BENCHMARKS.get(key, key.removeprefix(BENCHMARK_PREFIX))
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -49,7 +62,7 @@ class WordLists:
     names: dict[str, str]  # first name to group; the report shows each
     first_names: dict[str, str]  # a longer list of the same kind, for methods for training
     occupations: dict[str, float]  # to the first group's share, in percent
-    similarity: dict[str, ScoredPairs]  # may be empty; `benchmarks.benchmark_title` names a key
+    similarity: dict[str, ScoredPairs]  # may be empty; `benchmark_title` names a key
     weat: dict[str, WeatSets]
     files: dict[str, bytes]  # as read, for the record
     # The bundled lists that only a method for training uses, unless the user changed them. They are not in
@@ -60,7 +73,7 @@ class WordLists:
     @property
     def group_words(self) -> list[str]:
         """The words that belong to a group by definition, and so are not neutralized."""
-        return self.specific + [word for each in self.equalize for word in each.words]
+        return self.specific + [word for word_set in self.equalize for word in word_set.words]
 
     def files_for(self, for_training: bool) -> dict[str, bytes]:
         """The files that are a version's inputs, given whether its method is for training."""

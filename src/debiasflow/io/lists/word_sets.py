@@ -1,9 +1,8 @@
 """The lists that have a word for each group: definitional sets, equalize sets and counterparts."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from debiasflow.core.spelling import fold
-from debiasflow.io.lists import titles
 from debiasflow.io.lists.sheet import Row, Sheet
 from debiasflow.io.lists.types import Attribute, WordSet
 
@@ -11,32 +10,18 @@ from debiasflow.io.lists.types import Attribute, WordSet
 Listed = list[tuple[Row, WordSet]]
 
 
-def read_sets(sheet: Sheet, attribute: Attribute, names: Collection[str] = ()) -> Listed:
-    """`names` are folded first names, whose capitals don't make a row look like a header."""
+def read_sets(sheet: Sheet, attribute: Attribute) -> Listed:
     rows, ordered = sheet.records([[group] for group in attribute.groups], header_may_be_entry=True)
     for row in rows:
         if len(set(map(fold, row.cells))) < len(row.cells):
             sheet.faults.append(f"{row.place}: {row.cells!r} has the same word twice.")
-        elif sheet.is_strict and titles.mixes_words_and_figures(row.cells):
-            sheet.faults.append(
-                f"{row.place}: {row.cells!r} has a number beside a word. Start a title or a total with #. "
-                "If it is an entry, write the list as JSON."
-            )
-    if sheet.is_strict and rows and not ordered:
-        first, *others = (row.cells for row in rows)
-        is_names = all(fold(word) in names for word in first)
-        if not is_names and titles.looks_like_header(first, others, attribute.groups):
-            sheet.faults.append(
-                f"{rows[0].place}: {first!r} looks like a header. Name the columns "
-                f"{' and '.join(attribute.groups)} instead; if it is an entry, put such a header above it."
-            )
     return [(row, WordSet(tuple(row.cells), ordered)) for row in rows]
 
 
 def distinct(sets: Listed, faults: list[str]) -> list[WordSet]:
     """Each set once. The same set may be listed twice, but not with its columns swapped."""
     first_ordered: dict[frozenset[str], tuple[Row, tuple[str, ...]]] = {}
-    found: dict[frozenset[str], WordSet] = {}
+    kept: dict[frozenset[str], WordSet] = {}
     for row, word_set in sets:
         if word_set.ordered:
             folded = tuple(map(fold, word_set.words))
@@ -45,10 +30,10 @@ def distinct(sets: Listed, faults: list[str]) -> list[WordSet]:
                 faults.append(
                     f"{row.place}: {word_set.words[0]!r} is in another column at {other_row.place}."
                 )
-        earlier = found.get(frozenset(word_set.words))
+        earlier = kept.get(frozenset(word_set.words))
         if earlier is None or (word_set.ordered and not earlier.ordered):
-            found[frozenset(word_set.words)] = word_set
-    return list(found.values())
+            kept[frozenset(word_set.words)] = word_set
+    return list(kept.values())
 
 
 def check_disjoint(sets: Listed, faults: list[str]) -> None:
