@@ -28,7 +28,8 @@ from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
 from debiasflow.io.sources.fetching import default_name
 from debiasflow.methods.registry import METHODS, unknown_method
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
-from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.store.names import DEFAULT_STORE, is_name
+from debiasflow.store.repository import Store
 
 Place = Annotated[
     str,
@@ -86,6 +87,7 @@ class DataSettings(BaseModel):
     label_column: str = "label"
     group_column: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_if_alone)] = None
     vector_column: str | None = None
+    person_column: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -225,7 +227,8 @@ def load_specs(
         is_own = own is not None and (not isinstance(own, dict) or all(key in own for key in keys[1:2]))
         return f"{key_place(content, str(file), ['embeddings', index, *keys] if is_own else keys)}: "
 
-    configs, faults = [], []
+    configs: list[Config] = []
+    faults = []
     for index, entry in enumerate(entries):
         settings = reduce(_merged, [fallback, *(_relative_to(file, each) for each in (shared, entry)), given])
         if (
@@ -235,7 +238,11 @@ def load_specs(
         ):
             faults.append(f"{place(index, ['method'])}{unknown_method(method)}")
         try:
-            configs.append(Config(**settings))
+            config = Config(**settings)
+            written = (shared | entry).get("source")
+            if "source" not in given and written and _is_version(written, config, configs):
+                config = config.model_copy(update={"source": f"{written}@latest"})
+            configs.append(config)
         except ValidationError as error:
             faults += [place(index, each["loc"]) + _explain(each) for each in error.errors()]
     refuse_if_any(list(dict.fromkeys(faults)))
@@ -253,6 +260,15 @@ def load_spec(file: Path | None, flags: Mapping[str, Any]) -> RunSpec:
     if others:
         raise InputError(f"{file} names several embeddings, and this command takes one. Pick it with --name.")
     return first
+
+
+def _is_version(source: str, config: Config, earlier: list[Config]) -> bool:
+    """Whether a bare `source` in the file is no file there, but a name that is or will be in the store."""
+    if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
+        return False
+    return any(other.embedding_name == source for other in earlier) or bool(
+        Store(config.store).latest(source)
+    )
 
 
 def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
