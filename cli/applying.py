@@ -28,7 +28,7 @@ def apply(
     from debiasflow.api.applying import apply as applied
     from debiasflow.cli.progress import watching
     from debiasflow.core.progress import watcher
-    from debiasflow.store.fitness import fitness
+    from debiasflow.store.fitness import fitness, uses_of
 
     with watching(["apply"]):
         watcher().progress("apply", 0, None)
@@ -38,4 +38,4 @@ def apply(
         return show_json(done)
     made_by = done["provenance"]
     say(f"Wrote {done['rows']:,} records to {out}, transformed by {made_by['ref']}.")
-    return say(fitness(made_by["ref"], made_by.get("fit_for")))
+    return say(fitness(made_by["ref"], uses_of(made_by)))

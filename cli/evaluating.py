@@ -42,6 +42,7 @@ def evaluate(
     device: options.Device = None,
     kind: options.Kind = None,
     vector_column: options.VectorColumn = None,
+    person_column: options.PersonColumn = None,
     store: options.OptionalStore = None,
     as_json: options.Json = False,
 ) -> None:

@@ -6,7 +6,7 @@ import sys
 import traceback
 import warnings
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -57,12 +57,8 @@ def overview(
 def main() -> None:
     status = _UNEXPECTED
     try:
-        with outside_failures():
-            _prepare_process()
-            status = _run_command()
-    except DebiasflowError as error:
-        status = error.exit_status
-        note(str(error))
+        _prepare_process()
+        status = run_command(sys.argv[1:])
     except KeyboardInterrupt:
         status = 130
     except BaseException as error:  # Python's own status for it is 1, which here means that a check said no
@@ -80,15 +76,28 @@ def _prepare_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     resend_dropped_interrupts()
     prepare_quick_exit()
-    # Our warnings are for the user; those of our dependencies are not.
-    warnings.showwarning = lambda message, category, *_, **__: (
-        note(f"Warning: {message}") if issubclass(category, DataWarning) else None
-    )
 
 
-def _run_command() -> int:
+def run_command(arguments: list[str]) -> int:
+    """Run a command line in this process, and return its exit status. An unexpected error is raised."""
     try:
-        status = app(prog_name="debiasflow")
+        with outside_failures(), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return _invoke(arguments)
+    except DebiasflowError as error:
+        note(str(error))
+        return error.exit_status
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
+    """Our warnings are for the user; those of our dependencies are not."""
+    if issubclass(category, DataWarning):
+        note(f"Warning: {message}")
+
+
+def _invoke(arguments: list[str]) -> int:
+    try:
+        status = app(arguments, prog_name="debiasflow")
     except SystemExit as ended:
         status, cause = ended.code or 0, ended.__context__
         # Typer also exits with 1 after a broken pipe or an EOFError, and so may a library.

@@ -25,7 +25,7 @@ Name = Annotated[str | None, Option(help="The name in the store; or which of a c
 Method = Annotated[
     str | None,
     Option(
-        help="For word vectors: hard (default) for similarity, or blind for training; `compare` shows the "
+        help="For word vectors: blind (default), or hard for the paper's method; `compare` shows the "
         "others. For an encoder: blind. For records: within-label (default with a label) or leace."
     ),
 ]
@@ -68,6 +68,7 @@ Kind = Annotated[
     str | None, Option(help="records, for a table with a vector in each row. Others are recognized.")
 ]
 VectorColumn = Annotated[str | None, Option(metavar="NAME", help="The records' column of vectors.")]
+PersonColumn = Annotated[str | None, Option(metavar="NAME", help="The column that says whose row it is.")]
 Documents = Annotated[
     str | None,
     Option(metavar="FILE", help="Your search's documents: a `text` column, with {name} for the name."),
@@ -94,6 +95,7 @@ _MEASURING = {
     "label_column": LabelColumn,
     "group_column": GroupColumns,
     "vector_column": VectorColumn,
+    "person_column": PersonColumn,
     "documents": Documents,
     "queries": Queries,
     "names": Names,

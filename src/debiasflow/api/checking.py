@@ -30,6 +30,7 @@ def check(
     group_column: str | Sequence[str] | None = None,
     kind: str | None = None,
     vector_column: str | None = None,
+    person_column: str | None = None,
     documents: Place | None = None,
     queries: Place | None = None,
     names: Place | None = None,

@@ -33,7 +33,7 @@ Sources = Embeddings | Place | Iterable[Embeddings | Place]
 Watch = Callable[[str, str], Progress]
 
 _SEARCH = ("documents", "queries", "names", "relevance")
-_COLUMNS = ("text_column", "label_column", "group_column", "vector_column")
+_COLUMNS = ("text_column", "label_column", "group_column", "vector_column", "person_column")
 
 
 def evaluate(
@@ -53,6 +53,7 @@ def evaluate(
     device: str | None = None,
     kind: str | None = None,
     vector_column: str | None = None,
+    person_column: str | None = None,
 ) -> Evaluations:
     """Measure how well, and how fairly, each embedding serves a classifier, a search, or both.
 
