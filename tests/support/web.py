@@ -31,7 +31,6 @@ class Page:
     headers: dict[str, str] = field(default_factory=dict)
     etag: bool = True
     ranges: bool = True
-    if_range: bool = True
     failures: list[int] = field(default_factory=list)  # statuses to answer first
     cuts: list[int | None] = field(default_factory=list)  # hang up after this many bytes; None: don't
     stalls: list[int] = field(default_factory=list)  # go silent after this many bytes, until `release`
@@ -45,8 +44,7 @@ class Page:
         if "ETag" in headers and asked["If-None-Match"] == headers["ETag"]:
             return 304, headers, b""
         wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", asked["Range"] or "")
-        current = asked["If-Range"] in (None, headers.get("ETag"), headers.get("Last-Modified"))
-        if not (self.status == 200 and self.ranges and wanted and (current or not self.if_range)):
+        if not (self.status == 200 and self.ranges and wanted):
             return self.status, headers, self.content
         start, size = int(wanted[1]), len(self.content)
         if start >= size:

@@ -1,10 +1,15 @@
 import pytest
 
-from debiasflow.io.sources import retrying
-
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(retrying, "FIRST_PAUSE", 0)
     return tmp_path / "cache" / "downloads"
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds that were waited between attempts."""
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    return pauses

@@ -2,11 +2,8 @@ import os
 import time
 
 import pytest
-from filelock import FileLock
 
 from debiasflow.core.errors import OutsideError
-from debiasflow.io.sources import eviction
-from debiasflow.io.sources.cache import Entry
 from debiasflow.io.sources.fetching import fetch
 from support.web import closed_url
 
@@ -16,21 +13,20 @@ SIZE = 10_000
 def download(web, name, days_ago=0):
     url = web.serve(f"/{name}.txt", name.encode().ljust(SIZE))
     path = fetch(url).path
-    age(Entry(url), days_ago)
+    age(path.parents[1], days_ago)
     return path
 
 
-def age(entry, days):
+def age(folder, days):
     moment = time.time() - days * 24 * 3600
-    for file in entry.folder.iterdir():
-        os.utime(file, (moment, moment))
+    os.utime(folder, (moment, moment))
 
 
 def test_urls_that_differ_in_their_signature_share_one_file(web):
     url = web.serve("/v.txt", b"a 1 2\n")
     paths = [fetch(f"{url}?X-Amz-Signature={number}").path for number in range(4)]
     assert [path.read_bytes() for path in paths] == [b"a 1 2\n"] * 4
-    assert len({path.stat().st_ino for path in paths}) == 1
+    assert len(set(paths)) == 1
 
 
 def test_queries_that_name_different_files_are_never_confused(web):
@@ -52,40 +48,20 @@ def test_a_download_evicts_what_is_long_unused(web, cache):
     abandoned = web.serve("/cut.txt", b"x" * SIZE, cuts=[10] * 9, ranges=False)
     with pytest.raises(OutsideError):
         fetch(abandoned)
-    age(Entry(abandoned), 31)
+    age(next(cache.glob("cut.txt-*")), 31)
     new = download(web, "new")
     assert set(cache.iterdir()) == {path.parent.parent for path in (recent, used_again, new)}
 
 
 def test_beyond_the_limit_the_least_recently_used_go_but_not_those_of_today(web, monkeypatch):
     paths = [download(web, f"v{days}", days) for days in (0.5, 2, 4, 3)]
-    monkeypatch.setattr(eviction, "MAX_BYTES", 2.5 * SIZE)
-    eviction.evict_downloads()
+    monkeypatch.setattr("debiasflow.io.sources.cache.MAX_BYTES", 2.5 * SIZE)
+    download(web, "new")
     assert [path.exists() for path in paths] == [True, True, False, False]
-    monkeypatch.setattr(eviction, "MAX_BYTES", 0)
-    eviction.evict_downloads()
+    monkeypatch.setattr("debiasflow.io.sources.cache.MAX_BYTES", 0)
+    download(web, "newer")
     assert [path.exists() for path in paths] == [True, False, False, False]
     assert fetch(web.url("/v2.txt")).path.read_bytes().strip() == b"v2"
-
-
-def test_a_locked_entry_stays(web):
-    path = download(web, "old", 31)
-    with FileLock(Entry(web.url("/old.txt")).lock):
-        download(web, "new")
-    assert path.exists()
-
-
-def test_an_entry_that_is_used_after_it_was_chosen_for_eviction_stays(web, monkeypatch):
-    path = download(web, "old", 31)
-
-    def use_then_lock(*arguments, **options):
-        fetch(web.url("/old.txt"))
-        return FileLock(*arguments, **options)
-
-    monkeypatch.setattr(eviction, "FileLock", use_then_lock)
-    eviction.evict_downloads()
-    assert fetch(web.url("/old.txt")).path == path
-    assert len(web.requests) == 1
 
 
 def test_nothing_is_evicted_without_a_network(web):

@@ -8,7 +8,6 @@ import pytest
 
 from debiasflow.core.errors import OutsideError, TransientError
 from debiasflow.core.http import proxy_for
-from debiasflow.io.sources import server
 from debiasflow.io.sources.fetching import fetch
 from support.proxies import socks_proxy
 from support.web import closed_url
@@ -105,7 +104,7 @@ def test_a_refused_tunnel_names_the_proxy(web, monkeypatch, status, kind):
 
 
 def test_a_silent_socks_proxy_times_out(port, monkeypatch):
-    monkeypatch.setattr(server, "TIMEOUT", httpx.Timeout(0.2))
+    monkeypatch.setattr("debiasflow.io.sources.transfer.TIMEOUT", httpx.Timeout(0.2))
     with socks_proxy(port, silent=True) as proxy:
         monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
         assert "ALL_PROXY (timed out)" in str(failure())

@@ -46,6 +46,11 @@ class Mirror:
         """What identifies the source: the member's digest if that is pinned, or else the file's."""
         return self.member_sha256 or self.sha256
 
+    @property
+    def pinned_member(self) -> str | None:
+        """A member with a digest of its own is fetched without the rest of the zip, and cached unpacked."""
+        return self.member if self.member_sha256 else None
+
 
 @dataclass(frozen=True)
 class Release:

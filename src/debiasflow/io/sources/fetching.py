@@ -6,18 +6,17 @@ from pathlib import Path
 from debiasflow.core.digests import typed_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.io.sources import catalogue
-from debiasflow.io.sources.catalogue import Mirror
+from debiasflow.core.redaction import redact_address
+from debiasflow.io.sources.addresses import embedding_name, file_name, is_url, safe_name, split_url
+from debiasflow.io.sources.catalogue import CATALOGUE, Mirror
 from debiasflow.io.sources.hub_addresses import is_hub, split_address
-from debiasflow.io.sources.mirrors import fetch_from_mirrors, pin_mismatch
-from debiasflow.io.sources.names import embedding_name, safe_name
+from debiasflow.io.sources.mirrors import fetch_from_mirrors, pin_mismatch, recorded_address
 from debiasflow.io.sources.paths import content_sha256, find_path, require_path
-from debiasflow.io.sources.urls import file_name, is_url, public, split_url
 
 
 @dataclass(frozen=True)
 class Source:
-    """`sha256` is that of `path`. No field holds a credential, and `origin` can be fetched again."""
+    """`sha256` is that of `path`. No field holds a credential or a link's secret path."""
 
     path: Path
     member: str | None
@@ -41,10 +40,11 @@ def fetch(
     """
     pin = checked_pin(sha256)
     if mirrors := mirrors_of(spec):
-        origin = public(spec) if is_url(spec) else spec
+        origin = redact_address(spec)
         mirror, copy = fetch_from_mirrors(origin, mirrors, pin, refresh, offline_ok, progress)
-        member = None if mirror.member_sha256 else mirror.member  # a pinned member is cached unpacked
-        return Source(copy.path, member, copy.sha256, origin, public(mirror.url), mirror.digest is not None)
+        member = None if mirror.pinned_member else mirror.member
+        served_by = recorded_address(origin, mirror)
+        return Source(copy.path, member, copy.sha256, origin, served_by, mirror.digest is not None)
     path, member = require_path(spec)
     digest = content_sha256(path)
     if pin and digest != pin:
@@ -72,7 +72,7 @@ def require_known(spec: str) -> None:
 
 
 def default_name(spec: str) -> str:
-    if spec in catalogue.CATALOGUE:
+    if spec in CATALOGUE:
         return spec
     if is_hub(spec):
         return safe_name(split_address(spec)[0].partition("/")[2])
@@ -80,15 +80,15 @@ def default_name(spec: str) -> str:
         url, member = split_url(spec)
         return embedding_name(member or file_name(url))
     file, _, member = spec.partition("#")
-    if member and (found := find_path(spec)):
-        file, member = found[0].name, found[1]
+    if member and (existing := find_path(spec)):
+        file, member = existing[0].name, existing[1]
     return embedding_name(member or Path(file.partition("?")[0] if "://" in file else file).absolute().name)
 
 
 def mirrors_of(spec: str) -> tuple[Mirror, ...]:
     """Empty for a source that is read in place."""
-    if spec in catalogue.CATALOGUE:
-        return catalogue.CATALOGUE[spec].mirrors
+    if spec in CATALOGUE:
+        return CATALOGUE[spec].mirrors
     return (Mirror(*split_url(spec)),) if is_url(spec) else ()
 
 

@@ -11,8 +11,8 @@ from debiasflow.core.files import is_local, locate
 from debiasflow.core.parts import name_in, require_parts
 from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
 
-# A mistyped URL ends up here as a path, with its login and query still in it.
-_CREDENTIALS = re.compile(r"(?<=://).*@|[^/:]*:[^/]*@|\?.*")
+# A mistyped URL ends up here as a path. It has a scheme, a login or a query, or starts with a host's name.
+_MISTYPED_URL = re.compile(r"(?!s3://)\W*[\w.-]{2,}:|.*\?|[\w.-]+\.(com|org|net|edu|[a-z]{2})/")
 
 
 def find_path(spec: str) -> tuple[Path, str | None] | None:
@@ -29,12 +29,12 @@ def find_path(spec: str) -> tuple[Path, str | None] | None:
 
 
 def require_path(spec: str) -> tuple[Path, str | None]:
-    found = find_path(spec)
-    if found is None:
+    if not (existing := find_path(spec)):
         raise _missing(spec)
-    if not (found[0].is_file() or found[0].is_dir()):
-        raise InputError(f"{found[0]}: a pipe or device, which can't be read twice. Save it to a file first.")
-    return found
+    path, member = existing
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path}: a pipe or device, which can't be read twice. Save it to a file first.")
+    return path, member
 
 
 def content_sha256(path: Path) -> str:
@@ -48,8 +48,12 @@ def _missing(spec: str) -> InputError:
     names = {name.lower(): name for name in CATALOGUE}
     near = [names[match] for match in difflib.get_close_matches(spec.lower(), names)]
     hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    if _MISTYPED_URL.match(spec):
+        problem = "The source is no file, and no URL that can be read."
+    else:
+        problem = f"{spec or repr(spec)}: no such file or catalogue name.{hint}"
     return InputError(
-        f"{_CREDENTIALS.sub('', spec) or repr('')}: no such file or catalogue name.{hint}\n"
+        f"{problem}\n"
         f"A source is a path, an http(s):// or s3:// URL, or a name such as {DEFAULT_SOURCE}, "
         "which `debiasflow catalogue` lists."
     )
