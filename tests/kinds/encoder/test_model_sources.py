@@ -1,5 +1,6 @@
 """What counts as a model, which of its files are used, and how it comes from the Hub."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -15,9 +16,11 @@ from debiasflow.kinds.encoder.model.layout import model_files
 from debiasflow.kinds.encoder.source import fetch_model
 from debiasflow.kinds.preparing import preflight
 from support import EXCERPT
-from support.models import hub_serving, publish_model, save_model, save_pooled
+from support.models import publish_model, save_model, save_pooled
 from support.running import read_json
+from support.web import closed_url
 
+FIRST, SECOND = "a" * 40, "b" * 40
 PLAIN = {"config.json": {}, "tokenizer.json": {}, "model.safetensors": {}}
 TRANSFORMER = {"path": "", "type": "sentence_transformers.models.Transformer"}
 DENSE = {"path": "2_Dense", "type": "sentence_transformers.models.Dense"}
@@ -102,84 +105,139 @@ def test_other_methods_and_readers_refuse_a_model(tiny, tmp_path):
         debiasflow.read(tiny)
 
 
+class Hub:
+    """Serves the model team/tiny, as far as huggingface_hub needs."""
+
+    def __init__(self, web, monkeypatch):
+        self.web, self.monkeypatch = web, monkeypatch
+        web.serve("/api/models/team/other", status=404, headers={"X-Error-Code": "RepoNotFound"})
+        web.serve(
+            "/api/models/team/tiny/revision/v9", status=404, headers={"X-Error-Code": "RevisionNotFound"}
+        )
+        self.move_to(web.url(""))
+
+    def move_to(self, url):
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        self.monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", url)
+        self.monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+
+    def go_away(self):
+        self.move_to(closed_url(""))
+
+    def push(self, folder, commit, branch="main", weights_sha256=None, status=200, headers=None):
+        """`status` and `headers` are those that the files are answered with."""
+        files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
+        contents = {name: file.read_bytes() for name, file in files.items()}
+        digest = weights_sha256 or hashlib.sha256(contents["model.safetensors"]).hexdigest()
+        lfs = {"model.safetensors": {"size": 1, "sha256": digest, "pointerSize": 1}}
+        siblings = [{"rfilename": name, "lfs": lfs.get(name)} for name in files]
+        info = json.dumps({"id": "team/tiny", "sha": commit, "siblings": siblings}).encode()
+        tree = [{"type": "file", "path": name, "size": len(contents[name]), "oid": "0"} for name in files]
+        self.web.serve(f"/api/models/team/tiny/tree/{commit}", json.dumps(tree).encode())
+        if branch == "main":
+            self.web.serve("/api/models/team/tiny", info)
+        for revision in (branch, commit):
+            self.web.serve(f"/api/models/team/tiny/revision/{revision}", info)
+            for name, content in contents.items():
+                path = f"/team/tiny/resolve/{revision}/{name}"
+                self.web.serve(
+                    path, content, status=status, headers={"X-Repo-Commit": commit} | (headers or {})
+                )
+
+
 @pytest.fixture
-def use_hub(extra, tmp_path, monkeypatch):
-    from huggingface_hub import constants
-
-    def use(url):
-        monkeypatch.setattr(constants, "ENDPOINT", url)
-        monkeypatch.setattr(
-            constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
-        )
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-
-    return use
+def hub(extra, web, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    return Hub(web, monkeypatch)
 
 
-def test_the_hub_is_pinned_followed_and_not_needed_twice(tiny, tmp_path, use_hub):
-    first, second, store = "a" * 40, "b" * 40, tmp_path / "store"
-    revisions, asked = {"main": (first, tiny)}, []
-    with hub_serving(revisions, asked) as url:
-        use_hub(url)
-        source = read_json(publish_model(store, "hf://team/tiny", rewrite_text=False), "manifest.json")[
-            "source"
-        ]
-        assert (source["origin"], source["commit"]) == (f"hf://team/tiny@{first}", first)
-        assert source["files"] == fetch_model(str(tiny)).files
-        assert not [path for path in asked if path.endswith((".bin", ".onnx", ".py", "old.safetensors"))]
-        assert (
-            publish_model(store, "hf://team/tiny", rewrite_text=False, unattended=True).status == "unchanged"
-        )
+def test_a_version_records_the_commit_and_only_the_models_files_are_downloaded(hub, tiny, tmp_path):
+    hub.push(tiny, FIRST)
+    source = read_json(publish_model(tmp_path, "hf://team/tiny", rewrite_text=False), "manifest.json")[
+        "source"
+    ]
+    assert (source["origin"], source["commit"]) == (f"hf://team/tiny@{FIRST}", FIRST)
+    assert source["files"] == fetch_model(str(tiny)).files
+    stale = (".bin", ".onnx", ".py", "old.safetensors")
+    assert not [request for request in hub.web.requests if request.target.endswith(stale)]
 
-        revisions |= {"v1": revisions["main"], "main": (second, save_model(tmp_path / "new", seed=1))}
-        assert publish_model(store, "hf://team/tiny", rewrite_text=False, unattended=True).version == 2
-        assert fetch_model("hf://team/tiny@v1").sha256 == source["sha256"]
-        for address, message in [
-            ("hf://team/tiny@v9", "no such branch"),
-            ("hf://team/other", "no such model"),
-        ]:
-            with pytest.raises(InputError, match=message):
-                fetch_model(address)
-        with pytest.raises(debiasflow.DebiasflowError, match="0" * 12):
-            fetch_model("hf://team/tiny", sha256="0" * 64)
 
+def test_a_branch_is_followed_and_a_tag_stays(hub, tiny, tmp_path):
+    hub.push(tiny, FIRST)
+    hub.push(tiny, FIRST, "v1")
+    first = fetch_model("hf://team/tiny")
+    hub.push(save_model(tmp_path / "new", seed=1), SECOND)
+    assert fetch_model("hf://team/tiny").sha256 != first.sha256
+    assert fetch_model("hf://team/tiny@v1").sha256 == first.sha256
+
+
+@pytest.mark.parametrize(
+    ("address", "pin", "message"),
+    [
+        ("hf://team/tiny@v9", None, "no such branch"),
+        ("hf://team/other", None, "no such model"),
+        ("hf://team/tiny", "0" * 64, "0000 is pinned"),
+    ],
+)
+def test_a_wrong_model_revision_or_pin_is_named(hub, tiny, address, pin, message):
+    hub.push(tiny, FIRST)
+    with pytest.raises(InputError, match=message):
+        fetch_model(address, sha256=pin)
+
+
+def test_weights_that_differ_from_the_hubs_digest_are_refused(hub, tiny):
+    hub.push(tiny, FIRST, weights_sha256="0" * 64)
+    with pytest.raises(OutsideError, match="doesn't have the digest that the Hub lists"):
+        fetch_model("hf://team/tiny")
+
+
+def test_offline_a_commit_comes_from_the_cache_and_a_branch_only_with_a_warning(hub, tiny):
+    hub.push(tiny, FIRST)
+    model = fetch_model("hf://team/tiny")
+    hub.go_away()
+    assert fetch_model(model.origin) == model
     with pytest.warns(DataWarning, match="can't be reached"):
-        assert fetch_model("hf://team/tiny", offline_ok=True).commit == second
-    assert fetch_model(source["origin"]).sha256 == source["sha256"]
+        assert fetch_model("hf://team/tiny", offline_ok=True) == model
     with pytest.raises(OutsideError, match="can't be downloaded"):
         fetch_model("hf://team/tiny")
 
 
-def test_offline_a_cache_with_only_some_of_a_commits_files_is_refused(tiny, tmp_path, use_hub):
+def test_offline_a_cache_that_another_program_filled_is_refused(hub, tiny, tmp_path):
     from huggingface_hub import hf_hub_download
 
-    with hub_serving({"main": ("a" * 40, save_pooled(tmp_path / "cls", tiny, "cls"))}, []) as url:
-        use_hub(url)
-        for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
-            hf_hub_download("team/tiny", name)  # as AutoModel leaves the cache
+    hub.push(save_pooled(tmp_path / "cls", tiny, "cls"), FIRST)
+    for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
+        hf_hub_download("team/tiny", name)  # as AutoModel leaves the cache
+    hub.go_away()
     with pytest.raises(OutsideError, match="may lack some files"):
         fetch_model("hf://team/tiny", offline_ok=True)
 
-    with hub_serving({"main": ("a" * 40, tmp_path / "cls")}, []) as url:
-        use_hub(url)
-        whole = fetch_model("hf://team/tiny")
-    for name in whole.files:
-        (whole.path / name).rename(whole.path / "away")
+
+def test_offline_a_cache_that_lost_a_file_is_refused(hub, tiny, tmp_path):
+    hub.push(save_pooled(tmp_path / "cls", tiny, "cls"), FIRST)
+    model = fetch_model("hf://team/tiny")
+    hub.go_away()
+    for name in model.files:
+        (model.path / name).rename(model.path / "away")
         with pytest.raises(OutsideError, match=f"lacks {name}"):
-            fetch_model(whole.origin)
-        (whole.path / "away").rename(whole.path / name)
-    assert fetch_model(whole.origin).sha256 == whole.sha256
-    for folder in whole.path.parents[:2]:
+            fetch_model(model.origin)
+        (model.path / "away").rename(model.path / name)
+
+
+def test_the_hubs_cache_folder_is_no_model(hub, tiny):
+    hub.push(tiny, FIRST)
+    for folder in fetch_model("hf://team/tiny").path.parents[:2]:
         with pytest.raises(InputError, match="Give hf://team/tiny, or one of the folders"):
             fetch_model(str(folder))
 
 
 @pytest.mark.parametrize(
-    "refusal", [(403, {}), (403, {"X-Error-Code": "GatedRepo"}), (401, {"X-Error-Code": "GatedRepo"})]
+    ("status", "headers"),
+    [(403, {}), (403, {"X-Error-Code": "GatedRepo"}), (401, {"X-Error-Code": "GatedRepo"})],
 )
-def test_a_gated_model_is_no_lost_connection(tiny, use_hub, refusal):
-    with hub_serving({"main": ("a" * 40, tiny)}, [], refusal) as url:
-        use_hub(url)
-        with pytest.raises(InputError, match=r"refuses access.*\n.*accept its terms"):
-            fetch_model("hf://team/tiny", offline_ok=True)
+def test_a_gated_model_is_no_lost_connection(hub, tiny, status, headers):
+    hub.push(tiny, FIRST, status=status, headers=headers)
+    with pytest.raises(InputError, match=r"refuses access.*\n.*accept its terms"):
+        fetch_model("hf://team/tiny", offline_ok=True)

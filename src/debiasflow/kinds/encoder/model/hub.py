@@ -1,8 +1,6 @@
 """Models on the Hugging Face Hub, through huggingface_hub and its cache."""
 
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -16,7 +14,6 @@ from debiasflow.core.errors import (
     is_transient_status,
     is_unknown_host,
 )
-from debiasflow.core.files import atomic_write, json_bytes
 from debiasflow.core.parallel import Progress
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warn
@@ -56,66 +53,51 @@ def fetch_snapshot(spec: str, offline_ok: bool, progress: Progress, pinned: bool
         # A commit never changes, so even a schedule may take it from the cache.
         is_commit = bool(re.fullmatch("[0-9a-f]{40}", revision or ""))
         may_use_cache = is_unreachable and (offline_ok or is_commit)
-        if may_use_cache and (cached := _cached(repository, revision, pinned)):
-            if not is_commit:
-                warn(
-                    f"The Hub can't be reached, so this is the cached {spec}, at commit {cached.commit[:12]}."
-                )
-            return cached
-        raise failure from error
+        if not (cached := _cached(repository, revision, pinned) if may_use_cache else None):
+            raise failure from error
+    if not is_commit:
+        warn(f"The Hub can't be reached, so this is the cached {spec}, at commit {cached.commit[:12]}.")
+    return cached
 
 
 def _download(repository: str, revision: str | None, progress: Progress) -> Snapshot:
-    from huggingface_hub import HfApi, hf_hub_download
+    from huggingface_hub import HfApi, hf_hub_download, snapshot_download
 
     info = HfApi().model_info(repository, revision=revision, files_metadata=True, timeout=_TIMEOUT_SECONDS)
-    commit, listed = str(info.sha), {each.rfilename: each for each in info.siblings or []}
+    commit, listed = str(info.sha), {file.rfilename: file for file in info.siblings or []}
 
-    def get(name: str, at: str | None = commit) -> Path:
-        return Path(hf_hub_download(repository, name, revision=at))
+    def get(name: str) -> Path:
+        return Path(hf_hub_download(repository, name, revision=commit))
 
     files = layout.model_files(f"hf://{repository}", listed, lambda name: get(name).read_bytes())
     for done, name in enumerate(files, 1):
-        path, stored = get(name), listed[name].lfs
-        if stored and file_sha256(path) != stored.sha256:
+        path, large_file = get(name), listed[name].lfs
+        if large_file and file_sha256(path) != large_file.sha256:
             raise OutsideError(
                 f"{name} of hf://{repository} doesn't have the digest that the Hub lists.\n"
                 f"Delete {path.resolve()}, and run again."
             )
         progress(done, len(files))
-    # Asking by the revision's name makes the cache remember its commit, for when the Hub is away.
-    marker = layout.MODULES if layout.MODULES in files else layout.CONFIG
-    get(marker, revision)
-    folder = get(marker).parent
-    with suppress(OSError), atomic_write(_listing(folder)) as scratch:  # the cache may be read-only
-        scratch.write_bytes(json_bytes(list(listed)))
-    return Snapshot(folder, repository, commit, files)
-
-
-def _listing(snapshot: Path) -> Path:
-    """The names of all of a commit's files. They are kept in the Hub's cache, and so are copied with it."""
-    return snapshot.parents[1] / "debiasflow" / f"{snapshot.name}.json"
+    # This records the revision's commit and the list of its files in the cache, for when the Hub is away.
+    latest = Path(snapshot_download(repository, revision=revision, allow_patterns=files))
+    return Snapshot(latest.with_name(commit), repository, commit, files)
 
 
 def _cached(repository: str, revision: str | None, pinned: bool) -> Snapshot | None:
     """Other programs cache only some of a commit's files, and those may load as another model."""
-    from huggingface_hub import errors, get_cached_repo_tree, try_to_load_from_cache
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
-    markers = [
-        try_to_load_from_cache(repository, name, revision=revision)
-        for name in (layout.MODULES, layout.CONFIG)
-    ]
-    if not (folder := next((Path(each).parent for each in markers if isinstance(each, str)), None)):
+    try:
+        folder = Path(
+            snapshot_download(repository, revision=revision, allow_patterns=[], local_files_only=True)
+        )
+    except errors.LocalEntryNotFoundError:
         return None
     if pinned:
         return Snapshot(folder, repository, folder.name, layout.local_files(folder))
-    model = f"hf://{repository}"
-    problem = f"{model} can't be downloaded, since the Hub can't be reached, and the cached copy"
+    problem = f"hf://{repository} can't be downloaded, since the Hub can't be reached, and the cached copy"
     try:
-        if _listing(folder).exists():
-            names = json.loads(_listing(folder).read_bytes())
-        else:
-            names = [each.path for each in get_cached_repo_tree(repository, revision=folder.name)]
+        names = [file.path for file in get_cached_repo_tree(repository, revision=folder.name)]
     except errors.CachedRepoTreeNotFoundError:
         raise OutsideError(
             f"{problem} may lack some files.\nRun once with the Hub in reach, or pin it with --sha256. "
@@ -127,7 +109,7 @@ def _cached(repository: str, revision: str | None, pinned: bool) -> Snapshot | N
             raise OutsideError(f"{problem} lacks {name}.\nRun once with the Hub in reach.")
         return folder / name
 
-    files = layout.model_files(model, names, lambda name: cached(name).read_bytes())
+    files = layout.model_files(f"hf://{repository}", names, lambda name: cached(name).read_bytes())
     return Snapshot(folder, repository, folder.name, [name for name in files if cached(name)])
 
 
