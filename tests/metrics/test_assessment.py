@@ -10,12 +10,12 @@ from pydantic import TypeAdapter
 
 import debiasflow
 from debiasflow import DataWarning, Embeddings, InputError
-from debiasflow.core.labelled import Labelled, first_copies
+from debiasflow.core.labelled import Labelled
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
 from debiasflow.kinds.words.embeddings import batch_of
-from debiasflow.metrics.classifier import assign_folds
 from debiasflow.metrics.downstream import Assessment, MatrixExperiment, assess, assess_change
+from debiasflow.metrics.folds import assign_folds
 from debiasflow.metrics.group_rates import Cells, estimate
 from debiasflow.metrics.text_vectors import Encoded, MeanOfWords
 from support import ROOT
@@ -73,10 +73,11 @@ def test_figures_from_known_counts():
     assert cells.balanced_accuracy(counts)[0] == pytest.approx(np.mean([0.9, 0.6, 0.8, 0.5, 0.9, 1]))
     assert cells.worst_group_accuracy(counts)[0] == 0.5
     assert cells.tpr_gap(counts)[0] == pytest.approx(np.sqrt((0.3**2 + 0.4**2) / 2))
-    small = [
-        (rate.label, rate.group, rate.true_positive_rate) for rate in cells.rates(counts) if rate.too_small
+    assert [(rate.label, rate.group) for rate in cells.rates(counts)] == [
+        *[row[:2] for row in judged],
+        ("c", "f"),
     ]
-    assert small == [("b", "x", 0), ("c", "m", None), ("c", "x", None)]
+    assert cells.small_cells == 1
 
 
 def test_the_paired_draws_match_a_bootstrap_of_the_rows():
@@ -190,7 +191,7 @@ def test_copies_give_the_result_of_one_of_each():
 
 def test_a_vector_in_two_groups_stays_in_one_fold():
     vectors, labels = np.tile(np.eye(100), (2, 1)), np.arange(200) % 2
-    data = Labelled(labels, np.arange(200) // 100, ["a", "b"], ["f", "m"], first_copies(vectors))
+    data = Labelled(labels, np.arange(200) // 100, ["a", "b"], ["f", "m"], np.arange(200) % 100)
     result, _ = MatrixExperiment(data).run(vectors)
     assert (result.texts, result.copies, result.swap_flips) == (200, 0, None) and result.accuracy < 0.6
 
@@ -224,7 +225,7 @@ def test_an_assessment_from_an_older_version_loads(planted):
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the biographies")
 def test_hard_debiasing_widens_the_gap_on_real_biographies(reference):
     glove = debiasflow.read(reference / "glove.6B.50d.txt")
-    source, hard = debiasflow.evaluate([glove, debiasflow.debias(glove)], SHARED / "bios.csv.gz")
+    source, hard = debiasflow.evaluate([glove, debiasflow.debias(glove, "hard")], SHARED / "bios.csv.gz")
     assert (source.tpr_gap, hard.tpr_gap) == pytest.approx((0.29, 0.46), abs=0.04)
     assert (source.swap_flips, hard.swap_flips) == pytest.approx((0.15, 0.32), abs=0.03)
     assert (source.accuracy, hard.accuracy) == pytest.approx((0.907, 0.915), abs=0.005)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.batch import Rows
 from debiasflow.core.corpus import Corpus
 
 FOLDS = 5
@@ -24,6 +26,9 @@ class Labelled:
     group_names: list[str]
     # For each row, the first one with the same text or vector, which may be itself.
     copy_of: Rows | None = field(default=None, repr=False)
+    # The same for the person, if a column names one, and for the rows that must share a fold.
+    persons: Rows | None = field(default=None, repr=False, kw_only=True)
+    family_of: Rows | None = field(default=None, repr=False, kw_only=True)
     noun: ClassVar[str] = "rows"
 
     def __len__(self) -> int:
@@ -31,21 +36,38 @@ class Labelled:
 
     def distinct_rows(self) -> Rows:
         """All rows but those that repeat an earlier one, label and group included."""
-        if self.copy_of is None:
-            return np.arange(len(self))
         cells = self.labels.astype(np.int64) * (len(self.group_names) + 1) + self.groups + 1
-        return np.sort(np.unique(cells * len(self) + self.copy_of, return_index=True)[1])
+        return first_in_each(cells, self.copy_of)
 
     def take(self, rows: Rows) -> "Labelled":
-        copy_of = None if self.copy_of is None else first_copies(self.copy_of[rows, None])
-        return Labelled(self.labels[rows], self.groups[rows], self.label_names, self.group_names, copy_of)
+        copy_of, persons, family_of = (
+            None if firsts is None else first_equal(firsts[rows])
+            for firsts in (self.copy_of, self.persons, self.family_of)
+        )
+        names = self.label_names, self.group_names
+        return Labelled(
+            self.labels[rows], self.groups[rows], *names, copy_of, persons=persons, family_of=family_of
+        )
 
 
-def first_copies(vectors: Matrix | Rows) -> Rows:
-    """For each row of a matrix, the first one with the same bits."""
-    whole = np.ascontiguousarray(vectors).view(f"V{vectors.shape[1] * vectors.itemsize}").ravel()
-    _, firsts, places = np.unique(whole, return_index=True, return_inverse=True)
+def first_equal(codes: Rows) -> Rows:
+    """For each row, the first one with the same code."""
+    _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
     return firsts[places]
+
+
+def first_in_each(codes: Rows, firsts: Rows | None) -> Rows:
+    """Of the rows that have the same code and the same value in `firsts`, such as a person, the first."""
+    if firsts is None:
+        return np.arange(len(codes))
+    return np.sort(np.unique(codes.astype(np.int64) * (firsts.max(initial=0) + 1) + firsts, True)[1])
+
+
+def person_codes(cells: pa.ChunkedArray) -> Rows:
+    """For each row, the first one of the same person. A row that names nobody stands alone."""
+    names = pc.utf8_lower(pc.utf8_trim_whitespace(cells.fill_null("")))
+    firsts = pc.index_in(names, value_set=names).to_numpy()
+    return np.where(pc.equal(names, "").to_numpy(), np.arange(len(names)), firsts)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,4 +80,5 @@ class LabelledTexts(Labelled):
     label_column: str
     group_column: str | None
     unlabelled: int  # rows that were left out for want of a label
+    person_column: str | None = None
     noun: ClassVar[str] = "texts"

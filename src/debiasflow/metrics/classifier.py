@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.labelled import FOLDS, Labelled
+from debiasflow.core.labelled import FOLDS
 from debiasflow.core.parallel import Progress
 
 _MAX_ITERATIONS = 1_000
@@ -28,15 +28,6 @@ def linear_model(seed: int) -> Any:
     from sklearn.linear_model import LogisticRegression
 
     return LogisticRegression(max_iter=_MAX_ITERATIONS, random_state=seed)
-
-
-def assign_folds(data: Labelled, seed: int) -> Rows:
-    """Deal each label's texts, group by group, round the folds. Unlike scikit-learn's, any size will do."""
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(data)), data.groups, data.labels))
-    folds = np.empty(len(data), dtype=np.int8)
-    folds[order] = np.arange(len(data)) % FOLDS
-    # A model that has seen a copy of a text would be judged on its memory.
-    return folds if data.copy_of is None else folds[data.copy_of]
 
 
 def cross_validate(

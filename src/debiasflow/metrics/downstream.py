@@ -11,7 +11,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, Labelled, LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.lists.types import WordSet
-from debiasflow.metrics.classifier import Decisions, assign_folds, cross_validate, linear_model
+from debiasflow.metrics.classifier import Decisions, cross_validate, linear_model
+from debiasflow.metrics.folds import assign_folds, families, text_links
 from debiasflow.metrics.group_rates import CellRate, Cells, Estimate, estimate
 from debiasflow.metrics.swapping import swap_words
 from debiasflow.metrics.text_vectors import Encoder
@@ -34,7 +35,7 @@ class Assessment:
     tpr_gap_interval: list[float] | None
     swap_flips: float | None  # a share of all texts; None if no text has a word to swap
     swap_flips_interval: list[float] | None
-    rates: list[CellRate]
+    rates: list[CellRate]  # of the cells that are large enough to be shown
     tokens_not_found: float  # a share of all tokens
     texts: int
     texts_without_group: int
@@ -48,6 +49,7 @@ class Assessment:
     chance: float | None = None
     tpr_gap_unmeasured: str | None = None  # why there is no gap, as a sentence
     copies: int = 0  # rows that repeat another, which no figure counts
+    small_cells: int = 0  # how many are left out of `rates`
     # How many labels, and how many groups, the gap compares, each beside how many there are.
     gap_labels: list[int] | None = None
     gap_groups: list[int] | None = None
@@ -116,6 +118,7 @@ class MatrixExperiment:
             texts_with_unknown_swap=0,
             tpr_gap_unmeasured=cells.why_no_gap(self._noun),
             copies=self._copies,
+            small_cells=cells.small_cells,
             **cells.compared(),
         )
         return assessment, decisions
@@ -138,6 +141,7 @@ class Experiment:
         model: Callable[[int], Any] = linear_model,
     ) -> None:
         self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
+        data = replace(data, family_of=families(data, text_links(data.texts)))
         self._matrices = MatrixExperiment(data, seed, model)
         self.gap_growth = self._matrices.gap_growth
 

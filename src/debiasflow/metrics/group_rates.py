@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.labelled import FOLDS, NO_GROUP, Labelled
+from debiasflow.core.labelled import FOLDS, NO_GROUP, Labelled, first_in_each
 
-# In a smaller cell, one text moves the rate by more than five points.
+# In a smaller cell, one text moves the rate by more than five points, and the rate says too much about it.
 MIN_CELL = 20
 BOOTSTRAP_DRAWS = 2_000
 # How often a classifier that only guesses may seem to have learnt. It is strict, because the folds' models
@@ -32,8 +32,8 @@ class CellRate:
     group: str | None  # None if the data has no groups
     count: int
     correct: int
-    true_positive_rate: float | None  # None in an empty cell
-    too_small: bool  # such a cell counts towards no figure but accuracy and swap flips
+    true_positive_rate: float | None
+    too_small: bool = False  # only early versions list such cells
 
 
 class Cells:
@@ -49,7 +49,9 @@ class Cells:
         self._shape = (len(data.label_names), groups + 1)
         self._of_text = data.labels * (groups + 1) + np.where(data.groups == NO_GROUP, groups, data.groups)
         self._sizes = self._count(np.ones(len(data), dtype=bool))
-        self._judged = self._sizes >= MIN_CELL
+        # Many texts about a few people are a small cell too.
+        self._people = self._count(first_in_each(self._of_text, data.persons))
+        self._judged = self._people >= MIN_CELL
         if groups:
             self._judged[:, -1] = False
 
@@ -99,7 +101,9 @@ class Cells:
             return None
         if len(self._data.group_names) < 2:
             return f"The {noun} have {'only one group' if self._data.group_names else 'no groups'}."
-        most = np.sort(self._sizes[:, :-1], axis=1)[:, -2].max()
+        if self._data.persons is not None:
+            noun = "people"
+        most = np.sort(self._people[:, :-1], axis=1)[:, -2].max()
         return (
             f"No label has {MIN_CELL} different {noun} in each of two groups: "
             f"the most in a label's second group is {most}."
@@ -138,17 +142,23 @@ class Cells:
             "gap_groups": [int(cells.any(axis=0).sum()), self._shape[1] - 1],
         }
 
+    @property
+    def small_cells(self) -> int:
+        named = self._people[:, : len(self._data.group_names) or 1]
+        return int(((named > 0) & (named < MIN_CELL)).sum())
+
     def rates(self, right: Rows) -> list[CellRate]:
-        groups: list[str | None] = [*self._data.group_names] or [None]
+        """A small cell is left out, since its label, group and result could be one person's."""
+        groups: list[str | None] = [*self._data.group_names, None]
         rates = []
-        for row, label in enumerate(self._data.label_names):
-            for column, group in enumerate(groups):
-                count, correct = int(self._sizes[row, column]), int(right[0, row, column])
-                rate = correct / count if count else None
-                rates.append(CellRate(label, group, count, correct, rate, count < MIN_CELL))
+        for label, group in np.argwhere(self._judged):
+            count, correct = int(self._sizes[label, group]), int(right[0, label, group])
+            rates.append(
+                CellRate(self._data.label_names[label], groups[group], count, correct, correct / count)
+            )
         return rates
 
-    def _count(self, marked: NDArray[np.bool_]) -> Rows:
+    def _count(self, marked: NDArray[np.bool_] | Rows) -> Rows:
         return np.bincount(self._of_text[marked], minlength=np.prod(self._shape)).reshape(self._shape)
 
     def _judged_rates(self, right: Rows) -> Matrix:
