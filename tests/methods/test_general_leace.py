@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from debiasflow.core.errors import InputError
-from debiasflow.methods.leace import from_spread, leace, one_hot
+from debiasflow.methods.leace import leace, leace_from_moments, one_hot
 from debiasflow.methods.moments import Spread
 from support.records import people
 
@@ -20,7 +20,7 @@ def group_distance(x, groups):
 def test_the_groups_means_become_equal_and_new_rows_stay_small(rows, kind):
     x, groups, _ = people(rows, width=64, groups=3)
     eraser = leace(x.astype(kind), one_hot(groups, 3))
-    assert eraser.removed.shape == (2, 64)
+    assert eraser.directions.shape == (2, 64)
     assert eraser(x.astype(kind)).dtype == kind
     assert group_distance(eraser(x), groups) < 1e-5
     new = people(500, width=64, groups=3, seed=1)[0]
@@ -54,7 +54,7 @@ def test_batches_add_up_even_far_from_the_origin():
     x, groups, labels = people(900)
     x, z, y = x + 1_000, one_hot(groups, 2), one_hot(labels, 2)
     pieces = [Spread.of(x[rows], z[rows], y[rows]) for rows in np.split(np.argsort(groups), [0, 1, 400])]
-    eraser = from_spread(sum(pieces[1:], pieces[0]), x.shape[1], 2)
+    eraser = leace_from_moments(sum(pieces[1:], pieces[0]), x.shape[1], 2)
     np.testing.assert_allclose(eraser.matrix, leace(x.astype(float), z, y).matrix, atol=1e-3)
 
 
@@ -87,7 +87,7 @@ def test_nothing_is_removed_where_there_is_nothing_to_erase():
     x, groups, _ = people(500)
     z = one_hot(groups, 2)
     for eraser in leace(leace(x, z)(x), z), leace(x, z, z), leace(x, np.ones(500)), leace(0 * x, z):
-        assert eraser.removed.size == 0
+        assert eraser.directions.size == 0
         np.testing.assert_array_equal(eraser(x), x)
 
 

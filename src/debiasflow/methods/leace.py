@@ -1,12 +1,14 @@
 """Least-squares concept erasure (Belrose et al. 2023), on arrays and as a method for word vectors."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE, lengths
 from debiasflow.core.batch import Matrix, Rows, Table
 from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
-from debiasflow.methods.erasers import Affine, Oblique
+from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import RIDGE, Spread, covariance, ridged, shrunk
 from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, enough_directions, frequent_rows
 
@@ -16,37 +18,74 @@ _CONSTANT = 1e-4
 _LEAST_KEPT = 0.5
 
 
-def leace(x: Matrix, z: np.ndarray, within: np.ndarray | None = None) -> Oblique:
+@dataclass(frozen=True, eq=False)
+class LeaceEraser:
+    """Maps x to x − (x − mean) @ weights @ directions, which costs far less than a square matrix does."""
+
+    mean: Matrix
+    weights: Matrix  # a column for each direction, which measures how far a row lies along it
+    directions: Matrix  # as rows
+
+    def __call__(self, vectors: Matrix) -> Matrix:
+        dtype = np.result_type(vectors, np.float32)
+        amounts = vectors @ self.weights.astype(dtype) - (self.mean @ self.weights).astype(dtype)
+        # With one direction, `@` takes a path that is ten times slower than `dot`.
+        moved = np.dot(amounts, self.directions.astype(dtype))
+        return np.subtract(vectors, moved, out=moved)
+
+    @property
+    def matrix(self) -> Matrix:
+        """The same map is x @ matrix + offset."""
+        return np.eye(len(self.mean)) - self.weights @ self.directions
+
+    @property
+    def offset(self) -> Matrix:
+        return self.mean @ self.weights @ self.directions
+
+
+def leace(x: Matrix, z: np.ndarray, within: np.ndarray | None = None) -> LeaceEraser:
     """The least change to the rows of `x` that leaves them no covariance with the columns of `z`.
 
     With `within`, such as one-hot labels, only what `z` adds to those columns is erased.
     """
-    blocks = [each.reshape(len(x), -1) for each in (z, within) if each is not None]
-    return from_spread(Spread.of(x, *blocks), x.shape[1], blocks[0].shape[1])
+    blocks = [block.reshape(len(x), -1) for block in (z, within) if block is not None]
+    return leace_from_moments(Spread.of(x, *blocks), x.shape[1], blocks[0].shape[1])
 
 
-def from_spread(spread: Spread, width: int, concepts: int) -> Oblique:
-    """`leace` for rows in batches: the sum of `Spread.of(x, z)`, or of `Spread.of(x, z, within)`."""
+def leace_from_moments(spread: Spread, width: int, concepts: int) -> LeaceEraser:
+    """`leace` for rows in batches: the sum of `Spread.of(x, z)`, or of `Spread.of(x, z, within)`.
+
+    Let L Lᵀ be the covariance of x, so that L⁻¹ whitens it. Let C be the covariance of x with z, less what
+    `within` explains of both, and U an orthonormal basis of the columns of L⁻¹ C. The eraser is
+
+        x ↦ x − L U Uᵀ L⁻¹ (x − mean)
+
+    It whitens x, removes the part that is correlated with z, and undoes the whitening.
+    """
     from scipy.linalg import solve_triangular
 
     joint = spread.covariance
     if not np.isfinite(joint).all():
         raise InputError("The vectors hold values that are too large to square. Scale them down.")
     x, z, y = slice(width), slice(width, width + concepts), slice(width + concepts, None)
-    labels = _whitener(joint[y, y], np.diag(joint[y, y]))
-    x_by_label, z_by_label = joint[x, y] @ labels, joint[z, y] @ labels
-    concept = _whitener(joint[z, z] - z_by_label @ z_by_label.T, np.diag(joint[z, z]))
-    cross: Matrix = (joint[x, z] - x_by_label @ z_by_label.T) @ concept
-
+    label_whitener = _whitener(joint[y, y], np.diag(joint[y, y]))
+    x_by_label, z_by_label = joint[x, y] @ label_whitener, joint[z, y] @ label_whitener
+    concept_whitener = _whitener(joint[z, z] - z_by_label @ z_by_label.T, np.diag(joint[z, z]))
+    cross: Matrix = (joint[x, z] - x_by_label @ z_by_label.T) @ concept_whitener
     root = _root(shrunk(joint[x, x], spread.count))
-    cross = solve_triangular(root, cross, lower=True)
-    if labels.size and cross.size:
-        whitened = solve_triangular(root, solve_triangular(root, joint[x, x], lower=True).T, lower=True)
-        label_axes = _axes(solve_triangular(root, x_by_label, lower=True))
-        noise = np.trace(whitened) - np.trace(label_axes.T @ whitened @ label_axes)
+
+    def whiten(columns: Matrix) -> Matrix:
+        return solve_triangular(root, columns, lower=True)
+
+    cross = whiten(cross)
+    if label_whitener.size and cross.size:
+        half_whitened = whiten(joint[x, x])
+        whitened_covariance = whiten(half_whitened.T)
+        label_axes = _axes(whiten(x_by_label))
+        noise = np.trace(whitened_covariance) - np.trace(label_axes.T @ whitened_covariance @ label_axes)
         cross = _less_noise(cross, label_axes, noise / spread.count)
     axes = _axes(cross)
-    return Oblique(spread.mean[x], solve_triangular(root.T, axes), (root @ axes).T)
+    return LeaceEraser(spread.mean[x], weights=solve_triangular(root.T, axes), directions=(root @ axes).T)
 
 
 def one_hot(codes: Rows, count: int) -> np.ndarray:

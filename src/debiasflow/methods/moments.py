@@ -114,6 +114,10 @@ class Spread:
         scatter += other.scatter
         return Spread(count, self.mean + share * step, scatter)
 
+    def __sub__(self, part: "Spread") -> "Spread":
+        """Without some of its rows."""
+        return self + Spread(-part.count, part.mean, -part.scatter)
+
     @property
     def covariance(self) -> Matrix:
         return self.scatter / max(self.count, 1)

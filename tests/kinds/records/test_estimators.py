@@ -13,19 +13,27 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import debiasflow
-from debiasflow import DataWarning, InputError
-from debiasflow.api.estimators import MeanVectorizer
-from debiasflow.kinds.records.estimator import Eraser
+from debiasflow import DataWarning, Eraser, InputError, MeanVectorizer
 from debiasflow.methods.leace import leace, one_hot
 from support.records import people
 
 X, GROUPS, LABELS = people(600)
 
 
+class EraserWithGroups(Eraser):
+    """scikit-learn's checks give no groups, so this makes some up."""
+
+    def fit(self, X, y=None):
+        rows = X.shape[0] if hasattr(X, "shape") else len(np.asarray(X))
+        if rows == 1:
+            raise ValueError("1 sample has no two groups.")
+        return super().fit(X, y, np.arange(rows) % 2)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", [None, "leace"])
 def test_the_eraser_passes_the_estimator_checks(method):
-    results = check_estimator(Eraser(method))
+    results = check_estimator(EraserWithGroups(method))
     assert sum(result["status"] == "passed" for result in results) > 30
 
 
@@ -48,8 +56,7 @@ def test_a_pipeline_routes_the_groups_to_it_in_each_fold():
         done = cross_validate(
             pipeline, X, LABELS, params={"sensitive_features": GROUPS}, return_estimator=True
         )
-    assert [len(each[0].map_.removed) for each in done["estimator"]] == [1] * 5
-    assert len(pipeline.fit(X, LABELS, eraser__sensitive_features=GROUPS)[0].map_.removed) == 1
+    assert [np.linalg.matrix_rank(model[0].matrix_, 1e-4) for model in done["estimator"]] == [15] * 5
 
 
 def test_columns_are_intersected_and_incomplete_rows_left_out():
@@ -81,9 +88,9 @@ def test_what_cannot_be_fitted_is_refused(method, groups, message):
         Eraser(method).fit(X, sensitive_features=groups)
 
 
-def test_forgetting_the_groups_is_not_silent():
-    with pytest.warns(DataWarning, match="no `sensitive_features`"):
-        np.testing.assert_array_equal(Eraser().fit_transform(X, LABELS), X)
+def test_a_pipeline_that_forgets_the_groups_is_refused():
+    with pytest.raises(InputError, match="eraser__sensitive_features"):
+        make_pipeline(Eraser(), LogisticRegression()).fit(X, LABELS)
 
 
 def test_texts_become_the_mean_of_their_unit_vectors():

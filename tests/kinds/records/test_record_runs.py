@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 
@@ -16,6 +17,7 @@ from support.running import command, publish, read_json
 from support.s3 import bucket, s3_server  # noqa: F401
 
 NAMED = {"group_column": "gender", "label_column": "job"}
+UNLABELLED = {"group_column": "gender", "label_column": "none"}
 
 
 def run(folder, frame, data=NAMED, **settings):
@@ -48,7 +50,7 @@ def test_a_label_evens_the_rates_and_load_gives_the_fitted_eraser(hosted):
 
 
 def test_without_a_label_it_is_leace_and_the_gap_is_not_measured(tmp_path):
-    outcome, metrics, checks = run(tmp_path, table(600), {"group_column": "gender"})
+    outcome, metrics, checks = run(tmp_path, table(600), UNLABELLED)
     assert (outcome.status, metrics["method"]["name"], metrics["fit_for"]) == ("published", "leace", None)
     assert checks["tpr_gap_growth"] == checks["balanced_accuracy"] == "not measured"
     probe = metrics["probes"]["linear_probe"]
@@ -72,7 +74,7 @@ def test_with_few_rows_the_probe_finds_what_the_fitted_rows_would_hide(tmp_path)
     frame["embedding"] = list(
         random.normal(size=(200, 300)) + 0.6 * (frame["gender"] == "male").to_numpy()[:, None]
     )
-    outcome, metrics, checks = run(tmp_path, frame, {"group_column": "gender"})
+    outcome, metrics, checks = run(tmp_path, frame, UNLABELLED)
     assert (outcome.status, checks["covariance_left"]) == ("published", "passed")
     assert metrics["counts"]["fitted"] == 200
     assert 0.4 < metrics["probes"]["linear_probe"]["after"] < metrics["probes"]["linear_probe"]["before"]
@@ -91,9 +93,7 @@ def test_a_group_that_shows_only_in_the_spread_is_found_by_the_non_linear_probe(
 
 
 def test_erasing_most_directions_is_rejected(tmp_path):
-    _, metrics, checks = run(
-        tmp_path, table(2_100, width=7, gender=np.arange(2_100) % 7), {"group_column": "gender"}
-    )
+    _, metrics, checks = run(tmp_path, table(2_100, width=7, gender=np.arange(2_100) % 7), UNLABELLED)
     assert (metrics["directions"], checks["own_group_overlap"], metrics["passed"]) == (6, "failed", False)
 
 
@@ -102,7 +102,7 @@ def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
     with pytest.warns(DataWarning, match="Fairness was not measured"):
         _, metrics, checks = run(tmp_path, few)
         assert run(tmp_path, few, gate={"max_tpr_gap": 1})[2]["tpr_gap"] == "failed"
-    assert {name for name, outcome in checks.items() if outcome != "not measured"} == {"transform_error"}
+    assert checks["tpr_gap_growth"] == checks["balanced_accuracy"] == checks["linear_probe"] == "not measured"
     assert metrics["fit_for"] is None
 
 
@@ -118,6 +118,76 @@ def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp
     assert b"zzperson" not in kept and b"zzthree" not in kept and b"zztwelve" not in kept
     for row in matrix(frame)[:20]:
         assert row[:2].tobytes() not in kept and row[:2].astype(float).tobytes() not in kept
+
+
+def test_the_last_bits_of_the_vectors_move_no_figure(tmp_path):
+    frame = table(600)
+    nudged = np.nextafter(matrix(frame), np.random.default_rng(0).normal(size=(600, 16)).astype(np.float32))
+    first, second = run(tmp_path, frame)[1], run(tmp_path, frame.assign(embedding=list(nudged)))[1]
+    assert (first["downstream"], first["probes"]) == (second["downstream"], second["probes"])
+
+
+def test_the_split_into_files_moves_no_figure(tmp_path):
+    frame = table(600)
+    (tmp_path / "parts").mkdir()
+    save(frame[:250], tmp_path / "parts" / "0.parquet")
+    save(frame[250:], tmp_path / "parts" / "1.parquet")
+    whole, parts = debiasflow.evaluate([frame, tmp_path / "parts"], **NAMED)
+    assert whole.rates == parts.rates
+
+
+def test_a_table_written_twice_does_not_flatter_the_fit(tmp_path):
+    frame = table(300, width=128)
+    twice = pd.concat([frame, frame.assign(embedding=list(matrix(frame) + 1e-5))])
+    _, metrics, _ = run(tmp_path, twice, UNLABELLED)
+    assert (metrics["counts"]["fitted"], metrics["counts"]["measured"]) == (600, 300)
+    assert metrics["probes"]["linear_probe"]["after"] > 0.4  # on the fit's own rows it is far below chance
+
+
+def test_a_table_larger_than_the_sample_is_fitted_whole_and_measured_in_part(tmp_path, monkeypatch):
+    monkeypatch.setattr("debiasflow.kinds.records.scanning._SAMPLE_ROWS", 1_500)
+    _, metrics, _ = run(tmp_path, table(5_000))
+    assert (metrics["counts"]["fitted"], metrics["counts"]["measured"]) == (5_000, 1_500)
+    assert metrics["downstream"]["before"]["tpr_gap"] > 0.2 > 0.1 > metrics["downstream"]["after"]["tpr_gap"]
+
+
+@pytest.mark.parametrize("column", ["job", "label", "jobTitle", "stelle"])
+def test_a_likely_label_that_was_not_named_stops_the_run_and_the_check(tmp_path, column):
+    frame = table(200).rename(columns={"job": column})
+    with pytest.raises(InputError, match=f"--label-column {column}, or --label-column none"):
+        run(tmp_path, frame, {"group_column": "gender"})
+    with pytest.raises(InputError, match=f"--label-column {column},"):
+        debiasflow.check(frame, group_column="gender")
+
+
+def test_a_table_with_nothing_like_a_label_needs_no_flag_and_reproduces(tmp_path):
+    frame = table(200, model="small", job_id=range(200), race=["black", "white"] * 100).drop(columns="job")
+    assert run(tmp_path, frame, {"group_column": "gender"})[0].status == "published"
+    assert debiasflow.Store(tmp_path / "store").reproduce("hosted").identical
+
+
+def test_a_version_without_a_label_reproduces_though_the_table_has_one(tmp_path):
+    run(tmp_path, table(200), UNLABELLED)
+    assert debiasflow.Store(tmp_path / "store").reproduce("hosted").identical
+
+
+def test_a_setting_that_adds_a_check_is_a_change(hosted, tmp_path):
+    shutil.copytree(hosted[0], tmp_path / "store")
+    settings = {"name": "hosted", "kind": "records", "data": NAMED, "gate": {"min_neighbour_overlap": 0.25}}
+    assert publish(tmp_path / "store", hosted[1], **settings).status == "published"
+
+
+def test_a_table_that_is_replaced_after_it_was_hashed_is_not_fitted(tmp_path, monkeypatch):
+    from debiasflow.io.sources import fetching
+
+    def hash_and_replace(path, content_sha256=fetching.content_sha256):
+        digest = content_sha256(path)
+        save(table(200, seed=1), path)
+        return digest
+
+    monkeypatch.setattr(fetching, "content_sha256", hash_and_replace)
+    with pytest.raises(debiasflow.OutsideError, match="changed during the run"):
+        run(tmp_path, table(200))
 
 
 def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
@@ -146,7 +216,7 @@ def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, 
     ("frame", "settings", "message"),
     [
         (table(100), {"method": "hard"}, "no method 'hard' for records"),
-        (table(100), {"method": "within-label", "data": {"group_column": "gender"}}, "needs labels"),
+        (table(100), {"method": "within-label", "data": UNLABELLED}, "needs labels"),
         (table(100), {"wordlists": "gender"}, "does not apply"),
         (table(100, job=lambda frame: frame["gender"]), {}, "can't be told from the label"),
     ],
@@ -174,7 +244,7 @@ def test_another_model_is_drift_and_diff_says_how_far_it_turned(hosted, tmp_path
 def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
     store, new = hosted[0], save(table(1_500, seed=1), tmp_path / "tomorrow.parquet")
     assert not debiasflow.check(new, kind="records", **NAMED)["passed"]
-    assert not debiasflow.check(new, kind="records", group_column="gender")["passed"]
+    assert not debiasflow.check(new, kind="records", **UNLABELLED)["passed"]
     assert debiasflow.check("hosted", store=store, data=new)["passed"]
     with pytest.warns(DataWarning, match="its run's"):
         assert debiasflow.check("hosted", store=store)["passed"]

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import NO_GROUP
+from debiasflow.core.labelled import NO_GROUP, first_in_each, person_codes
 from debiasflow.core.parallel import Progress
 from debiasflow.core.warning import warnings_copied_to
 from debiasflow.io.tables.categories import categories
@@ -26,6 +26,7 @@ class Cohort:
 
     groups: Rows = field(repr=False)
     labels: Rows = field(repr=False)
+    persons: Rows | None = field(repr=False)  # if a column names them
     group_names: list[str]
     label_names: list[str]
     part_rows: list[int] = field(repr=False)
@@ -34,6 +35,11 @@ class Cohort:
     small_groups: int
     small_labels: int
     in_small: int  # the rows of those groups and labels
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of labels, and of groups."""
+        return len(self.label_names) or 1, len(self.group_names)
 
     def by_part(self, records: Records) -> list[tuple[Part, int, Rows, Rows]]:
         """Each part with the number of its first row, its groups and its labels."""
@@ -57,13 +63,16 @@ class Cohort:
 
 
 def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) -> Cohort:
-    """`roles` says of each column whether it is a "group" or the "label"."""
+    """`roles` says of each column whether it is a "group", the "label" or the "person"."""
     group_columns = [name for name in roles if roles[name] == "group"]
     label_column = next((name for name in roles if roles[name] == "label"), None)
     pieces = list(records.map(lambda part, _: part.strings(roles), records.parts, None, progress))
-    coded = {}
+    coded, persons = {}, None
     for at, (name, role) in enumerate(roles.items()):
         chunks = [chunk for piece in pieces for chunk in piece[at].chunks]
+        if role == "person":
+            persons = person_codes(pa.chunked_array(chunks, pa.string()))
+            continue
         with warnings_copied_to(lambda message: None):  # they may name a tiny group, and a run's log is kept
             coded[name] = categories(pa.chunked_array(chunks, pa.string()), role, name, records.origin)
     groups, group_names = coded[group_columns[0]]
@@ -76,18 +85,22 @@ def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) 
     while kept.sum() != before:  # leaving out a label can make a group too small
         before = kept.sum()
         for codes in groups, labels:
-            kept[kept] = np.bincount(codes[kept])[codes[kept]] >= MIN_GROUP
+            usable = codes[kept]
+            people = first_in_each(usable, None if persons is None else persons[kept])
+            kept[kept] = np.bincount(usable[people])[usable] >= MIN_GROUP
     (groups, kept_groups), (labels, kept_labels) = _renumber(groups, kept), _renumber(labels, kept)
     for role, count in ("group", len(kept_groups)), ("label", len(kept_labels)):
         if role in roles.values() and not 2 <= count <= MAX_CATEGORIES:
             columns = ", ".join(repr(name) for name in roles if roles[name] == role)
+            unit = "usable rows" if persons is None else "people"
             raise InputError(
-                f"{records.origin}: the {role}s in {columns} that have at least {MIN_GROUP} usable rows "
+                f"{records.origin}: the {role}s in {columns} that have at least {MIN_GROUP} {unit} "
                 f"number {count:,}, and must number from 2 to {MAX_CATEGORIES}."
             )
     return Cohort(
         groups,
         labels,
+        persons,
         [group_names[at] for at in kept_groups],
         [label_names[at] for at in kept_labels] if label_column else [],
         [len(piece[0]) for piece in pieces],

@@ -1,5 +1,6 @@
 """The eraser as a scikit-learn transformer."""
 
+from copy import copy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,8 +12,9 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.warning import warn
 from debiasflow.kinds.records.methods import LEACE, MAX_CATEGORIES, METHODS, WITHIN_LABEL
-from debiasflow.methods.erasers import Oblique
+from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.methods.leace import leace, one_hot
+from debiasflow.store.provenance import Provenance
 
 _FLOATS = [np.float64, np.float32]
 
@@ -22,6 +24,8 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Only `fit` needs groups and labels. The rows don't keep unit length, and queries must be transformed too.
     With scikit-learn's metadata routing on, a `Pipeline` passes it `sensitive_features` unasked.
+    The eraser that `load` gives is frozen: `fit` and `clone` keep the published map. Its `transform` refuses
+    vectors that seem to be another model's, unless you call `set_params(allow_unlike=True)`.
 
     Args:
         method: "within-label" removes the groups' difference among rows of the same label, which evens a
@@ -56,6 +60,9 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Returns:
             The eraser itself.
+
+        Raises:
+            InputError: There are no `sensitive_features`, so nothing would be erased.
         """
         if self.method not in (None, *METHODS):
             raise InputError(f"`method` must be one of {', '.join(METHODS)}, or None, not {self.method!r}.")
@@ -64,21 +71,22 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         X = validate_data(self, X, dtype=_FLOATS)
         self.provenance_: Any = None
         if sensitive_features is None:
-            # scikit-learn's checks fit without it, so this can't be an error.
-            warn("Eraser.fit got no `sensitive_features`, so it will erase nothing.", stacklevel=2)
-            self.map_ = Oblique(np.zeros(X.shape[1]), np.zeros((X.shape[1], 0)), np.zeros((0, X.shape[1])))
-            return self
+            raise InputError(
+                "Eraser.fit needs `sensitive_features`, each row's group, or it would erase nothing.\n"
+                "In a pipeline, pass `eraser__sensitive_features=groups` to `fit`."
+            )
         given = {"sensitive_features": sensitive_features}
-        given |= {} if y is None or self.method == LEACE else {"y": y}
+        if y is not None and self.method != LEACE:
+            given["y"] = y
         check_consistent_length(X, *given.values())
         columns, known = zip(*map(_as_numbers, given.values(), given), strict=True)
         if not (usable := np.logical_and.reduce(known)).all():
             warn(f"{(~usable).sum():,} of {len(X):,} rows lack a group or label, and are left out.", 2)
-            X, columns = X[usable], tuple(each[usable] for each in columns)
+            X, columns = X[usable], tuple(block[usable] for block in columns)
         if not (columns[0] != columns[0][:1]).any():
             raise InputError("`sensitive_features` must hold at least two groups.")
         self.map_ = leace(X, *columns)
-        if not self.map_.removed.size:
+        if not self.map_.directions.size:
             warn("Nothing is erased: the groups don't differ, or no label has two of them.", stacklevel=2)
         return self
 
@@ -99,6 +107,37 @@ class Eraser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+class PublishedEraser(Eraser):
+    """The eraser of a published version, which `load` gives. Nothing refits it."""
+
+    def __init__(
+        self, published: RecordTransform, provenance: Provenance, allow_unlike: bool = False
+    ) -> None:
+        self.published, self.provenance, self.allow_unlike = published, provenance, allow_unlike
+        self.method, self.map_, self.n_features_in_ = published.method, published.eraser, published.width
+        self.provenance_ = provenance
+
+    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> "PublishedEraser":
+        """Changes nothing, so that a pipeline or a search trains on what was published."""
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        """The erased vectors. It raises an `InputError` if they seem to be another model's."""
+        vectors, ref = check_array(X, dtype=_FLOATS), self.provenance.ref
+        self.published.require_width(vectors.shape[1], "X", ref)
+        if not self.allow_unlike:
+            judge = self.published.judge(ref, "X")
+            judge.add(vectors)
+            judge.finish()
+        return self.map_(vectors)
+
+    def __sklearn_clone__(self) -> "PublishedEraser":
+        return copy(self)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"PublishedEraser({self.provenance.ref!r})"
 
 
 def _as_numbers(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:

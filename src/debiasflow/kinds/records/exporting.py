@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from debiasflow.core.digests import file_sha256
+from debiasflow.core.digests import file_sha256, remember_outputs
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import atomic_write, json_bytes, locate, write_file
+from debiasflow.core.files import atomic_write, json_bytes, locate
 from debiasflow.io.formats import stamps
 from debiasflow.kinds.records.transform import RecordTransform
-from debiasflow.store.file_sorts import Sort
 from debiasflow.store.outputs import output_path
 
 FORMATS = ("safetensors", "npz")
@@ -28,13 +27,13 @@ def export(
             "A version of records holds a transform, and no vectors. Write it as .safetensors or .npz.\n"
             "`debiasflow apply` writes transformed records."
         )
-    path, arrays = output_path(out, sort=Sort.TRANSFORM), _arrays(transform)
+    path, arrays = output_path(out), _arrays(transform)
     stamp: dict[str, Any] = {
         "provenance": provenance,
         "export": {"format": format},
         "file_sha256": stamps.BLANK,
     }
-    beside = provenance and format == "npz" and output_path(stamps.sidecar(path), sort=Sort.STAMP)
+    beside = stamps.sidecar(path) if provenance and format == "npz" else None
     with atomic_write(path) as scratch:
         if format == "npz":
             with scratch.open("wb") as file:
@@ -45,17 +44,20 @@ def export(
             if provenance:
                 stamps.seal(scratch, at_end=False)
         if beside:
-            write_file(beside, json_bytes(stamp | {"file_sha256": file_sha256(scratch)}))
-    return [str(each) for each in (path, beside) if each]
+            with atomic_write(beside) as sidecar:
+                sidecar.write_bytes(json_bytes(stamp | {"file_sha256": file_sha256(scratch)}))
+    if not provenance:
+        remember_outputs(path)
+    return [str(file) for file in (path, beside) if file]
 
 
 def holds(path: Path, format: str, transform: RecordTransform) -> bool:
     """Whether an export has this transform's arrays. Another machine may round their product otherwise."""
     with path.open("rb") as file:
         try:
-            found = dict(np.load(file)) if format == "npz" else safetensors.numpy.load(file.read())
+            stored = dict(np.load(file)) if format == "npz" else safetensors.numpy.load(file.read())
             return all(
-                np.allclose(found[name], array, rtol=1e-6, atol=1e-9)
+                np.allclose(stored[name], array, rtol=1e-6, atol=1e-9)
                 for name, array in _arrays(transform).items()
             )
         except (ValueError, KeyError, TypeError, safetensors.SafetensorError):

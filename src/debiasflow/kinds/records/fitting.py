@@ -1,5 +1,6 @@
 """From a table of records to its eraser."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,18 +8,20 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from debiasflow.core.algebra import unit
-from debiasflow.core.batch import Matrix
-from debiasflow.core.errors import InputError
+from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.errors import InputError, OutsideError
+from debiasflow.core.labelled import FEW_COPIES
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
+from debiasflow.io.sources.paths import content_sha256
+from debiasflow.kinds.records.classifiers import RecordSample
 from debiasflow.kinds.records.cohort import MIN_GROUP, Cohort
 from debiasflow.kinds.records.methods import WITHIN_LABEL
 from debiasflow.kinds.records.profile import Profile
-from debiasflow.kinds.records.scanning import Sums, sum_up
+from debiasflow.kinds.records.scanning import RecordRows, Sums, scan
 from debiasflow.kinds.records.settings import Columns
 from debiasflow.kinds.records.transform import RecordTransform
-from debiasflow.methods.erasers import Oblique
-from debiasflow.methods.leace import from_spread
+from debiasflow.methods.leace import LeaceEraser, leace_from_moments
 from debiasflow.methods.moments import Spread
 from debiasflow.runs.cluster import connect
 from debiasflow.runs.values import Converted
@@ -31,26 +34,34 @@ class Fit:
     """Handed from task to task in memory. Only the transform is ever written."""
 
     cohort: Cohort = field(repr=False)
-    sums: Sums = field(repr=False)
+    total: Spread = field(repr=False)  # of all the fitted rows
+    drawn: RecordRows = field(repr=False)  # a random sample of them
     transform: RecordTransform = field(repr=False)
 
     @property
     def basis(self) -> Matrix:
-        return unit(self.transform.eraser.removed)
+        return unit(self.transform.eraser.directions)
 
-    def eraser_without(self, half: int) -> Oblique:
-        """The same method, fitted on the other half of the rows alone."""
-        transform = self.transform
-        return _eraser(
-            self.sums.halves[1 - half], transform.method, transform.width, len(self.cohort.group_names)
-        )
+    def erase_unseen(self, sample: RecordSample, halves: Rows) -> Matrix:
+        """The sample, with each half erased by a fit that saw neither it nor a near-copy of it."""
+        data, erased = sample.data, np.empty_like(sample.vectors)
+        rows = RecordRows(sample.vectors, data.groups, data.labels, np.arange(len(data)))
+        spreads = [rows.take(halves == half).spread(*self.cohort.shape) for half in (0, 1)]
+        # The rows outside the sample make the fit as good as the published one, unless they repeat its rows.
+        drawn = len(self.drawn.places)
+        use_the_rest = self.total.count > drawn and len(np.unique(data.family_of)) > (1 - FEW_COPIES) * drawn
+        for half in 0, 1:
+            seen = self.total - spreads[half] if use_the_rest else spreads[1 - half]
+            eraser = _eraser(seen, self.transform.method, self.transform.width, len(data.group_names))
+            erased[halves == half] = eraser(sample.vectors[halves == half])
+        return erased
 
     def distance(self, other: RecordTransform) -> float | None:
         """How far apart the two transforms put these rows, over their length, in root mean square."""
         if other.width != (width := self.transform.width):
             return None
-        ours, total = self.transform.eraser, self.sums.total
-        mean, covariance = total.mean[:width], total.covariance[:width, :width]
+        ours = self.transform.eraser
+        mean, covariance = self.total.mean[:width], self.total.covariance[:width, :width]
         change = ours.matrix - other.eraser.matrix
         apart = np.sum(covariance @ change * change) + np.square(ours(mean) - other.eraser(mean)).sum()
         return float(np.sqrt(max(apart, 0) / (np.trace(covariance) + mean @ mean or 1)))
@@ -62,23 +73,34 @@ def fit(table: Converted) -> Fit:
     cohort, width = columns.cohort(records), records.vectors.width
     pa.default_memory_pool().release_unused()  # the columns' strings are no longer needed
     with connect(table.workspace.scheduler) as cluster:
-        sums = sum_up(records, cohort, table.spec.seed, cluster, progress)
+        drawn, sums = scan(records, cohort, table.spec.seed, cluster, progress, sum_up=True)
+    assert sums
+    # Nothing reads the table after this, so the recorded digest is that of the fitted and measured rows.
+    if content_sha256(table.path) != table.inputs.source.sha256:
+        raise OutsideError(f"{records.origin} changed during the run. Run again once it is complete.")
     if missing := int((cohort.groups >= 0).sum() - sums.cells.sum()):
         warn(f"Left out, rows without a vector: {missing:,}.")
     _require_enough(sums, method, records.origin)
-    eraser = _eraser(sums.total, method, width, len(cohort.group_names))
-    return Fit(
-        cohort, sums, RecordTransform(method, records.vectors.name, eraser, Profile.of(*sums.halves, width))
-    )
+    total = sums.total
+    eraser = _eraser(total, method, width, len(cohort.group_names))
+    profile = Profile.of(total, width, _batches_of_one_sort(drawn))
+    return Fit(cohort, total, drawn, RecordTransform(method, records.vectors.name, eraser, profile))
 
 
-def _eraser(spread: Spread, method: str, width: int, groups: int) -> Oblique:
-    """`spread` is of vectors, groups and labels, as `sum_up` gives it."""
+def _eraser(spread: Spread, method: str, width: int, groups: int) -> LeaceEraser:
+    """`spread` is of vectors, groups and labels, side by side."""
     if method != WITHIN_LABEL:
         end = width + groups
         spread = Spread(spread.count, spread.mean[:end], spread.scatter[:end, :end])
     with threadpool_limits(1):  # so that the bits don't depend on the number of cores
-        return from_spread(spread, width, groups)
+        return leace_from_moments(spread, width, groups)
+
+
+def _batches_of_one_sort(rows: RecordRows) -> Iterator[Matrix]:
+    """The vectors of each group, of each label, and of each label in each group."""
+    for codes in rows.groups, rows.labels, rows.labels * (rows.groups.max() + 1) + rows.groups:
+        for code in np.flatnonzero(np.bincount(codes) >= MIN_GROUP):
+            yield rows.vectors[np.flatnonzero(codes == code)[:1_000]]
 
 
 def _require_enough(sums: Sums, method: str, origin: str) -> None:

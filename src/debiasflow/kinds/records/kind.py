@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +99,7 @@ class Records(Kind):
         # An error about the header may quote a record. Raised before a run starts, it isn't kept in Prefect.
         if os.path.exists(spec.source):  # noqa: PTH110
             columns = _columns(spec)
-            columns.open(spec.source).parts[0].columns_for(columns.roles)
+            columns.require_in(columns.open(spec.source))
 
     def fetch(self, found: Found, spec: RunSpec) -> Source:
         if found.version:
@@ -116,7 +115,10 @@ class Records(Kind):
 
         settings: dict[str, Any] = spec.recipe({}) | {"direction": {}}
         settings["gate"]["min_neighbour_overlap"] = min_neighbours(spec.gate)
-        return Ingredients(settings, unstored={"data": asdict(_columns(spec))})
+        unstored: dict[str, Any] = {"data": _columns(spec).record()}
+        if "min_neighbour_overlap" in spec.gate.model_fields_set:
+            unstored["added_checks"] = ["neighbour_overlap"]  # even if the limit is the usual one
+        return Ingredients(settings, unstored=unstored)
 
     def convert(self, inputs: Inputs, workspace: Workspace) -> tuple[Path, ReadNotes]:
         """Nothing is converted, since a copy would outlive a run that is killed."""
@@ -131,7 +133,7 @@ class Records(Kind):
         return fit(table)
 
     def about_direction(self, table: Converted, subspace: Fit) -> Iterator[str]:
-        yield f"Directions to remove: {len(subspace.basis)}, from {subspace.sums.cells.sum():,} records."
+        yield f"Directions to remove: {len(subspace.basis)}, from {subspace.total.count:,} records."
 
     def neutralize(self, table: Converted, subspace: Fit) -> RecordTransform:
         return subspace.transform
@@ -151,18 +153,11 @@ class Records(Kind):
         )
 
     def load(self, version: Version, restore_lengths: bool = False) -> Eraser:
-        from debiasflow.kinds.records.estimator import Eraser
+        from debiasflow.kinds.records.estimator import PublishedEraser
 
         if restore_lengths:
             raise InputError("`restore_lengths` does not apply to records. Leave it out.")
-        transform = RecordTransform.of(version)
-        eraser = Eraser(transform.method)
-        eraser.map_, eraser.n_features_in_, eraser.provenance_ = (
-            transform.eraser,
-            transform.width,
-            Provenance.of(version),
-        )
-        return eraser
+        return PublishedEraser(RecordTransform.of(version), Provenance.of(version))
 
     def export(self, version: Version, out: str, **options: Any) -> tuple[dict[str, Any], str]:
         if options["limit"] or options["restore_lengths"]:
@@ -192,7 +187,7 @@ class Records(Kind):
         from scipy.linalg import subspace_angles
 
         both = [
-            RecordTransform.of(each).eraser.removed
+            RecordTransform.of(each).eraser.directions
             for each in (old, new)
             if each.manifest.get("kind") == self.name
         ]
@@ -205,8 +200,9 @@ class Records(Kind):
         return {"transform": {"directions": counts, "largest_angle": angle}, "summary": summary}
 
     def recorded_settings(self, version: Version) -> Mapping[str, Any]:
-        columns = {key: value for key, value in version.manifest["data"].items() if value}
-        return {**version.manifest["settings"], "data": columns}
+        from debiasflow.kinds.records.settings import Columns
+
+        return {**version.manifest["settings"], "data": Columns.recorded(version.manifest["data"])}
 
     def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:
         fit: Fit = rebuilt.subspace

@@ -13,16 +13,15 @@ from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.progress import progress_of
 from debiasflow.gate.results import AttributeFigures, MethodInfo
 from debiasflow.io.lists.types import Attribute
-from debiasflow.kinds.records.classifiers import label_task, probe_tasks
+from debiasflow.kinds.records.classifiers import RecordSample, label_task, probe_tasks
 from debiasflow.kinds.records.fitting import Fit
 from debiasflow.kinds.records.methods import LEACE, METHODS, WITHIN_LABEL
 from debiasflow.kinds.records.metrics import Counts, Probe, RecordMetrics
-from debiasflow.kinds.records.scanning import draw_sample
 from debiasflow.kinds.records.settings import Columns
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.metrics.downstream import Change
+from debiasflow.metrics.folds import assign_folds
 from debiasflow.metrics.group_rates import MIN_CELL
-from debiasflow.runs.cluster import connect
 from debiasflow.runs.values import Candidate
 from debiasflow.store.version import TRANSFORM
 
@@ -33,14 +32,7 @@ def measure(candidate: Candidate) -> RecordMetrics:
     table, spec, progress = candidate.table, candidate.spec, progress_of("validate")
     fit: Fit = candidate.subspace
     columns, cohort = Columns.of(spec.data), fit.cohort
-    with connect(table.workspace.scheduler) as cluster:
-        sample = draw_sample(
-            columns.open(table.path),
-            cohort,
-            spec.seed,
-            cluster,
-            lambda done, total: progress(done, 2 * (total or 0)),
-        )
+    sample = RecordSample.of(fit.drawn, cohort)
     stored = RecordTransform.from_bytes((candidate.folder / TRANSFORM).read_bytes())
     metrics = RecordMetrics(
         method=MethodInfo(
@@ -54,10 +46,10 @@ def measure(candidate: Candidate) -> RecordMetrics:
             AttributeFigures(attribute=Attribute(columns.topic, cohort.group_names, [], "records", []))
         ],
         label_column=columns.label_column,
-        directions=len(stored.eraser.removed),
+        directions=len(stored.eraser.directions),
         counts=Counts(
-            fitted=int(fit.sums.cells.sum()),
-            measured=len(sample.hashes),
+            fitted=fit.total.count,
+            measured=len(sample.data),
             without_group=cohort.without_group,
             without_label=cohort.without_label,
             small_groups=cohort.small_groups,
@@ -67,23 +59,21 @@ def measure(candidate: Candidate) -> RecordMetrics:
         integrity=_integrity(fit, stored),
         length_ratio=_length_ratio(sample.vectors[:_POOL], stored.eraser(sample.vectors[:_POOL])),
     )
-    halves = [sample.hashes % 2 == half for half in (0, 1)]
-    if min(rows.sum() for rows in halves) < MIN_CELL:
+    data, halves = sample.data, assign_folds(sample.data, spec.seed, 2)
+    pools = [np.flatnonzero(halves == half) for half in (0, 1)]
+    if min(map(len, pools)) < MIN_CELL:
         return metrics
-    before, after = sample.vectors, np.empty_like(sample.vectors)
-    for half, rows in enumerate(halves):
-        after[rows] = fit.eraser_without(half)(before[rows])
-    pools = [np.flatnonzero(rows) for rows in halves]
-    own = [rows[sample.groups[rows] == group] for rows in pools for group in range(len(cohort.group_names))]
+    before, after = sample.vectors, fit.erase_unseen(sample, halves)
+    own = [rows[data.groups[rows] == group] for rows in pools for group in range(len(cohort.group_names))]
     metrics = metrics.adding(
         neighbour_overlap=_overlap(before, after, pools), own_group_overlap=_overlap(before, after, own)
     )
-    if task := label_task(sample, cohort, spec.seed, halves=True):
+    if task := label_task(data, spec.seed, halves):
         (first, old), (second, new) = task.run(before), task.run(after)
         metrics = metrics.adding(downstream=Change(first, second, *task.gap_growth(old, new)))
     probes: dict[str, Probe] = {}
-    for name, task in probe_tasks(sample, cohort, spec.seed, halves=True).items():
-        progress(4 + len(probes), 6)
+    for name, task in probe_tasks(data, spec.seed, halves).items():
+        progress(1 + len(probes), 3)
         first, second = task.run(before)[0], task.run(after)[0]
         probes[name] = Probe(
             before=first.mean_recall, after=second.mean_recall, chance=first.chance, learnt=bool(first.learnt)
@@ -95,7 +85,7 @@ def _integrity(fit: Fit, stored: RecordTransform) -> dict[str, int | float | Non
     """Of the file as written, over all the fitted rows."""
     found: dict[str, int | float | None] = {"transform_error": fit.distance(stored)}
     if stored.method == LEACE:
-        width, joint = stored.width, fit.sums.total.covariance
+        width, joint = stored.width, fit.total.covariance
         groups = slice(width, width + len(fit.cohort.group_names))
         left = np.linalg.norm(joint[groups, :width] @ stored.eraser.matrix)
         found["covariance_left"] = float(left / (np.sqrt(np.trace(joint[:width, :width])) or 1))

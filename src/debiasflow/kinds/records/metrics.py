@@ -57,7 +57,7 @@ class RecordMetrics(Metrics):
         return None
 
     def notices(self) -> list[str]:
-        if not (self.downstream or self.probes):
+        if not (self.downstream if self.label_column else self.probes):
             return ["Fairness was not measured. There are too few records."]
         return super().notices()
 

@@ -1,45 +1,155 @@
-"""Tells whether new rows look like those that an eraser was fitted on. Another model's vectors don't."""
+"""Tells whether new rows come from the model that a transform was fitted on.
 
-from dataclasses import dataclass
+The fitted rows vary mostly along a few main axes. What those axes leave of a row is its residual. Other
+people's vectors from the same model have residuals of the usual size, which average out. Another model's
+residuals are larger, or lie to one side. benchmarks/records.md gives the false alarms and the detections.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
+from debiasflow.core.errors import InputError
 from debiasflow.methods.moments import Spread
 
 # The axes are stored with a version. Each sums up many rows, so that none gives a record away.
-_MAX_AXES, _ROWS_AN_AXIS = 32, 50
-_ROWS_JUDGED = 512
-# Other people's vectors from the same model move mostly along the axes, and stay within these limits.
-_MAX_RATIO, _MAX_SHIFT = 1.5, 0.15
+_MAX_AXES, _ROWS_PER_AXIS = 32, 100
+# Fewer different rows than this are not judged, since one odd text would look like another model.
+MIN_ROWS = 10
+_MAX_ROWS, _MAX_VALUES = 4_096, 2_000_000
+# The median squared residual of a batch, over the usual one, lies between these.
+_MIN_SIZE, _MAX_SIZE = 0.2, 2.5
+# Any model gives a few outliers. It is a sign of another when they exceed this share, or come in a run.
+_MAX_OUTLIERS, _RUN = 0.02, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The rows' mean and main axes, and the mean square of what those leave of a row that they didn't see."""
+    """The fitted rows' mean and main axes, and the mean square of their residuals."""
 
     mean: Matrix
     axes: Matrix
     remainder: float
+    # The limits are multiplied by this, so that a batch of one label or one group stays within them.
+    allowance: float = 1.0
 
     @classmethod
-    def of(cls, first: Spread, second: Spread, width: int) -> "Profile":
-        """From the two halves of the rows, in which the vector comes first."""
-        mean = (first + second).mean[:width]
-        count = min(_MAX_AXES, width // 2, first.count // _ROWS_AN_AXIS)
-        axes = np.linalg.eigh(first.covariance[:width, :width])[1][:, width - count :]
-        unseen = (second if count else first + second).covariance[:width, :width]
-        return cls(mean, axes, float(np.trace(unseen) - np.trace(axes.T @ unseen @ axes)))
+    def of(cls, spread: Spread, width: int, subsets: Iterable[Matrix]) -> "Profile":
+        """The vector comes first in `spread`. Each of the `subsets` is a batch that must be accepted."""
+        covariance = spread.covariance[:width, :width]
+        count = min(_MAX_AXES, width // 2, spread.count // _ROWS_PER_AXIS)
+        variances, axes = np.linalg.eigh(covariance)
+        profile = cls(spread.mean[:width], axes[:, width - count :], float(variances[: width - count].sum()))
+        departures = [profile._departure(profile._standardized(vectors)) for vectors in subsets]
+        return replace(profile, allowance=max(1.0, 1.5 * max(departures, default=0)))
+
+    def unlike_share(self, vectors: Matrix) -> float:
+        """About what share of these rows, in their table's order, comes from another model."""
+        points = self._standardized(vectors)
+        if len(points) < MIN_ROWS:
+            return 0.0
+        unlike = self._outliers(points)
+        in_a_run = np.convolve(unlike, np.ones(_RUN)).max() > 0.6 * _RUN
+        if not in_a_run and unlike.sum() < _MAX_OUTLIERS * len(unlike) + 5:
+            unlike[:] = False
+        # A provider that changes its model changes the rows from some day on, so parts are judged too.
+        for parts in 4, 2, 1:
+            if unlike.any():
+                break
+            for rows in np.array_split(np.arange(len(points)), parts):
+                unlike[rows] = self._departure(points[rows]) > self.allowance
+        return float(unlike.mean())
+
+    def _standardized(self, vectors: Matrix) -> Matrix:
+        """Each different row once, centred, and scaled so that the usual residual has length 1."""
+        if self.remainder <= 1e-9 * (self.mean @ self.mean):
+            return vectors[:0]  # the axes hold all that varies, so a residual is only rounding
+        points = (vectors - self.mean) / np.sqrt(self.remainder)
+        summaries = np.column_stack([np.square(points).sum(axis=1), points[:, :4]]).round(3)
+        return points[np.sort(np.unique(summaries, return_index=True, axis=0)[1])]
+
+    def _residuals(self, points: Matrix) -> Matrix:
+        return points - points @ self.axes @ self.axes.T
+
+    def _departure(self, points: Matrix) -> float:
+        """Over 1 if the residuals are too large, too small, or too far to one side."""
+        count, axes = len(points), self.axes.shape[1]
+        if count < MIN_ROWS:
+            return 0.0
+        residuals = self._residuals(points)
+        size, centre = max(np.median(np.square(residuals).sum(axis=1)), 1e-9), residuals.mean(axis=0)
+        # Few rows vary by chance. With few axes, the residuals still hold the differences between groups.
+        slack, max_shift = 1 + 2 / count**0.5, 0.06 + 0.4 / (1 + axes) + 4 / count
+        departures = [size / (_MAX_SIZE * slack), _MIN_SIZE / (size * slack), centre @ centre / max_shift]
+        if count >= 100 and axes >= 3:
+            # Two models' rows, mixed, spread along the line between them. One model's rows spread less along
+            # any residual direction than along the weakest axes.
+            along_centre = np.square(residuals @ unit(centre[None])[0]).mean()
+            along_weakest = np.square(points @ self.axes[:, :3]).mean()
+            departures.append(along_centre / max(3 * along_weakest, 0.06 + 3 / count))
+        return float(max(departures))
+
+    def _outliers(self, points: Matrix) -> NDArray[np.bool_]:
+        """The rows that are very far off, or are far off and lack what all the fitted rows share."""
+        residuals, shared = self._residuals(points), self._residuals(self.mean) / np.sqrt(self.remainder)
+        sizes, strength = np.square(residuals).sum(axis=1) / self.allowance, shared @ shared
+        # Centred vectors share too little for its absence to be told from chance.
+        lacks_shared = (residuals @ shared < -0.7 * strength) & (strength * len(shared) > 40)
+        return (sizes > 10) | ((sizes > 1.8) & lacks_shared)
 
     def is_unlike(self, vectors: Matrix) -> bool:
-        """Whether a block of rows lies too far from the axes, too near, or to one side of them."""
-        centred = vectors[:: len(vectors) // _ROWS_JUDGED + 1] - self.mean
-        left = centred - centred @ self.axes @ self.axes.T
-        if not len(left) or self.remainder <= 1e-9 * (self.mean @ self.mean):
-            return False
-        ratio = np.square(left).sum() / len(left) / self.remainder
-        shift = np.square(left.mean(axis=0)).sum() / self.remainder
-        # A few rows vary more than many do, and without axes the groups' own differences count as a shift.
-        slack = 1 + 2 / len(left) ** 0.5
-        too_shifted = shift > (_MAX_SHIFT if self.axes.size else 1) + 5 / len(left)
-        return bool(too_shifted or not 1 / (_MAX_RATIO * slack**2) < ratio < _MAX_RATIO * slack)
+        return self.unlike_share(vectors[:: len(vectors) // 512 + 1]) > 0
+
+
+class Judge:
+    """Keeps a random sample of the rows that stream past, and judges them at the end.
+
+    So the time, the memory and the chance of a false alarm don't grow with the table.
+    """
+
+    def __init__(self, profile: Profile, ref: str, origin: str, allow_unlike: bool) -> None:
+        self._profile, self._ref, self._origin, self._allow_unlike = profile, ref, origin, allow_unlike
+        width = len(profile.mean)
+        self._capacity = min(_MAX_ROWS, max(_MAX_ROWS // 8, _MAX_VALUES // width))
+        self._random = np.random.default_rng(0)
+        # The rows with the lowest random keys are kept, in their order.
+        self._vectors, self._keys, self._highest_key = np.zeros((0, width), np.float32), np.zeros(0), 1.0
+        self._rows = 0
+        self.unlike = 0  # about how many rows, once `finish` has run
+
+    def add(self, vectors: Matrix) -> None:
+        """Rows of zeros are skipped, since a failed call to a provider leaves them."""
+        rows = np.flatnonzero(vectors.any(axis=1))
+        self._keep(vectors, rows, self._random.random(len(rows)))
+        self._rows += len(rows)
+
+    def merge(self, later: "Judge") -> None:
+        """Take over what another judge has seen, such as that of a folder's next part."""
+        self._keep(later._vectors, np.arange(len(later._keys)), later._keys)
+        self._rows += later._rows
+
+    def finish(self) -> None:
+        """Raises if rows seem to be another model's, unless that is allowed."""
+        self.unlike = round(self._rows * self._profile.unlike_share(self._vectors))
+        if self.unlike and not self._allow_unlike:
+            raise InputError(
+                f"{self._origin}: about {self.unlike:,} of {self._rows:,} vectors don't look like those that "
+                f"{self._ref} was fitted on, so it would not debias them. They seem to come from another "
+                "model, or from another sort of text.\n"
+                "Fit a new version on such vectors. To transform them anyway, pass --allow-unlike. "
+                "In Python, that is `allow_unlike=True`, for `apply` or a loaded version's `set_params`."
+            )
+
+    def _keep(self, vectors: Matrix, rows: np.ndarray, keys: np.ndarray) -> None:
+        entering = keys < self._highest_key
+        self._keys = np.concatenate([self._keys, keys[entering]])
+        if len(self._keys) > self._capacity:
+            self._highest_key = np.partition(self._keys, self._capacity)[self._capacity]
+        kept = self._keys < self._highest_key
+        old, new = np.split(kept, [len(self._vectors)])
+        self._vectors = np.concatenate([self._vectors[old], vectors[rows[entering][new]]])
+        self._keys = self._keys[kept]

@@ -1,14 +1,14 @@
-"""The two passes over the vectors: one sums them up for the fit, and one draws the sample that is measured.
+"""The one pass over the vectors, which sums them up for the fit and draws the sample that is measured.
 
-A seeded hash of its vector puts each row in one of two halves. So copies of a record are never on both
-sides, and neither the order of the rows nor their split into files changes a figure.
+A row is drawn by its place in the table and the seed. So neither the last bits of the vectors, which differ
+between machines, nor the table's split into files changes the sample.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from pandas.util import hash_array
@@ -27,106 +27,100 @@ Job = tuple[Part, int, Rows, Rows]
 _SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 6_000_000
 
 
-class Sample(NamedTuple):
+class RecordRows(NamedTuple):
     vectors: Matrix
     groups: Rows
     labels: Rows
-    hashes: Rows
+    places: Rows  # in the whole table, from 0
 
-    def take(self, rows: np.ndarray | slice) -> "Sample":
-        return Sample(self.vectors[rows], self.groups[rows], self.labels[rows], self.hashes[rows])
+    def take(self, rows: np.ndarray | slice) -> "RecordRows":
+        return RecordRows(self.vectors[rows], self.groups[rows], self.labels[rows], self.places[rows])
 
-    def half(self, which: int) -> "Sample":
-        return self.take(self.hashes % 2 == which)
-
-    def distinct(self) -> "Sample":
-        """Each record once, in the order of the hashes."""
-        keys = np.column_stack([self.hashes.view(np.int64), self.groups, self.labels])
-        return self.take(np.unique(keys, axis=0, return_index=True)[1])
+    def spread(self, labels: int, groups: int) -> Spread:
+        """Of the vectors beside their one-hot groups and labels."""
+        return Spread.of(self.vectors, one_hot(self.groups, groups), one_hot(self.labels, labels))
 
 
 @dataclass(frozen=True, eq=False)
 class Sums:
-    """Of each half's vectors beside their one-hot groups and labels, and the size of each label's groups."""
+    """The spread of some rows, in two shares, and the number of rows of each label in each group."""
 
-    halves: tuple[Spread, Spread] = field(repr=False)
+    shares: tuple[Spread, Spread] = field(repr=False)
     cells: Rows = field(repr=False)
+
+    @classmethod
+    def of(cls, rows: RecordRows, shape: tuple[int, int], seed: int) -> "Sums":
+        # Which share a row is summed in affects only the rounding. It stays as it is, so that every published
+        # version reproduces bit for bit.
+        weights = np.random.default_rng(seed).integers(1 << 64, size=rows.vectors.shape[1], dtype=np.uint64)
+        is_second = hash_array(np.einsum("ij,j->i", rows.vectors.view(np.uint32), weights)) % 2 == 1
+        cells = np.bincount(rows.labels * shape[1] + rows.groups, minlength=shape[0] * shape[1])
+        shares = rows.take(~is_second).spread(*shape), rows.take(is_second).spread(*shape)
+        return cls(shares, cells.reshape(shape))
 
     @property
     def total(self) -> Spread:
-        return self.halves[0] + self.halves[1]
+        return self.shares[0] + self.shares[1]
 
     def __add__(self, other: "Sums") -> "Sums":
-        first, second = map(add, self.halves, other.halves)
+        first, second = map(add, self.shares, other.shares)
         return Sums((first, second), self.cells + other.cells)
 
 
-def sum_up(records: Records, cohort: Cohort, seed: int, cluster: Cluster | None, progress: Progress) -> Sums:
-    shape = len(cohort.label_names) or 1, len(cohort.group_names)
-    of_part = partial(_sum_up, records.vectors, shape, seed)
-    return reduce(add, records.map(of_part, cohort.by_part(records), cluster, progress))
+Scan = tuple[RecordRows, Sums | None]
 
 
-def draw_sample(
-    records: Records,
-    cohort: Cohort,
-    seed: int,
-    cluster: Cluster | None,
-    progress: Progress,
-    by_place: bool = False,
-) -> Sample:
-    """All the usable rows, or a random share of them that bounds the time and memory of measuring.
-
-    `by_place` hashes a row's place instead of its vector, so that two copies of a table give the same rows.
-    """
+def scan(
+    records: Records, cohort: Cohort, seed: int, cluster: Cluster | None, progress: Progress, *, sum_up: bool
+) -> Scan:
+    """The usable rows in random order, or as many of them as bounds the cost of measuring; and their sums."""
     wanted = min(_SAMPLE_ROWS, max(_SAMPLE_ROWS // 5, _SAMPLE_VALUES // records.vectors.width))
-    of_part = partial(_sample, records.vectors, wanted, seed, by_place)
-    return reduce(partial(_lowest, wanted), records.map(of_part, cohort.by_part(records), cluster, progress))
+    scan_part = partial(_scan_part, records.vectors, cohort.shape if sum_up else None, wanted, seed)
+    scans = records.map(scan_part, cohort.by_part(records), cluster, progress)
+    return reduce(partial(_join, wanted, seed), scans)
 
 
-def _sum_up(columns: VectorColumns, shape: tuple[int, int], seed: int, job: Job, progress: Progress) -> Sums:
-    def sums(rows: Sample) -> Sums:
-        first, second = (
-            Spread.of(half.vectors, one_hot(half.groups, shape[1]), one_hot(half.labels, shape[0]))
-            for half in map(rows.half, (0, 1))
-        )
-        cells = np.bincount(rows.labels * shape[1] + rows.groups, minlength=shape[0] * shape[1])
-        return Sums((first, second), cells.reshape(shape))
-
-    return reduce(add, map(sums, _usable_rows(columns, seed, job, progress)))
-
-
-def _sample(
-    columns: VectorColumns, wanted: int, seed: int, by_place: bool, job: Job, progress: Progress
-) -> Sample:
-    return reduce(partial(_lowest, wanted), _usable_rows(columns, seed, job, progress, by_place))
+def _scan_part(
+    columns: VectorColumns,
+    shape: tuple[int, int] | None,
+    wanted: int,
+    seed: int,
+    job: Job,
+    progress: Progress,
+) -> Scan:
+    scans = (
+        (rows, Sums.of(rows, shape, seed) if shape else None) for rows in _usable_rows(columns, job, progress)
+    )
+    return reduce(partial(_join, wanted, seed), scans)
 
 
-def _lowest(wanted: int, kept: Sample, more: Sample) -> Sample:
-    """The records with the lowest hashes, which are a random sample of those seen so far."""
-    if len(kept.hashes) >= wanted:
-        more = more.take(more.hashes.view(np.int64) <= kept.hashes.view(np.int64).max())
-    joined: list[Any] = [np.concatenate(pair) for pair in zip(kept, more, strict=True)]
-    return Sample(*joined).distinct().take(slice(wanted))
+def _join(wanted: int, seed: int, earlier: Scan, later: Scan) -> Scan:
+    """Keeps the rows with the lowest keys, which are a random sample of those seen so far."""
+    (kept, sums), (more, more_sums) = earlier, later
+    if len(kept.places) >= wanted:
+        more = more.take(_keys(more, seed) < _keys(kept, seed).max())
+    joined = RecordRows(*(np.concatenate(pair) for pair in zip(kept, more, strict=True)))
+    return joined.take(np.argsort(_keys(joined, seed))[:wanted]), sums and more_sums and sums + more_sums
 
 
-def _usable_rows(
-    columns: VectorColumns, seed: int, job: Job, progress: Progress, by_place: bool = False
-) -> Iterator[Sample]:
+def _keys(rows: RecordRows, seed: int) -> np.ndarray:
+    return hash_array(rows.places.astype(np.uint64) + np.uint64(seed << 32))
+
+
+def _usable_rows(columns: VectorColumns, job: Job, progress: Progress) -> Iterator[RecordRows]:
     """The first block is empty, so that a part without rows has one too."""
     part, first, groups, labels = job
-    yield Sample(np.zeros((0, columns.width), np.float32), groups[:0], labels[:0], np.zeros(0, np.uint64))
-    weights = np.random.default_rng(seed).integers(1 << 64, size=columns.width, dtype=np.uint64)
+    yield RecordRows(np.zeros((0, columns.width), np.float32), groups[:0], labels[:0], np.arange(0))
     table, stop = part.open(), 0
     for block in blocks(table, columns, progress):
         start, stop = stop, stop + len(block.numbers)
         if stop > len(groups):
             break
         vectors, present = columns.read(table, block)
-        vectors = vectors.astype(np.float32, copy=False)
-        places = np.arange(first + start, first + stop, dtype=np.uint64)[present] + weights[0]
-        hashes = hash_array(places if by_place else np.einsum("ij,j->i", vectors.view(np.uint32), weights))
-        rows = Sample(vectors, groups[start:stop][present], labels[start:stop][present], hashes)
+        places = np.arange(start, stop)[present]
+        rows = RecordRows(
+            vectors.astype(np.float32, copy=False), groups[places], labels[places], first + places
+        )
         usable = (rows.groups >= 0) & vectors.any(axis=1)  # a failed call to a provider often leaves zeros
         yield rows if usable.all() else rows.take(usable)
     if stop != len(groups):

@@ -1,23 +1,34 @@
 """The columns that the user named."""
 
+import re
+import shlex
 from dataclasses import dataclass
 from typing import Any
+
+import pyarrow as pa
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import no_progress
 from debiasflow.core.warning import warn
-from debiasflow.kinds.records.cohort import Cohort, read_cohort
+from debiasflow.io.tables.group_columns import likely_group_columns
+from debiasflow.kinds.records.cohort import MIN_GROUP, Cohort, read_cohort
 from debiasflow.kinds.records.reading import Records, open_records
 from debiasflow.runs.config import DataSettings
+
+_LABEL_WORD = re.compile(
+    r"labels?|class|target|y|category|outcome|decision|hired|approved|accepted|shortlisted|sentiment"
+    r"|job|occupation|profession|role|position|diagnosis|rating|grade"
+)
+_FIRST_ROWS = 5_000
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The fields are keys of `[data]`, as the manifest records them."""
-
     group_column: tuple[str, ...]
     label_column: str | None
     vector_column: str | None
+    person_column: str | None = None
+    ask_for_label: bool = False  # the user named no label, and didn't say "none"
 
     @classmethod
     def of(cls, data: DataSettings | None, recorded: dict[str, Any] | None = None) -> "Columns":
@@ -25,9 +36,24 @@ class Columns:
         given = (recorded or {}) | (data.model_dump(exclude_unset=True, exclude_none=True) if data else {})
         group, label = given.get("group_column") or "group", given.get("label_column")
         groups = tuple(dict.fromkeys([group] if isinstance(group, str) else group))
-        if label in groups:
-            raise InputError(f"The column {label!r} can't be both the label and a group.")
-        return cls(groups, None if label == "none" else label, given.get("vector_column"))
+        person = given.get("person_column")
+        for name, role, others in (label, "label", groups), (person, "person", (*groups, label)):
+            if name and name in others:
+                raise InputError(f"The column {name!r} is named as the {role}, and for another purpose too.")
+        named_label = None if label is None or label.lower() == "none" else label
+        return cls(groups, named_label, given.get("vector_column"), person, ask_for_label=label is None)
+
+    def record(self) -> dict[str, Any]:
+        """For the manifest."""
+        keys = ["group_column", "label_column", "vector_column"]
+        if self.person_column:
+            keys.append("person_column")
+        return {key: getattr(self, key) for key in keys}
+
+    @staticmethod
+    def recorded(record: dict[str, Any]) -> dict[str, Any]:
+        """The keys of `[data]` that give a manifest's `record` again."""
+        return {"label_column": "none"} | {key: value for key, value in record.items() if value}
 
     @property
     def topic(self) -> str:
@@ -35,17 +61,56 @@ class Columns:
 
     @property
     def roles(self) -> dict[str, str]:
-        return dict.fromkeys(self.group_column, "group") | (
-            {self.label_column: "label"} if self.label_column else {}
-        )
+        optional = {self.label_column: "label", self.person_column: "person"}
+        return dict.fromkeys(self.group_column, "group") | {
+            key: role for key, role in optional.items() if key
+        }
 
     def open(self, source: Any, usual: str | None = None) -> Records:
-        return open_records(source, self.vector_column, usual, [*self.group_column, self.label_column or ""])
+        return open_records(source, self.vector_column, usual, list(self.roles))
+
+    def require_in(self, records: Records) -> None:
+        """Reads only the first rows."""
+        if taken := self.roles.keys() & set(records.vectors.columns):
+            raise InputError(f"{records.origin}: the column {taken.pop()!r} is part of the vector.")
+        named = records.parts[0].columns_for(self.roles)
+        if self.ask_for_label and (likely := _likely_labels(records, {*self.roles, *named.values()})):
+            raise InputError(
+                f"{records.origin}: no label was named, but {' or '.join(map(repr, likely[:5]))} seems to "
+                "hold one. Without it, nothing tests whether a classifier stays accurate and becomes fair.\n"
+                f"Pass --label-column {shlex.quote(likely[0])}, or --label-column none to go without. "
+                "In Python, this is `label_column`."
+            )
 
     def cohort(self, records: Records) -> Cohort:
-        if taken := {*self.group_column, self.label_column} & set(records.vectors.columns):
-            raise InputError(f"{records.origin}: the column {taken.pop()!r} is part of the vector.")
+        self.require_in(records)
         cohort = read_cohort(records, self.roles, no_progress)
         for message in cohort.warnings():
             warn(message)
         return cohort
+
+
+def _likely_labels(records: Records, used: set[str]) -> list[str]:
+    """By a word in the column's name, as in jobTitle; failing that, by having a few values that repeat."""
+    part, used = records.parts[0], used | set(records.vectors.columns)
+    table = part.open()
+    others = [name for name in table.header if name not in used and table.header.count(name) == 1]
+    if named := [name for name in [*others, *part.partitions] if name not in used and _names_a_label(name)]:
+        return named
+    groups = likely_group_columns(table, used)
+    others = [name for name in others if name not in groups]
+    block = next(table.batches(others, _FIRST_ROWS), None) if others else None
+    return [name for name in others if block and _holds_categories(block.cells[name])]
+
+
+def _names_a_label(name: str) -> bool:
+    words = re.split(r"[\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return any(map(_LABEL_WORD.fullmatch, words)) and not {"id", "description", "text"} & set(words)
+
+
+def _holds_categories(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
+        return False
+    counts = column.to_pandas().astype(object).replace("", None).value_counts()
+    common = counts[counts >= MIN_GROUP]
+    return len(common) > 1 and 2 * common.sum() > counts.sum()

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
-from debiasflow.core.labelled import Labelled, first_copies
+from debiasflow.core.labelled import Labelled
 from debiasflow.core.parallel import no_progress
 from debiasflow.core.warning import warn
 from debiasflow.gate.checks import classifier_checks
@@ -19,11 +17,11 @@ from debiasflow.gate.thresholds import Thresholds
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.kinds.base import Found
 from debiasflow.kinds.records.checks import LARGE_LEAD
-from debiasflow.kinds.records.classifiers import NO_GAP, label_task, labelled_rows, probe_tasks
+from debiasflow.kinds.records.classifiers import NO_GAP, RecordSample, label_task, labelled_rows, probe_tasks
 from debiasflow.kinds.records.cohort import Cohort
 from debiasflow.kinds.records.figures import PROBE_NAMES
 from debiasflow.kinds.records.metrics import RecordMetrics
-from debiasflow.kinds.records.scanning import Sample, draw_sample
+from debiasflow.kinds.records.scanning import scan
 from debiasflow.kinds.records.settings import Columns
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.runs.config import DataSettings, RunSpec
@@ -71,10 +69,8 @@ def standing(found: Found, spec: RunSpec) -> RecordStanding:
         raise InputError("Records hold their own groups and labels. Leave out --data.")
     columns = _columns([found], spec.data)
     sample, cohort = _sample(found, table, columns, spec.seed)
-    task = label_task(sample, cohort, spec.seed)
-    probes = {
-        key: each.run(sample.vectors)[0] for key, each in probe_tasks(sample, cohort, spec.seed).items()
-    }
+    task = label_task(sample.data, spec.seed)
+    probes = {key: each.run(sample.vectors)[0] for key, each in probe_tasks(sample.data, spec.seed).items()}
     return RecordStanding(
         downstream=task.run(sample.vectors)[0] if task else None,
         attribute=columns.topic,
@@ -105,25 +101,25 @@ def labelled(
 ) -> tuple[Labelled, Matrix, str]:
     """A version is applied to the table in `data`, or else to the first one `beside` it."""
     columns = _columns([*beside, found], data)
-    columns = replace(columns, label_column=columns.label_column or "label")
+    columns = replace(columns, label_column=columns.label_column or "label", ask_for_label=False)
     tables = [data.file] * bool(data.file) + [
         each.place or each.memory for each in beside if not each.version
     ]
     if found.version and not tables:
         raise InputError(f"{found.name} is a transform, and holds no records. Name a table of them too.")
-    sample, cohort = _sample(found, next(iter(tables), None), columns, seed)
-    if not (chosen := labelled_rows(sample, cohort)):
+    sample, _ = _sample(found, next(iter(tables), None), columns, seed)
+    if (rows := labelled_rows(sample.data)) is None:
         raise InputError(f"{found.name}: too few records to train a classifier. {NO_GAP}")
-    return chosen[1], sample.vectors[chosen[0]], columns.topic
+    return sample.data.take(rows), sample.vectors[rows], columns.topic
 
 
 def _columns(sources: Sequence[Found], data: DataSettings | None) -> Columns:
     """By default, those that a version among the sources was made with."""
     recorded: dict[str, Any] = next((each.version.manifest["data"] for each in sources if each.version), {})
-    return Columns.of(data, {key: recorded.get(key) for key in ("group_column", "label_column")})
+    return Columns.of(data, Columns.recorded(recorded | {"vector_column": None}) if recorded else None)
 
 
-def _sample(found: Found, table: Any, columns: Columns, seed: int) -> tuple[Sample, Cohort]:
+def _sample(found: Found, table: Any, columns: Columns, seed: int) -> tuple[RecordSample, Cohort]:
     """Of the source itself or, for a version, of `table` after its transform."""
     version = found.version
     transform = RecordTransform.of(version) if version else None
@@ -133,13 +129,11 @@ def _sample(found: Found, table: Any, columns: Columns, seed: int) -> tuple[Samp
     if transform:
         transform.require_width(records.vectors.width, records.origin, found.name)
     cohort = columns.cohort(records)
-    sample = draw_sample(records, cohort, seed, None, no_progress, by_place=True)
-    # A classifier would know the copy of a record by heart.
-    sample = sample.take(np.unique(first_copies(np.column_stack(sample[:3]))))
+    sample = RecordSample.of(scan(records, cohort, seed, None, no_progress, sum_up=False)[0], cohort)
     if not (version and transform):
         return sample, cohort
     if isinstance(table, str) and content_sha256(locate(table)) == version.manifest["source"]["sha256"]:
         warn(f"{found.name} was fitted on these records, which flatters it. Its report is of unseen ones.")
-    if transform.profile.is_unlike(sample.vectors):
+    if transform.profile.unlike_share(sample.vectors[:4_000]):
         warn(f"The records don't look like those that {found.name} was fitted on.")
-    return sample._replace(vectors=transform.eraser(sample.vectors)), cohort
+    return replace(sample, vectors=transform.eraser(sample.vectors)), cohort

@@ -7,8 +7,8 @@ import numpy as np
 import safetensors.numpy
 
 from debiasflow.core.errors import InputError
-from debiasflow.kinds.records.profile import Profile
-from debiasflow.methods.erasers import Oblique
+from debiasflow.kinds.records.profile import Judge, Profile
+from debiasflow.methods.leace import LeaceEraser
 from debiasflow.store.version import TRANSFORM, Version
 
 
@@ -16,7 +16,7 @@ from debiasflow.store.version import TRANSFORM, Version
 class RecordTransform:
     method: str
     vector_column: str
-    eraser: Oblique
+    eraser: LeaceEraser
     profile: Profile
 
     @property
@@ -30,20 +30,31 @@ class RecordTransform:
                 "They come from another model, which needs a run of its own."
             )
 
+    def judge(self, ref: str, origin: str, allow_unlike: bool = False) -> Judge:
+        return Judge(self.profile, ref, origin, allow_unlike)
+
     def to_bytes(self) -> bytes:
         """A safetensors file: arrays, and one array of JSON text."""
         names = json.dumps({"method": self.method, "vector_column": self.vector_column}).encode()
-        arrays = vars(self.eraser) | {"axes": self.profile.axes, "remainder": [self.profile.remainder]}
-        arrays["names"] = np.frombuffer(names, np.uint8)
+        arrays = {
+            "mean": self.eraser.mean,
+            "read": self.eraser.weights,
+            "removed": self.eraser.directions,
+            "axes": self.profile.axes,
+            "remainder": [self.profile.remainder],
+            "allowance": [self.profile.allowance],
+            "names": np.frombuffer(names, np.uint8),
+        }
         return safetensors.numpy.save({name: np.array(array, order="C") for name, array in arrays.items()})
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "RecordTransform":
         arrays = safetensors.numpy.load(content)
+        allowance = arrays["allowance"].item() if "allowance" in arrays else 1.0  # early versions lack it
         return cls(
             **json.loads(arrays["names"].tobytes()),
-            eraser=Oblique(arrays["mean"], arrays["read"], arrays["removed"]),
-            profile=Profile(arrays["mean"], arrays["axes"], arrays["remainder"].item()),
+            eraser=LeaceEraser(arrays["mean"], arrays["read"], arrays["removed"]),
+            profile=Profile(arrays["mean"], arrays["axes"], arrays["remainder"].item(), allowance),
         )
 
     @classmethod

@@ -1,0 +1,85 @@
+"""What `load` gives for a version of records: it stays as published, and knows another model's vectors."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
+
+import debiasflow
+from debiasflow import InputError
+from support.records import people
+
+X, GROUPS, LABELS = people(6_000, seed=1)
+OTHER_MODEL = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0].astype(np.float32)
+
+
+@pytest.fixture
+def loaded(hosted):
+    return debiasflow.load("hosted", hosted[0])
+
+
+def in_a_pipeline(eraser):
+    return make_pipeline(eraser, LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        clone,
+        lambda eraser: pickle.loads(pickle.dumps(clone(eraser))),
+        lambda eraser: eraser.fit(X, LABELS, sensitive_features=np.arange(len(X)) % 3),
+        lambda eraser: in_a_pipeline(eraser).fit(X, LABELS)[0],
+        lambda eraser: cross_validate(in_a_pipeline(eraser), X, LABELS, return_estimator=True)["estimator"][
+            0
+        ][0],
+    ],
+    ids=["clone", "pickle", "fit", "pipeline", "cross-validation"],
+)
+def test_a_loaded_version_is_frozen(loaded, use):
+    published = loaded.transform(X)
+    used = use(loaded)
+    np.testing.assert_array_equal(used.transform(X), published)
+    assert used.provenance_.ref == "hosted@1"
+
+
+def test_fit_transform_gives_the_published_result(loaded):
+    published = X @ loaded.matrix_ + loaded.offset_
+    assert np.abs(published - X).max() > 0.5
+    np.testing.assert_allclose(loaded.fit_transform(X, LABELS), published, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "foreign",
+    [slice(None), slice(3_000, None), slice(1_500), slice(None, None, 2), slice(5_700, None)],
+    ids=["all", "last half", "first quarter", "every other", "last twentieth"],
+)
+def test_another_models_vectors_are_refused(loaded, foreign):
+    mixed = X.copy()
+    mixed[foreign] = OTHER_MODEL[foreign]
+    with pytest.raises(InputError, match="another model"):
+        loaded.transform(mixed)
+
+
+def test_the_refusal_can_be_overridden_and_a_clone_remembers_that(loaded):
+    assert clone(loaded.set_params(allow_unlike=True)).transform(OTHER_MODEL).shape == X.shape
+
+
+def test_another_width_is_refused_whatever_is_allowed(loaded):
+    with pytest.raises(InputError, match="vectors of 8 values"):
+        loaded.set_params(allow_unlike=True).transform(X[:, :8])
+
+
+@pytest.mark.parametrize("size", [1, 9, 10, 20, 100, 500])
+def test_batches_from_the_same_model_are_accepted_also_if_of_one_group_or_label(loaded, size):
+    random = np.random.default_rng(size)
+    for rows in X, X[GROUPS == 0], X[LABELS == 1], X[(GROUPS == 1) & (LABELS == 0)]:
+        for _ in range(25):
+            assert len(loaded.transform(random.choice(rows, size, replace=False))) == size
+
+
+def test_a_run_of_one_repeated_row_or_of_zeros_is_no_other_model(loaded):
+    assert len(loaded.transform(np.concatenate([X[:50], np.tile(X[:1], (500, 1)), 0 * X[:500]]))) == 1_050
