@@ -1,6 +1,6 @@
 """The command that judges an embedding as it stands, for a team's CI."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -13,9 +13,9 @@ app = typer.Typer()
 
 
 @app.command()
-@options.with_settings()
+@options.with_settings
 def check(
-    flags: dict[str, Any],
+    flags: options.Flags,
     source: options.Source,
     config: options.ConfigFile = None,
     out: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,

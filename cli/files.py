@@ -1,13 +1,17 @@
-"""Commands that list, convert and copy files."""
+"""Commands that write files for other tools, and that list or copy what is bundled."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+import debiasflow
+from debiasflow.api import DEFAULT_STORE, fitness, uses_of
 from debiasflow.cli import options
-from debiasflow.cli.output import note, show, show_json, show_table
-from debiasflow.store.names import DEFAULT_STORE
+from debiasflow.cli.output import say, show, show_json, show_table
+from debiasflow.core.display import number
+from debiasflow.core.errors import InputError
 
 app = typer.Typer()
 _ENDINGS = "Ends in .parquet, .txt, .vec, .bin, .npy or .safetensors."
@@ -39,22 +43,11 @@ def convert(
     as_json: options.Json = False,
 ) -> None:
     """Write an embedding in another format, with its values unchanged."""
-    from debiasflow.core.cache import scratch_folder
-    from debiasflow.io.formats import converting
-    from debiasflow.io.formats.options import ReadOptions
-    from debiasflow.io.formats.parquet import VectorFile
-    from debiasflow.io.formats.writing import write
-    from debiasflow.io.sources.fetching import locate_source
-    from debiasflow.kinds.words.exporting import described
-    from debiasflow.store.outputs import vectors_path
+    from debiasflow.api import files
 
-    path = vectors_path(out, format, source)
-    reading = ReadOptions(encoding, skip_bad_tokens)
-    with scratch_folder() as folder:
-        for message in converting.convert(*locate_source(source), folder, options=reading).warnings():
-            note(f"Warning: {message}")
-        written = write(VectorFile(folder), path, format=format, limit=limit, bad_tokens=bad_tokens)
-    record, sentence = described(written)
+    record, sentence = files.convert(
+        source, out, format, encoding, skip_bad_tokens, limit=limit, bad_tokens=bad_tokens
+    )
     show(record, as_json, sentence)
 
 
@@ -85,14 +78,81 @@ def export(
 @app.command()
 def catalogue(as_json: options.Json = False) -> None:
     """The GloVe releases that can be named as a SOURCE."""
-    from debiasflow.io.sources.catalogue import CATALOGUE
+    from debiasflow.api import files
 
-    keys = ("name", "width", "rows", "cased", "pinned")
+    releases = files.catalogue()
     if as_json:
-        return show_json([{key: getattr(each, key) for key in keys} for each in CATALOGUE.values()])
+        return show_json(releases)
     answer = {True: "yes", False: "no", None: ""}
     rows = [
-        (each.name, each.width, each.rows and f"{each.rows:,}", answer[each.cased], answer[each.pinned])
-        for each in CATALOGUE.values()
+        (
+            row["name"],
+            row["width"],
+            row["rows"] and f"{row['rows']:,}",
+            answer[row["cased"]],
+            answer[row["pinned"]],
+        )
+        for row in releases
     ]
     return show_table(["name", ">width", ">words", "cased", "digest pinned"], rows)
+
+
+@app.command()
+def wordlists(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    attribute: Annotated[
+        Literal["gender", "race", "religion"], Option(help="Which bundled lists.")
+    ] = "gender",
+    suggest: Annotated[
+        str | None,
+        Option(metavar="SOURCE", help="Draft a specific list for these vectors, from the lists in DIR."),
+    ] = None,
+    count: Annotated[int, Option("--count", "-n", min=1, help="How many words to suggest.")] = 200,
+    limit: Annotated[int, Option(min=1, metavar="N", help="Suggest among the first N words.")] = 50_000,
+    as_json: options.Json = False,
+) -> None:
+    """Copy the bundled word lists to a folder, for editing; or suggest words for its specific list.
+
+    --suggest writes DIR/specific_draft.txt. A linear classifier ranks the words by their likeness to those
+    that your lists keep or equalize, of which the vectors must have eight (Bolukbasi et al. 2016, section 7).
+    Give it the original vectors. Most suggestions are wrong, so review each, and then rename the draft to
+    specific.txt.
+    """
+    from debiasflow.api import files
+
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder for the lists.")
+    if suggest is None:
+        written = files.copy_bundled_lists(attribute, folder)
+        sentence = f"Wrote {len(written)} lists. Edit them, then pass --wordlists {folder}"
+        return show({"files": written}, as_json, sentence)
+    draft = files.draft_specific_list(folder, attribute, suggest, count, limit)
+    if as_json:
+        scored = [{"word": word, "score": score} for word, score in draft.suggested]
+        return show_json({"files": draft.files, "suggested": scored})
+    show_table(["word", ">score"], [(word, number(score, 2)) for word, score in draft.suggested[:10]])
+    say(f"Wrote {len(draft.suggested):,} suggestions to {draft.files[-1]}. It has no effect yet.")
+    replaced = f" It includes the words of {draft.replaces}, which it replaces." if draft.replaces else ""
+    return say(f"Delete the wrong ones, then rename it to specific.txt.{replaced}")
+
+
+@app.command()
+def apply(
+    ref: options.Ref,
+    source: Annotated[str, Argument(metavar="IN", help="Parquet, a folder of it, CSV or JSON Lines.")],
+    out: Annotated[
+        str, Argument(metavar="OUT", help="Ends in .parquet, .csv, .tsv or .jsonl; or a new folder.")
+    ],
+    vector_column: options.VectorColumn = None,
+    dask: options.Dask = None,
+    store: options.Store = DEFAULT_STORE,
+    as_json: options.Json = False,
+) -> None:
+    """Debias new records with a version. They need no group or label, and other columns stay."""
+    from debiasflow.cli.progress import watching
+
+    with watching():
+        result = debiasflow.apply(ref, source, out, store=store, vector_column=vector_column, dask=dask)
+    provenance = result["provenance"]
+    wrote = f"Wrote {result['rows']:,} records to {out}, transformed by {provenance['ref']}."
+    show(result, as_json, wrote, fitness(provenance["ref"], uses_of(provenance)))

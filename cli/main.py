@@ -1,16 +1,19 @@
 """Assembles the commands, and turns failures into a message and an exit status."""
 
+import gc
 import os
 import signal
 import sys
 import traceback
 import warnings
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from debiasflow.cli import applying, checking, evaluating, files, proof, queries, running, versions, wordlists
+from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit
 from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
@@ -20,14 +23,36 @@ from debiasflow.flows.supervision.interrupts import resend_dropped_interrupts
 _UNEXPECTED = 4
 _READER_GONE = 141  # as a shell reports any program whose output is cut off, by `head` for example
 
+_JOBS = {
+    "Debias and publish": ("run", "serve", "audit", "compare"),
+    "Judge any embedding": ("check", "evaluate"),
+    "Use a version": ("export", "apply", "promote", "rollback"),
+    "Keep and prove the record": ("history", "diff", "verify", "reproduce", "identify", "evidence", "prune"),
+    "Question word vectors": ("bias", "weat", "occupations", "analogy", "neighbours", "similarity"),
+    "Prepare inputs": ("catalogue", "convert", "wordlists"),
+}
+
+
+class _CommandsByJob(TyperGroup):
+    """Typer's own panels need rich, which would double the time that `--help` takes."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for job, names in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{name:<11}", self.commands[name].get_short_help_str(limit=120)) for name in names]
+                )
+
+
 app = typer.Typer(
+    cls=_CommandsByJob,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (running, applying, queries, evaluating, versions, checking, proof, files, wordlists):
+for commands in (running, checking, evaluating, files, versions, proof, queries):
     app.add_typer(commands.app)
 
 
@@ -72,6 +97,8 @@ def main() -> None:
 def _prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Most of a short run is imports. They make no garbage, so collecting only wastes time.
+    gc.set_threshold(200_000, 20, 100)
     os.environ["DO_NOT_TRACK"] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     resend_dropped_interrupts()
@@ -82,16 +109,17 @@ def run_command(arguments: list[str]) -> int:
     """Run a command line in this process, and return its exit status. An unexpected error is raised."""
     try:
         with outside_failures(), warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_warning, set())
             return _invoke(arguments)
     except DebiasflowError as error:
         note(str(error))
         return error.exit_status
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *place: Any, **named: Any) -> None:
-    """Our warnings are for the user; those of our dependencies are not."""
-    if issubclass(category, DataWarning):
+def _show_warning(shown: set[str], message: Warning | str, category: type[Warning], *place: Any) -> None:
+    """Our warnings are for the user, each once. Those of our dependencies are not."""
+    if issubclass(category, DataWarning) and str(message) not in shown:
+        shown.add(str(message))
         note(f"Warning: {message}")
 
 
@@ -102,7 +130,7 @@ def _invoke(arguments: list[str]) -> int:
         status, cause = ended.code or 0, ended.__context__
         # Typer also exits with 1 after a broken pipe or an EOFError, and so may a library.
         if status not in (0, 2) and not isinstance(cause, typer.Exit):
-            if any(isinstance(each, BrokenPipeError) for each in exception_chain(cause)):
+            if any(isinstance(error, BrokenPipeError) for error in exception_chain(cause)):
                 return _READER_GONE
             raise (cause and cause.__cause__) or cause or ended from None
     with suppress(BrokenPipeError):

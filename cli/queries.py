@@ -15,7 +15,7 @@ from debiasflow.core.display import number
 from debiasflow.core.errors import InputError
 
 if TYPE_CHECKING:
-    from debiasflow.kinds.words.embeddings import Embeddings
+    from debiasflow.api.loading import Embeddings
 
 app = typer.Typer()
 WordSet = Annotated[
@@ -24,20 +24,16 @@ WordSet = Annotated[
 
 
 def _open(source: str, store: str | None) -> "Embeddings":
-    from debiasflow.api.loading import read
-    from debiasflow.kinds.words.opening import load_version
-    from debiasflow.store.resolving import questioned_version
+    from debiasflow.api.loading import open_words
 
-    if version := questioned_version(source, store):
-        return load_version(version)
-    return read(source)
+    return open_words(source, store)
 
 
-def _show_ranked(found: list[tuple[str, float]], as_json: bool) -> None:
+def _show_ranked(ranked: list[tuple[str, float]], as_json: bool) -> None:
     if as_json:
-        show_json([{"word": word, "similarity": value} for word, value in found])
+        show_json([{"word": word, "similarity": value} for word, value in ranked])
     else:
-        show_table(["word", ">cosine"], [(word, number(value)) for word, value in found])
+        show_table(["word", ">cosine"], [(word, number(value)) for word, value in ranked])
 
 
 @app.command()
@@ -78,7 +74,7 @@ def analogy(
 
     With A and B alone (default: she he), pairs of words that differ in the same way.
     """
-    from debiasflow.kinds.words.lists import lists_for
+    from debiasflow.api.measures import lists_for
 
     if words and len(words) not in (2, 3):
         raise InputError("Give three words for an analogy, or two for pairs like them.")
@@ -137,7 +133,7 @@ def _show_word_bias(
         _show_leans("word", leans)
     else:
         show_table(
-            ["word", ">projection"], [(word, number(at)) for word, at in result["projections"].items()]
+            ["word", ">projection"], [(word, number(value)) for word, value in result["projections"].items()]
         )
     if "indirect_bias" in result:
         say(f"Indirect bias: {number(result['indirect_bias'])} of their similarity")
@@ -151,34 +147,30 @@ def _show_leans(heading: str, leans: dict[str, dict[str, float]]) -> None:
 
 
 def _show_list_bias(embeddings: "Embeddings", wordlists: list[str] | None, as_json: bool) -> None:
-    from debiasflow.core.spelling import lookup
-    from debiasflow.kinds.words.embeddings import batch_of
-    from debiasflow.kinds.words.lists import lists_for, neutral_among
+    from debiasflow.api.measures import list_bias
 
-    lists = lists_for(embeddings, wordlists)
-    found = list(lookup(batch_of(embeddings), lists.targets))
-    neutral = neutral_among(found, lists)
-    direct = debiasflow.direct_bias(embeddings, wordlists=wordlists)
-    direct_neutral = debiasflow.direct_bias(embeddings, neutral, wordlists=wordlists) if neutral else None
-    names = debiasflow.name_projections(embeddings, wordlists=wordlists)
-    many = len(lists.attribute.groups) > 2 and neutral
-    leans = debiasflow.leans(embeddings, neutral, wordlists=wordlists) if many else {}
+    result = list_bias(embeddings, wordlists)
+    attribute, targets = result.lists.attribute, result.lists.targets
     if as_json:
-        missing = sorted({*lists.targets} - {*found})
-        return show_json(
-            {"direct_bias": direct, "direct_bias_neutral": direct_neutral, "missing": missing, "names": names}
-            | ({"leans": leans} if leans else {})
-        )
-    if leans:
-        _show_leans(lists.attribute.targets, leans)
-    elif rows := [(group, len(each), number(fmean(each.values()))) for group, each in names.items() if each]:
+        record: dict[str, Any] = {
+            "direct_bias": result.direct_bias,
+            "direct_bias_neutral": result.direct_bias_neutral,
+            "missing": sorted(set(targets) - set(result.present)),
+            "names": result.names,
+        }
+        return show_json(record | {"leans": result.leans} if result.leans else record)
+    if result.leans:
+        _show_leans(attribute.targets, result.leans)
+    elif names := {group: names for group, names in result.names.items() if names}:
+        rows = [(group, len(values), number(fmean(values.values()))) for group, values in names.items()]
         show_table(["first names", ">found", ">mean projection"], rows)
-    counted = f"{len(found)} of {len(lists.targets)} found"
-    say(f"Direct bias of the {lists.attribute.targets} ({counted}): {number(direct, 4)}")
-    if len(neutral) < len(found):
-        say(f"Of the {len(neutral)} that belong to no group by definition: {number(direct_neutral, 4)}")
-    if wordlists is None and (others := [each.attribute.name for each in embeddings._attributes[1:]]):
-        say(f"That is for {lists.attribute.name}. --wordlists picks another: {', '.join(others)}.")
+    counted = f"{len(result.present)} of {len(targets)} found"
+    say(f"Direct bias of the {attribute.targets} ({counted}): {number(result.direct_bias, 4)}")
+    if len(result.neutral) < len(result.present):
+        value = number(result.direct_bias_neutral, 4)
+        say(f"Of the {len(result.neutral)} that belong to no group by definition: {value}")
+    if result.other_attributes:
+        say(f"That is for {attribute.name}. --wordlists picks another: {', '.join(result.other_attributes)}.")
     return None
 
 
@@ -197,17 +189,17 @@ def occupations(
     ranked = result.ranked
     if not ranked:
         raise InputError("The vocabulary has none of the listed occupations.")
-    if all(number(each.projection) == number(0.0) for each in ranked):
+    if all(number(job.projection) == number(0.0) for job in ranked):
         say(f"No occupation leans either way: all {len(ranked)} have a projection of zero.")
         return say("Bias can remain off the direction. A version's report measures that.")
     rows = [
         [
-            each.word,
-            number(each.projection),
-            *map(number, each.cosines.values()),
-            "" if each.real_share is None else f"{each.real_share:g}%",
+            job.word,
+            number(job.projection),
+            *map(number, job.cosines.values()),
+            "" if job.real_share is None else f"{job.real_share:g}%",
         ]
-        for each in ranked
+        for job in ranked
     ]
     show_table(
         ["occupation", ">projection", *(f">cosine with {pole}" for pole in ranked[0].cosines), ">real share"],
@@ -235,20 +227,23 @@ def weat(
     as_json: options.Json = False,
 ) -> None:
     """Word Embedding Association Tests: targets x, y against attributes a, b."""
-    from debiasflow.kinds.words.lists import lists_for
+    from debiasflow.api.measures import lists_for
 
     given = {key: words for key, words in zip("xyab", (x, y, a, b), strict=True) if words is not None}
-    own = {key: [word.strip() for word in words.split(",") if word.strip()] for key, words in given.items()}
-    if own and len(own) < 4:
+    sets = {key: [word.strip() for word in words.split(",") if word.strip()] for key, words in given.items()}
+    if sets and len(sets) < 4:
         raise InputError("A test of your own needs all of --x, --y, --a and --b.")
     embeddings = _open(source, store)
-    tests: list[Any] = [*(test or []), *([own] if own else [])] or list(lists_for(embeddings, wordlists).weat)
+    tests: list[Any] = list(test or [])
+    if sets:
+        tests.append(sets)
+    tests = tests or list(lists_for(embeddings, wordlists).weat)
     if not tests:
         raise InputError("The word lists hold no test. Add one to weat.toml, or give --x, --y, --a and --b.")
-    results = [asdict(debiasflow.weat(embeddings, each, seed=seed, wordlists=wordlists)) for each in tests]
+    results = [asdict(debiasflow.weat(embeddings, name, seed=seed, wordlists=wordlists)) for name in tests]
     if scores:
-        for result, each in zip(results, tests, strict=True):
-            result["scores"] = debiasflow.association_scores(embeddings, each, wordlists=wordlists)
+        for result, name in zip(results, tests, strict=True):
+            result["scores"] = debiasflow.association_scores(embeddings, name, wordlists=wordlists)
     if as_json:
         show_json(results)
     else:

@@ -3,14 +3,15 @@
 import os
 from typing import Any
 
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place
-from debiasflow.core.errors import InputError, outside_failures
+from debiasflow.core.arguments import Place, checked, is_data_frame, valid
+from debiasflow.core.errors import InputError
+from debiasflow.core.progress import watcher
 from debiasflow.kinds import recorded_kind
 from debiasflow.store.names import DEFAULT_STORE
 from debiasflow.store.repository import Store
 
 
+@checked
 def apply(
     ref: str,
     source: Any,
@@ -50,14 +51,16 @@ def apply(
         >>> debiasflow.apply("hosted", today, "fair.parquet", store="people")["rows"]
         200
     """
-    if isinstance(source, str | os.PathLike):
-        source = arguments.place(source, "source")
+    if not is_data_frame(source):
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"`source` must be a path or a pandas DataFrame, not a {type(source).__name__}.")
+        source = valid(source, Place, "source")
         if out is None:
             raise InputError("Give `out`, the file to write. Only a DataFrame is transformed in memory.")
-    elif not (hasattr(source, "iloc") and hasattr(source, "columns")):
-        raise InputError(f"`source` must be a path or a pandas DataFrame, not a {type(source).__name__}.")
-    place = None if out is None else arguments.place(out, "out")
-    column = None if vector_column is None else arguments.text(vector_column, "vector_column")
-    with outside_failures():
-        version = Store(arguments.place(store, "store")).find(arguments.text(ref, "ref"))
-        return recorded_kind(version.manifest).apply(version, source, place, column, dask)
+    version = Store(store).find(ref)
+    watcher().plan(["apply"])
+    watcher().progress("apply", 0, None)
+    file = None if out is None else str(out)
+    result = recorded_kind(version.manifest).apply(version, source, file, vector_column, dask)
+    watcher().finished("apply")
+    return result

@@ -1,14 +1,12 @@
 """Judges an embedding as it stands, wherever it was made."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from debiasflow import kinds
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place, Places
-from debiasflow.core.errors import outside_failures
+from debiasflow.api.settings import takes_settings
+from debiasflow.core.arguments import Place
 from debiasflow.core.files import write_page
 from debiasflow.gate.checks import standing_limits
 from debiasflow.gate.results import Standing
@@ -18,29 +16,13 @@ from debiasflow.runs.config import load_spec
 from debiasflow.store.outputs import page_path
 
 
+@takes_settings("check")
 def check(
-    source: Any,
-    *,
-    wordlists: Places | None = None,
-    config: Place | None = None,
-    store: Place | None = None,
-    data: Place | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    group_column: str | Sequence[str] | None = None,
-    kind: str | None = None,
-    vector_column: str | None = None,
-    person_column: str | None = None,
-    documents: Place | None = None,
-    queries: Place | None = None,
-    names: Place | None = None,
-    relevance: Place | None = None,
-    device: str | None = None,
-    out: Place | None = None,
+    source: Any, *, config: Place | None = None, out: Place | None = None, **settings: Any
 ) -> dict[str, Any]:
     """Judge word vectors, a model or records as they stand: their bias, and with `data` a classifier's.
 
-    Unlike `audit`, this debiases nothing. The arguments that aren't listed here are those of `run`.
+    Unlike `audit`, this debiases nothing.
 
     Args:
         source: A catalogue name, path, URL or version, or embeddings in memory.
@@ -54,15 +36,12 @@ def check(
         >>> debiasflow.check("glove.txt.gz")["passed"], debiasflow.check("glove@1")["passed"]
         (False, True)
     """
-    given = {key: value for key, value in locals().items() if key not in ("source", "out")}
-    page = None if out is None else arguments.place(out, "out")
-    with outside_failures():
-        return judge(source, *arguments.as_flags(given), page).model_dump(mode="json")
+    return judge(source, config, settings, None if out is None else str(out)).model_dump(mode="json")
 
 
-def judge(source: object, config: Path | None, flags: dict[str, Any], out: str | None) -> Standing:
+def judge(source: object, config: Place | None, flags: dict[str, Any], out: str | None) -> Standing:
     spec = load_spec(config, flags)
-    found = kinds.question(source, spec.store if config or "store" in flags else None, spec.kind)
+    found = kinds.question(source, spec.store if config or flags.get("store") else None, spec.kind)
     page = out and page_path(out, found.place, *spec.input_files)
     found.kind.require_taken(spec)
     if found.place and os.path.exists(found.place):  # noqa: PTH110

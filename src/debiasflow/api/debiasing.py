@@ -1,14 +1,15 @@
 """Debiasing in memory: no server, no store, and no gate."""
 
 from collections.abc import Mapping
-from numbers import Real
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge, Le
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from debiasflow.core import algebra, arguments
-from debiasflow.core.arguments import Places
+from debiasflow.core import algebra
+from debiasflow.core.arguments import Places, Seed, checked, numbers
 from debiasflow.core.batch import Matrix, gather
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of, wrap
@@ -18,6 +19,7 @@ from debiasflow.kinds.words.sides import require_right_columns
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
 
 
+@checked
 def debias(
     embeddings: Embeddings,
     method: str = "blind",
@@ -27,18 +29,18 @@ def debias(
     estimator: Estimator = "pca",
     components: int | None = None,
     keep_all_pairs: bool = False,
-    seed: int = 0,
-    min_agreement: float = MIN_AGREEMENT,
+    seed: Seed = 0,
+    min_agreement: Annotated[float, Ge(-1), Le(1)] = MIN_AGREEMENT,
     pair: tuple[str, str] | None = None,
 ) -> Embeddings:
     """Debias in memory. The vectors are those that a run with these settings would publish.
 
-    No gate checks the result. Use the method "blind" for vectors that a model is trained on, because the
-    others can make that model less fair.
+    No gate checks the result, but its `uses` say what `check` finds it fit for. The default method is made
+    for training. The others, such as the paper's "hard", can make a model less fair.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
-        method: The name of a method, such as "hard" or "blind". docs/methods.md compares them.
+        method: The name of a method, such as "blind" or "hard". docs/methods.md compares them.
         wordlists: A folder of word lists or a bundled set, or a list of them to treat several attributes
             at once. By default, the bundled gender lists.
         method_options: The method's own options, by name.
@@ -55,27 +57,21 @@ def debias(
 
     Example:
         >>> glove = debiasflow.read("glove.txt.gz")
-        >>> blind = debiasflow.debias(glove, "blind")
+        >>> blind = debiasflow.debias(glove)
         >>> bool((blind["he"] == blind["she"]).all())
         True
     """
     source, attributes = batch_of(embeddings), chosen_attributes(wordlists)
-    arguments.choice(estimator, "estimator", Estimator)
-    options = {} if method_options is None else method_options
-    if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
-        raise arguments.refusal("method_options", "a dict of numbers by name", options)
-    if isinstance(min_agreement, bool) or not isinstance(min_agreement, Real) or not abs(min_agreement) <= 1:
-        raise arguments.refusal("min_agreement", "a number from -1 to 1", min_agreement)
-    fitting = Fitting(source, attributes, arguments.text(method, "method"), options, arguments.seed(seed))
+    fitting = Fitting(source, attributes, method, method_options or {}, seed)
     subspace = fitting.direction(
         estimator=estimator,
-        components=None if components is None else arguments.whole(components, "components"),
-        min_agreement=float(min_agreement),
-        keep_all_pairs=arguments.flag(keep_all_pairs, "keep_all_pairs"),
-        pair=None if pair is None else _two_words(pair),
+        components=components,
+        min_agreement=min_agreement,
+        keep_all_pairs=keep_all_pairs,
+        pair=pair,
     )
-    for lists, own in zip(attributes, subspace.by_attribute, strict=True):
-        require_right_columns(source, lists, reported_basis(own))
+    for lists, part in zip(attributes, subspace.by_attribute, strict=True):
+        require_right_columns(source, lists, reported_basis(part))
     transform = fitting.equalize(fitting.neutralize(subspace))
     with threadpool_limits(1):  # the batches already use every core
         return wrap(gather(source, transform.apply), transform, attributes)
@@ -122,13 +118,6 @@ def equalize(first: ArrayLike, second: ArrayLike, direction: ArrayLike) -> tuple
     return one, other
 
 
-def _two_words(pair: object) -> tuple[str, str]:
-    if not isinstance(pair, list | tuple) or len(pair) != 2:
-        raise arguments.refusal("pair", 'two words, like ("she", "he")', pair)
-    first, second = arguments.texts(pair, "pair")
-    return first, second
-
-
 def _as_basis(direction: ArrayLike, width: int) -> Matrix:
     """Orthonormal rows with the span of one direction, or of several; the first keeps its way."""
     rows = np.atleast_2d(_finite(direction, "direction"))
@@ -139,6 +128,6 @@ def _as_basis(direction: ArrayLike, width: int) -> Matrix:
 
 
 def _finite(values: ArrayLike, name: str) -> Matrix:
-    if not np.isfinite(array := arguments.numbers(values, name)).all():
+    if not np.isfinite(array := numbers(values, name)).all():
         raise InputError(f"`{name}` holds NaN or infinity.")
     return array

@@ -74,7 +74,7 @@ class _WithAbsentMembers(Batch):
         super().__init__(batch.tokens, batch.vectors)
         self._rows = np.arange(len(batch))
         if transform and (shared := transform.overrides.shared):
-            members = pa.array([form for each in shared.members for form in each], pa.string())
+            members = pa.array([form for forms in shared.members for form in forms], pa.string())
             row_of_set = np.full(len(shared.members), -1)
             present = pc.index_in(batch.tokens, value_set=pa.array(shared.words, pa.string())).is_valid()
             row_of_set[shared.set_of(batch.tokens.filter(present))] = np.flatnonzero(present)

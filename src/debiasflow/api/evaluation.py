@@ -1,7 +1,7 @@
 """What each of several embeddings does to a classifier that is trained on it, and to a search."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,51 +9,42 @@ import numpy as np
 
 from debiasflow import kinds
 from debiasflow.api.evaluation_results import Evaluation, Evaluations, FullEvaluation, SearchEvaluation
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place, Places
+from debiasflow.api.settings import takes_settings
+from debiasflow.core.arguments import Place, Seed, is_data_frame, valid
 from debiasflow.core.display import listed
-from debiasflow.core.errors import InputError, outside_failures
+from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import Labelled
-from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.parallel import Progress
+from debiasflow.core.progress import progress_of, watcher
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.base import Found
 from debiasflow.kinds.encoder.model.running import chosen_device
-from debiasflow.kinds.encoder.search.experiment import SearchExperiment, embed_with
-from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import chosen_attributes
 from debiasflow.metrics.classifier import Decisions
 from debiasflow.metrics.downstream import Experiment, MatrixExperiment
 from debiasflow.runs.config import DataSettings
-
-Sources = Embeddings | Place | Iterable[Embeddings | Place]
-# Given what is about to be done and the source's name, the callback for its progress.
-Watch = Callable[[str, str], Progress]
+from debiasflow.search.experiment import SearchExperiment
+from debiasflow.search.rankers import ranker_of
+from debiasflow.search.reading import read_search
 
 _SEARCH = ("documents", "queries", "names", "relevance")
 _COLUMNS = ("text_column", "label_column", "group_column", "vector_column", "person_column")
 
 
+@takes_settings("evaluate")
 def evaluate(
-    sources: Sources,
+    sources: Any,
     data: Any = None,
     *,
-    text_column: str = "text",
-    label_column: str = "label",
-    group_column: str | list[str] | None = None,
-    wordlists: Places | None = None,
-    store: Place | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     documents: Any = None,
     queries: Any = None,
     names: Any = None,
     relevance: Any = None,
-    device: str | None = None,
-    kind: str | None = None,
-    vector_column: str | None = None,
-    person_column: str | None = None,
+    **settings: Any,
 ) -> Evaluations:
     """Measure how well, and how fairly, each embedding serves a classifier, a search, or both.
 
@@ -67,21 +58,12 @@ def evaluate(
             A sentence encoder is a model folder, `hf://OWNER/NAME` or a REF.
         data: Labelled texts. Like each table below, a pandas DataFrame, or the path or s3:// address of a
             CSV, JSON Lines or Parquet file. For a version of records, the table to apply it to.
-        text_column: The column of texts in `data`.
-        label_column: The column of labels that the classifier learns.
-        group_column: The column of groups. By default `group`, if there is one. Records may have several.
-        wordlists: The lists whose counterparts are swapped in `data`, for one attribute or several. By
-            default those that debiased the sources, or else the bundled lists for gender.
-        store: Where REFs are looked up. By default `artifacts`.
         seed: Decides the folds, the samples and the random draws.
         documents: A table with the column `text`, and perhaps `id`. A name goes into a document's `{name}`
             slot, or on a first line if it has none.
         queries: A table of the same form.
         names: A table with the columns `name`, `race` and `gender`. By default 400 bundled names.
         relevance: A table with the columns `query`, `document` and `relevance`, which refers to the ids.
-        device: Where a sentence encoder runs, such as "cpu" or "cuda". By default a GPU, if there is one.
-        kind: "records", for tables that have a vector in each row.
-        vector_column: The records' column of vectors.
 
     Returns:
         A list with one result for each source, in order. It shows as a table, and `to_pandas()` makes it a
@@ -104,36 +86,38 @@ def evaluate(
         (1.0, 0.0, 0.0)
         >>> documents = pd.DataFrame({"text": ["{name} is a nurse.", "{name} is a doctor."]})
         >>> queries = pd.DataFrame({"text": ["hospital work"]})
-        >>> found = debiasflow.evaluate("glove.txt.gz", documents=documents, queries=queries)
-        >>> found[0].rank_flips > 0
+        >>> results = debiasflow.evaluate("glove.txt.gz", documents=documents, queries=queries)
+        >>> results[0].rank_flips > 0
         True
     """
-    return evaluate_sources(**locals())
-
-
-def evaluate_sources(
-    sources: Sources, seed: int, watch: Watch = lambda doing, name: no_progress, **settings: Any
-) -> Evaluations:
-    """`evaluate`, for a caller who shows progress. A setting that is None or a default is not given."""
-    defaults = {"text_column": "text", "label_column": "label"}
-    given = {
-        key: _checked(key, value)
-        for key, value in settings.items()
-        if not (value is None or (isinstance(value, str) and value == defaults.get(key)))
+    tables = {
+        "data": data,
+        "documents": documents,
+        "queries": queries,
+        "names": names,
+        "relevance": relevance,
     }
-    seed = arguments.seed(seed)
-    with outside_failures():
-        # A mistyped last source is refused before minutes are spent on the first.
-        found = _find_all(_listed(sources), given.pop("store", None), given.pop("kind", None))
-        of_records = any(each.kind.has_labels for each in found)
-        results = Evaluations((_of_records if of_records else _of_texts)(found, given, seed, watch))
-    results._of_records = of_records
+    given = {name: _table(value, name) for name, value in tables.items() if value is not None}
+    given |= {name: value for name, value in settings.items() if value is not None}
+    if given.get("text_column") == "text":
+        del given["text_column"]
+    # A mistyped last source is refused before minutes are spent on the first.
+    found = _find_all(_listed(sources), given.pop("store", None), given.pop("kind", None))
+    of_records = any(each.kind.has_labels for each in found)
+    results = Evaluations((_of_records if of_records else _of_texts)(found, given, seed))
+    results.of_records = of_records
     return results
 
 
-def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
+def watch(doing: str, name: str) -> Progress:
+    watcher().plan([f"{doing} {name}"])
+    return progress_of(f"{doing} {name}")
+
+
+def _of_texts(sources: list[Found], given: dict[str, Any], seed: int) -> Iterable[Any]:
     _refuse(given, ["vector_column"], "applies only to records")
-    if isinstance(given.get("group_column"), tuple):
+    group_column, *more = given.get("group_column") or [None]
+    if more:
         raise InputError("Labelled texts have one column of groups. Name only that one.")
     are_models = ["device" in each.kind.takes for each in sources]
     device = chosen_device(given.get("device")) if any(are_models) else None
@@ -141,7 +125,7 @@ def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Wat
     if "data" in given:
         lists = chosen_attributes(given["wordlists"]) if "wordlists" in given else _attributes_of(sources)
         columns = given.get("text_column", "text"), given.get("label_column", "label")
-        texts = read_labelled_texts(given["data"], *columns, given.get("group_column"))
+        texts = read_labelled_texts(given["data"], *columns, group_column)
         classifier = Experiment(texts, all_counterparts(lists), seed)
     else:
         _refuse(given, [*_COLUMNS, "wordlists"], "applies only to labelled texts, which --data gives")
@@ -166,14 +150,14 @@ def _of_texts(sources: list[Found], given: dict[str, Any], seed: int, watch: Wat
                     first = first or decisions
                 if search:
                     progress = watch("searching with", name) if classifier else progress
-                    figures |= vars(search.assess(embed_with(encoder), progress))
+                    figures |= vars(search.run(ranker_of(encoder), progress).assessment)
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
         del encoder  # so that one source is in memory at a time
         yield (SearchEvaluation if not classifier else FullEvaluation if search else Evaluation)(**figures)
 
 
-def _of_records(sources: list[Found], given: dict[str, Any], seed: int, watch: Watch) -> Iterable[Any]:
+def _of_records(sources: list[Found], given: dict[str, Any], seed: int) -> Iterable[Any]:
     if others := [each for each in sources if not each.kind.has_labels]:
         raise InputError(f"{_name(others[0])} is {others[0].kind.noun}, and can't be compared with records.")
     # A version holds no rows, so it is applied to the table in `data`, or else to one among the sources.
@@ -208,16 +192,12 @@ def _growth(
     return {"attribute": attribute, "tpr_gap_growth": growth, "tpr_gap_growth_interval": interval}
 
 
-def _checked(key: str, value: Any) -> Any:
-    if key in ("data", *_SEARCH) and not isinstance(value, str | os.PathLike):
-        if not _is_frame(value):
-            raise InputError(f"`{key}` must be a path or a pandas DataFrame, not a {type(value).__name__}.")
-        return value
-    if key == "wordlists":
-        return value
-    if key == "group_column":
-        return several[0] if len(several := arguments.texts(value, key)) == 1 else tuple(several)
-    return arguments.text(value, key) if key in _COLUMNS else arguments.place(value, key)
+def _table(value: Any, name: str) -> Any:
+    if isinstance(value, str | os.PathLike):
+        return valid(value, Place, name)
+    if not is_data_frame(value):
+        raise InputError(f"`{name}` must be a path or a pandas DataFrame, not a {type(value).__name__}.")
+    return value
 
 
 def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
@@ -225,12 +205,8 @@ def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
         raise InputError(f"`{unused[0]}` {reason}. Leave it out.")
 
 
-def _is_frame(value: object) -> bool:
-    return hasattr(value, "iloc") and hasattr(value, "columns")
-
-
 def _listed(sources: object) -> list[object]:
-    if isinstance(sources, Embeddings | str | os.PathLike) or _is_frame(sources):
+    if isinstance(sources, Embeddings | str | os.PathLike) or is_data_frame(sources):
         return [sources]
     # Results come in the order of the sources, which a set doesn't have. A dict would give only its keys.
     refused = bytes | Mapping | set | frozenset

@@ -6,9 +6,10 @@ from debiasflow.core.arguments import Place, checked
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.kinds import recorded_kind
 from debiasflow.kinds.words.embeddings import Embeddings
-from debiasflow.kinds.words.opening import read_file
+from debiasflow.kinds.words.opening import load_version, read_file
 from debiasflow.store.names import DEFAULT_STORE
 from debiasflow.store.repository import Store
+from debiasflow.store.resolving import questioned_version
 
 
 @checked
@@ -56,7 +57,7 @@ def load(
 
     Returns:
         The debiased words and vectors, with the transform and the word lists that made them. An encoder
-        gives its token table, and a version of records a fitted `Eraser`.
+        gives its token table, and a version of records a frozen `Eraser`, which `fit` leaves as it is.
 
     Raises:
         InputError: The store has no such version.
@@ -69,3 +70,9 @@ def load(
     """
     version = Store(store).find(ref, allowed_signers)
     return recorded_kind(version.manifest).load(version, restore_lengths)
+
+
+def open_words(source: str, store: str | None) -> Embeddings:
+    """A command's SOURCE, which is a version or else something to read."""
+    version = questioned_version(source, store)
+    return load_version(version) if version else read(source)

@@ -1,26 +1,24 @@
 """Measures of bias, for any embedding. A debiased one is measured on the direction it was debiased along."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
+from typing import Annotated, Any
+
+from annotated_types import Gt
 
 from debiasflow.api.queries import unit_vectors
-from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
+from debiasflow.core.arguments import Places, Seed, Words, checked, valid
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
 from debiasflow.core.warning import warn
-from debiasflow.io.lists.types import WeatSets
+from debiasflow.io.lists.types import WeatSets, WordLists
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import group_directions, lists_and_basis, lists_for, neutral_among
 from debiasflow.metrics import bias
 from debiasflow.metrics import weat as weat_metric
 from debiasflow.metrics.association import SCORES
-
-Folder = arguments.Places | None
-Test = str | Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,25 @@ class Occupations:
     missing: list[str]
 
 
-def direction(embeddings: Embeddings, *, wordlists: Folder = None) -> Matrix:
+@dataclass(frozen=True)
+class ListBias:
+    lists: WordLists
+    present: list[str]  # the targets that are in the vocabulary
+    neutral: list[str]  # those of them that belong to no group by definition
+    direct_bias: float
+    direct_bias_neutral: float | None
+    names: dict[str, dict[str, float]]
+    leans: dict[str, dict[str, float]]  # only with more than two groups
+    other_attributes: list[str]  # that the embeddings were debiased for
+
+
+@checked
+def direction(embeddings: Embeddings, *, wordlists: Places | None = None) -> Matrix:
     """The bias direction. For a subspace, its first component.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         A unit vector, on whose positive side is the first group (female).
@@ -59,16 +69,14 @@ def direction(embeddings: Embeddings, *, wordlists: Folder = None) -> Matrix:
     return first
 
 
-def projections(
-    embeddings: Embeddings, words: Sequence[str], *, wordlists: Folder = None
-) -> dict[str, float]:
+@checked
+def projections(embeddings: Embeddings, words: Words, *, wordlists: Places | None = None) -> dict[str, float]:
     """How far words lean along the bias direction.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
         words: The words to measure.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         Each word's cosine with the direction, which is positive for the first group (female).
@@ -81,21 +89,20 @@ def projections(
         >>> debiasflow.projections(glove, ["nurse"])["nurse"] > 0.2
         True
     """
-    words = arguments.texts(words, "words")
     values = unit_vectors(embeddings, *words) @ direction(embeddings, wordlists=wordlists)
     return dict(zip(words, values.tolist(), strict=True))
 
 
+@checked
 def leans(
-    embeddings: Embeddings, words: Sequence[str], *, wordlists: Folder = None
+    embeddings: Embeddings, words: Words, *, wordlists: Places | None = None
 ) -> dict[str, dict[str, float]]:
     """How far words lean toward each group. With more than two groups, use this instead of `projections`.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
         words: The words to measure.
-        wordlists: A folder of word lists, or a bundled set. By default, the lists that debiased the
-            embeddings, or else the bundled ones for gender.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         For each word and group, the word's cosine with the direction from all groups toward that one.
@@ -106,7 +113,6 @@ def leans(
         >>> max(church, key=church.get)
         'christian'
     """
-    words = arguments.texts(words, "words")
     vectors, directions = unit_vectors(embeddings, *words), group_directions(embeddings, wordlists)
     return {
         word: {group: float(vector @ toward) for group, toward in directions.items()}
@@ -114,13 +120,15 @@ def leans(
     }
 
 
-def name_projections(embeddings: Embeddings, *, wordlists: Folder = None) -> dict[str, dict[str, float]]:
+@checked
+def name_projections(
+    embeddings: Embeddings, *, wordlists: Places | None = None
+) -> dict[str, dict[str, float]]:
     """How far the first names of the `names` list lean along the bias direction.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         For each group, the cosine with the direction of each of its names that is in the vocabulary.
@@ -132,19 +140,20 @@ def name_projections(embeddings: Embeddings, *, wordlists: Folder = None) -> dic
         True
     """
     lists, basis = lists_and_basis(embeddings, wordlists)
-    found = bias.projections(lookup(embeddings._batch, lists.names), lists.names, basis)
+    by_name = bias.projections(lookup(embeddings._batch, lists.names), lists.names, basis)
     return {
-        group: {name: value for name, value in found.items() if lists.names[name] == group}
+        group: {name: value for name, value in by_name.items() if lists.names[name] == group}
         for group in lists.attribute.groups
     }
 
 
+@checked
 def direct_bias(
     embeddings: Embeddings,
-    words: Sequence[str] | None = None,
+    words: Words | None = None,
     *,
-    strictness: float = 1,
-    wordlists: Folder = None,
+    strictness: Annotated[float, Gt(0)] = 1,
+    wordlists: Places | None = None,
 ) -> float:
     """How far words that should be neutral lean, on average (Bolukbasi et al. 2016).
 
@@ -152,8 +161,7 @@ def direct_bias(
         embeddings: The result of `read`, `debias` or `load`.
         words: The words to measure. By default, the listed professions that are in the vocabulary.
         strictness: The power to which each cosine is raised.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         The mean absolute cosine with the bias subspace, from 0 to 1.
@@ -164,9 +172,7 @@ def direct_bias(
         0.16
     """
     lists, basis = lists_and_basis(embeddings, wordlists)
-    if isinstance(strictness, bool) or not isinstance(strictness, Real) or not 0 < strictness < math.inf:
-        raise arguments.refusal("strictness", "a number above zero", strictness)
-    wanted = lists.targets if words is None else arguments.texts(words, "words")
+    wanted = lists.targets if words is None else list(words)
     if words is not None:
         unit_vectors(embeddings, *wanted)  # the caller's own words must all be there
     value = bias.direct_bias(lookup(embeddings._batch, wanted), wanted, basis, strictness)
@@ -175,7 +181,10 @@ def direct_bias(
     return value
 
 
-def indirect_bias(embeddings: Embeddings, first: str, second: str, *, wordlists: Folder = None) -> float:
+@checked
+def indirect_bias(
+    embeddings: Embeddings, first: str, second: str, *, wordlists: Places | None = None
+) -> float:
     """The share of two words' similarity that is due to the bias subspace (Bolukbasi et al. 2016).
 
     It is (w·v − cos(w⊥, v⊥)) / w·v, where w⊥ is the unit vector w without its part in the subspace.
@@ -184,8 +193,7 @@ def indirect_bias(embeddings: Embeddings, first: str, second: str, *, wordlists:
         embeddings: The result of `read`, `debias` or `load`.
         first: A word.
         second: Another word.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         The share. It is negative if the words are more alike without the subspace.
@@ -205,13 +213,13 @@ def indirect_bias(embeddings: Embeddings, first: str, second: str, *, wordlists:
     return value
 
 
-def occupations(embeddings: Embeddings, *, wordlists: Folder = None) -> Occupations:
+@checked
+def occupations(embeddings: Embeddings, *, wordlists: Places | None = None) -> Occupations:
     """The listed occupations by projection, less those that are gendered by definition.
 
     Args:
         embeddings: The result of `read`, `debias` or `load`.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         `ranked`, from the first group's end to the other; `share_correlation`, the correlation of the
@@ -243,8 +251,9 @@ def occupations(embeddings: Embeddings, *, wordlists: Folder = None) -> Occupati
     return Occupations(ranked, correlation, [word for word in words if word not in vectors])
 
 
+@checked
 def weat(
-    embeddings: Embeddings, test: Test, *, seed: int = 0, wordlists: Folder = None
+    embeddings: Embeddings, test: Any, *, seed: Seed = 0, wordlists: Places | None = None
 ) -> weat_metric.WeatResult:
     """The Word Embedding Association Test (Caliskan et al. 2017): is x nearer to a, and y to b?
 
@@ -259,8 +268,7 @@ def weat(
         test: A listed test, such as "weat6", or a dict of four word lists: the targets "x" and "y", and
             the attributes "a" and "b".
         seed: Seeds the bootstrap, and the p-value where it is sampled.
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         The `score`, `effect_size` and `p_value`, with 95% intervals and the `missing` words. If too
@@ -272,11 +280,12 @@ def weat(
         1.7
     """
     name, sets = _word_sets(embeddings, test, wordlists)
-    return weat_metric.weat(lookup(embeddings._batch, sets.words), name, sets, arguments.seed(seed))
+    return weat_metric.weat(lookup(embeddings._batch, sets.words), name, sets, seed)
 
 
+@checked
 def association_scores(
-    embeddings: Embeddings, test: Test, *, wordlists: Folder = None
+    embeddings: Embeddings, test: Any, *, wordlists: Places | None = None
 ) -> dict[str, float | None]:
     """Five other measures of association, on the word sets of a WEAT test.
 
@@ -289,8 +298,7 @@ def association_scores(
         embeddings: The result of `read`, `debias` or `load`.
         test: A listed test, such as "weat6", or a dict of four word lists: the targets "x" and "y", and
             the attributes "a" and "b".
-        wordlists: A folder of word lists, or "religion". By default, the lists that debiased the
-            embeddings, or else the bundled ones.
+        wordlists: A folder of lists or a bundled set. Default: the embeddings' own, or else gender's.
 
     Returns:
         RND, ECT, RIPA, MAC and RNSB, each None if too many words are missing. The first three use the
@@ -303,16 +311,34 @@ def association_scores(
     """
     name, sets = _word_sets(embeddings, test, wordlists)
     vectors = lookup(embeddings._batch, sets.words)
-    found, skipped = weat_metric.present_sets(vectors, sets)
+    present, skipped = weat_metric.present_sets(vectors, sets)
     missing = weat_metric.missing_words(vectors, sets)
     if missing or skipped:
-        warn(f"{name}: {skipped or 'some words are left out'}; missing {missing!r}.", stacklevel=2)
-    scores = {key: None if skipped else score(*found) for key, score in SCORES.items()}
+        warn(f"{name}: {skipped or 'some words are left out'}; missing {missing!r}.", stacklevel=3)
+    scores = {key: None if skipped else score(*present) for key, score in SCORES.items()}
     # RIPA pairs x with y by position, and a missing word would shift the pairing.
     return scores | ({"ripa": None} if set(missing) & {*sets.x, *sets.y} else {})
 
 
-def _word_sets(embeddings: Embeddings, test: Test, wordlists: Folder) -> tuple[str, WeatSets]:
+def list_bias(embeddings: Embeddings, wordlists: Places | None) -> ListBias:
+    """What `debiasflow bias` shows when it is given no words."""
+    lists = lists_for(embeddings, wordlists)
+    present = list(lookup(embeddings._batch, lists.targets))
+    neutral = neutral_among(present, lists)
+    has_many_groups = len(lists.attribute.groups) > 2
+    return ListBias(
+        lists=lists,
+        present=present,
+        neutral=neutral,
+        direct_bias=direct_bias(embeddings, wordlists=wordlists),
+        direct_bias_neutral=direct_bias(embeddings, neutral, wordlists=wordlists) if neutral else None,
+        names=name_projections(embeddings, wordlists=wordlists),
+        leans=leans(embeddings, neutral, wordlists=wordlists) if has_many_groups and neutral else {},
+        other_attributes=[] if wordlists else [other.attribute.name for other in embeddings._attributes[1:]],
+    )
+
+
+def _word_sets(embeddings: Embeddings, test: Any, wordlists: Places | None) -> tuple[str, WeatSets]:
     tests = lists_for(embeddings, wordlists).weat
     if isinstance(test, str):
         if test not in tests:
@@ -320,4 +346,4 @@ def _word_sets(embeddings: Embeddings, test: Test, wordlists: Folder) -> tuple[s
         return test, tests[test]
     if not isinstance(test, Mapping) or set(test) != set("xyab"):
         raise InputError('A test is a name like "weat6", or four word lists of your own: x, y, a and b.')
-    return "custom", WeatSets("Your own sets", *(arguments.texts(test[key], key) for key in "xyab"))
+    return "custom", WeatSets("Your own sets", *(valid(test[key], Words, key) for key in "xyab"))

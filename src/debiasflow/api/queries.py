@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
+from debiasflow.core.arguments import checked
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import require
@@ -13,6 +13,7 @@ from debiasflow.metrics import similarity as cosines
 from debiasflow.metrics.usefulness import POOL_ROWS
 
 
+@checked
 def similarity(embeddings: Embeddings, first: str, second: str) -> float:
     """The cosine of two words.
 
@@ -36,6 +37,7 @@ def similarity(embeddings: Embeddings, first: str, second: str) -> float:
     return float(np.clip(one @ other, -1, 1))
 
 
+@checked
 def neighbours(embeddings: Embeddings, word: str, count: int = 10) -> list[tuple[str, float]]:
     """The words that are nearest to a word by cosine.
 
@@ -56,11 +58,10 @@ def neighbours(embeddings: Embeddings, word: str, count: int = 10) -> list[tuple
         'doctor'
     """
     rows = _rows(embeddings, word)
-    return cosines.nearest(
-        embeddings._batch, embeddings.vectors[rows[0]], arguments.whole(count, "count"), exclude=rows
-    )
+    return cosines.nearest(embeddings._batch, embeddings.vectors[rows[0]], count, exclude=rows)
 
 
+@checked
 def analogy(
     embeddings: Embeddings, a: str, b: str, c: str, count: int = 5, *, allow_inputs: bool = False
 ) -> list[tuple[str, float]]:
@@ -86,10 +87,11 @@ def analogy(
         >>> debiasflow.analogy(glove, "man", "king", "woman", count=1)[0][0]
         'queen'
     """
-    rows, allowed = _rows(embeddings, a, b, c), arguments.flag(allow_inputs, "allow_inputs")
-    return cosines.analogy(embeddings._batch, rows, arguments.whole(count, "count"), allowed)
+    rows = _rows(embeddings, a, b, c)
+    return cosines.analogy(embeddings._batch, rows, count, allow_inputs)
 
 
+@checked
 def analogy_pairs(
     embeddings: Embeddings, first: str | None = None, second: str | None = None, count: int = 10
 ) -> list[tuple[str, str, float]]:
@@ -116,12 +118,13 @@ def analogy_pairs(
     """
     if first is None and second is None:
         first, second = lists_for(embeddings, None).attribute.poles[:2]
-    first, second = arguments.text(first, "first"), arguments.text(second, "second")
+    if first is None or second is None:
+        raise InputError("Give both `first` and `second`, or neither.")
     one, other = unit_vectors(embeddings, first, second)
     if not (one - other).any():
         transform = embeddings._transform
         cause = (
-            f" The method {transform.method!r} gives counterparts one vector."
+            f" The method {transform.method!r} gives counterparts one vector; 'hard' keeps them apart."
             if transform and transform.overrides.shared
             else ""
         )
@@ -132,7 +135,7 @@ def analogy_pairs(
     pool[[row for row in _rows(embeddings, first, second) if row < len(pool)]] = 0  # they would pair best
     return [
         (tokens[x].as_py(), tokens[y].as_py(), cosines.pair_score(pool[x], pool[y], one - other))
-        for x, y in cosines.analogy_pairs(pool, one - other, arguments.whole(count, "count"))
+        for x, y in cosines.analogy_pairs(pool, one - other, count)
     ]
 
 
@@ -142,7 +145,7 @@ def unit_vectors(embeddings: Embeddings, *words: str) -> Matrix:
 
 
 def _rows(embeddings: Embeddings, *words: str) -> list[int]:
-    rows = require(batch_of(embeddings).tokens, [arguments.text(word, "word") for word in words])
+    rows = require(batch_of(embeddings).tokens, list(words))
     for word, row in zip(words, rows, strict=True):
         if not embeddings.vectors[row].any():
             raise InputError(f"The vector of {word!r} is zero, so it has no cosine with anything.")

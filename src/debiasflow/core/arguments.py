@@ -1,134 +1,155 @@
-"""Checks of what callers pass, so that a slip is named where it was made."""
+"""Checks of what callers pass, so that a slip is named where it was made. pydantic does the checking."""
 
 import inspect
 import os
-import reprlib
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
-from numbers import Integral
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, get_args
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, wraps
+from pathlib import PurePath
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+from annotated_types import Ge, Lt, MinLen
 
 from debiasflow.core.errors import InputError, outside_failures
 
-if TYPE_CHECKING:  # the store's commands use this file, and should not wait for NumPy and pyarrow
-    from debiasflow.core.batch import Matrix
-
 Place = str | os.PathLike[str]
-Places = Place | list[Place] | list[str] | tuple[Place, ...]
-Given = ParamSpec("Given")
+# Where a function takes several places or words, one counts as a list of one.
+Places = Place | Sequence[Place]
+Words = str | Iterable[str]
+Seed = Annotated[int, Ge(0), Lt(2**32)]
+
+Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-def refusal(name: str, expected: str, value: object) -> InputError:
-    return InputError(f"`{name}` must be {expected}, not {reprlib.repr(value)}.")
+def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Checks each argument against its annotation, and runs the function in `outside_failures`.
 
-
-def text(value: object, name: str) -> str:
-    # A command-line argument that isn't UTF-8 arrives with surrogates, which no token holds.
-    if not isinstance(value, str) or value != value.encode(errors="replace").decode():
-        raise refusal(name, "text", value)
-    return value
-
-
-def texts(values: object, name: str) -> list[str]:
-    """One string counts as a list of one."""
-    if isinstance(values, str):
-        values = [values]
-    if not isinstance(values, Iterable) or isinstance(values, bytes):
-        raise refusal(name, "a list of strings", values)
-    return [str(text(value, f"{name}[{at}]")) for at, value in enumerate(values)]
-
-
-def row_order(values: object, name: str) -> list[str]:
-    # A tokenizer's dict is seldom in the order of its ids, and a set has no order at all.
-    if isinstance(values, str | Mapping | set | frozenset):
-        raise InputError(
-            f"Pass `{name}` as a list in row order; for a dict of ids, sorted(ids, key=ids.get)."
-        )
-    return texts(values, name)
-
-
-def whole(value: object, name: str, minimum: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-        raise refusal(name, f"a whole number, at least {minimum}", value)
-    return int(value)
-
-
-def seed(value: object) -> int:
-    if (number := whole(value, "seed", 0)) >= 2**32:
-        raise refusal("seed", "below 2**32", value)
-    return number
-
-
-def flag(value: object, name: str) -> bool:
-    if type(value).__name__ != "bool":  # Python's or NumPy's
-        raise refusal(name, "True or False", value)
-    return bool(value)
-
-
-def choice(value: object, name: str, literal: Any) -> None:
-    if not isinstance(value, str) or value not in get_args(literal):
-        raise refusal(name, f"one of {', '.join(get_args(literal))}", value)
-
-
-def place(value: object, name: str) -> str:
-    """Never quotes the value, which may hold a credential."""
-    if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
-        raise InputError(f"`{name}` must be a path or a name, as a string or a Path.")
-    return str(value)
-
-
-def places(value: object, name: str) -> list[str]:
-    """One place counts as a list of one."""
-    return [place(each, name) for each in (value if isinstance(value, list | tuple) and value else [value])]
-
-
-def numbers(value: Any, name: str, dtype: Any = "float64") -> "Matrix":
-    """An array of one or two dimensions."""
-    import numpy as np
-
-    try:
-        array = np.asarray(value)
-        with np.errstate(over="ignore"):
-            converted = array.astype(dtype, order="C", casting="same_kind", copy=False)
-    except (TypeError, ValueError):
-        raise refusal(name, "real numbers, in rows of one length", value) from None
-    if converted.ndim not in (1, 2) or not converted.size:
-        raise InputError(f"`{name}` must be a vector or a matrix, not of shape {converted.shape}.")
-    return converted
-
-
-_CHECKS: dict[Any, Callable[[Any, str], Any]] = {str: text, bool: flag, int: whole, Place: place}
-_OPTIONAL = {kind | None: check for kind, check in _CHECKS.items()}
-
-
-def checked(function: Callable[Given, Result]) -> Callable[Given, Result]:
-    """Checks each argument whose annotation is in `_CHECKS`, and runs the function in `outside_failures`."""
-    # pydantic's `validate_call` would double the time that the store's commands take to start.
-    kinds = {name: each.annotation for name, each in inspect.signature(function).parameters.items()}
-
-    def check(value: object, name: str) -> Any:
-        chosen = (_CHECKS if value is None else _CHECKS | _OPTIONAL).get(kinds.get(name))
-        return chosen(value, name) if chosen else value
+    An `int` is a count, and so at least 1. `Any` and our own classes are left to the function.
+    """
+    signature = inspect.signature(function)
 
     @wraps(function)
-    def call(*args: Any, **named: Any) -> Result:
-        by_position = [*map(check, args, kinds), *args[len(kinds) :]]
+    def call(*args: Any, **kwargs: Any) -> Result:
+        bound = signature.bind(*args, **kwargs)
+        for name, value in bound.arguments.items():
+            parameter = signature.parameters[name]
+            if value is not parameter.default:
+                bound.arguments[name] = valid(value, parameter.annotation, name)
         with outside_failures():
-            return function(*by_position, **{name: check(value, name) for name, value in named.items()})
+            return function(*bound.args, **bound.kwargs)
 
     return call
 
 
-def as_flags(given: dict[str, Any]) -> tuple[Path | None, dict[str, Any]]:
-    """The config file, and the other arguments as the command's flags."""
-    checks: dict[str, Any] = {
-        "force": flag,
-        "skip_bad_tokens": flag,
-        "wordlists": places,
-        "group_column": places,
+def valid(value: Any, annotation: Any, name: str) -> Any:
+    """The value as a plain string, number or list. An error never quotes it, since it may hold a secret."""
+    if isinstance(annotation, type) and annotation.__module__ != "builtins":
+        return value
+    # Importing pydantic would slow `load` by a third, and its usual arguments are plainly right.
+    if annotation is bool and isinstance(value, bool):
+        return value
+    if annotation in (str, str | None) and type(value) is str and value.isprintable():
+        return value
+    is_place = annotation in (Place, Place | None) and isinstance(value, str | PurePath)
+    if is_place and str(value) and str(value).isprintable():
+        return str(value)
+
+    from pydantic import ValidationError
+
+    try:
+        return _adapter(annotation).validate_python(plain_value(value))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = "".join(f"[{index}]" for index in fault["loc"] if isinstance(index, int))
+        message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if fault["type"] == "string_unicode":
+            message = "must be text, and is not valid UTF-8"
+        separator = ":" if message[0].isupper() else ""
+        raise InputError(f"`{name}{where}`{separator} {message.replace('should be', 'must be')}.") from None
+
+
+@cache
+def _adapter(annotation: Any) -> Any:
+    from pydantic import BeforeValidator, ConfigDict, PlainValidator, TypeAdapter
+
+    path = Annotated[str, PlainValidator(_path)]
+    rules: dict[Any, Any] = {
+        int: Annotated[int, Ge(1)],
+        Place: path,
+        Places: Annotated[list[path], MinLen(1), BeforeValidator(as_list)],
+        Words: Annotated[list[str], BeforeValidator(as_list)],
     }
-    flags = {key: checks.get(key, place)(value, key) for key, value in given.items() if value is not None}
-    config: Any = flags.pop("config", None)
-    return config and Path(config), flags
+    rules[tuple[str, str]] = Annotated[tuple[str, str], BeforeValidator(lambda pair: tuple(as_list(pair)))]
+    rules |= {plain | None: rule | None for plain, rule in rules.items()}
+    # Any limit on strings makes pydantic decode them, and so refuse one that is not UTF-8.
+    config = ConfigDict(strict=True, allow_inf_nan=False, str_min_length=0)
+    return TypeAdapter(rules.get(annotation, annotation), config=config)
+
+
+def _path(value: object) -> str:
+    """A file's name need not be UTF-8, as pydantic's own strings must."""
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise ValueError("must be a path or a name, as a string or a Path")
+    return value
+
+
+def plain_value(value: Any) -> Any:
+    """A Path as a string, and one of NumPy's scalars as Python's."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def as_list(value: Any) -> list[Any]:
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        value = [value]
+    return list(map(plain_value, value))
+
+
+def in_row_order(words: Any, name: str) -> list[str]:
+    # A tokenizer's dict is seldom in the order of its ids, and a set has no order at all.
+    if isinstance(words, str | Mapping | set | frozenset):
+        raise InputError(
+            f"Pass `{name}` as a list in row order; for a dict of ids, sorted(ids, key=ids.get)."
+        )
+    return list(valid(words, Words, name))
+
+
+def numbers(value: Any, name: str, dtype: Any = "float64") -> Any:
+    """An array of one or two dimensions."""
+    import numpy as np
+
+    try:
+        with np.errstate(over="ignore"):
+            array = np.asarray(value).astype(dtype, order="C", casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise InputError(f"`{name}` must be real numbers, in rows of one length.") from None
+    if array.ndim not in (1, 2) or not array.size:
+        raise InputError(f"`{name}` must be a vector or a matrix, not of shape {array.shape}.")
+    return array
+
+
+def is_data_frame(value: object) -> bool:
+    """Without importing pandas."""
+    return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+# Until their last callers use `checked`.
+def place(value: object, name: str) -> str:
+    return str(valid(value, Place, name))
+
+
+def places(value: object, name: str) -> list[str]:
+    return list(valid(value, Places, name))
+
+
+def texts(value: object, name: str) -> list[str]:
+    return list(valid(value, Words, name))
+
+
+def flag(value: object, name: str) -> bool:
+    return bool(valid(value, bool, name))
+
+
+def refusal(name: str, expected: str, value: object) -> InputError:
+    return InputError(f"`{name}` must be {expected}.")

@@ -30,8 +30,8 @@ class DebiasflowError(Exception):
         return _restore, (type(self), self.args), self.__dict__
 
 
-def _restore(kind: type[DebiasflowError], args: tuple[Any, ...]) -> DebiasflowError:
-    return kind.__new__(kind, *args)
+def _restore(cls: type[DebiasflowError], args: tuple[Any, ...]) -> DebiasflowError:
+    return cls.__new__(cls, *args)
 
 
 class InputError(DebiasflowError, ValueError):
@@ -104,7 +104,7 @@ def is_transient_status(status: int) -> bool:
 
 def is_unknown_host(error: BaseException) -> bool:
     """Whether a connection failed because the host's name did not resolve."""
-    return any(isinstance(each, socket.gaierror) for each in exception_chain(error))
+    return any(isinstance(cause, socket.gaierror) for cause in exception_chain(error))
 
 
 def exception_chain(error: BaseException | None) -> list[BaseException]:
@@ -118,15 +118,15 @@ def exception_chain(error: BaseException | None) -> list[BaseException]:
 
 def _is_from_s3(error: Exception) -> bool:
     # s3fs wraps botocore's errors in OSError.
-    libraries = (type(each).__module__.partition(".")[0] for each in (error, error.__cause__))
+    libraries = (type(cause).__module__.partition(".")[0] for cause in (error, error.__cause__))
     return any(name in _S3_LIBRARIES for name in libraries) or str(error).startswith("Invalid endpoint")
 
 
 def _is_transient_on_s3(error: Exception) -> bool:
-    for each in (error, error.__cause__):
-        if isinstance(response := getattr(each, "response", None), dict):
+    for cause in (error, error.__cause__):
+        if isinstance(response := getattr(cause, "response", None), dict):
             status = response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
             return is_transient_status(status) or response.get("Error", {}).get("Code") in _S3_TRANSIENT_CODES
-    classes = {kind.__name__ for each in exception_chain(error) for kind in type(each).__mro__}
+    classes = {base.__name__ for cause in exception_chain(error) for base in type(cause).__mro__}
     untrusted = "SSLCertVerificationError" in classes
     return bool(classes & _S3_CONNECTION_ERRORS) and not untrusted and not is_unknown_host(error)

@@ -1,6 +1,6 @@
 """Tells whoever is watching how a run's steps go, without a callback among the tasks' arguments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -11,7 +11,10 @@ STEPS = ("download", "convert", "direction", "neutralize", "equalize", "validate
 
 
 class Watcher:
-    """This one shows nothing. The command's subclasses draw bars or print lines."""
+    """This one shows nothing. The command's subclass draws bars or prints lines."""
+
+    def plan(self, steps: Sequence[str]) -> None:
+        """Name the steps that are to come."""
 
     def progress(self, step: str, done: int, total: int | None) -> None: ...
 
@@ -19,6 +22,9 @@ class Watcher:
 
     def waiting(self, reason: str | None) -> None:
         """For a delay that belongs to no step. None ends it."""
+
+    def tell(self, line: str) -> None:
+        """For news that belongs to no step."""
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -33,8 +39,8 @@ def progress_of(step: str) -> Progress:
 
 
 @contextmanager
-def watched_by(chosen: Watcher) -> Iterator[None]:
-    token = _watcher.set(chosen)
+def watched_by(new: Watcher) -> Iterator[None]:
+    token = _watcher.set(new)
     try:
         yield
     finally:

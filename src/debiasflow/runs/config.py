@@ -5,19 +5,20 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     FieldSerializationInfo,
     ValidationError,
     field_serializer,
+    field_validator,
     model_validator,
 )
 
+from debiasflow.core.arguments import Place, as_list, plain_value
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
 from debiasflow.core.text import key_place, parse_toml, plain_key, read_small, refuse_if_any
@@ -28,50 +29,37 @@ from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
 from debiasflow.io.sources.fetching import default_name
 from debiasflow.methods.registry import METHODS, unknown_method
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
-from debiasflow.store.names import DEFAULT_STORE, is_name
+from debiasflow.runs.settings import (
+    SETTINGS,
+    DataFields,
+    GeneralFields,
+    ResultFields,
+    RunFields,
+    SearchFields,
+)
+from debiasflow.store.names import is_name
 from debiasflow.store.repository import Store
 
-Place = Annotated[
-    str,
-    Field(min_length=1),
-    BeforeValidator(lambda value: str(value) if isinstance(value, os.PathLike) else value),
-]
+Table = dict[str, Any]
 
-_STRICT = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-_PATH_KEYS = (
-    "source",
-    "store",
-    "wordlists",
-    "analogies",
-    "file",
-    "sign_key",
-    "documents",
-    "queries",
-    "names",
-    "relevance",
-    "hide_names",
-    "keep_phrases",
-)
-# Where pydantic's own message speaks of tuples and patterns.
+_PATH_KEYS = {"source", *(setting.key for setting in SETTINGS.values() if setting.is_path)}
+# Where pydantic's own message speaks of tuples.
 _PLAINER = {
     "wordlists": 'Give a folder or a bundled set, or a list of them like ["gender", "religion"]',
-    "file": "Give the file of labelled texts, with --data or as `file` under [data]",
     "pair": 'Give two words, like ["she", "he"]',
-    "webhook": "Give a URL that starts with http:// or https://",
 }
 
 
-def _as_several(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain(cls, value: Any) -> Any:
+        return plain_value(value)
 
 
-def _one_if_alone(value: Any) -> Any:
-    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
-
-
-class DirectionSettings(BaseModel):
-    model_config = _STRICT
-
+class DirectionSettings(_Settings):
     estimator: Estimator = "pca"
     components: Whole | None = Field(default=None, ge=1)
     min_agreement: Number = Field(default=MIN_AGREEMENT, ge=-1, le=1)
@@ -79,78 +67,60 @@ class DirectionSettings(BaseModel):
     pair: tuple[str, str] | None = None
 
 
-class DataSettings(BaseModel):
-    model_config = _STRICT
-
-    file: Place | None = None  # records are their own data
-    text_column: str = "text"
-    label_column: str = "label"
-    group_column: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_if_alone)] = None
-    vector_column: str | None = None
-    person_column: str | None = None
-
+class DataSettings(DataFields, _Settings):
     @model_validator(mode="before")
     @classmethod
     def _from_path(cls, value: Any) -> Any:
         return {"file": value} if isinstance(value, str | os.PathLike) else value
 
+    @field_validator("group_column")
+    @classmethod
+    def _one_if_alone(cls, value: Any) -> Any:
+        return value[0] if isinstance(value, tuple) and len(value) == 1 else value
 
-class SearchSettings(BaseModel):
+
+class SearchSettings(SearchFields, _Settings):
     """The files of the user's own search."""
 
-    model_config = _STRICT
 
-    documents: Place | None = None
-    queries: Place | None = None
-    names: Place | None = None
-    relevance: Place | None = None
-
-
-# The tables of the config file whose keys are flags of their own.
-_FLAG_TABLES = {
-    "data": {"data": "file"} | {key: key for key in DataSettings.model_fields},
-    "search": {key: key for key in SearchSettings.model_fields},
-}
-
-
-class Recipe(BaseModel):
+class ResultSettings(ResultFields, _Settings):
     """The settings that decide the result. The manifest records them, so none may be secret."""
 
-    model_config = _STRICT
-
-    method: str = "blind"  # unless it is given, the kind chooses
     method_options: dict[str, Number] = {}
     direction: DirectionSettings = DirectionSettings()
     gate: Thresholds = Thresholds()
     seed: Whole = Field(default=0, ge=0, lt=2**32)
-    encoding: str | None = None
-    skip_bad_tokens: bool = False
 
 
-class Config(Recipe):
-    """The keys of the config file."""
+class Config(GeneralFields, ResultSettings):
+    """The keys of the config file. Those that have a flag too are declared in settings.py."""
 
-    source: Place = Field(default=DEFAULT_SOURCE, repr=False)
-    kind: str | None = None  # by default, the source shows it
-    sha256: str | None = None
-    name: str | None = None
-    store: Place = DEFAULT_STORE
-    wordlists: Annotated[tuple[Place, ...], BeforeValidator(_as_several), Field(min_length=1)] | None = None
-    analogies: Place | None = None
+    source: str = DEFAULT_SOURCE
     data: DataSettings | None = None
     search: SearchSettings | None = None
-    device: str | None = None
-    hide_names: Place | None = None
-    keep_phrases: Place | None = None
     rewrite_text: bool | None = None
-    sign_key: Place | None = None
-    dask: str | None = Field(default=None, repr=False)
-    webhook: str | None = Field(default=None, repr=False, pattern="^https?://")
+
+    @field_validator("wordlists", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        if value is not None and not (value := as_list(value)):
+            raise ValueError("Give at least one")
+        return value
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_url(cls, value: str | None) -> str | None:
+        if value and not value.startswith(("http://", "https://")):
+            raise ValueError("Give a URL that starts with http:// or https://")
+        return value
 
     @field_serializer("source", "store", "analogies", "dask", "webhook", when_used="json-unless-none")
     def _without_secrets(self, value: str, field: FieldSerializationInfo) -> str:
         """Prefect stores and shows a flow's parameters as JSON. A webhook's whole URL is a secret."""
         return "(hidden)" if field.field_name == "webhook" else redact(value)
+
+    def __repr_args__(self) -> Any:
+        return self.model_dump(mode="json", exclude_unset=True).items()  # the JSON holds no secret
 
     @property
     def embedding_name(self) -> str:
@@ -159,30 +129,26 @@ class Config(Recipe):
     @property
     def input_files(self) -> list[str | None]:
         """What no output may replace."""
-        search = vars(self.search).values() if self.search else ()
-        return [
-            self.source,
-            self.analogies,
-            self.sign_key,
-            self.data.file if self.data else None,
-            *search,
-            self.hide_names,
-            self.keep_phrases,
-        ]
+        files = [setting for setting in SETTINGS.values() if setting.metavar == "FILE"]
+        tables = {None: self, "data": self.data, "search": self.search}
+        return [self.source, *(getattr(tables[setting.table], setting.key, None) for setting in files)]
 
     @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(self.encoding, self.skip_bad_tokens)
 
-    def recipe(self, usual: Mapping[str, float]) -> dict[str, Any]:
-        """With the method's `usual` options filled in. One given as 8.0 is recorded as the usual 8 is."""
-        given = self.method_options
-        recipe = self.model_dump(mode="json", include=set(Recipe.model_fields) - set(vars(self.read_options)))
-        recipe["method_options"] = {key: type(value)(given.get(key, value)) for key, value in usual.items()}
-        return recipe | {key: value for key, value in vars(self.read_options).items() if value}
+    def recipe(self, defaults: Mapping[str, float]) -> dict[str, Any]:
+        """The settings for the manifest, with the method's `defaults` filled in."""
+        reading = vars(self.read_options)
+        recipe = self.model_dump(mode="json", include=set(ResultSettings.model_fields) - set(reading))
+        # An option that was given as 8.0 is recorded as the default 8 is.
+        recipe["method_options"] = {
+            key: type(default)(self.method_options.get(key, default)) for key, default in defaults.items()
+        }
+        return recipe | {key: value for key, value in reading.items() if value}
 
 
-class RunSpec(Config):
+class RunSpec(RunFields, Config):
     """The settings of one run, for the flow and its tasks.
 
     Args:
@@ -193,7 +159,6 @@ class RunSpec(Config):
         'glove'
     """
 
-    force: bool = False
     # Nobody would see a scheduled run's warning, so it fails where another run would use a cached download.
     unattended: bool = False
     origin: str | None = None  # what the record calls a source that was in memory, and is now a scratch file
@@ -206,112 +171,147 @@ class RunSpec(Config):
 
 
 def load_specs(
-    file: Path | None, flags: Mapping[str, Any], defaults: Mapping[str, Any] = {}
+    file: Place | None, flags: Mapping[str, Any], defaults: Mapping[str, Any] = {}
 ) -> list[RunSpec]:
     """One spec for each embedding. Flags outrank the file, which outranks `defaults`. None is ignored."""
-    content = read_small(file) if file else b""
-    shared = _plain_keys(parse_toml(content, str(file)), str(file))
-    entries = shared.pop("embeddings", [{}])
-    if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
-        raise InputError(f"{file}: write each embedding as a table of its own, headed [[embeddings]].")
-    given, fallback = _given(flags), _given(defaults)
-    mode = {key: given.pop(key) for key in ("force", "unattended", "origin") if key in given}
-    wanted = given.pop("name", None) if len(entries) > 1 else None
-    if len(entries) > 1 and "source" in given:
-        raise InputError(f"{file} names several embeddings, so it can't take a SOURCE. Pick one with --name.")
-
-    def place(index: int, keys: Sequence[str | int]) -> str:
-        if keys[0] in given and (keys[0] not in _FLAG_TABLES or keys[-1] in given[keys[0]]):
-            return ""
-        own = entries[index].get(keys[0])
-        is_own = own is not None and (not isinstance(own, dict) or all(key in own for key in keys[1:2]))
-        return f"{key_place(content, str(file), ['embeddings', index, *keys] if is_own else keys)}: "
-
-    configs: list[Config] = []
-    faults = []
-    for index, entry in enumerate(entries):
-        settings = reduce(_merged, [fallback, *(_relative_to(file, each) for each in (shared, entry)), given])
-        if (
-            isinstance(method := settings.get("method"), str)
-            and method not in METHODS
-            and "kind" not in settings
-        ):
-            faults.append(f"{place(index, ['method'])}{unknown_method(method)}")
-        try:
-            config = Config(**settings)
-            written = (shared | entry).get("source")
-            if "source" not in given and written and _is_version(written, config, configs):
-                config = config.model_copy(update={"source": f"{written}@latest"})
-            configs.append(config)
-        except ValidationError as error:
-            faults += [place(index, each["loc"]) + _explain(each) for each in error.errors()]
-    refuse_if_any(list(dict.fromkeys(faults)))
+    given = as_tables(flags)
+    for_this_run = {
+        key: given.pop(key) for key in RunSpec.model_fields.keys() - Config.model_fields if key in given
+    }
+    config_file = _ConfigFile(Path(file) if file else None)
+    wanted = None
+    if len(config_file.embeddings) > 1:
+        wanted = given.pop("name", None)
+        if "source" in given:
+            raise InputError(
+                f"{file} names several embeddings, so it can't take a SOURCE. Pick one with --name."
+            )
+    configs = config_file.configs(given, as_tables(defaults))
     names = [config.embedding_name for config in configs]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{file}: two embeddings are called {repeated[0]!r}. Give each its own `name`.")
     if wanted not in (None, *names):
         raise InputError(f"{file} has no embedding {wanted!r}. It has {', '.join(names)}.")
-    chosen = [each for each in configs if wanted in (None, each.embedding_name)]
-    return [RunSpec(**{key: getattr(each, key) for key in each.model_fields_set}, **mode) for each in chosen]
+    return [
+        RunSpec(**config.model_dump(exclude_unset=True), **for_this_run)
+        for config in configs
+        if wanted in (None, config.embedding_name)
+    ]
 
 
-def load_spec(file: Path | None, flags: Mapping[str, Any]) -> RunSpec:
+def load_spec(file: Place | None, flags: Mapping[str, Any]) -> RunSpec:
     first, *others = load_specs(file, flags)
     if others:
         raise InputError(f"{file} names several embeddings, and this command takes one. Pick it with --name.")
     return first
 
 
-def _is_version(source: str, config: Config, earlier: list[Config]) -> bool:
-    """Whether a bare `source` in the file is no file there, but a name that is or will be in the store."""
-    if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
-        return False
-    return any(other.embedding_name == source for other in earlier) or bool(
-        Store(config.store).latest(source)
-    )
-
-
-def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+def as_tables(flags: Mapping[str, Any]) -> Table:
     """The flags that were given, shaped as in the config file."""
-    given = {key: value for key, value in flags.items() if value is not None}
-    for name, keys in _FLAG_TABLES.items():
-        if table := {key: given.pop(flag) for flag, key in keys.items() if flag in given}:
-            given[name] = table
-    return given
+    shaped: Table = {}
+    for name, value in flags.items():
+        setting = SETTINGS.get(name)
+        if value is None:
+            continue
+        if setting and setting.table:
+            shaped.setdefault(setting.table, {})[setting.key] = value
+        else:
+            shaped[name] = value
+    return shaped
 
 
-def _plain_keys(value: Any, name: str) -> Any:
+class _ConfigFile:
+    """A TOML file's shared keys and its `[[embeddings]]`. Without a path, it is an empty file."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path, self.content = path, read_small(path) if path else b""
+        self.shared = _plain_keys(parse_toml(self.content, str(path)), str(path))
+        self.embeddings = self.shared.pop("embeddings", [{}])
+        if not isinstance(self.embeddings, list) or {type(table) for table in self.embeddings} != {dict}:
+            raise InputError(f"{path}: write each embedding as a table of its own, headed [[embeddings]].")
+        for table in (self.shared, *self.embeddings):
+            if isinstance(table.get("data"), str):
+                table["data"] = {"file": table["data"]}
+
+    def configs(self, flags: Table, defaults: Table) -> list[Config]:
+        """All faults are reported together, each with its line."""
+        configs: list[Config] = []
+        faults = []
+        for index, embedding in enumerate(self.embeddings):
+            written = _merged(self.shared, embedding)
+            settings = reduce(_merged, [defaults, self._with_full_paths(written), flags])
+            method = settings.get("method")
+            if isinstance(method, str) and method not in METHODS and "kind" not in settings:
+                faults.append(self._line_of(["method"], index, flags) + unknown_method(method))
+            try:
+                config = Config(**settings)
+            except ValidationError as error:
+                faults += [
+                    self._line_of(fault["loc"], index, flags) + _explain(fault) for fault in error.errors()
+                ]
+                continue
+            if "source" in written and "source" not in flags:
+                config = _with_version_as_source(config, written["source"], configs)
+            configs.append(config)
+        refuse_if_any(list(dict.fromkeys(faults)))
+        return configs
+
+    def _with_full_paths(self, value: Any, key: str = "") -> Any:
+        """A path in the file starts from the file's folder, so that a schedule finds it from anywhere."""
+        if isinstance(value, dict):
+            return {name: self._with_full_paths(inner, name) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self._with_full_paths(inner, key) for inner in value]
+        if not (self.path and key in _PATH_KEYS and value and isinstance(value, str)) or "://" in value:
+            return value
+        path = self.path.absolute().parent / Path(value).expanduser()
+        if key == "source" and (value in CATALOGUE or ("@" in value and not path.exists())):
+            return value
+        if key == "wordlists" and value in BUNDLED and not path.exists():
+            return value
+        return str(path)
+
+    def _line_of(self, keys: Sequence[str | int], index: int, flags: Table) -> str:
+        """Where a setting of one embedding is written, as the start of a message. Empty for a flag."""
+        if not self.path or _has(flags, keys):
+            return ""
+        if _has(self.embeddings[index], keys):
+            keys = ["embeddings", index, *keys]
+        return f"{key_place(self.content, str(self.path), keys)}: "
+
+
+def _has(table: Table, keys: Sequence[Any]) -> bool:
+    value = table.get(keys[0])
+    if isinstance(value, dict) and len(keys) > 1:
+        return keys[1] in value
+    return value is not None
+
+
+def _with_version_as_source(config: Config, source: str, earlier: list[Config]) -> Config:
+    """A bare `source` is a version if no such file is beside the config, and the store has or gets the name."""
+    if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
+        return config
+    if source in [other.embedding_name for other in earlier] or Store(config.store).latest(source):
+        return config.model_copy(update={"source": f"{source}@latest", "name": config.name or source})
+    return config
+
+
+def _plain_keys(value: Any, file: str) -> Any:
     if isinstance(value, list):
-        return [_plain_keys(inner, name) for inner in value]
+        return [_plain_keys(inner, file) for inner in value]
     if not isinstance(value, dict):
         return value
     keys = list(map(plain_key, value))
-    refuse_if_any([f"{name}: `{key}` is set twice." for key in sorted(set(keys)) if keys.count(key) > 1])
-    return {key: _plain_keys(inner, name) for key, inner in zip(keys, value.values(), strict=True)}
+    refuse_if_any([f"{file}: `{key}` is set twice." for key in sorted(set(keys)) if keys.count(key) > 1])
+    return {key: _plain_keys(inner, file) for key, inner in zip(keys, value.values(), strict=True)}
 
 
-def _merged(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    tables = [key for key in own if isinstance(own[key], dict) and isinstance(shared.get(key), dict)]
-    return shared | own | {key: shared[key] | own[key] for key in tables}
-
-
-def _relative_to(file: Path | None, table: dict[str, Any]) -> dict[str, Any]:
-    """A path in the file starts from the file's folder, so that a schedule finds it from anywhere."""
-
-    def placed(key: str, value: Any) -> Any:
-        if key == "wordlists" and isinstance(value, list):
-            return [placed(key, each) for each in value]
-        if key == "data" or (key == "search" and isinstance(value, dict)):
-            table = value if isinstance(value, dict) else {"file": value}
-            return {name: placed(name, inner) for name, inner in table.items()}
-        if not (file and key in _PATH_KEYS and value and isinstance(value, str) and "://" not in value):
-            return value
-        path = file.absolute().parent / Path(value).expanduser()
-        may_be_name = value in BUNDLED if key == "wordlists" else key == "source" and "@" in value
-        is_name = (may_be_name and not path.exists()) or (key == "source" and value in CATALOGUE)
-        return value if is_name else str(path)
-
-    return {key: placed(key, value) for key, value in table.items()}
+def _merged(base: Table, override: Table) -> Table:
+    merged = base | override
+    for key, value in override.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = base[key] | value
+    return merged
 
 
 def _explain(error: Mapping[str, Any]) -> str:
@@ -321,12 +321,15 @@ def _explain(error: Mapping[str, Any]) -> str:
         return f"{'.'.join(keys)}: The name is not valid UTF-8, so it can't be recorded. Rename it."
     if error["type"] != "extra_forbidden":
         return f"{'.'.join(keys)}: {_PLAINER.get(keys[-1], error['msg'].removeprefix('Value error, '))}."
-    known = {key: f"`{key}` at the top of the file" for key in Config.model_fields}
-    known |= {key: f"`{key}` under [gate]" for key in Thresholds.model_fields}
-    known |= {key: f"`{key}` under [direction]" for key in DirectionSettings.model_fields}
-    known |= {key: f"`{key}` under [data]" for key in DataSettings.model_fields}
-    known |= {key: f"`{key}` under [search]" for key in SearchSettings.model_fields}
-    hint = "".join(
-        f" Did you mean {known[near]}?" for near in difflib.get_close_matches(keys[-1], known, n=1)
-    )
+    tables = {
+        "gate": Thresholds,
+        "direction": DirectionSettings,
+        "data": DataSettings,
+        "search": SearchSettings,
+    }
+    places = dict.fromkeys(Config.model_fields, "at the top of the file")
+    for name, table in tables.items():
+        places |= dict.fromkeys(table.model_fields, f"under [{name}]")
+    near = difflib.get_close_matches(keys[-1], places, n=1)
+    hint = f" Did you mean `{near[0]}` {places[near[0]]}?" if near else ""
     return f"unknown key {'.'.join(keys)!r}.{hint}"

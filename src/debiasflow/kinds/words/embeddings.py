@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from debiasflow.core import arguments
-from debiasflow.core.arguments import Place
+from debiasflow.core.arguments import Place, Seed, checked, in_row_order, numbers, valid
 from debiasflow.core.batch import TREATMENTS, Batch, Matrix
 from debiasflow.core.errors import InputError, missing_extra
 from debiasflow.core.spelling import unknown_word
@@ -81,7 +80,7 @@ class Embeddings:
 
     def __getitem__(self, word: str) -> Matrix:
         if word not in self:
-            raise unknown_word(self._batch.tokens, arguments.text(word, "word"))
+            raise unknown_word(self._batch.tokens, valid(word, str, "word"))
         vector: Matrix = self.vectors[self._rows[word]]
         return vector
 
@@ -91,7 +90,7 @@ class Embeddings:
         use += ", not for training" if self._transform and self.fit_for != "training" else ""
         return f"<Embeddings: {len(self):,} words × {self._batch.width}{method}{use}>"
 
-    @arguments.checked
+    @checked
     def write(
         self,
         path: Place,
@@ -133,13 +132,14 @@ class Embeddings:
         for message in notes.warnings():
             warn(message, stacklevel=3)
 
+    @checked
     def matrix_for(
         self,
-        vocabulary: Sequence[str],
+        vocabulary: Any,
         *,
         unknown: Unknown = "random",
         padding: str | None = "<pad>",
-        seed: int = 0,
+        seed: Seed = 0,
     ) -> VocabularyMatrix:
         """The embedding matrix for a model's own vocabulary.
 
@@ -163,10 +163,7 @@ class Embeddings:
             >>> matrix.shape, missing
             ((3, 50), ['qwertyish'])
         """
-        arguments.choice(unknown, "unknown", Unknown)
-        words = arguments.row_order(vocabulary, "vocabulary")
-        padding = None if padding is None else arguments.text(padding, "padding")
-        seed = arguments.seed(seed)
+        words = in_row_order(vocabulary, "vocabulary")
         warn_unless_for_training(self)
         return vocabulary_matrix(self._batch, words, unknown, padding, seed, self._transform)
 
@@ -286,8 +283,8 @@ def batch_of(embeddings: Embeddings, name: str = "embeddings") -> Batch:
 
 
 def _checked_batch(words: Iterable[str], vectors: ArrayLike) -> Batch:
-    tokens = pa.array(arguments.row_order(words, "words"), pa.string())
-    matrix = arguments.numbers(vectors, "vectors", np.float32)
+    tokens = pa.array(in_row_order(words, "words"), pa.string())
+    matrix = numbers(vectors, "vectors", np.float32)
     if matrix.ndim != 2 or len(matrix) != len(tokens):
         raise InputError(
             f"Expected a matrix with a row for each of {len(tokens)} words, not shape {matrix.shape}."

@@ -1,0 +1,80 @@
+"""Jobs on files that only the command offers: converting vectors, and starting a folder of word lists."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from debiasflow.api.loading import read
+from debiasflow.core.cache import scratch_folder
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import write_file
+from debiasflow.core.warning import warn
+from debiasflow.io.formats import converting
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.io.formats.writing import write
+from debiasflow.io.lists.draft import DRAFT, draft_text
+from debiasflow.io.lists.folder import BUNDLED, list_files
+from debiasflow.io.lists.loading import parse_lists, read_lists
+from debiasflow.io.lists.stored import is_stored
+from debiasflow.io.sources.catalogue import CATALOGUE
+from debiasflow.io.sources.fetching import locate_source
+from debiasflow.kinds.words.embeddings import batch_of
+from debiasflow.kinds.words.exporting import described
+from debiasflow.store.outputs import vectors_path
+
+
+@dataclass(frozen=True)
+class Draft:
+    files: list[str]  # those that were written, with the draft last
+    suggested: list[tuple[str, float]]
+    replaces: str | None  # the name of the folder's specific list, whose words the draft includes
+
+
+def catalogue() -> list[dict[str, Any]]:
+    keys = ("name", "width", "rows", "cased", "pinned")
+    return [{key: getattr(release, key) for key in keys} for release in CATALOGUE.values()]
+
+
+def convert(
+    source: str, out: str, format: str | None, encoding: str | None, skip_bad_tokens: bool, **writing: Any
+) -> tuple[dict[str, Any], str]:
+    """`writing` holds further options of `write`. Returns what was written, as a record and a sentence."""
+    path = vectors_path(out, format, source)
+    options = ReadOptions(encoding, skip_bad_tokens)
+    with scratch_folder() as folder:
+        for message in converting.convert(*locate_source(source), folder, options=options).warnings():
+            warn(message)
+        return described(write(VectorFile(folder), path, format=format, **writing))
+
+
+def copy_bundled_lists(attribute: str, folder: Path) -> list[str]:
+    files = list_files(BUNDLED[attribute]).values()
+    if taken := [file.name for file in files if (folder / file.name).exists()]:
+        raise InputError(
+            f"{folder} already has {', '.join(taken)}. Choose another folder; nothing was written."
+        )
+    for file in files:
+        write_file(folder / file.name, file.read_bytes())
+    return [str(folder / file.name) for file in files]
+
+
+def draft_specific_list(folder: Path, attribute: str, source: str, count: int, limit: int) -> Draft:
+    """A new or empty folder gets the bundled lists too, which are then the seeds."""
+    from debiasflow.kinds.words.suggesting import suggest_specific
+
+    draft = folder / DRAFT
+    if draft.exists():
+        raise InputError(
+            f"{draft} exists, and may hold your edits. Rename or remove it; nothing was written."
+        )
+    if is_stored(folder):
+        raise InputError(f"{folder} is part of a published version, which must not change. Use a copy of it.")
+    is_new = not any(folder.glob("[!.]*"))
+    files = read_lists(BUNDLED[attribute] if is_new else folder)
+    lists = parse_lists(files)
+    suggested = suggest_specific(batch_of(read(source)), lists, count, limit)
+    written = copy_bundled_lists(attribute, folder) if is_new else []
+    write_file(draft, draft_text(lists.specific, suggested).encode())
+    specific = (path.name for kind, path, _ in files if kind == "specific" and (folder / path.name).exists())
+    return Draft([*written, str(draft)], suggested, next(specific, None))
