@@ -288,7 +288,7 @@ def _has(table: Table, keys: Sequence[Any]) -> bool:
 
 
 def _with_version_as_source(config: Config, source: str, earlier: list[Config]) -> Config:
-    """A bare `source` is a version if no such file is beside the config, and the store has or gets the name."""
+    """A bare `source` that is no file is a version, if the store has that name or is about to get it."""
     if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
         return config
     if source in [other.embedding_name for other in earlier] or Store(config.store).latest(source):
