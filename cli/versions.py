@@ -103,7 +103,7 @@ def history(
     elif as_csv:
         show_csv(rows)
     elif everything:
-        headers = ["time", "action", "name", "version", "aliases", "by", "reason"]
+        headers = [">entry", "time", "action", "name", "version", "aliases", "by", "reason"]
         show_table(headers, [_entry_cells(row, who(row)) for row in rows])
     else:
         figures = columns(rows, brief=True)
@@ -117,11 +117,15 @@ def history(
 
 def _entry_cells(row: dict[str, Any], by: str) -> list[Any]:
     reason = " ".join(row["causes"]) or row["reason"]
-    return [row["time"], row["action"], row["name"], row["version"], " ".join(row["aliases"]), by, reason]
+    action = f"accept entry {row['accepts']}" if row["accepts"] else row["action"]
+    what = [action, row["name"], row["version"], " ".join(row["aliases"])]
+    return [row["entry"], row["time"], *what, by, reason]
 
 
 def _who(row: dict[str, Any], checked: bool) -> str:
     """The verdict comes first, so that no text in `by` can pass for it."""
+    if row["accepted_by"]:
+        return f"accepted by {row['accepted_by']}; claimed: {row['by']}"
     if row["signer"]:
         return f"proven: {row['signer']}"
     signature = " (signature not accepted)" if checked else " (signature not checked)"
@@ -255,6 +259,24 @@ def _show_move(move: "Move", as_json: bool) -> None:
 
     moved = f"{move.name}@{move.alias} is now version {move.version}."
     show(asdict(move), as_json, moved, fitness(f"{move.name}@{move.version}", move.uses))
+
+
+@app.command()
+def accept(
+    entry: Annotated[int, Argument(min=1, metavar="NUMBER", help="The entry, as in `history --all`.")],
+    reason: options.Reason,
+    by: options.By = "",
+    sign_key: SignKey = None,
+    config: StoreConfig = None,
+    store: options.OptionalStore = None,
+    as_json: options.Json = False,
+) -> None:
+    """Sign for a log entry that was left unsigned, or was signed wrongly.
+
+    The entry stays, and so does its effect. `verify --allowed-signers` then passes, and says who accepted it.
+    """
+    logged = _store(store, sign_key, config).accept(entry, reason=reason, by=by)
+    show(logged, as_json, f"Entry {logged['entry']} accepts entry {entry}.")
 
 
 @app.command()

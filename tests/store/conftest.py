@@ -13,6 +13,12 @@ def released(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def third_release(tmp_path_factory):
+    """What tests/data/make_store_f2e4f5a.py wrote. Tests change copies only."""
+    return unpack("f2e4f5a", tmp_path_factory.mktemp("third"))
+
+
+@pytest.fixture(scope="session")
 def source(released):
     return released / "tiny.txt"
 

@@ -53,6 +53,8 @@ def test_it_is_promoted_and_verified_and_never_pruned(transforms):
     ("summary", "use", "said"),
     [
         ({"method": "blind"}, "training", "is fit for training."),
+        ({"uses": ["training", "similarity"]}, "training", "is fit for training and similarity."),
+        ({"uses": ["training", "search"]}, "training", "is fit for training and search."),
         ({"method": "hard"}, "similarity", "not for training"),
         ({"method": "blind", "fit_for": "similarity"}, "similarity", "not for training"),
         ({"method": "blind", "fit_for": "search"}, "search", "is fit for search."),
@@ -60,7 +62,7 @@ def test_it_is_promoted_and_verified_and_never_pruned(transforms):
     ],
 )
 def test_a_version_says_what_it_is_fit_for_when_it_is_handed_over(tmp_path, summary, use, said):
-    commit_files(store := tmp_path / "store", summary=summary)
+    commit_files(store := tmp_path / "store", summary={"method": "blind"} | summary)
     commit_files(store, summary={"method": "other", "fit_for": "other"})
     assert said in trail(store, "promote", "glove@1", "production", "--reason", "approved")
     debiasflow.Store(store).promote("glove@2", "production", reason="approved")

@@ -174,9 +174,20 @@ def test_evidence_says_that_the_vectors_were_pruned(store):
     assert audit(bundle, HEAD=head).returncode == 0
 
 
+def test_the_evidence_for_an_old_encoder_names_nobody_and_still_passes(third_release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.warns(debiasflow.DataWarning, match="quote your query or names"):
+        head = debiasflow.Store(third_release / "signed").evidence("tiny@1", "evidence.zip")["log_head"]
+    bundle = unpacked("evidence.zip")
+    content = b"".join(file.read_bytes() for file in bundle.rglob("*") if file.is_file()).lower()
+    assert b"zorvath" not in content
+    assert b"555-0199" not in content
+    assert audit(bundle, HEAD=head).returncode == 0
+
+
 def test_evidence_replaces_no_key(approved):
     key = (approved / "ana").read_bytes()
-    with pytest.raises(debiasflow.InputError, match="holds a key"):
+    with pytest.raises(debiasflow.InputError, match="not a zip of evidence"):
         trail(approved / "artifacts", "evidence", "glove", approved / "ana")
     assert (approved / "ana").read_bytes() == key
 

@@ -81,6 +81,28 @@ def test_csv_has_no_cell_that_a_spreadsheet_would_run(store):
     assert trail_json(store, "history", "--all")[4]["reason"] == "=1+1"
 
 
+@pytest.mark.parametrize(
+    ("link", "logged"),
+    [
+        ("https://example.com/show_bug.cgi?id=4711&tab=2#c3", None),
+        ("https://example.com:8443/browse?key=ML-42", None),
+        ("https://example.com/a@b?selectedIssue=ML-42", None),
+        ("https://me:se/cret@example.com/t?id=7", "https://example.com/t?id=7"),
+        (
+            "https://example.com/t?id=7&private_token=secret",
+            "https://example.com/t?id=7&private_token=(hidden)",
+        ),
+        (
+            "https://example.com/t?X-Amz-Signature=ab12&id=7",
+            "https://example.com/t?X-Amz-Signature=(hidden)&id=7",
+        ),
+    ],
+)
+def test_a_link_in_a_reason_keeps_its_query_but_no_credential(store, link, logged):
+    promote(store, "glove@1", reason=f"see {link} now")
+    assert trail_json(store, "history", "--all")[-1]["reason"] == f"see {logged or link} now"
+
+
 def test_a_reason_stays_text_in_the_table(store):
     promote(store, "glove@1", reason="[red]x\x1b[2J")
     assert "[red]x\\x1b[2J" in trail(store, "history", "--all")

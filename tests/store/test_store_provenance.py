@@ -38,6 +38,7 @@ def test_load_says_which_version_it_gave(store, glove):
         "method": "hard",
         "attributes": "gender",
         "fit_for": "similarity",
+        "uses": "similarity",
     }
     assert glove.provenance is None
 

@@ -4,6 +4,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import debiasflow
@@ -59,12 +60,11 @@ def test_its_pruned_version_can_still_be_recognised(old):
     assert pruning.summary["vectors_sha256"] == vectors_sha256(Store(old).find("glove@2").checked(VECTORS))
 
 
-def test_it_names_no_user_or_folder_of_the_machine_that_made_it(old, released):
+def test_it_names_no_user_or_folder_of_the_machine_that_made_it(old, released, third_release):
     assert {row["by"] for row in trail_json(old, "history", "--all")} == {"example"}
     folders = re.compile(rb"[\s\">]/(tmp|home|root|Users|var|opt)/")
-    assert [
-        file for file in files_under(old) + files_under(released) if folders.search(file.read_bytes())
-    ] == []
+    files = files_under(old) + files_under(released) + files_under(third_release)
+    assert [file for file in files if folders.search(file.read_bytes())] == []
 
 
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen")
@@ -85,3 +85,38 @@ def test_its_exports_are_identified_and_can_be_made_again(released, tmp_path, na
     for export in (released / "exports" / name, tmp_path / name):
         found = debiasflow.identify(export, released / "signed")
         assert (found.ref, found.faults, found.compared) == (ref, [], True)
+
+
+def test_the_third_release_s_stores_verify(third_release):
+    plain = debiasflow.Store(third_release / "plain")
+    assert plain.verify(expect=(third_release / "head.txt").read_text()).faults == []
+    assert plain.history()["uses"].tolist() == [["similarity"], ["training"], ["training"]]
+    assert debiasflow.Store(third_release / "signed").verify().faults == []
+
+
+@pytest.mark.parametrize(
+    ("store", "ref", "name", "format"),
+    [
+        ("plain", "glove@1", "glove.txt", None),
+        ("plain", "glove@2", "glove.parquet", None),
+        ("plain", "hosted@1", "hosted.npz", None),
+        ("signed", "tiny@1", "model", "model"),
+    ],
+)
+def test_the_third_release_s_versions_are_exported(third_release, tmp_path, store, ref, name, format):
+    debiasflow.Store(third_release / store).export(ref, tmp_path / name, format=format)
+    identity = debiasflow.identify(tmp_path / name, third_release / store)
+    assert (identity.ref, identity.faults, identity.compared) == (ref, [], True)
+
+
+@pytest.mark.parametrize("name", ["glove.npy", "hosted.safetensors", "applied.parquet"])
+def test_the_third_release_s_outputs_are_identified(third_release, name):
+    identity = debiasflow.identify(third_release / "exports" / name, third_release / "plain")
+    assert (identity.faults, identity.uses) == ([], ["training"])
+
+
+def test_the_third_release_s_transform_gives_what_it_gave(third_release, tmp_path):
+    again = shutil.copy(earlier := third_release / "exports" / "applied.parquet", tmp_path)
+    debiasflow.apply("hosted@1", third_release / "new.parquet", again, store=third_release / "plain")
+    old, new = (np.stack(pd.read_parquet(file)["embedding"]) for file in (earlier, again))
+    np.testing.assert_allclose(new, old, atol=1e-5)

@@ -11,13 +11,15 @@ from dataclasses import replace
 
 import pytest
 
-from debiasflow.api.store import Store
+import debiasflow
+from debiasflow import Store
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
-from debiasflow.store import repository, signing, ssh
+from debiasflow.store import backend, repository, signing, ssh
 from debiasflow.store.log import entry_file
 from support import ROOT
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json, unpack
+from support.web import closed_url
 
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen")
 
@@ -105,12 +107,129 @@ def test_a_by_that_is_not_the_signer(signed, keys, by):
     ]
 
 
-def test_an_unsigned_entry_after_a_signed_one(signed, keys):
-    with pytest.warns(DataWarning, match="no signing key was given"):
-        promote(signed, "staging")
-    assert faults(signed, keys / "allowed") == ["unsigned: log/00000004.json comes after a signed entry"]
-    with pytest.raises(IntegrityError, match="unsigned: log/00000004"):
-        Store(signed).load("glove", allowed_signers=keys / "allowed")
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda store: promote(store, "staging"),
+        lambda store: trail(store, "rollback", "glove@production", "--reason", "worse"),
+        lambda store: trail(store, "prune", "--keep", 1, "--yes"),
+        lambda store: trail(store, "accept", 3, "--reason", "mine"),
+        lambda store: commit_files(store),
+        lambda store: commit_files(store, rejection="failed drift"),
+    ],
+    ids=["promote", "rollback", "prune", "accept", "publish", "reject"],
+)
+def test_a_signed_store_refuses_an_unsigned_entry_and_stays_as_it_was(signed, attempt):
+    (signed / "runs" / "20200101T000000.000000Z-glove-00000000").mkdir()
+    (signed / "runs" / "20200101T000000.000000Z-glove-00000000" / "half").touch()
+    before = snapshot(signed)
+    with pytest.raises(InputError, match="--sign-key FILE"):
+        attempt(signed)
+    assert snapshot(signed) == before
+
+
+def test_an_unsigned_run_is_refused_before_its_source_is_fetched(signed):
+    with pytest.raises(InputError, match="every new entry must be signed"):
+        debiasflow.run(closed_url(), store=signed, name="glove")
+
+
+def test_an_unsigned_entry_that_loses_a_race_to_the_first_signed_one_is_refused(store, keys, monkeypatch):
+    create = backend.create_if_absent
+
+    def overtaken(path, *arguments):
+        if path.parent.name == "log":
+            monkeypatch.undo()
+            promote(store, "production", "--sign-key", keys / "ana")
+        return create(path, *arguments)
+
+    monkeypatch.setattr(backend, "create_if_absent", overtaken)
+    with pytest.raises(InputError, match="every new entry must be signed"):
+        promote(store, "staging")
+    assert faults(store, keys / "allowed") == []
+
+
+@pytest.fixture
+def spoilt(store, keys):
+    """Entry 5 is signed. Entry 6, which put glove@3 into production, is not."""
+    for alias in ("staging", "production"):
+        promote(store, alias, "--sign-key", keys / "ana")
+    rewrite(store, lambda entry: signing.without_signature(entry) if entry.number == 6 else entry)
+    return store
+
+
+@pytest.fixture
+def accepted(spoilt, keys):
+    trail(spoilt, "accept", 6, "--reason", "it was me", "--sign-key", keys / "ben")
+    return spoilt
+
+
+def test_an_unsigned_entry_after_a_signed_one_is_a_fault(spoilt, keys):
+    assert faults(spoilt, keys / "allowed") == ["unsigned: log/00000006.json comes after a signed entry"]
+    assert "debiasflow accept" in trail(spoilt, "verify", "--allowed-signers", keys / "allowed", status=1)
+    with pytest.raises(IntegrityError, match="unsigned: log/00000006"):
+        Store(spoilt).load("glove", allowed_signers=keys / "allowed")
+
+
+def test_verify_passes_an_accepted_entry_and_says_who_accepted_it(accepted, keys):
+    result = Store(accepted).verify(allowed_signers=keys / "allowed")
+    assert (result.faults, result.accepted) == ([], {6: "ben@example.com"})
+    assert result.notes[0].endswith("ben@example.com accepted it in entry 7: it was me")
+
+
+def test_history_shows_an_acceptance(accepted, keys):
+    lines = trail(accepted, "history", "--all", "--allowed-signers", keys / "allowed").splitlines()
+    assert re.search("promote .* accepted by ben@example.com; claimed", lines[-2])
+    assert re.search("accept entry 6 .* proven: ben@example.com +it was me", lines[-1])
+
+
+def test_load_warns_of_an_accepted_entry_about_its_version(accepted, keys):
+    with pytest.warns(DataWarning, match="ben@example.com accepted it"):
+        loaded = Store(accepted).load("glove@production", allowed_signers=keys / "allowed")
+    assert loaded.provenance.ref == "glove@3"
+
+
+def audited(store, keys, folder):
+    Store(store).evidence("glove", folder / "evidence.zip")
+    shutil.unpack_archive(folder / "evidence.zip", folder / "bundle")
+    settings = os.environ | {"ALLOWED": str(keys / "allowed")}
+    return subprocess.run(
+        ["sh", "check.sh"], cwd=folder / "bundle", env=settings, capture_output=True, text=True
+    )
+
+
+def test_the_evidence_honours_and_shows_an_acceptance(accepted, keys, tmp_path):
+    done = audited(accepted, keys, tmp_path)
+    assert done.returncode == 0, done
+    assert "signed by ben@example.com. It accepts log/00000006.json" in done.stdout
+
+
+@pytest.mark.parametrize(("signer", "number"), [("eve", 6), ("ben", 5)], ids=["a stranger", "another entry"])
+def test_only_an_allowed_signer_s_acceptance_of_that_entry_counts(spoilt, keys, tmp_path, signer, number):
+    Store(spoilt, sign_key=keys / signer).accept(number, reason="it was me")
+    assert faults(spoilt, keys / "allowed")[0].startswith("unsigned: log/00000006.json")
+    assert "FAILED: log/00000006.json" in audited(spoilt, keys, tmp_path).stdout
+
+
+def test_an_entry_that_was_signed_with_the_wrong_key_can_be_accepted(store, keys, tmp_path):
+    promote(store, "staging", "--sign-key", keys / "eve")
+    Store(store, sign_key=keys / "ana").accept(5, reason="my other key")
+    assert faults(store, keys / "allowed") == []
+    assert audited(store, keys, tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(("number", "message"), [(1, "needs no acceptance"), (4, "has no entry 4")])
+def test_an_entry_that_cannot_be_accepted(signed, keys, number, message):
+    with pytest.raises(InputError, match=message):
+        Store(signed, sign_key=keys / "ana").accept(number, reason="mine")
+
+
+def test_an_unsigned_entry_of_an_earlier_release_can_be_accepted(third_release, keys, tmp_path):
+    store = shutil.copytree(third_release / "signed", tmp_path / "signed")
+    allowed = tmp_path / "allowed"
+    allowed.write_text((third_release / "allowed").read_text() + (keys / "allowed").read_text())
+    assert len(faults(store, allowed)) == 1
+    Store(store, sign_key=keys / "ben").accept(2, reason="it was me")
+    assert faults(store, allowed) == []
 
 
 @pytest.mark.parametrize(("number", "bad"), [(1, [2, 3]), (2, [2, 3]), (3, [3])])

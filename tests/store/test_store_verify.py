@@ -154,7 +154,7 @@ def test_an_entry_cannot_point_out_of_the_store(store):
 
 
 def test_a_newer_format_is_refused_by_everything(store):
-    (store / "log" / "00000005.json").write_text(json.dumps({"format_version": 2, "unknown": []}))
+    (store / "log" / "00000005.json").write_text(json.dumps({"format_version": 3, "unknown": []}))
     before = snapshot(store)
     for arguments in (
         ["history"],
@@ -164,7 +164,7 @@ def test_a_newer_format_is_refused_by_everything(store):
         ["promote", "glove", "a", "--reason", "x"],
         ["rollback", "glove@a", "--reason", "x"],
     ):
-        with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
             trail(store, *arguments)
     for attempt in (lambda: debiasflow.load("glove", store), lambda: commit_files(store)):
         with pytest.raises(InputError, match="Upgrade"):

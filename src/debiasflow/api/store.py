@@ -31,7 +31,8 @@ class Store:
 
     Args:
         place: a folder or an `s3://` prefix. Nothing is created; the first run makes the store.
-        sign_key: an SSH key's file. `promote`, `rollback` and `prune` then sign the entries that they log.
+        sign_key: an SSH key's file. `promote`, `rollback`, `prune` and `accept` sign their entries with it.
+            Once a store has a signed entry, they need it.
 
     Example:
         >>> store = debiasflow.Store("artifacts")
@@ -166,6 +167,29 @@ class Store:
         return Move.of(aliases.rollback(self._store, ref, reason, by, self._sign_key))
 
     @checked
+    def accept(self, entry: int, *, reason: str, by: str = "") -> dict[str, Any]:
+        """Sign for a log entry that was left unsigned, or was signed with the wrong key or name.
+
+        The entry stays, and so does its effect. Checks of the signatures then pass, and say who accepted it.
+
+        Args:
+            entry: the entry's number, as in `history` or in the name of its file.
+            reason: why it is genuine, for the log.
+            by: who, for the log. Default: your login name.
+
+        Returns:
+            The number of the new `entry`, the number that it `accepts`, `by`, `time` and `reason`.
+
+        Example:
+            >>> debiasflow.Store("artifacts").accept(2, reason="it was me")  # doctest: +ELLIPSIS
+            Traceback (most recent call last):
+            debiasflow.core.errors.InputError: Only a signed entry can accept another. ...
+        """
+        logged = aliases.accept(self._store, entry, reason, by, self._sign_key)
+        who = {"by": logged.by, "time": logged.time, "reason": logged.reason}
+        return {"entry": logged.number, "accepts": entry} | who
+
+    @checked
     def verify(
         self, ref: str | None = None, *, expect: str | None = None, allowed_signers: Place | None = None
     ) -> Verification:
@@ -180,7 +204,7 @@ class Store:
         Returns:
             `ok`, the `faults` and `notes` as lines of text, the log's `head` digest, and the numbers of
             `entries` and `runs` that were checked. With `allowed_signers`, also the proven `signers` by
-            entry number, and the entries that are `uncovered` by any signature.
+            entry number, and the entries that are `uncovered` by any signature or were `accepted`.
 
         Example:
             >>> store = debiasflow.Store("artifacts")

@@ -1,4 +1,4 @@
-"""Moving an alias forward or back. Each move is a log entry that says who and why."""
+"""Moving an alias, and accepting an entry. Each is a log entry that says who and why."""
 
 from dataclasses import dataclass, field
 
@@ -6,9 +6,10 @@ from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.store.backend import require_atomic_create
 from debiasflow.store.fitness import main_use, uses_of
-from debiasflow.store.log import Entry, Log
+from debiasflow.store.log import ACCEPT_FORMAT_VERSION, Entry, Log
 from debiasflow.store.names import LATEST, Ref, check_alias
 from debiasflow.store.repository import Store
+from debiasflow.store.signing import is_signed
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,34 @@ def rollback(store: Store, ref: str, reason: str, by: str = "", sign_key: Place 
     return store.append(draft, sign_key)
 
 
-def _move(store: Store, log: Log, action: str, target: Entry, alias: str, reason: str, by: str) -> Entry:
+def accept(store: Store, number: int, reason: str, by: str, sign_key: Place | None) -> Entry:
+    """Sign for an earlier entry that has no signature, or one that the allowed signers don't cover."""
+    _require_reason(reason)
+    if sign_key is None:
+        raise InputError("Only a signed entry can accept another. Give your SSH key with --sign-key FILE.")
+
+    def draft(log: Log) -> Entry:
+        if not 1 <= number <= len(log.entries):
+            raise InputError(f"The log has no entry {number}. Its newest is {len(log.entries)}.")
+        if not any(map(is_signed, log.entries[:number])):
+            raise InputError(f"Entry {number} is from before the log was signed, so it needs no acceptance.")
+        target = log.entries[number - 1]
+        about = (target.name, target.version, target.run, target.manifest_sha256)
+        summary = {"accepts": number}
+        return Entry("accept", *about, by, reason, summary=summary, format_version=ACCEPT_FORMAT_VERSION)
+
+    store.require_exists()
+    require_atomic_create(store.pending)
+    return store.append(draft, sign_key)
+
+
+def _require_reason(reason: str) -> None:
     if not reason.strip():
         raise InputError("Give a reason: it goes into the audit trail.")
+
+
+def _move(store: Store, log: Log, action: str, target: Entry, alias: str, reason: str, by: str) -> Entry:
+    _require_reason(reason)
     store.version(target, log).require_intact()
     require_atomic_create(store.pending)
     uses = uses_of(target.summary)

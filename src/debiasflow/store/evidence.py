@@ -20,9 +20,10 @@ from debiasflow.store.fitness import fitness
 from debiasflow.store.log import entry_file
 from debiasflow.store.names import Ref
 from debiasflow.store.repository import Store
-from debiasflow.store.version import MANIFEST, MODEL, VECTORS, Version
+from debiasflow.store.version import MANIFEST, METRICS, MODEL, REPORT, VECTORS, WORDLISTS, Version
 
-_LEFT_OUT = (VECTORS, MODEL)  # too large to enclose
+_TOO_LARGE = (VECTORS, MODEL)
+_HIDDEN_NAMES = f"{WORDLISTS}/_hide_names.json"
 # The statement is these lines around the manifest's own bytes, so an auditor can rebuild it in a shell.
 _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
 _MIDDLE = '], "predicateType": "urn:debiasflow:manifest:v1", "predicate":'
@@ -36,12 +37,14 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     log = store.log()
     version = store.version(store.resolve(Ref.parse(ref), log), log)
     entry, state = version.entry, _state(version)
+    withheld = _files_that_name_people(version)
+    left_out = [*_TOO_LARGE, *withheld]
     names = [entry_file(each.number) for each in log.entries]
     contents = {
         f"log/{name}": each for name, each in zip(names, read_files(store.log_folder, names), strict=True)
     }
     for name, digest in ({MANIFEST: entry.manifest_sha256} | version.digests()).items():
-        if _item(name) not in _LEFT_OUT:
+        if name not in left_out and _item(name) not in left_out:
             contents[f"runs/{entry.run}/{name}"] = content = (version.folder / name).read_bytes()
             if bytes_sha256(content) != digest:
                 raise _damaged(version, f"changed: {name}")
@@ -67,7 +70,7 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     values = {
         "ref": entry.ref,
         "publishing": f"log/{entry_file(entry.number)}",
-        "left_out": "|".join(map(re.escape, _LEFT_OUT)),
+        "left_out": "|".join(map(re.escape, left_out)),
         "deployed": "|".join(sorted({re.escape(_item(name)) for name in version.subjects()})),
         "clutter": CLUTTER,
         "opening": _OPENING,
@@ -75,6 +78,8 @@ def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str]
     }
     header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
     contents["check.sh"] = (header + _text("evidence.sh")).encode()
+    if withheld:
+        state += f" Only the digests of {', '.join(withheld)} are here, since those may name people."
     about = textwrap.fill(f"{fitness(entry.ref, version.uses)} {state}", 110)
     contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref, about=about).encode()
     _write_zip(path, contents)
@@ -90,6 +95,28 @@ def _write_zip(path: Path, contents: Mapping[str, bytes]) -> None:
     unsealed = buffer.getvalue().removesuffix(archive.comment)
     with atomic_write(path) as scratch:
         scratch.write_bytes(unsealed + seal_for(unsealed))
+
+
+def _files_that_name_people(version: Version) -> list[str]:
+    """Some versions of encoders hold the user's list of names, or quote those names or a query."""
+    recorded = version.digests()
+    files = [_HIDDEN_NAMES] if _HIDDEN_NAMES in recorded else []
+    metrics = json.loads(version.checked(METRICS).read_bytes()) if METRICS in recorded else {}
+    query = _nested(metrics, "ranking", "example", "query")
+    is_bundled = _nested(metrics, "ranking", "after", "sample", "bundled_search")
+    names = _nested(metrics, "rewriting", "added_names_missed")
+    if (query and isinstance(query, str) and not is_bundled) or (names and isinstance(names, list)):
+        files += [METRICS, REPORT, "great_expectations"]
+        warn(
+            f"The report and metrics of {version.entry.ref} quote your query or names, so they are left out."
+        )
+    return files
+
+
+def _nested(record: Any, *keys: str) -> Any:
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
 
 
 def _state(version: Version) -> str:

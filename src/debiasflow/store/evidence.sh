@@ -7,8 +7,9 @@ digest() { sha256sum < "$1" | cut -c1-64; }
 count() { (cd "$1" && find . ! -type d) | grep -Evc "$clutter" || true; }
 [ -n "${ALLOWED:-}${HEAD:-}" ] || fail "give ALLOWED or HEAD, as in: HEAD=DIGEST sh check.sh"
 
-# 1. Each entry holds the digest of the one before. From the first signed entry on, each is signed.
-head=null signed= signature=$(mktemp)
+# 1. Each entry holds the digest of the one before. From the first signed entry on, each is signed,
+#    or a later signed entry accepts it.
+head=null signed= unproven=' ' signature=$(mktemp)
 for entry in log/*.json; do
   [ "$(field previous "$entry")" = "$head" ] || fail "$entry does not follow the entry before it"
   head=$(digest "$entry") signer=
@@ -22,13 +23,20 @@ for entry in log/*.json; do
     fi
     grep -v -e '^    "signature": "[A-Za-z0-9+/=]*",$' -e '^  "checksum": "[0-9a-f]*"$' "$entry" |
       ssh-keygen -q -Y verify -n debiasflow -f "$ALLOWED" -I "$signer" -s "$signature" "$time" ||
-      fail "$entry is not signed by an allowed signer"
+      signer= unproven="$unproven$entry "
     signed=yes
   fi
   alias=$(field alias "$entry" | grep -vx null || true) proof=${line:+signature not checked without ALLOWED}
+  [ -z "${ALLOWED:-}" ] || proof=${line:+not signed by an allowed signer}
   [ -z "$signer" ] || proof="signed by $signer"
+  if [ "$(field action "$entry")" = accept ]; then
+    accepted=$(printf 'log/%08d.json' "$(sed -n 's/^    "accepts": \([0-9]*\),\{0,1\}$/\1/p' "$entry")")
+    proof="${proof:-unsigned}. It accepts $accepted"
+    [ -z "$signer" ] || unproven=$(lines "$unproven" | sed "s| $accepted | |")
+  fi
   echo "$entry: $(field action "$entry") $(field name "$entry")@$(field version "$entry")${alias:+ as $alias}, ${proof:-unsigned}"
 done
+for entry in $unproven; do fail "$entry is not signed by an allowed signer"; done
 [ -z "${ALLOWED:-}" ] || [ -n "$signed" ] || fail "no entry is signed"
 [ "${HEAD:-$head}" = "$head" ] || fail "the log's head is $head"
 

@@ -30,14 +30,15 @@ def history(
     # Pruned vectors may have been copied back, and on S3 each look is a request.
     prunings = [entry for entry in log.prunings.values() if name in (None, entry.name)]
     pruned = dict(thread_map(lambda entry: (entry.run, store.version(entry, log).pruned), prunings))
-    signers = {} if allowed_signers is None else check_signatures(log, allowed_signers).signers
+    proofs = None if allowed_signers is None else check_signatures(log, allowed_signers)
+    signers, accepted = (proofs.signers, proofs.accepted) if proofs else ({}, {})
     runs = [entry for entry in log.runs() if name in (None, entry.name)]
     treated = dict(thread_map(lambda entry: (entry.run, store.version(entry, log).attributes()), runs))
     uses = {entry.run: store.version(entry, log).uses for entry in runs}
     return [
         _row(store, log, entry, pruned.get(entry.run, False), signers.get(entry.number))
         | {"attributes": treated.get(entry.run, []), "fit_for": main_use(uses.get(entry.run, []))}
-        | {"uses": uses.get(entry.run, [])}
+        | {"uses": uses.get(entry.run, []), "accepted_by": accepted.get(entry.number)}
         for entry in entries
     ]
 
@@ -50,7 +51,9 @@ def history_frame(
 
     rows = [row for row in history(store, name, allowed_signers) if everything or row["action"] == "publish"]
     blank = _row(store, Log([], [], []), Entry("publish", "", None, "", ""), False, None)
-    frame = pd.DataFrame(rows, columns=None if rows else [*blank, "attributes", "fit_for", "uses"])
+    frame = pd.DataFrame(
+        rows, columns=None if rows else [*blank, "attributes", "fit_for", "uses", "accepted_by"]
+    )
     return frame.assign(
         version=frame["version"].astype("Int64"), time=pd.to_datetime(frame["time"], utc=True)
     )
@@ -74,4 +77,6 @@ def _row(store: Store, log: Log, entry: Entry, pruned: bool, signer: str | None)
         "signed": is_signed(entry),
         "signer": signer,
         "causes": entry.summary.get("causes", []),
+        "entry": entry.number,
+        "accepts": entry.accepts,
     }

@@ -15,8 +15,10 @@ from debiasflow.store.backend import child_names, exists, read_files
 from debiasflow.store.names import LATEST, Ref, is_name
 
 FORMAT_VERSION = 1
+# Only an `accept` entry has this one, so that a release that can't read it asks for an upgrade.
+ACCEPT_FORMAT_VERSION = 2
 ENTRY_FILE = re.compile(r"(?!0{8})[0-9]{8}\.json")
-_ACTIONS = ("publish", "reject", "promote", "rollback", "prune")
+_ACTIONS = ("publish", "reject", "promote", "rollback", "prune", "accept")
 _CRLF = ", whose line endings were converted, as git's core.autocrlf does"
 RUN_FOLDER = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z-[A-Za-z0-9._-]+")
 
@@ -41,6 +43,11 @@ class Entry:
     def ref(self) -> str:
         return f"{self.name}@{self.version}" if self.version else f"{self.name} (rejected run {self.run})"
 
+    @property
+    def accepts(self) -> int | None:
+        """The number of the entry that this one accepts."""
+        return self.summary["accepts"] if self.action == "accept" else None
+
     def to_bytes(self) -> bytes:
         return _sealed(asdict(self))
 
@@ -50,7 +57,7 @@ def readable_bytes(entry: Entry) -> bytes:
     try:
         content = entry.to_bytes()
         _entry(json.loads(content), content, entry.number)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"The log can't take this entry: {error}. Nothing was added.") from None
     return content
 
@@ -87,7 +94,7 @@ class Log:
             if before and fields.get("previous", before) != before and number - 1 not in unreadable:
                 faults.append(f"changed: log/{entry_file(number - 1)}, or the next entry's digest of it")
         log = cls(entries, list(digests.values()), faults)
-        if newest_format > FORMAT_VERSION:
+        if newest_format > ACCEPT_FORMAT_VERSION:
             raise NewerFormatError(folder.parent, newest_format, log)
         return log
 
@@ -160,7 +167,7 @@ class Log:
 class NewerFormatError(InputError):
     def __init__(self, store: Path, found: int, log: Log) -> None:
         super().__init__(
-            f"{store} has format version {found}, and this release reads up to {FORMAT_VERSION}. "
+            f"{store} has format version {found}, and this release reads up to {ACCEPT_FORMAT_VERSION}. "
             "Upgrade debiasflow."
         )
         self.log = log
@@ -196,15 +203,18 @@ def _sealed(fields: dict[str, Any]) -> bytes:
 def _parse(content: bytes, number: int) -> tuple[dict[str, Any], Entry | None]:
     """The file's fields, and its entry unless it has a newer format."""
     fields = json.loads(content)
-    return fields, _entry(fields, content, number) if fields["format_version"] <= FORMAT_VERSION else None
+    is_readable = fields["format_version"] <= ACCEPT_FORMAT_VERSION
+    return fields, _entry(fields, content, number) if is_readable else None
 
 
 def _entry(fields: dict[str, Any], content: bytes, number: int) -> Entry:
     own = {key: value for key, value in fields.items() if key != "checksum"}
     entry = Entry(**own)
+    is_acceptance = entry.action == "accept"
     valid = {
         "checksum": content == _sealed(own),
-        "format_version": entry.format_version == FORMAT_VERSION,
+        "format_version": entry.format_version
+        == (ACCEPT_FORMAT_VERSION if is_acceptance else FORMAT_VERSION),
         "number": entry.number == number,
         "action": entry.action in _ACTIONS,
         # Another run or name could lead out of the store.
@@ -213,6 +223,7 @@ def _entry(fields: dict[str, Any], content: bytes, number: int) -> Entry:
         "version": isinstance(entry.version, int | None),
         "alias": entry.alias is None or is_name(entry.alias),
         "summary": isinstance(entry.summary, dict) and isinstance(entry.summary.get("figures", {}), dict),
+        "accepts": not is_acceptance or entry.summary["accepts"] in range(1, number),
     }
     if wrong := [key for key, is_valid in valid.items() if not is_valid]:
         raise ValueError(f"its `{wrong[0]}` is not valid")

@@ -14,7 +14,6 @@ from debiasflow.store import layout
 from debiasflow.store.backend import children, exists, is_claimed, is_recent, mark, require_atomic_create
 from debiasflow.store.log import RUN_FOLDER, Entry, Log
 from debiasflow.store.repository import Store
-from debiasflow.store.signing import check_key
 from debiasflow.store.version import MANIFEST, VECTORS, PrunedError, Version
 
 
@@ -52,8 +51,8 @@ def plan(store: Store, keep: int | None = None, unlogged: bool = False) -> list[
 
 def prune(store: Store, removals: list[Removal], by: str = "", sign_key: Place | None = None) -> None:
     """Removes in the plan's order. What needs no entry comes first, which makes room on a full disk."""
-    if sign_key is not None and any(removal.run for removal in removals):
-        check_key(sign_key)
+    if any(removal.run for removal in removals):
+        store.check_sign_key(sign_key)
     for removal in removals:
         if removal.run:
             _remove_vectors(store, removal.run, by, sign_key)

@@ -1,6 +1,7 @@
 """The commit protocol: write a run's folder whole, then create the next log entry if it is still free."""
 
 import getpass
+import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +17,18 @@ from debiasflow.core.display import now
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under, is_local, json_bytes, locate, make_folder, remove, write_file
 from debiasflow.core.parts import name_in
-from debiasflow.core.redaction import redact
-from debiasflow.core.warning import warn
 from debiasflow.store import backend, layout, signing
 from debiasflow.store.log import FORMAT_VERSION, RUN_FOLDER, Entry, Log, entry_file, readable_bytes
 from debiasflow.store.names import Ref, check_name
 from debiasflow.store.version import MANIFEST, Version
+
+# A password may hold / ? or #, and is told from a port by not being a number.
+_LOGIN = re.compile(r"(?<=://)(?:[^\s/?#:\[]*:(?!\d+(?:[/?#\s]|$))\S*|[^\s/?#]*)@")
+# Some trackers call a ticket such as ML-42 a key.
+_SECRET_PARAMETER = re.compile(
+    r"([?&#][\w.-]*(?i:key|token|secret|sig|signature|password|passwd|pwd|credential|auth|jwt|code)=)"
+    r"(?![A-Z]+-[0-9]+(?![\w-]))[^\s&#]+"
+)
 
 
 class OvertakenError(Exception):
@@ -83,7 +90,7 @@ class Store:
         log = self.log()
         entry = self.resolve(Ref.parse(ref), log)
         if allowed_signers is not None:
-            signing.require_signatures(log, allowed_signers)
+            signing.require_signatures(log, allowed_signers, entry.run)
         return self.version(entry, log)
 
     def resolve(self, ref: Ref, log: Log) -> Entry:
@@ -193,6 +200,7 @@ class Store:
         if logged := self.entry_for(folder):
             return logged
         folder = self._require_open(folder)
+        signing.require_key_if_signed(self.log(), sign_key)
         content = json_bytes(
             {"format_version": FORMAT_VERSION, **manifest, "files": _run_files(folder, finished)}
         )
@@ -229,39 +237,35 @@ class Store:
         """Add the entry that `draft` makes. After a lost race, `draft` is called with the new log."""
         while True:
             log = self.log()
+            signing.require_key_if_signed(log, sign_key)
             entry = signing.without_signature(draft(log))
-            by = redact(entry.by.strip())
+            by = _without_credentials(entry.by.strip())
             entry = replace(
                 entry,
                 number=len(log.entries) + 1,
                 previous=log.head,
                 time=entry.time or now(),
                 by=by or current_user(),
-                reason=redact(entry.reason),
+                reason=_without_credentials(entry.reason),
             )
             content = readable_bytes(entry)
-            if sign_key is None:
-                self._warn_if_signed(log)
-            else:
+            if sign_key is not None:
                 entry = signing.signed(entry, sign_key, by_given=bool(by))
                 content = readable_bytes(entry)
             if backend.create_if_absent(self.log_folder / entry_file(entry.number), content, self.pending):
                 return entry
 
     def check_sign_key(self, sign_key: Place | None) -> None:
-        """Call before slow work. Raises if the key can't sign, and warns if a signed store is given none."""
+        """Call before any work. Raises if the key can't sign, or if a signed store is given none."""
         if sign_key is None:
-            self._warn_if_signed(self.log())
+            signing.require_key_if_signed(self.log(), sign_key)
         else:
             signing.check_key(sign_key)
 
-    def _warn_if_signed(self, log: Log) -> None:
-        if any(map(signing.is_signed, log.entries)):
-            message = (
-                f"The log of {self.root} is signed, but no signing key was given. "
-                "An unsigned entry makes `verify --allowed-signers` fail from then on."
-            )
-            warn(message)
+
+def _without_credentials(text: str) -> str:
+    """A link keeps its path and query, such as a ticket's number, but no login, token or signature."""
+    return _SECRET_PARAMETER.sub(r"\1(hidden)", _LOGIN.sub("", text))
 
 
 def finish_files(path: Path) -> dict[str, dict[str, Any]]:

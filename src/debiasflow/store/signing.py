@@ -7,11 +7,14 @@ The signature is a line of the entry's own file, so the two are committed by one
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import dropwhile
 from pathlib import Path
 
 from debiasflow.core.arguments import Place
-from debiasflow.core.errors import IntegrityError
+from debiasflow.core.display import printable
+from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.parallel import thread_map
+from debiasflow.core.warning import warn
 from debiasflow.store import ssh
 from debiasflow.store.log import Entry, Log, entry_file
 
@@ -29,6 +32,8 @@ class Proofs:
     signers: dict[int, str]  # the proven signer of each entry that has one, by the entry's number
     faults: list[str]
     uncovered: list[int]  # the entries after the newest proven one
+    accepted: dict[int, str]  # who accepted each entry that would otherwise be a fault, by its number
+    notes: dict[int, str]  # for each of those, the fault and its acceptance
 
 
 def check_key(sign_key: Place) -> None:
@@ -58,29 +63,46 @@ def signed_bytes(entry: Entry) -> bytes:
 
 def check_signatures(log: Log, allowed_signers: Place) -> Proofs:
     """Checks every entry's signature against a file in OpenSSH's ALLOWED SIGNERS format."""
-    first = next((at for at, entry in enumerate(log.entries) if is_signed(entry)), len(log.entries))
-    entries, signers, faults = log.entries[first:], {}, []
+    entries = list(dropwhile(lambda entry: not is_signed(entry), log.entries))
     with ssh.allowed_signers_copy(allowed_signers) as allowed:
-        for entry, (signer, fault) in zip(
-            entries, thread_map(lambda entry: _check(entry, allowed), entries), strict=True
-        ):
-            if signer is not None:
-                signers[entry.number] = signer
-            if fault:
-                faults.append(fault)
+        results = list(thread_map(lambda entry: _check(entry, allowed), entries))
+    signers, faults, accepted, notes = {}, {}, {}, {}
+    for entry, (signer, fault) in zip(entries, results, strict=True):
+        if signer is not None:
+            signers[entry.number] = signer
+        if fault:
+            faults[entry.number] = fault
+        elif signer is not None and entry.accepts in faults:
+            accepted[entry.accepts] = signer
+            notes[entry.accepts] = (
+                f"{faults.pop(entry.accepts)}; {signer} accepted it in entry {entry.number}: {entry.reason}"
+            )
     if log.entries and not entries:
         # Or stripping every signature and rebuilding the chain would pass.
-        faults.append("unsigned: the log has no signed entry")
+        faults[0] = "unsigned: the log has no signed entry"
     newest = max(signers, default=0)
-    return Proofs(signers, faults, [entry.number for entry in log.entries if entry.number > newest])
+    uncovered = [entry.number for entry in log.entries if entry.number > newest]
+    return Proofs(signers, list(faults.values()), uncovered, accepted, notes)
 
 
-def require_signatures(log: Log, allowed_signers: Place) -> None:
-    """Raises `IntegrityError` if `verify --allowed-signers` would find a fault in the signatures."""
-    if faults := check_signatures(log, allowed_signers).faults:
+def require_signatures(log: Log, allowed_signers: Place, run: str) -> None:
+    """Raises if `verify` would fault the signatures. Warns if an entry about `run` was only accepted."""
+    proofs = check_signatures(log, allowed_signers)
+    if proofs.faults:
         raise IntegrityError(
-            f"The store's log is not signed as {allowed_signers} demands ({faults[0]}).\n"
+            f"The store's log is not signed as {allowed_signers} demands ({proofs.faults[0]}).\n"
             "Run `debiasflow verify --allowed-signers FILE` for the full list."
+        )
+    for number, note in proofs.notes.items():
+        if log.entries[number - 1].run == run:
+            warn(printable(note))
+
+
+def require_key_if_signed(log: Log, sign_key: Place | None) -> None:
+    if sign_key is None and any(map(is_signed, log.entries)):
+        raise InputError(
+            "The store's log is signed, so every new entry must be signed too. Nothing was added.\n"
+            "Give your SSH key with --sign-key FILE (in Python or a config file, sign_key)."
         )
 
 

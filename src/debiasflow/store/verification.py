@@ -26,6 +26,7 @@ class Verification:
         runs: the number of run folders that were checked.
         signers: the proven signer of each entry that has one, by the entry's number.
         uncovered: the numbers of the entries that no signature covers. None if signatures were not checked.
+        accepted: who accepted each entry whose own signature is lacking or wrong, by the entry's number.
     """
 
     faults: list[str]
@@ -35,6 +36,7 @@ class Verification:
     runs: int
     signers: dict[int, str] = field(default_factory=dict)
     uncovered: list[int] | None = None
+    accepted: dict[int, str] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:
@@ -73,11 +75,14 @@ def verify(
     elif expected is not None and (newer := len(log.digests) - 1 - log.digests.index(expected)):
         notes.append(f"the expected head is in the chain; entries added since: {newer}")
 
-    signers, uncovered = {}, None
+    signers, uncovered, accepted = {}, None, {}
     if allowed_signers is not None:
         proofs = check_signatures(log, allowed_signers)
-        signers, uncovered = proofs.signers, proofs.uncovered
+        signers, uncovered, accepted = proofs.signers, proofs.uncovered, proofs.accepted
         faults += proofs.faults
+        notes += proofs.notes.values()
+        if proofs.faults and signers and not log.faults:
+            notes.append("if you know such an entry to be genuine, sign for it: `debiasflow accept NUMBER`")
         if log.faults:  # a signature covers earlier entries only through an unbroken chain
             uncovered = [entry.number for entry in log.entries if entry.number not in signers]
     elif any(map(is_signed, log.entries)):
@@ -96,7 +101,7 @@ def verify(
             found.append(f"missing: {VECTORS}")  # they were copied back for the alias, and lost again
         for kind, _, name in sorted((fault.partition(": ") for fault in found), key=lambda parts: parts[2]):
             faults.append(f"{kind}: runs/{entry.run}/{name} ({label})")
-    return Verification(faults, notes, log.head, len(log.digests), len(runs), signers, uncovered)
+    return Verification(faults, notes, log.head, len(log.digests), len(runs), signers, uncovered, accepted)
 
 
 def _has_lost_its_log(store: Store, folders: list[str], expected: str | None) -> bool:

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from debiasflow.flows.reproduction import reproduce
+import debiasflow
 from debiasflow.store.repository import Store
+from support.running import read_json
 from support.stores import QUESTIONS, publish_tiny, trail, trail_json, unpack
 
 
@@ -33,8 +34,25 @@ def test_audit_and_compare_take_a_version_as_their_source(old, tmp_path):
 
 def test_it_is_reproduced_to_within_rounding(old):
     # Another machine's linear algebra may differ in the last bits.
-    result = reproduce(Store(old), "glove@2", str(old.parent / "tiny.txt"))
+    result = debiasflow.Store(old).reproduce("glove@2", source=old.parent / "tiny.txt")
     assert result.same_source and result.same_words and result.largest_distance < 1e-5
+
+
+def test_the_new_default_method_moves_no_alias(third_release, tmp_path):
+    store = shutil.copytree(third_release / "plain", tmp_path / "plain")
+    before = debiasflow.load("glove@production", store).provenance
+    outcome = publish_tiny(store, third_release / "tiny.txt", force=True)
+    after = debiasflow.load("glove@production", store).provenance
+    assert (outcome.version, read_json(outcome)["method"]["name"]) == (3, "blind")
+    assert (after.ref, after.method, after.sha256) == ("glove@1", "hard", before.sha256)
+
+
+@pytest.mark.parametrize("ref", ["glove@1", "glove@2", "hosted@1"])
+def test_the_third_release_s_words_and_records_are_reproduced(third_release, ref):
+    source = third_release / ("people.parquet" if ref == "hosted@1" else "tiny.txt")
+    result = debiasflow.Store(third_release / "plain").reproduce(ref, source=source)
+    assert result.same_source
+    assert result.identical or result.mean_distance < 1e-5
 
 
 def test_it_can_be_extended(old):
@@ -49,13 +67,9 @@ def test_it_can_be_extended(old):
     assert trail_json(old, "verify", "--expect", (old.parent / "head.txt").read_text())["ok"]
 
 
-@pytest.mark.parametrize(
-    ("ref", "source"), [("both@1", "both.txt"), ("both@2", "both.txt"), ("tiny", "model")]
-)
-def test_a_signed_stores_versions_are_reproduced(signed, released, ref, source):
-    if source == "model":
-        pytest.importorskip("sentence_transformers")
-    result = reproduce(Store(signed), ref, str(released / source))
+@pytest.mark.parametrize("ref", ["both@1", "both@2"])
+def test_the_second_release_s_words_are_reproduced(signed, released, ref):
+    result = debiasflow.Store(signed).reproduce(ref, source=released / "both.txt")
     assert result.same_source and result.same_words and result.largest_distance < 1e-5
 
 

@@ -168,7 +168,7 @@ def test_an_added_file_does_not_make_a_run_publish_again(empty_store, source):
     [
         (lambda log: shutil.rmtree(log), IntegrityError, "missing or empty"),
         (lambda log: flip_byte(log / "00000004.json"), IntegrityError, "log is damaged"),
-        (lambda log: (log / "00000005.json").write_text('{"format_version": 2}'), InputError, "Upgrade"),
+        (lambda log: (log / "00000005.json").write_text('{"format_version": 3}'), InputError, "Upgrade"),
     ],
 )
 def test_a_log_that_cannot_be_trusted_stops_a_run_and_a_reproduction(store, source, damage, error, message):
@@ -190,4 +190,4 @@ def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
     allowed.write_text(f"ana@example.com {key.with_suffix('.pub').read_text()}")
     publish_tiny(store, source, sign_key=key)
     assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
-    assert Store(store).find("glove").entry.summary["fit_for"] == "similarity"
+    assert Store(store).find("glove").entry.summary["fit_for"] == "training"
