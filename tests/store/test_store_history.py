@@ -90,11 +90,11 @@ def test_csv_has_no_cell_that_a_spreadsheet_would_run(store):
         ("https://me:se/cret@example.com/t?id=7", "https://example.com/t?id=7"),
         (
             "https://example.com/t?id=7&private_token=secret",
-            "https://example.com/t?id=7&private_token=(hidden)",
+            "https://example.com/t?id=7&private_token=...",
         ),
         (
             "https://example.com/t?X-Amz-Signature=ab12&id=7",
-            "https://example.com/t?X-Amz-Signature=(hidden)&id=7",
+            "https://example.com/t?X-Amz-Signature=...&id=7",
         ),
     ],
 )

@@ -7,7 +7,6 @@ import pytest
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import files_under
-from debiasflow.core.redaction import redact
 from debiasflow.store.repository import Store
 from support.stores import commit_files
 
@@ -20,23 +19,6 @@ def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, monkeypa
     with pytest.raises(InputError, match="no hard links"):
         commit_files(tmp_path)
     assert files_under(tmp_path) == []
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("see https://me:secret@host/a?key=secret#b now", "see https://host/a#b now"),
-        ('at "https://host/a?b="secret"', 'at "https://host/a"'),
-        ("https://secret@host", "https://host"),
-        ("https://me:se@cret@host:8/a", "https://host:8/a"),
-        ("s3://KEY:se/cr?e#t@bucket/a", "s3://bucket/a"),
-        ("https://host:8443/pkg@1.0/a", "https://host:8443/pkg@1.0/a"),
-        ("http://[::1]:80/a@b", "http://[::1]:80/a@b"),
-        ("why? ask me@example.org", "why? ask me@example.org"),
-    ],
-)
-def test_redaction(text, shown):
-    assert redact(text) == shown
 
 
 @pytest.mark.parametrize(

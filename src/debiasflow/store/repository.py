@@ -1,7 +1,6 @@
 """The commit protocol: write a run's folder whole, then create the next log entry if it is still free."""
 
 import getpass
-import re
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -17,18 +16,11 @@ from debiasflow.core.display import now
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under, is_local, json_bytes, locate, make_folder, remove, write_file
 from debiasflow.core.parts import name_in
+from debiasflow.core.redaction import without_passwords
 from debiasflow.store import backend, layout, signing
 from debiasflow.store.log import FORMAT_VERSION, RUN_FOLDER, Entry, Log, entry_file, readable_bytes
 from debiasflow.store.names import Ref, check_name
 from debiasflow.store.version import MANIFEST, Version
-
-# A password may hold / ? or #, and is told from a port by not being a number.
-_LOGIN = re.compile(r"(?<=://)(?:[^\s/?#:\[]*:(?!\d+(?:[/?#\s]|$))\S*|[^\s/?#]*)@")
-# Some trackers call a ticket such as ML-42 a key.
-_SECRET_PARAMETER = re.compile(
-    r"([?&#][\w.-]*(?i:key|token|secret|sig|signature|password|passwd|pwd|credential|auth|jwt|code)=)"
-    r"(?![A-Z]+-[0-9]+(?![\w-]))[^\s&#]+"
-)
 
 
 class OvertakenError(Exception):
@@ -239,14 +231,14 @@ class Store:
             log = self.log()
             signing.require_key_if_signed(log, sign_key)
             entry = signing.without_signature(draft(log))
-            by = _without_credentials(entry.by.strip())
+            by = without_passwords(entry.by.strip())
             entry = replace(
                 entry,
                 number=len(log.entries) + 1,
                 previous=log.head,
                 time=entry.time or now(),
                 by=by or current_user(),
-                reason=_without_credentials(entry.reason),
+                reason=without_passwords(entry.reason),
             )
             content = readable_bytes(entry)
             if sign_key is not None:
@@ -261,11 +253,6 @@ class Store:
             signing.require_key_if_signed(self.log(), sign_key)
         else:
             signing.check_key(sign_key)
-
-
-def _without_credentials(text: str) -> str:
-    """A link keeps its path and query, such as a ticket's number, but no login, token or signature."""
-    return _SECRET_PARAMETER.sub(r"\1(hidden)", _LOGIN.sub("", text))
 
 
 def finish_files(path: Path) -> dict[str, dict[str, Any]]:
