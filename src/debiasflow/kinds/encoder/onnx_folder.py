@@ -17,7 +17,7 @@ from debiasflow.kinds.encoder.model.loading import load_model
 
 GRAPH = "onnx/model.onnx"
 TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"
-WRITTEN = (GRAPH, f"{GRAPH}.data", TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
+WRITTEN = (GRAPH, f"{GRAPH}_data", f"{GRAPH}.data", TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
 # As a share of the vector's length. Rounding gives about 1e-6, and another name in a short text about 0.3.
 MAX_DIFFERENCE = 1e-3
 
@@ -202,7 +202,7 @@ vectors = list(model.embed(texts))
 
 If your fastembed has no `output_name`, choose `PoolingType.MEAN` and `normalization={unit}`.
 
-In ONNX Runtime alone:
+In ONNX Runtime 1.16 or later:
 
 ```python
 import numpy as np
@@ -210,7 +210,10 @@ from onnxruntime import InferenceSession
 from tokenizers import Tokenizer
 
 session = InferenceSession("path/to/this/folder/onnx/model.onnx")
-batch = Tokenizer.from_file("path/to/this/folder/tokenizer.json").encode_batch(texts)
+tokenizer = Tokenizer.from_file("path/to/this/folder/tokenizer.json")
+if hasattr(tokenizer, "compile"):  # from tokenizers 1.0
+    tokenizer = tokenizer.compile()
+batch = tokenizer.encode_batch(texts)
 fields = {{"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}}
 feed = {{
     each.name: np.array([getattr(text, fields[each.name]) for text in batch], np.int64)

@@ -8,15 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
+import onnx_ir
 import torch
 
 from debiasflow.core.errors import InputError
 
 TOKENS, TEXT = "last_hidden_state", "sentence_embedding"
-REPEATED = (
-    "sentence_embedding_per_token"  # the text's vector in each token's place, which survives any pooling
-)
-_OPSET = 20  # the first with Gelu as one operator
+# The text's vector in each token's place, which survives any pooling.
+REPEATED = "sentence_embedding_per_token"
+# ONNX Runtime 1.16, which OpenSearch ships, reads nothing newer than opset 19 and IR version 9.
+_OPSET, _IR_VERSION = 18, 9
+# One protobuf file holds at most 2 GB.
+MAX_INLINE_BYTES = 1_500_000_000
 
 
 class Whole(torch.nn.Module):
@@ -25,6 +29,10 @@ class Whole(torch.nn.Module):
     def __init__(self, model: Any, outputs: tuple[str, ...]) -> None:
         super().__init__()
         self.steps, self.outputs = torch.nn.ModuleList(model), outputs
+        # ONNX Runtime 1.16 and 1.17 crash on a LayerNorm without a bias, as ModernBERT has.
+        for layer in self.modules():
+            if isinstance(layer, torch.nn.LayerNorm) and layer.bias is None:
+                layer.bias = torch.nn.Parameter(torch.zeros(layer.normalized_shape))
 
     def forward(self, input_ids: Any, attention_mask: Any, token_type_ids: Any = None) -> tuple[Any, ...]:
         first, *rest = self.steps
@@ -37,11 +45,13 @@ class Whole(torch.nn.Module):
                 features | ({} if token_type_ids is None else {"token_type_ids": token_type_ids})
             )
             tokens = features["token_embeddings"]
+        # Pooling may search the mask for a text's last token, which those runtimes can't do in int64.
+        features["attention_mask"] = attention_mask.float()
         for step in rest:
             features = step(features)
         text = features[TEXT]
-        found = {TOKENS: tokens, TEXT: text, REPEATED: text.unsqueeze(1).expand(-1, input_ids.shape[1], -1)}
-        return tuple(found[name] for name in self.outputs)
+        tensors = {TOKENS: tokens, TEXT: text, REPEATED: text.unsqueeze(1).expand(-1, input_ids.shape[1], -1)}
+        return tuple(tensors[name] for name in self.outputs)
 
 
 def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> None:
@@ -65,7 +75,10 @@ def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> Non
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with the paths of this machine
     file.parent.mkdir()
-    program.save(file)
+    program.model.ir_version = _IR_VERSION
+    size = sum(weight.const_value.nbytes for weight in program.model.graph.initializers.values())
+    # The Hub's clients look for a large graph's weights under this name.
+    onnx_ir.save(program.model, file, external_data=f"{file.name}_data" if size > MAX_INLINE_BYTES else None)
 
 
 @contextmanager
@@ -94,10 +107,9 @@ def _plain_attention(model: Any) -> Iterator[None]:
 
 def has_weights_of(whole: Whole, file: Path) -> bool:
     """Whether each weight in the graph is the model's, bit for bit. Those that it never uses are left out."""
-    import onnx
-
-    own = dict(whole.named_parameters(remove_duplicate=False))
-    held = [each for each in onnx.load(file).graph.initializer if each.name in own]
-    return bool(held) and all(
-        np.array_equal(onnx.numpy_helper.to_array(each), own[each.name].detach().numpy()) for each in held
+    parameters = dict(whole.named_parameters(remove_duplicate=False))
+    weights = [weight for weight in onnx.load(file).graph.initializer if weight.name in parameters]
+    return bool(weights) and all(
+        np.array_equal(onnx.numpy_helper.to_array(weight), parameters[weight.name].detach().numpy())
+        for weight in weights
     )
