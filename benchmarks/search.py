@@ -11,10 +11,10 @@ import time
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.encoder.source import fetch_model
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.rankers import VectorRanker
+from debiasflow.search.reading import read_search
 
 
 def main(source, *tables):

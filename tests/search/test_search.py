@@ -12,12 +12,12 @@ import pytest
 from debiasflow import InputError
 from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.report.pages import render
 from debiasflow.search import sampling, texts, wording
 from debiasflow.search.checks import change_checks, standing_checks
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.rankers import VectorRanker
+from debiasflow.search.reading import read_search
 
 NAMES = pd.DataFrame(
     [

@@ -156,17 +156,19 @@ _ADDRESS = rf"[{LETTER}._%+'-]"
 
 
 def bundled_sha256() -> str:
-    return bytes_sha256(_WORDS.read_bytes() + json_bytes(_CONTEXT))
+    """Changes with the lists and with the patterns, so that a run with new rules makes a new version."""
+    patterns = [*(rule.pattern for rule in [*address_rules(), *_SHAPES]), *_NAMES]
+    return bytes_sha256(_WORDS.read_bytes() + json_bytes(patterns))
 
 
 @cache
 def bundled() -> dict[str, frozenset[str]]:
     """The words and phrases of each role."""
     content = gzip.decompress(_WORDS.read_bytes())
-    found = defaultdict(set)
+    by_role = defaultdict(set)
     for role, word in list(csv.reader(content.decode().splitlines()))[1:]:
-        found[role].add(word)
-    return {role: frozenset(words) for role, words in found.items()}
+        by_role[role].add(word)
+    return {role: frozenset(words) for role, words in by_role.items()}
 
 
 def spellings(phrases: Iterable[str]) -> set[str]:
@@ -174,7 +176,7 @@ def spellings(phrases: Iterable[str]) -> set[str]:
     return {fold(form) for phrase in phrases for form in (phrase, phrase.upper())}
 
 
-def address_rules() -> list[Rule]:
+def address_rules() -> list[Replace]:
     """These go first, since a mark would cut an address in two."""
     word = STAND_IN.lower()
     mailbox = rf"(?<!{_ADDRESS})(?!{literally(_OFFICE.split())}@)[{LETTER}]{_ADDRESS}{{0,63}}"
@@ -182,17 +184,23 @@ def address_rules() -> list[Rule]:
     return [Replace(rf"{mailbox}(?=@[{LETTER}-]{{1,63}}\.\p{{L}})|{profile}", word)]
 
 
-def name_rules(
-    names: Collection[str], first_names: Collection[str], counterparts: Collection[str]
-) -> list[Rule]:
-    """`names` are hidden even where a bundled phrase holds them. `first_names` only join the bundled ones."""
+def added_name_rules(names: Collection[str]) -> list[Rule]:
+    """These go before `name_rules`, so that a name is hidden even where a bundled phrase holds it."""
+    rules: list[Rule] = []
+    # Scripts without capitals, such as Chinese, may have no spaces between words either.
+    if caseless := [name for name in names if name.lower() == name.upper()]:
+        rules.append(Replace(literally(caseless), STAND_IN))
+    if names:
+        rules.append(Mark(spellings(names), FIRST))
+    return rules
+
+
+def name_rules(first_names: Collection[str], counterparts: Collection[str]) -> list[Rule]:
+    """`first_names` join the bundled ones."""
     words = bundled()
-    caseless = [name for name in names if name.lower() == name.upper()]  # Chinese has no spaces either
     return [
-        *([Replace(literally(caseless), STAND_IN)] if caseless else []),
-        Mark(spellings(names), FIRST),
         Mark(words["kept"], KEPT),
-        # Alone, Marquis must go the way of Marquise.
+        # A first name that is also a gendered word is treated like its counterpart.
         Mark((words["common"] | words["first"] | spellings(first_names)) & set(counterparts), EITHER),
         Mark(spellings(first_names), FIRST),
         *(Mark(words[role], mark) for role, mark in _ROLES.items()),

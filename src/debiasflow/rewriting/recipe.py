@@ -11,6 +11,7 @@ from debiasflow.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules,
 from debiasflow.rewriting.names import (
     GIVEN,
     KEPT,
+    added_name_rules,
     address_rules,
     bundled,
     name_rules,
@@ -21,6 +22,9 @@ from debiasflow.rewriting.rules import MARKS, Mark, Replace, Rule
 # These two also show where the rules start and end among a tokenizer's own.
 FIRST_RULE = Replace(f"[{MARKS}]", "")
 LAST_RULE = Replace(KEPT, "")
+# This changes nothing. It stands before and after the rules for the user's own names, so that they can be
+# found in a tokenizer, which is the only place that holds those names.
+AROUND_ADDED_NAMES = Replace("\ufddf", "")
 # A tokenizer compiles its rules each time it is loaded.
 MAX_ENTRIES, MAX_LENGTH = 20_000, 100
 
@@ -32,6 +36,7 @@ class Recipe:
     first_names: tuple[str, ...] = ()  # those of the word lists that are not bundled as such
     names: tuple[str, ...] = ()  # the user's own
     keep: tuple[str, ...] = ()
+    earlier_name_rules: tuple[Replace, ...] = ()  # for the names that an earlier treatment was given
 
     @classmethod
     def of(
@@ -43,14 +48,14 @@ class Recipe:
         first_names = [
             name for lists in attributes for name in lists.first_names if name.lower() not in known
         ]
-        sets = [each.words for lists in attributes for each in lists.counterparts]
+        sets = [word_set.words for lists in attributes for word_set in lists.counterparts]
         return cls(tuple(sets), hide_names, tuple(first_names), names, keep)
 
     def after(self, earlier: "Recipe") -> "Recipe":
         """For a model that was treated before: one recipe that does the work of both."""
         lists = {
             field: tuple(dict.fromkeys((*getattr(earlier, field), *getattr(self, field))))
-            for field in ("counterparts", "first_names", "names", "keep")
+            for field in ("counterparts", "first_names", "names", "keep", "earlier_name_rules")
         }
         return Recipe(hide_names=self.hide_names, **lists)
 
@@ -61,35 +66,39 @@ class Recipe:
 
 
 def entries(given: Iterable[str]) -> tuple[str, ...]:
-    """The user's names or phrases, in an order that doesn't depend on theirs."""
-    found = sorted({" ".join(each.split()) for each in given} - {""})
-    if len(found) > MAX_ENTRIES:
+    """The user's names or phrases, in an order that doesn't depend on theirs. No message quotes one."""
+    tidied = [" ".join(entry.split()) for entry in given]
+    distinct = set(tidied) - {""}
+    if len(distinct) > MAX_ENTRIES:
         raise InputError(
-            f"{len(found):,} names or phrases are over the limit of {MAX_ENTRIES:,}.\n"
+            f"{len(distinct):,} names or phrases are over the limit of {MAX_ENTRIES:,}.\n"
             "Most need no listing. Give only those that `debiasflow.blind_text` gets wrong."
         )
-    for each in found:
-        if (
-            len(each) > MAX_LENGTH
-            or len(each) < 2
-            or re.search(f"[\0-\x1f{MARKS}]", each)
-            or not any(map(str.isalpha, each))
-        ):
+    for number, entry in enumerate(tidied, 1):
+        is_printable = not re.search(f"[\0-\x1f{MARKS}]", entry)
+        if entry and not (2 <= len(entry) <= MAX_LENGTH and is_printable and any(map(str.isalpha, entry))):
             raise InputError(
-                f"{each[:40]!r} is no name or phrase. Each needs a letter, "
+                f"Entry {number} is no name or phrase. Each needs a letter, "
                 f"and from 2 to {MAX_LENGTH} printable characters."
             )
-    return tuple(found)
+    return tuple(sorted(distinct))
 
 
 @lru_cache(maxsize=4)
 def rules_for(recipe: Recipe) -> list[Rule]:
-    keep = spellings(recipe.keep)
-    rules: list[Rule] = [Mark(keep, KEPT), Mark(bundled()["kept"], KEPT)]
     if recipe.hide_names:
-        words = {spelling(word) for each in recipe.counterparts for word in each}
-        # To keep the language Julia must not expose Julia Okafor.
-        alone = keep & (bundled()["common"] | bundled()["first"])
-        kept = [Mark(keep - alone, KEPT), Mark(alone, GIVEN)]
-        rules = [*address_rules(), *kept, *name_rules(recipe.names, recipe.first_names, words)]
+        rules = _hiding_names(recipe)
+    else:
+        rules = [Mark(spellings(recipe.keep), KEPT), Mark(bundled()["kept"], KEPT)]
     return [FIRST_RULE, *rules, *counterpart_rules(recipe.counterparts), LAST_RULE]
+
+
+def _hiding_names(recipe: Recipe) -> list[Rule]:
+    keep = spellings(recipe.keep)
+    # A kept first name, such as the language Julia, is still hidden in a full name, such as Julia Okafor.
+    first_names = keep & (bundled()["common"] | bundled()["first"])
+    rules: list[Rule] = [*address_rules(), Mark(keep - first_names, KEPT), Mark(first_names, GIVEN)]
+    if added := [*recipe.earlier_name_rules, *added_name_rules(recipe.names)]:
+        rules += [AROUND_ADDED_NAMES, *added, AROUND_ADDED_NAMES]
+    counterparts = {spelling(word) for words in recipe.counterparts for word in words}
+    return [*rules, *name_rules(recipe.first_names, counterparts)]

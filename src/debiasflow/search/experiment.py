@@ -12,11 +12,11 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.kinds.encoder.search.reading import Search, read_search
 from debiasflow.metrics import ranking
 from debiasflow.metrics.ranking import Flags, Floats
 from debiasflow.search import texts
 from debiasflow.search.rankers import Ranker, Request, VectorRanker, score_all
+from debiasflow.search.reading import Search, read_search
 from debiasflow.search.results import (
     ExampleRanking,
     GroupOutcome,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from debiasflow.core.batch import Rows
-from debiasflow.kinds.encoder.search.reading import Relevance, Search
+from debiasflow.search.reading import Relevance, Search
 
 # For the test of names: the documents that are ranked, all their versions together, and the queries.
 MAX_DOCUMENTS = 64

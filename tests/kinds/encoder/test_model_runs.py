@@ -191,6 +191,8 @@ def test_added_names_and_kept_phrases_are_recorded_and_outlast_a_second_attribut
     first = publish_model(store, tiny, hide_names=names, keep_phrases=keep)
     assert publish_model(store, tiny, hide_names=names, keep_phrases=keep).status == "unchanged"
     names.unlink()
+    files = [file for file in store.rglob("*") if file.is_file()]
+    assert [file for file in files if b"summer table" in file.read_bytes().lower()] == []
     assert debiasflow.Store(store).reproduce("tiny@1").identical
 
     second = publish_model(store, "tiny@1", name="both", wordlists="religion")
@@ -204,7 +206,7 @@ def test_added_names_and_kept_phrases_are_recorded_and_outlast_a_second_attribut
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("Acme, Inc.\nZorblax\n", "line 1: can't tell"), ("\n", "lists nothing")]
+    ("content", "message"), [("Acme, Inc.\nZorblax\n", "line 1"), ("\n", "lists nothing")]
 )
 def test_an_unclear_list_of_phrases_is_refused(tiny, tmp_path, content, message):
     (keep := tmp_path / "keep.txt").write_text(content)

@@ -1,10 +1,7 @@
 """A model's version in the store: its export, and the commands that work on any version."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
-from subprocess import PIPE
 
 import numpy as np
 import pytest
@@ -14,7 +11,6 @@ from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import InputError, IntegrityError, OutsideError
 from debiasflow.kinds.encoder import exporting as models
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.source import fetch_model
 from support.models import publish_model, tensors
 from support.running import read_json
 from support.s3 import bucket, s3_server  # noqa: F401
@@ -82,34 +78,6 @@ def test_the_working_folder_is_filled_and_not_replaced(store, tmp_path, monkeypa
     trail(store, "export", "tiny", ".", "--format", "model")
     assert Path("model.safetensors").exists()
     assert debiasflow.identify(".", store).unchanged
-
-
-@pytest.mark.processes
-@pytest.mark.parametrize("exists", [False, True])
-def test_a_killed_exports_folder_is_removed_by_the_next_and_a_live_ones_is_not(store, tmp_path, exists):
-    out = tmp_path / "exports" / "fair"
-    (out if exists else out.parent).mkdir(parents=True)
-    code = (
-        "import sys; from debiasflow.kinds.encoder.whole_folder import whole_folder\n"
-        "with whole_folder(sys.argv[1]): print(flush=True); input()"
-    )
-    with subprocess.Popen([sys.executable, "-Pc", code, out], stdin=PIPE, stdout=PIPE) as export:
-        export.stdout.readline()
-        trail(store, "export", "tiny", out.with_name("other"))
-        assert len(list(out.parent.rglob("*.partial"))) == 1
-        export.kill()
-    trail(store, "export", "tiny", out)
-    assert not list(out.parent.rglob("*.partial"))
-
-
-def test_a_digest_from_before_processor_files_were_kept_still_pins(tiny, tmp_path):
-    source = shutil.copytree(tiny, tmp_path / "source")
-    older = fetch_model(str(source)).sha256
-    (source / "preprocessor_config.json").write_text("{}")
-    assert "preprocessor_config.json" in fetch_model(str(source)).files
-    outcome = publish_model(tmp_path / "store", source, sha256=older, rewrite_text=False)
-    assert read_json(outcome, "manifest.json")["source"]["sha256"] == older
-    assert not (Path(outcome.path) / "model" / "preprocessor_config.json").exists()
 
 
 def test_damaged_weights_are_found_and_not_exported(store, tmp_path):

@@ -49,13 +49,19 @@ def _swap_checks(own: EncoderAttribute, limits: Thresholds, must_hold: bool) -> 
 
 
 def _rule_checks(found: Rewriting) -> Iterator[Check]:
-    def none_of(name: str, claim: str, missed: list[str], blocking: bool = True) -> Check:
-        claim += f", such as {', '.join(map(repr, missed[:3]))}" if missed else ""
-        return Check(name=name, claim=claim, value=len(missed), maximum=0, blocking=blocking)
-
-    claim = "Names, with titles or in capitals, that still change a text's vector"
-    yield none_of("name_forms", claim, found.name_forms_missed).if_measurable(bool(found.name_forms))
+    claim, missed = (
+        "Names, with titles or in capitals, that still change a text's vector",
+        found.name_forms_missed,
+    )
+    if missed:
+        claim += f", such as {', '.join(map(repr, missed[:3]))}"
+    yield Check(name="name_forms", claim=claim, value=len(missed), maximum=0).if_measurable(
+        bool(found.name_forms)
+    )
     if found.added_names:
-        yield none_of("added_names", "Added names that are not hidden", found.added_names_missed, False)
+        claim = "Added names that are not hidden (`debiasflow.blind_text` shows which)"
+        yield Check(
+            name="added_names", claim=claim, value=found.added_names_not_hidden, maximum=0, blocking=False
+        )
     changed, claim = found.plain_texts_changed, "Texts without names or counterparts whose tokens changed"
     yield Check(name="plain_texts", claim=claim, value=changed, maximum=0).if_measurable(changed is not None)

@@ -7,14 +7,14 @@ from typing import Any
 
 from debiasflow.core.digests import bytes_sha256, describe_files, differences
 from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import json_bytes
+from debiasflow.core.files import atomic_folder, json_bytes
 from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
 from debiasflow.kinds.encoder import onnx_folder
 from debiasflow.kinds.encoder.model import libraries
 from debiasflow.kinds.encoder.model.folder import copy_file, on_disk
 from debiasflow.kinds.encoder.model.layout import CARD
-from debiasflow.kinds.encoder.whole_folder import whole_folder
+from debiasflow.store.outputs import empty_folder
 from debiasflow.store.provenance import Provenance
 from debiasflow.store.version import METRICS, MODEL, Version
 
@@ -49,7 +49,9 @@ def stored_model(version: Version) -> Path:
 
 def export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
     """Writes the model with a new card and a record. Returns what `--json` prints, and a sentence."""
-    with whole_folder(out) as (scratch, target):
+    target = empty_folder(out)
+    # No library loads a model without its weights, so they move last.
+    with atomic_folder(target, last=("onnx", ".safetensors")) as scratch:
         if format == "onnx":
             usage, found = _write_onnx(version, scratch)
             sentence = (

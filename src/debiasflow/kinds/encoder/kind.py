@@ -18,8 +18,9 @@ from debiasflow.kinds.base import Comparison, Found
 from debiasflow.kinds.encoder import exporting
 from debiasflow.kinds.encoder.exporting import model_digests, stored_model
 from debiasflow.kinds.encoder.model.folder import on_disk
-from debiasflow.kinds.encoder.model.layout import PROCESSOR_FILES
+from debiasflow.kinds.encoder.model.layout import TOKENIZER
 from debiasflow.kinds.encoder.model.libraries import PACKAGES, require_libraries
+from debiasflow.kinds.encoder.model.tokenizer_rules import without_added_names
 from debiasflow.kinds.encoder.model.writing import write_model
 from debiasflow.kinds.encoder.source import fetch_model, is_model, model_of, published_source
 from debiasflow.kinds.encoder.token_sets import ENCODER_METHOD, definitional_rows, fit_token_sets, shared_rows
@@ -157,11 +158,15 @@ class SentenceEncoder(Words):
 
     def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:
         table = super().compare(version, rebuilt, copy)
-        files = {name: file["sha256"] for name, file in describe_files(rebuilt.folder / MODEL).items()}
-        stored = model_digests(version)
-        # Earlier releases did not keep a processor's files.
-        files = {name: files[name] for name in files if name in stored or not PROCESSOR_FILES.fullmatch(name)}
-        return replace(table, identical=table.identical and files == stored)
+        stored, model = stored_model(version), rebuilt.folder / MODEL
+        digests = {name: file["sha256"] for name, file in describe_files(model).items()}
+        differing = {name for name, _ in digests.items() ^ model_digests(version).items()}
+        for name in [name for name in differing if name.endswith(TOKENIZER)]:
+            if without_added_names((stored / name).read_bytes()) == without_added_names(
+                (model / name).read_bytes()
+            ):
+                differing.remove(name)
+        return replace(table, identical=table.identical and not differing)
 
     def standing(self, found: Found, spec: RunSpec) -> Standing:
         from debiasflow.kinds.encoder.standing import model_standing

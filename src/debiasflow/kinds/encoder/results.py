@@ -22,7 +22,7 @@ class Rewriting(Result):
     name_forms: int
     name_forms_missed: list[str]
     added_names: int
-    added_names_missed: list[str]
+    added_names_not_hidden: int = 0
     kept_phrases: int
     plain_texts_changed: int | None  # texts that no rule touches, and whose tokens differ from the source's
 

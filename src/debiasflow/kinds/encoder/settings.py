@@ -3,33 +3,32 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from hashlib import scrypt
 from typing import Any
 
 from debiasflow.core.display import listed
-from debiasflow.core.errors import InputError
-from debiasflow.core.files import json_bytes, locate
-from debiasflow.core.text import read_small, refuse_if_any
+from debiasflow.core.errors import InputError, OutsideError
+from debiasflow.core.files import json_bytes
 from debiasflow.core.warning import warn
-from debiasflow.io.lists.sheet import Sheet
+from debiasflow.io.tables.entries import read_entries
 from debiasflow.kinds.encoder.model.running import chosen_device
 from debiasflow.kinds.encoder.model.tokenizer_rules import earlier_recipe
-from debiasflow.kinds.encoder.search.reading import Search, read_search
 from debiasflow.kinds.encoder.source import model_of
 from debiasflow.rewriting.names import bundled_sha256
 from debiasflow.rewriting.recipe import Recipe, entries, rules_for
 from debiasflow.rewriting.rules import rewrite
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Ingredients, Inputs
+from debiasflow.search.reading import Search, read_search
 from debiasflow.store.version import WORDLISTS, Version
 
-# Each setting's file among a version's word lists. The underscore keeps it from being read as an attribute's.
-_STORED = {"hide_names": "_hide_names.json", "keep_phrases": "_keep_phrases.json"}
+# Among a version's word lists. The underscore keeps it from being read as an attribute's.
+_KEEP_PHRASES = "_keep_phrases.json"
 NO_RULES = (
     "transformers would not follow rules in this model's tokenizer, so names can't be hidden there. "
     "Only rows are shared. Pass your texts through `debiasflow.blind_text` to hide names."
 )
 _TEXTS_TRIED, _CHARACTERS_TRIED = 200, 5_000
-_HEADERS = ("name", "names", "full name", "phrase", "phrases")
 
 
 def search_of(spec: RunSpec) -> Search:
@@ -38,7 +37,9 @@ def search_of(spec: RunSpec) -> Search:
 
 def check(spec: RunSpec) -> None:
     """Reads the user's files, so that a mistake shows before the model is fetched."""
-    _lists(spec)
+    has_lists = [*_entries(spec.hide_names), *_entries(spec.keep_phrases)]
+    if has_lists and spec.rewrite_text is False:
+        raise InputError("Names to hide and phrases to keep need rewrite_text. Leave out one or the other.")
     if spec.search:
         search_of(spec)
     if spec.device:
@@ -50,33 +51,41 @@ def with_own(usual: Ingredients, spec: RunSpec) -> Ingredients:
     unstored = usual.unstored | ({"search": search_of(spec).sha256} if spec.search else {})
     if spec.rewrite_text is False:
         return replace(usual, unstored=unstored)
+    unstored["people_sha256"] = bundled_sha256()
+    if spec.hide_names:
+        unstored["hide_names_digest"] = _slow_digest(_entries(spec.hide_names))
+    keep = {_KEEP_PHRASES: json_bytes(_entries(spec.keep_phrases))} if spec.keep_phrases else {}
     return replace(
         usual,
         settings=usual.settings | {"rewrite_text": True},
-        stored_lists=usual.stored_lists | _lists(spec),
-        unstored=unstored | {"people_sha256": bundled_sha256()},
+        stored_lists=usual.stored_lists | keep,
+        unstored=unstored,
     )
 
 
 def recorded(version: Version) -> Mapping[str, Any]:
-    """Versions from before there were rules don't have the setting."""
-    stored = {key: name for key, name in _STORED.items() if name in version.manifest["wordlists"]}
-    files = {key: str(version.checked(WORDLISTS) / name) for key, name in stored.items()}
-    return {"rewrite_text": version.manifest["settings"].get("rewrite_text", False)} | files
+    """The names to hide are left out, since the version has them only as rules."""
+    settings = {"rewrite_text": version.manifest["settings"].get("rewrite_text", False)}
+    if _KEEP_PHRASES in version.manifest["wordlists"]:
+        settings["keep_phrases"] = str(version.checked(WORDLISTS) / _KEEP_PHRASES)
+    return settings
 
 
 def recipe_of(inputs: Inputs) -> Recipe | None:
     """What the published tokenizer is to hide, if it is rewritten."""
-    settings, stored = inputs.ingredients.settings, inputs.ingredients.stored_lists
-    if not settings.get("rewrite_text"):
+    spec, ingredients = inputs.spec, inputs.ingredients
+    if spec.rewrite_text is False:
         return None
-    names, keep = (tuple(json.loads(stored.get(name, b"[]"))) for name in _STORED.values())
-    if not (model := model_of(inputs.source)).tokens.described:
+    names, keep = _entries(spec.hide_names), json.loads(ingredients.stored_lists.get(_KEEP_PHRASES, b"[]"))
+    if _slow_digest(names) != ingredients.unstored.get("hide_names_digest"):
+        raise OutsideError(f"{spec.hide_names} changed during the run. Run again.")
+    model = model_of(inputs.source)
+    if not model.tokens.described:
         if names or keep:
             raise InputError(f"{NO_RULES}\nLeave out --hide-names and --keep-phrases.")
         return None
-    recipe = Recipe.of(inputs.attributes, bool(settings["method_options"]["share_names"]), names, keep)
-    earlier = earlier_recipe(model)
+    hide_names = bool(ingredients.settings["method_options"]["share_names"])
+    recipe, earlier = Recipe.of(inputs.attributes, hide_names, names, tuple(keep)), earlier_recipe(model)
     return recipe.after(earlier) if earlier else recipe
 
 
@@ -96,25 +105,14 @@ def warn_of_hidden(search: Search, recipe: Recipe | None) -> None:
             )
 
 
-def _lists(spec: RunSpec) -> dict[str, bytes]:
-    lists = {name: _read(place) for key, name in _STORED.items() if (place := getattr(spec, key))}
-    if lists and spec.rewrite_text is False:
-        raise InputError("Names to hide and phrases to keep need rewrite_text. Leave out one or the other.")
-    return lists
-
-
-def _read(place: str) -> bytes:
-    faults: list[str] = []
-    sheet = Sheet(place, read_small(locate(place)), faults)
-    has_header = any(cell.lower().replace("_", " ") in _HEADERS for row in sheet.rows for cell in row.cells)
-    if not has_header and (row := next((row for row in sheet.rows if row.filled[1:]), None)):
-        raise InputError(
-            f"{row.place}: can't tell whether {row.filled!r} is one entry or several.\n"
-            "Write one on each line, in quotes if it has a comma, or head its column `name` or `phrase`."
-        )
-    found = sheet.words(_HEADERS)
-    refuse_if_any(faults or ([] if found else [f"{place} lists nothing. Write one entry on each line."]))
+def _entries(place: str | None) -> tuple[str, ...]:
+    listed_entries = read_entries(place) if place else []
     try:
-        return json_bytes(entries(found))
+        return entries(listed_entries)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def _slow_digest(names: tuple[str, ...]) -> str | None:
+    """Shows when the list has changed. A quick digest would let anyone try every name there is."""
+    return scrypt(json_bytes(names), salt=b"debiasflow", n=2**14, r=8, p=5, dklen=32).hex() if names else None

@@ -19,7 +19,7 @@ from debiasflow.kinds.base import Found
 from debiasflow.kinds.encoder.exporting import stored_model
 from debiasflow.kinds.encoder.model.folder import ModelFolder, on_disk
 from debiasflow.kinds.encoder.model.hub import fetch_snapshot
-from debiasflow.kinds.encoder.model.layout import PROCESSOR_FILES, is_model_folder, local_files
+from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
 from debiasflow.store.version import Version
 
 
@@ -61,10 +61,7 @@ def fetch_model(
         folder = require_path(spec)[0]
         model = ModelSource.of(folder, str(folder))
     if pin and model.sha256 != pin:
-        older = {name: each for name, each in model.files.items() if not PROCESSOR_FILES.fullmatch(name)}
-        if listing_sha256(older) != pin:
-            raise pin_mismatch(model.origin, pin, model.sha256)
-        model = replace(model, sha256=pin, files=older)
+        raise pin_mismatch(model.origin, pin, model.sha256)
     return replace(model, pinned=pin is not None)
 
 
@@ -96,9 +93,5 @@ def _opened(path: Path, sha256: str, names: tuple[str, ...]) -> ModelFolder:
 
 def require_unchanged(source: Source) -> None:
     """A training job may save into the folder while a run reads it."""
-    known = model_of(source).files
-    names = [
-        name for name in local_files(source.path) if name in known or not PROCESSOR_FILES.fullmatch(name)
-    ]
-    if ModelSource.of(source.path, source.origin, names=names).sha256 != source.sha256:
+    if ModelSource.of(source.path, source.origin).sha256 != source.sha256:
         raise OutsideError(f"{source.origin} changed while it was being read. Run again once it is complete.")

@@ -14,7 +14,6 @@ from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.base import Found
 from debiasflow.kinds.encoder.model.running import RunningModel
-from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.encoder.source import opened
 from debiasflow.kinds.words.lists import chosen_attributes
 from debiasflow.metrics.downstream import assess
@@ -23,6 +22,7 @@ from debiasflow.runs.downstream import read_data
 from debiasflow.search import wording
 from debiasflow.search.checks import DEFAULTS, standing_checks
 from debiasflow.search.experiment import SearchExperiment
+from debiasflow.search.reading import read_search
 from debiasflow.search.results import SearchAssessment
 
 # A tokenizer may have other tokens for a word after a space, after a quote and with a capital.

@@ -107,7 +107,7 @@ def rewriting(models: Mapping[Stage, RunningModel], recipe: Recipe) -> Rewriting
         name_forms=len(forms),
         name_forms_missed=missed(forms),
         added_names=len(added),
-        added_names_missed=missed(added),
+        added_names_not_hidden=len(missed(added)),
         kept_phrases=len(recipe.keep),
         plain_texts_changed=sum(before[text] != after[text] for text in plain) if is_comparable else None,
     )

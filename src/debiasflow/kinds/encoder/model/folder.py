@@ -87,12 +87,16 @@ class ModelFolder:
     @property
     def ties_output(self) -> bool:
         """Whether the table is also the output layer of a head that predicts tokens."""
-        settings = self.settings(posixpath.join(self._first_module[0], layout.CONFIG))
+        settings = self.settings(self.path_of(layout.CONFIG))
         classes = " ".join(map(str, settings.get("architectures") or []))
         has_head = re.search("LM|PreTraining|Generation", classes) or any(
             _OUTPUT_LAYER.fullmatch(each.name) for each in self._tensors
         )
         return bool(has_head and settings.get("tie_word_embeddings", True))
+
+    def path_of(self, name: str) -> str:
+        """The path in the model of a file of its first module, which has the tokenizer and the table."""
+        return posixpath.join(self._first_module[0], name)
 
     def settings(self, name: str) -> dict[str, Any]:
         """A JSON file of the model. One that isn't there is empty."""

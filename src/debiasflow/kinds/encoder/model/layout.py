@@ -14,14 +14,15 @@ from debiasflow.kinds.encoder.model.native import why_not_native
 CONFIG = "config.json"
 MODULES = "modules.json"
 CARD = "README.md"
+TOKENIZER = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
 WEIGHTS = "model.safetensors"
 INDEX = f"{WEIGHTS}.index.json"
 
-_TOKENIZER = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
-# Versions made before these were kept have a digest without them.
-PROCESSOR_FILES = re.compile(r"(.*/)?((video_pre|pre)?processor_config|chat_template)\.json")
+_VOCABULARY = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
 _OTHER_FILES = re.compile(
     r"(config|modules|(tokenizer|generation|sentence_\w+)_config|config_sentence_transformers"
+    r"|(video_pre|pre)?processor_config|chat_template"
     r"|special_tokens_map|added_tokens)\.json|merges\.txt|bpe\.codes|chat_template\.jinja"
     r"|(?i:README\.md|(LICEN[CS]E|NOTICE|COPYING|USE_POLICY)[\w.-]*)"
 )
@@ -40,7 +41,7 @@ def is_model_folder(path: Path) -> bool:
     if any(name.lower().endswith(".parquet") for name in names) and WEIGHTS not in names:
         return False  # word vectors, with some settings beside them
     has_weights = any(_PICKLE.fullmatch(name) or _OTHER_WEIGHTS.fullmatch(name) for name in names)
-    return MODULES in names or (CONFIG in names and (has_weights or any(map(_TOKENIZER.fullmatch, names))))
+    return MODULES in names or (CONFIG in names and (has_weights or any(map(_VOCABULARY.fullmatch, names))))
 
 
 def local_files(folder: Path) -> list[str]:
@@ -102,7 +103,6 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
     for at, (folder, kind) in enumerate(modules):
         own = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
         inside = f"{folder}/" if folder else ""
-        processors = [name for name in own if PROCESSOR_FILES.fullmatch(name)]
         if "auto_map" in settings(inside + "tokenizer_config.json"):
             raise _remote_code(model)
         if "auto_map" in (config := settings(inside + CONFIG)) and (reason := why_not_native(config)):
@@ -121,7 +121,7 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
             raise _no_safetensors(model, inside, own)
         if not weights and any(map(_PICKLE.fullmatch, own)):
             raise _no_safetensors(model, inside, own)
-        if at == 0 and not any(map(_TOKENIZER.fullmatch, own)):
+        if at == 0 and not any(map(_VOCABULARY.fullmatch, own)):
             raise InputError(
                 f"{model} has no tokenizer, such as tokenizer.json.\n"
                 "Save the model's tokenizer in the same folder, with `save_pretrained`."
@@ -131,8 +131,8 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
                 f"{model} lacks {inside}{CONFIG}, the settings of its {kind} module.\n"
                 "Copy or download the model again, with its subfolders."
             )
-        small = [name for name in own if _OTHER_FILES.fullmatch(name) or _TOKENIZER.fullmatch(name)]
-        chosen |= {inside + name for name in [*weights, *small, *processors]}
+        small = [name for name in own if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
+        chosen |= {inside + name for name in [*weights, *small]}
     return sorted(chosen)
 
 

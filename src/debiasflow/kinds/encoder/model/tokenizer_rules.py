@@ -1,9 +1,8 @@
 """Writes the rules into a model's tokenizer, as normalizers that run before its own."""
 
 import json
-import posixpath
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,55 +10,85 @@ from pydantic import TypeAdapter, ValidationError
 
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.rewriting.recipe import Recipe, rules_for
+from debiasflow.kinds.encoder.model.layout import TOKENIZER, TOKENIZER_CONFIG
+from debiasflow.rewriting.recipe import AROUND_ADDED_NAMES, Recipe, rules_for
+from debiasflow.rewriting.rules import Replace
 
-TOKENIZER, SETTINGS = "tokenizer.json", "tokenizer_config.json"
-_RECIPE = "debiasflow"  # its key in the settings
+Normalizer = dict[str, Any]
 
-
-def earlier_recipe(model: ModelFolder) -> Recipe | None:
-    """What a model that was treated before already hides."""
-    if (found := model.settings(_place(model, SETTINGS)).get(_RECIPE)) is None:
-        return None
-    try:
-        return TypeAdapter(Recipe).validate_python(found)
-    except ValidationError:
-        raise InputError(
-            f"{model.path}/{SETTINGS} has a damaged entry {_RECIPE!r}.\nTreat the original model instead."
-        ) from None
+_RECIPE = "debiasflow"  # its key in the tokenizer's config
 
 
 def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
     """The files that differ from the source's, by their paths in the model."""
     assert model.tokens.described
-    tokenizer, settings = map(json.loads, model.tokens.described())
+    tokenizer, config = map(json.loads, model.tokens.described())
+    tokenizer_path, config_path = model.path_of(TOKENIZER), model.path_of(TOKENIZER_CONFIG)
     # transformers sets these at each call, but other runtimes take them from the file.
-    stored = model.settings(_place(model, TOKENIZER))
+    stored = model.settings(tokenizer_path)
     tokenizer |= {key: stored.get(key) for key in ("truncation", "padding")}
-    own = [tokenizer["normalizer"]] if tokenizer["normalizer"] else []
-    own = own[0].get("normalizers", own) if own else own
+    source_steps = _steps(tokenizer)
     files = {}
-    for name in (each for each in model.files if re.fullmatch(r"(.*/)?sentence_\w+_config\.json", each)):
+    for name in model.files:
         # sentence-transformers would lower the case before the rules see it.
-        if (module := model.settings(name)).get("do_lower_case"):
-            files[name] = module | {"do_lower_case": False}
-            own = [{"type": "Lowercase"}, *own]
-    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [*normalizers(recipe), *own]}
+        if re.fullmatch(r"(.*/)?sentence_\w+_config\.json", name) and model.settings(name).get(
+            "do_lower_case"
+        ):
+            files[name] = model.settings(name) | {"do_lower_case": False}
+            source_steps = [{"type": "Lowercase"}, *source_steps]
+    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [*normalizers(recipe), *source_steps]}
+
+    recipe_without_names = asdict(replace(recipe, names=()))
+    del recipe_without_names["earlier_name_rules"]
     # Classes such as BertTokenizer build a normalizer of their own, and drop the file's without a word.
-    settings |= {"tokenizer_class": "PreTrainedTokenizerFast", _RECIPE: asdict(recipe)}
-    files[_place(model, SETTINGS)] = model.settings(_place(model, SETTINGS)) | settings
-    files[_place(model, TOKENIZER)] = tokenizer
+    config |= {"tokenizer_class": "PreTrainedTokenizerFast", _RECIPE: recipe_without_names}
+    files[config_path] = model.settings(config_path) | config
+    files[tokenizer_path] = tokenizer
     return {name: json.dumps(content, ensure_ascii=False).encode() for name, content in files.items()}
 
 
 @lru_cache(maxsize=2)
-def normalizers(recipe: Recipe) -> list[dict[str, Any]]:
-    return [
-        {"type": "Replace", "pattern": {"Regex": each.pattern}, "content": each.content}
-        for rule in rules_for(recipe)
-        for each in rule.replacements()
+def normalizers(recipe: Recipe) -> list[Normalizer]:
+    return [_normalizer(replacement) for rule in rules_for(recipe) for replacement in rule.replacements()]
+
+
+def earlier_recipe(model: ModelFolder) -> Recipe | None:
+    """What a model that was treated before already hides."""
+    stored = model.settings(model.path_of(TOKENIZER_CONFIG)).get(_RECIPE)
+    if stored is None:
+        return None
+    try:
+        recipe = TypeAdapter(Recipe).validate_python(stored)
+    except ValidationError:
+        raise InputError(
+            f"{model.path}/{TOKENIZER_CONFIG} has a damaged entry {_RECIPE!r}.\n"
+            "Treat the original model instead."
+        ) from None
+    steps = _steps(model.settings(model.path_of(TOKENIZER)))
+    name_rules = [
+        Replace(step["pattern"]["Regex"], step["content"]) for step in steps[_added_names(steps)][1:-1]
     ]
+    return replace(recipe, earlier_name_rules=tuple(name_rules))
 
 
-def _place(model: ModelFolder, name: str) -> str:
-    return posixpath.join(model.modules[0][0] if model.modules else "", name)
+def without_added_names(tokenizer_file: bytes) -> dict[str, Any]:
+    """The tokenizer as it would be if no names had been added."""
+    tokenizer = json.loads(tokenizer_file)
+    steps = _steps(tokenizer)
+    del steps[_added_names(steps)]
+    return tokenizer | {"normalizer": steps}
+
+
+def _normalizer(rule: Replace) -> Normalizer:
+    return {"type": "Replace", "pattern": {"Regex": rule.pattern}, "content": rule.content}
+
+
+def _steps(tokenizer: dict[str, Any]) -> list[Normalizer]:
+    normalizer = tokenizer.get("normalizer")
+    return normalizer.get("normalizers", [normalizer]) if normalizer else []
+
+
+def _added_names(steps: list[Normalizer]) -> slice:
+    """Where the rules for the user's own names are, with the two steps around them."""
+    ends = [index for index, step in enumerate(steps) if step == _normalizer(AROUND_ADDED_NAMES)]
+    return slice(ends[0], ends[-1] + 1) if ends else slice(0)
