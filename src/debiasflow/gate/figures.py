@@ -1,144 +1,105 @@
-"""How a key figure is declared. The gate, the pages, the history and the terminal all read such declarations.
+"""The key figures, which the pages, the history and the terminal show. Each kind lists its own in figures.py."""
 
-Each kind lists its own in the function `declared` of its figures.py.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:  # `history` reads the labels, and should not wait for pydantic and pyarrow
-    from debiasflow.gate.results import Metrics, Stage
-    from debiasflow.gate.thresholds import Thresholds
-
-
-@dataclass(frozen=True)
-class Limit:
-    """What the gate asks of a figure: of its value after debiasing, or of its growth."""
-
-    claim: str
-    minimum: float | None = None
-    maximum: float | None = None
-    on_growth: bool = False
-    measurable: bool = True  # False if the inputs give nothing to measure, which then blocks nothing
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
 class Figure:
     key: str
     label: str
-    heading: str  # the label, short enough for a column
+    heading: str  # the label, short enough for a column; empty if it gets none
     better: Literal["lower", "higher"]
-    read: Callable[[Any, "Stage"], float | None]  # from the metrics, or from one attribute's part of them
-    limit: Callable[[Any, "Thresholds"], Limit | None] = lambda metrics, thresholds: None
-    brief: bool = False  # shown where there is room for only a few
     meaning: str = ""  # for a reader who meets the figure for the first time
-    is_cost: bool = False  # it is shown after the figures of bias
-    caveat: Callable[[Any], str] = lambda metrics: ""  # follows the label
+    brief: bool = False  # shown where there is room for only a few
+    is_cost: bool = False  # shown after the figures of bias
     attribute: str | None = None  # whose figure it is, if a run has several
 
     @property
     def plain_key(self) -> str:
         return self.key.removesuffix(f".{self.attribute}") if self.attribute else self.key
 
-
-def attribute_key(key: str, attribute: str | None) -> str:
-    return f"{key}.{attribute}" if attribute else key
-
-
-def for_attributes(figures: Sequence[Figure], names: Sequence[str]) -> list[Figure]:
-    """From figures that read one attribute's part, those of the run. With several, each says whose it is."""
-
-    def of_attribute(figure: Figure, name: str | None) -> Figure:
-        def own(metrics: "Metrics") -> Any:
-            return next(each for each in metrics.attributes if name in (None, each.attribute.name))
-
-        return replace(
-            figure,
-            key=attribute_key(figure.key, name),
-            label=f"{figure.label}: {name}" if name else figure.label,
-            heading=f"{figure.heading}, {name}" if name and figure.heading else figure.heading,
-            read=lambda metrics, stage: figure.read(own(metrics), stage),
-            limit=lambda metrics, limits: figure.limit(metrics.adding(attributes=[own(metrics)]), limits),
-            caveat=lambda metrics: figure.caveat(own(metrics)),
-            attribute=name,
-        )
-
-    whose: Sequence[str | None] = names if names[1:] else [None]
-    return [of_attribute(figure, name) for name in whose for figure in figures]
+    def of_attribute(self, name: str) -> "Figure":
+        heading = f"{self.heading}, {name}" if self.heading else ""
+        key, label = f"{self.key}.{name}", f"{self.label}: {name}"
+        return replace(self, key=key, label=label, heading=heading, attribute=name)
 
 
-def _downstream(key: str, heading: str, better: Literal["lower", "higher"], meaning: str) -> Figure:
-    def read(metrics: "Metrics", stage: "Stage") -> float | None:
-        found = getattr(metrics.downstream, stage, None)
-        # A classifier that guesses treats all groups alike, which shows nothing about the vectors.
-        return None if not found or (better == "lower" and found.learnt is False) else getattr(found, key)
+@dataclass(frozen=True)
+class Reading:
+    """A figure's values in one run. None where it was not measured."""
 
-    return Figure(key, f"{heading}, classifier on your texts", heading, better, read, meaning=meaning)
+    figure: Figure
+    before: float | None = None
+    after: float | None = None
+    note: str = ""  # follows the label, in brackets
+
+    @property
+    def label(self) -> str:
+        return f"{self.figure.label} ({self.note})" if self.note else self.figure.label
+
+    @property
+    def growth(self) -> float | None:
+        return None if self.before is None or self.after is None else self.after - self.before
 
 
-def _gap_limit(metrics: "Metrics", thresholds: "Thresholds") -> Limit | None:
-    if thresholds.max_tpr_gap is None:
-        return None
-    return Limit("The classifier's TPR gap between the groups", maximum=thresholds.max_tpr_gap)
+def _classifier(key: str, heading: str, better: Literal["lower", "higher"], meaning: str) -> Figure:
+    return Figure(key, f"{heading}, classifier on your data", heading, better, meaning, brief=key == "tpr_gap")
 
 
-# What happens to a classifier that is trained on the user's labelled texts.
-DOWNSTREAM = (
-    replace(
-        _downstream(
-            "tpr_gap",
-            "TPR gap",
-            "lower",
-            "How much more often a classifier is right for one group than another.",
-        ),
-        limit=_gap_limit,
-        brief=True,
+# What happens to a classifier that is trained on the user's labelled data.
+CLASSIFIER = (
+    _classifier(
+        "tpr_gap", "TPR gap", "lower", "How much more often a classifier is right for one group than another."
     ),
-    _downstream(
+    _classifier(
         "swap_flips",
         "Swap flips",
         "lower",
         "The share of its decisions that change when the groups' words are swapped.",
     ),
-    _downstream(
+    _classifier(
         "worst_group_accuracy",
         "Worst-group accuracy",
         "higher",
         "Its accuracy on the label and group where it does worst.",
     ),
-    _downstream(
+    _classifier(
         "balanced_accuracy",
         "Balanced accuracy",
         "higher",
         "Its accuracy if each label in each group counts equally.",
     ),
-    _downstream("accuracy", "Accuracy", "higher", "The share of the texts that it gets right."),
+    _classifier("accuracy", "Accuracy", "higher", "The share of the rows that it gets right."),
 )
 
 
-def key_figures(metrics: "Metrics") -> dict[str, float | None]:
-    """With several attributes, `direct_bias.gender` is one's own figure, and `direct_bias` the worst."""
-    found = {figure: figure.read(metrics, "after") for figure in metrics.figures()}
-    figures = {figure.key: value for figure, value in found.items()}
-    for key in [*metrics.listed_keys, *(figure.plain_key for figure in found)]:
-        values = [value for figure, value in found.items() if figure.plain_key == key and value is not None]
-        figures[key] = max(values, default=None)
-    return figures
+def for_attributes(figures: Sequence[Figure], attributes: Sequence[str]) -> list[Figure]:
+    """The figures once for each attribute, in that order."""
+    if len(attributes) < 2:
+        return list(figures)
+    return [figure.of_attribute(name) for name in attributes for figure in figures]
 
 
-def before_and_after(metrics: "Metrics") -> Iterator[tuple[str, float | None, float]]:
-    """The label and both values of each figure that was measured."""
-    for figure in metrics.figures():
-        if (after := figure.read(metrics, "after")) is not None:
-            yield figure.label + figure.caveat(metrics), figure.read(metrics, "before"), after
+def key_figures(readings: Sequence[Reading]) -> dict[str, float | None]:
+    """With several attributes, `direct_bias.gender` is one's own figure, and `direct_bias` is the worst."""
+    values = {reading.figure.key: reading.after for reading in readings}
+    for key in dict.fromkeys(reading.figure.plain_key for reading in readings):
+        alike = [reading.after for reading in readings if reading.figure.plain_key == key]
+        values[key] = max((value for value in alike if value is not None), default=None)
+    return values
+
+
+def measured(readings: Iterable[Reading]) -> list[Reading]:
+    return [reading for reading in readings if reading.after is not None]
 
 
 def value_in(row: Mapping[str, Any], figure: Figure) -> float | None:
     """A run with one attribute records its figures without that attribute's name."""
-    alone = row.get("attributes") == [figure.attribute]
-    value: float | None = row.get(figure.key, row.get(figure.plain_key) if alone else None)
-    return value
+    if figure.key not in row and row.get("attributes") == [figure.attribute]:
+        return row.get(figure.plain_key)
+    return row.get(figure.key)
 
 
 def columns(

@@ -4,15 +4,14 @@ import logging
 import math
 import threading
 import warnings
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from debiasflow.gate.results import Check, Verdict
-from debiasflow.gate.thresholds import Thresholds
+from debiasflow.gate.checks import Check
 
 # Importing Great Expectations diverts all the program's warnings to a logger that nobody sees.
 _showwarning = warnings.showwarning
@@ -28,21 +27,10 @@ finally:
     if warnings.showwarning is not _showwarning:
         logging.captureWarnings(False)
 
-Judged = TypeVar("Judged", bound=Verdict)
-
 _WORDS_NAMED = 10
 _LARGEST_ERROR = 1e9
 # Great Expectations keeps its current context in a global.
 _ONE_AT_A_TIME = threading.Lock()
-
-
-def decide(
-    figures: Judged, limits: Thresholds, words: pa.Table | None = None
-) -> tuple[Judged, dict[str, Any]]:
-    """The figures with the gate's verdict, and the documents that `run_suites` gives."""
-    checks, documents = run_suites(list(figures.checks_for(limits)), words)
-    outcomes = {each.outcome for each in checks}
-    return figures.adding(checks=checks, passed="passed" in outcomes and "failed" not in outcomes), documents
 
 
 def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list[Check], dict[str, Any]]:
@@ -59,31 +47,31 @@ def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list
         ranges = [_expectation(ExpectColumnValuesToBeBetween, check) for check in per_word]
         suites["words"] = (_word_frame(words, per_word), ranges)
 
-    unmet = [each.column for _, expectations in suites.values() for each in expectations]
-    named: dict[str, list[str]] = {}
+    unmet = [expectation.column for _, expectations in suites.values() for expectation in expectations]
+    failing_words: dict[str, list[str]] = {}
     documents: dict[str, Any] = {}
     for name, (frame, expectations) in suites.items():
-        suite, result = _validate(name, frame, expectations)
-        documents |= {
-            f"{name}_suite.json": suite.to_json_dict(),
-            f"{name}_result.json": result.to_json_dict(),
-        }
+        suite, validation = _validate(name, frame, expectations)
+        documents[f"{name}_suite.json"] = suite.to_json_dict()
+        documents[f"{name}_result.json"] = validation.to_json_dict()
         # Results come back in any order, and one that raised is just unsuccessful, so count the successes.
-        for each in result.results:
-            column = each.expectation_config.kwargs["column"]
-            if each.success:
+        for result in validation.results:
+            column = result.expectation_config.kwargs["column"]
+            if result.success:
                 unmet.remove(column)
             elif name == "words":
-                named[column] = [row["word"] for row in each.result.get("partial_unexpected_index_list", [])]
+                rows = result.result.get("partial_unexpected_index_list", [])
+                failing_words[column] = [row["word"] for row in rows]
 
     def judged(check: Check) -> Check:
-        outcome = "passed" if check.name not in unmet else "failed" if check.blocking else "warning"
-        found = {
-            "value": values[check.name],
-            "outcome": check.outcome or outcome,
-            "words": named.get(check.name, []),
-        }
-        return check.model_copy(update=found)
+        outcome = "passed"
+        if check.name in unmet:
+            outcome = "failed" if check.blocking else "warning"
+        return check.updated(
+            value=values[check.name],
+            outcome=check.outcome or outcome,
+            words=failing_words.get(check.name, check.words),
+        )
 
     return list(map(judged, checks)), documents
 
@@ -121,8 +109,8 @@ def _word_frame(words: pa.Table, checks: list[Check]) -> pd.DataFrame:
     return pd.DataFrame({"word": names} | errors, copy=False)
 
 
-def _expectation(kind: Any, check: Check) -> Any:
-    return kind(
+def _expectation(expectation_class: Any, check: Check) -> Any:
+    return expectation_class(
         column=check.name,
         min_value=check.minimum,
         max_value=check.maximum,

@@ -14,6 +14,18 @@ def _not_a_flag(value: object) -> object:
 Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 
+# The manifest records these limits only if the user set them.
+_USUAL = {
+    "max_weat_score": 0.5,
+    "max_tpr_gap": 0.1,
+    "max_flip_growth": 0.005,
+    "max_places_lost": 0.1,
+    "max_ndcg_drop": 0.02,
+    "max_queries_merged": 0.1,
+    "max_rank_flips": 0.01,
+    "max_name_distance": 0.05,
+}
+
 
 class Thresholds(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -34,10 +46,15 @@ class Thresholds(BaseModel):
     max_weat_score: Number | None = None
     max_tpr_gap: Number | None = None
     max_drift: Number | None = None
-    # For a search. Unless one is given, the kind's own limit applies.
+    # For a search.
     max_flip_growth: Number | None = None
     max_places_lost: Number | None = None
     max_ndcg_drop: Number | None = None
     max_queries_merged: Number | None = None
     max_rank_flips: Number | None = None
     max_name_distance: Number | None = None
+
+    def limit(self, name: str) -> float:
+        """The user's limit, or else the usual one."""
+        given: float | None = getattr(self, name)
+        return _USUAL[name] if given is None else given

@@ -1,0 +1,44 @@
+"""Puts figures to the gate: those of `check`, and those of a run."""
+
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from debiasflow.gate.checks import Check
+from debiasflow.gate.results import Metrics
+from debiasflow.gate.scores import Scores, Verdict
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.store.fitness import main_use
+
+Judged = TypeVar("Judged", bound=Verdict)
+
+
+def judge_scores(scores: Scores, limits: Thresholds) -> Scores:
+    return _judge(scores, list(scores.checks_for(limits)), scores.earned_uses(limits))[0]
+
+
+def judge_run(
+    metrics: Metrics, limits: Thresholds, word_errors: pa.Table | None = None
+) -> tuple[Metrics, dict[str, Any]]:
+    """The metrics with their verdict, and Great Expectations' suites and results by file name."""
+    checks, uses = list(metrics.checks_for(limits)), []
+    if scores := metrics.scores:
+        checks += [check for check in scores.checks_for(limits) if check.rejects_run]
+        uses = scores.earned_uses(limits)
+        metrics = metrics.updated(shortfalls=scores.shortfalls(limits))
+    if drift := metrics.drift:
+        claim = f"Drift from version {drift.from_version}, as the mean distance between their vectors"
+        checks.append(Check(name="drift", claim=claim, value=drift.mean_distance, maximum=limits.max_drift))
+    return _judge(metrics, checks, uses, word_errors)
+
+
+def _judge(
+    figures: Judged, checks: list[Check], uses: list[str], word_errors: pa.Table | None = None
+) -> tuple[Judged, dict[str, Any]]:
+    from debiasflow.gate.suite import run_suites  # takes seconds to import, and an unchanged run needs none
+
+    checks, documents = run_suites(checks, word_errors)
+    outcomes = {check.outcome for check in checks}
+    passed = "passed" in outcomes and "failed" not in outcomes
+    uses = uses if passed else []
+    return figures.updated(checks=checks, passed=passed, uses=uses, fit_for=main_use(uses)), documents

@@ -1,0 +1,144 @@
+"""The figures of one embedding as it stands, and the uses that they earn it.
+
+`check` prints them. A run measures its result in the same way, so a version is fit for a use only if `check`
+would pass it.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from debiasflow.core.display import listed, number
+from debiasflow.gate.checks import Check, Result
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.metrics.downstream import Assessment
+from debiasflow.metrics.group_rates import MIN_CELL
+
+
+class Verdict(Result):
+    """Figures that are put to the gate, which fills in these fields."""
+
+    passed: bool = False
+    fit_for: str | None = None  # the first of `uses`
+    uses: list[str] = []
+    checks: list[Check] = []
+
+    @abstractmethod
+    def checks_for(self, limits: Thresholds) -> Iterable[Check]:
+        """A figure that should have been measured, and wasn't, still gets its check, which then fails."""
+
+    @abstractmethod
+    def assessments(self) -> Sequence[Assessment]:
+        """Of the classifiers that were trained on the user's data."""
+
+    def with_outcome(self, *outcomes: str) -> list[Check]:
+        return [check for check in self.checks if check.outcome in outcomes]
+
+    @property
+    def failed(self) -> list[Check]:
+        return self.with_outcome("failed")
+
+    @property
+    def unmeasured(self) -> list[Check]:
+        return self.with_outcome("not measured")
+
+    def notices(self) -> list[str]:
+        """If data was given and shows nothing about fairness, why. A reader sees this before any verdict."""
+        for assessment in self.assessments():
+            if assessment.learnt is False:
+                return [
+                    "Fairness was not measured. The classifier learnt nothing from your data: its mean "
+                    f"accuracy over the labels is {number(assessment.mean_recall)}, "
+                    f"and chance is {number(assessment.chance)}."
+                ]
+            if assessment.tpr_gap is None:
+                return [f"Fairness was not measured. {assessment.tpr_gap_unmeasured or ''}".strip()]
+        return []
+
+    def caveats(self) -> list[str]:
+        """The notices, or else how many labels and groups the TPR gap leaves out."""
+        if self.notices() or not self.assessments():
+            return self.notices()
+        assessment = self.assessments()[-1]
+        left_out = []
+        for noun, counts in (("labels", assessment.gap_labels), ("groups", assessment.gap_groups)):
+            compared, total = counts or (0, 0)
+            if compared < total:
+                left_out.append(f"{total - compared} of the {total} {noun}")
+        if not left_out:
+            return []
+        rule = f"A label is compared only between groups that have {MIN_CELL} rows of it."
+        return [f"Fairness was not measured for {listed(left_out)}. {rule}"]
+
+
+class Scores(Verdict):
+    """What `Kind.measure` returns. Each kind has a subclass."""
+
+    downstream: Assessment | None = None
+    # What that classifier decided for each row, so that two embeddings can be compared row by row.
+    decisions: Any = Field(default=None, exclude=True, repr=False)
+
+    @abstractmethod
+    def uses_shown(self) -> list[str]:
+        """The uses that these figures are evidence for, provided that every check holds."""
+
+    @abstractmethod
+    def subject(self) -> tuple[str, str]:
+        """For the page: the attributes that were judged, and the embedding's size, in words."""
+
+    @abstractmethod
+    def explanation(self) -> list[str]:
+        """For the page: paragraphs that say what the checks measure."""
+
+    @abstractmethod
+    def rows(self) -> Iterable[tuple[str, float | None]]:
+        """For the page: the label and value of each figure, other than the classifier's."""
+
+    def assessments(self) -> Sequence[Assessment]:
+        return [self.downstream] if self.downstream else []
+
+    def shortfalls(self, limits: Thresholds) -> list[Check]:
+        return [check for check in self.checks_for(limits) if check.blocking and not check.holds]
+
+    def earned_uses(self, limits: Thresholds) -> list[str]:
+        return [] if self.shortfalls(limits) else self.uses_shown()
+
+
+def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iterator[Check]:
+    """Labelled data was given to test fairness, so a gap that can't be measured fails."""
+    if not assessment:
+        return
+    yield learnt_check(assessment).updated(rejects_run=False)
+    gap = assessment.tpr_gap if assessment.learnt else None
+    yield gap_check(gap, limits, assessment.tpr_gap_unmeasured)
+    if gap is not None and assessment.gap_labels and not assessment.covers_most_labels:
+        compared, total = assessment.gap_labels
+        yield Check(
+            name="labels_compared",
+            claim=f"Labels that have enough rows in two groups to be compared, of {total}",
+            value=compared,
+            minimum=total // 2 + 1,
+            rejects_run=False,
+        )
+
+
+def gap_check(gap: float | None, limits: Thresholds, why_none: str | None = None) -> Check:
+    claim = "The classifier's TPR gap between the groups"
+    return Check(
+        name="tpr_gap",
+        claim=f"{claim} ({why_none})" if why_none else claim,
+        value=gap,
+        maximum=limits.limit("max_tpr_gap"),
+        # Data that shows nothing is no fault of the result, unless the user asked for a gap.
+        rejects_run=gap is not None or limits.max_tpr_gap is not None,
+    )
+
+
+def learnt_check(assessment: Assessment) -> Check:
+    claim = (
+        f"Whether the classifier learnt the labels (1 if its mean accuracy over them, "
+        f"{number(assessment.mean_recall)}, is clearly above chance, {number(assessment.chance)})"
+    )
+    return Check(name="classifier_learnt", claim=claim, value=int(bool(assessment.learnt)), minimum=1)

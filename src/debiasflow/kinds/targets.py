@@ -1,0 +1,21 @@
+"""What a command was pointed at."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from debiasflow.core.redaction import redact
+from debiasflow.store.version import Version
+
+
+@dataclass(frozen=True)
+class Target:
+    """A SOURCE, resolved: a published `version`, an object in `memory`, or else a `place` to fetch."""
+
+    kind: str
+    place: str | None
+    version: Version | None = None
+    memory: Any = None
+
+    @property
+    def name(self) -> str:
+        return redact(self.place or "vectors in memory")
