@@ -18,8 +18,9 @@ def convert(inputs: Inputs, workspace: Workspace) -> Converted:
         The converted source. `debiasflow.read(table.path)` opens it, and `.notes.rows` counts its rows.
     """
     kind = kind_named(inputs.kind)
-    path, notes = kind.convert(inputs, workspace)
+    table = kind.convert(inputs, workspace)
+    notes = table.notes
     log(f"The source has {notes.rows:,} {kind.metrics.rows_are} of {notes.width} values, as {notes.format}.")
     for message in notes.warnings():
         warn(message)
-    return Converted(inputs, workspace, path, notes)
+    return table

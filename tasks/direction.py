@@ -1,6 +1,6 @@
 from typing import Any
 
-from debiasflow.kinds import kind_of
+from debiasflow.kinds import kind_named
 from debiasflow.runs.values import Converted
 from debiasflow.tasks._step import log, step
 
@@ -15,8 +15,6 @@ def estimate_direction(table: Converted) -> Any:
     Returns:
         The subspace, of all the attributes together. `.basis` has a unit row for each of its directions.
     """
-    kind = kind_of(table)
-    subspace = kind.direction(table)
-    for sentence in kind.about_direction(table, subspace):
-        log(sentence)
+    subspace = kind_named(table.inputs.kind).direction(table)
+    log(f"Directions to remove: {len(subspace.basis)}.")
     return subspace

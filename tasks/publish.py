@@ -2,11 +2,10 @@ from contextlib import suppress
 
 from prefect.runtime import flow_run
 
-from debiasflow.kinds import kind_of
-from debiasflow.report.headlines import problem
+from debiasflow.gate.checks import problem
+from debiasflow.kinds.validating import judge
 from debiasflow.runs.publishing import commit
 from debiasflow.runs.values import Outcome, RejectedError, Validation
-from debiasflow.runs.verdict import judge
 from debiasflow.store.repository import OvertakenError, Store
 from debiasflow.tasks._artifacts import show
 from debiasflow.tasks._step import log, refuse_if_cancelled, step
@@ -31,9 +30,7 @@ def publish(validation: Validation) -> Outcome:
         # The drift must hold against the version that this one follows, even if that came after validation.
         stale = spec.gate.max_drift is not None and newest != (drift.from_version if drift else 0)
         if stale and not store.entry_for(validation.candidate.folder):
-            validation = judge(
-                validation.candidate, validation.metrics, kind_of(validation.candidate.table).distance
-            )
+            validation = judge(validation.candidate, validation.metrics)
         with suppress(OvertakenError):
             return record(validation, newest + 1)
 

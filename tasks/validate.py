@@ -1,17 +1,19 @@
 import logging
+from typing import Any
 
 from debiasflow.core.warning import warn
-from debiasflow.kinds import kind_of
-from debiasflow.report.headlines import problem
+from debiasflow.gate.checks import problem
+from debiasflow.gate.results import Metrics
+from debiasflow.kinds import kind_named
+from debiasflow.kinds.validating import judge
 from debiasflow.runs.values import Candidate, Validation
-from debiasflow.runs.verdict import judge
 from debiasflow.runs.workspaces import writable_folder
 from debiasflow.tasks._step import log, step
 from debiasflow.tasks.publish import record
 
 
 @step("validate")
-def validate(candidate: Candidate) -> Validation:
+def validate(candidate: Candidate[Any]) -> Validation:
     """Read the candidate back from its file, measure it, and put it to the gate in Great Expectations.
 
     A sentence encoder is run, beside its source.
@@ -25,16 +27,19 @@ def validate(candidate: Candidate) -> Validation:
     Raises:
         RejectedError: A check failed. The run is then already in the store's log, with its report.
     """
-    table, kind = candidate.table, kind_of(candidate.table)
-    writable_folder(table.workspace)
-    metrics, words = kind.measure(candidate)
-    validation = judge(candidate, metrics, kind.distance, words)
-    checks = validation.metrics.checks
-    for notice in validation.metrics.caveats():
-        warn(notice)
-    for check in validation.metrics.problems:
-        log(problem(check), logging.ERROR if check.blocking else logging.WARNING)
-    log(f"The gate: {sum(check.outcome == 'passed' for check in checks)} of {len(checks)} checks passed.")
-    if not validation.metrics.passed and not table.workspace.dry_run:
+    workspace = candidate.table.workspace
+    writable_folder(workspace)
+    metrics, word_errors = kind_named(candidate.inputs.kind).compare(candidate)
+    validation = judge(candidate, metrics, word_errors)
+    _log_verdict(validation.metrics)
+    if not validation.metrics.passed and not workspace.dry_run:
         record(validation)
     return validation
+
+
+def _log_verdict(metrics: Metrics) -> None:
+    for notice in metrics.caveats():
+        warn(notice)
+    for check in metrics.with_outcome("failed", "warning"):
+        log(problem(check), logging.ERROR if check.blocking else logging.WARNING)
+    log(f"The gate: {len(metrics.with_outcome('passed'))} of {len(metrics.checks)} checks passed.")

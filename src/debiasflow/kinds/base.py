@@ -1,8 +1,8 @@
 """What a kind of embedding must do. The tasks and the commands call this, and never ask which kind it is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import ClassVar, Protocol
 
 import pyarrow as pa
 
@@ -11,18 +11,13 @@ from debiasflow.gate.scores import Scores
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.runs.config import RunSpec
-from debiasflow.runs.values import Candidate, Converted, Fitted, Inputs, Workspace
-
-# Both are small and picklable. A direction has a `basis`, with a row for each dimension that is removed.
-Direction = TypeVar("Direction")
-Fit = TypeVar("Fit")
+from debiasflow.runs.values import Candidate, Converted, Direction, Fit, Fitted, Inputs, Workspace
 
 
 class Kind(Protocol[Direction, Fit]):
-    noun: str  # as in "leave it out for word vectors"
-    takes: Collection[str]  # which of the settings that only some kinds take
-    packages: Sequence[str]  # further packages whose versions the manifest records
-    metrics: type[Metrics]  # the class that `compare` returns
+    noun: ClassVar[str]  # as in "leave it out for word vectors"
+    takes: ClassVar[Collection[str]]  # which of the settings that only some kinds take
+    metrics: ClassVar[type[Metrics]]  # the class that `compare` returns
 
     def methods(self, spec: RunSpec) -> list[str]:
         """The methods that suit these settings, with the default first."""

@@ -1,14 +1,14 @@
 """From a run's settings to its inputs. Nothing here needs Prefect."""
 
 import json
-import time
 from dataclasses import replace
 
-from debiasflow.core.files import locate
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import locate, remove
 from debiasflow.gate.results import Metrics
-from debiasflow.io.sources.fetching import Source
-from debiasflow.kinds import KINDS, kind_named, recorded_kind, resolve
-from debiasflow.kinds.base import Found
+from debiasflow.kinds import kind_named, recorded_kind
+from debiasflow.kinds.resolving import refuse_unnamed_records, resolve
+from debiasflow.kinds.targets import Target
 from debiasflow.runs.cluster import require_dask
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Inputs
@@ -17,45 +17,63 @@ from debiasflow.store.repository import Store
 from debiasflow.store.resolving import published_version
 from debiasflow.store.version import MANIFEST, METRICS
 
+# The settings that only some kinds take, each as a message names it.
+_OPTIONAL = {
+    "wordlists": "`wordlists`",
+    "analogies": "`analogies`",
+    "encoding": "`encoding`",
+    "skip_bad_tokens": "`skip_bad_tokens`",
+    "search": "`search` (--documents and the like)",
+    "device": "`device`",
+    "hide_names": "`hide_names`",
+    "keep_phrases": "`keep_phrases`",
+    "rewrite_text": "`rewrite_text`",
+}
 
-def settle(spec: RunSpec) -> tuple[Found, RunSpec]:
+
+def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
     """The source with its kind, and the checked settings with that kind's default method."""
     check_name(spec.embedding_name)
-    Store(spec.store)
-    found = resolve(spec.source, published_version(spec.source, spec.store), spec.kind)
+    Store(spec.store)  # refuses a place that can't hold a store
+    target = resolve(spec.source, published_version(spec.source, spec.store), spec.kind)
+    refuse_unused_settings(target, spec)
+    kind = kind_named(target.kind)
     if "method" not in spec.model_fields_set:
-        spec = spec.model_copy(update={"method": found.kind.default_method(spec)})
-    found.kind.require_taken(spec)
-    found.kind.check_settings(spec)
-    return found, spec
+        spec = spec.model_copy(update={"method": kind.methods(spec)[0]})
+    kind.check_settings(target, spec)
+    return target, spec
+
+
+def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
+    kind = kind_named(target.kind)
+    for key, name in _OPTIONAL.items():
+        if key not in kind.takes and getattr(spec, key):
+            raise InputError(f"{name} does not apply to {kind.noun}. Leave it out.")
 
 
 def preflight(spec: RunSpec) -> None:
     """Reads nothing of the source, so that a mistake shows before any slow work."""
-    found, spec = settle(spec)
-    if not found.version:
-        found.kind.require_known(spec.source)
+    settle(spec)
     Store(spec.store).check_sign_key(spec.sign_key)
     if spec.dask:
         require_dask()
 
 
 def prepare(spec: RunSpec) -> Inputs:
-    found, spec = settle(spec)
-    kind, ingredients, started = found.kind, found.kind.ingredients(spec), time.time()
-    source = kind.fetch(found, spec)
-    refuse_other_kinds(found, spec, source)
-    source = replace(source, origin=spec.origin or source.origin)
-    return Inputs(spec, kind.name, source, started, ingredients, tuple(kind.packages))
-
-
-def refuse_other_kinds(found: Found, spec: RunSpec, source: Source) -> None:
-    """A file was taken for the first kind only for want of a sign. Its content may give one."""
-    if not (spec.kind or found.version) and found.kind.name == KINDS[0]:
-        for other in KINDS[1:]:
-            kind_named(other).refuse_unnamed(source)
+    target, spec = settle(spec)
+    inputs = kind_named(target.kind).prepare(target, spec)
+    source = inputs.source
+    try:
+        if not source.member:
+            refuse_unnamed_records(target, spec.kind, source.path)
+    except InputError:
+        if source.served_by:
+            remove(source.path)  # the rows are people, so the download isn't kept
+        raise
+    return replace(inputs, source=replace(source, origin=spec.origin or source.origin))
 
 
 def stored_metrics(folder: str) -> Metrics:
-    manifest, metrics = (json.loads((locate(folder) / name).read_bytes()) for name in (MANIFEST, METRICS))
-    return recorded_kind(manifest).metrics.from_json(metrics)
+    manifest = json.loads((locate(folder) / MANIFEST).read_bytes())
+    metrics = json.loads((locate(folder) / METRICS).read_bytes())
+    return kind_named(recorded_kind(manifest)).metrics.from_json(metrics)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from debiasflow.store.version import Version
+
+if TYPE_CHECKING:  # a training job that loads a version should not wait for a run's settings
+    from debiasflow.runs.values import Candidate
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Comparison:
 
 
 class Published(Protocol):
-    """A kind's published.py is a module with these functions. A `folder` holds a candidate's files."""
+    """A kind's published.py is a module with these functions."""
 
     def load(self, version: Version, restore_lengths: bool) -> Any: ...
 
@@ -34,5 +37,5 @@ class Published(Protocol):
     def settings(self, version: Version) -> dict[str, Any]:
         """The settings that make the version again."""
 
-    def compare(self, version: Version, folder: Path, copy: str | None = None) -> Comparison:
+    def compare(self, version: Version, candidate: "Candidate[Any]", copy: str | None = None) -> Comparison:
         """For `reproduce` and for drift. Also exports the candidate to `copy`, if that is given."""

@@ -1,18 +1,8 @@
 """The sentences about a run that every kind shares."""
 
-from debiasflow.core.display import number, precise, threshold
-from debiasflow.gate.results import Change, Check, Metrics
-
-
-def problem(check: Check) -> str:
-    """A check that didn't pass, with its value, its limit and any words that broke it."""
-    if check.outcome == "not measured":
-        return f"Not measured: {check.claim} ({check.name})."
-    words = f" Words: {', '.join(map(repr, check.words))}." if check.words else ""
-    return (
-        f"{'Failed' if check.blocking else 'Warning'}: {check.claim} ({check.name}): "
-        f"{precise(check.value)}, expected {threshold(check.minimum, check.maximum)}.{words}"
-    )
+from debiasflow.core.display import number
+from debiasflow.gate.figures import Reading
+from debiasflow.gate.results import Change, Metrics
 
 
 def on_texts(metrics: Metrics, swap: str) -> list[str]:
@@ -21,8 +11,8 @@ def on_texts(metrics: Metrics, swap: str) -> list[str]:
     before, after = change.before, change.after
     gap = moved(Change(before=before.tpr_gap, after=after.tpr_gap))
     accuracy = moved(Change(before=before.accuracy, after=after.accuracy))
-    found = f"gap between the groups {gap} and its accuracy {accuracy}"
-    sentences = [f"On your {after.texts:,} texts, a classifier's {found}."]
+    effects = f"gap between the groups {gap} and its accuracy {accuracy}"
+    sentences = [f"On your {after.texts:,} texts, a classifier's {effects}."]
     if before.swap_flips is not None and after.swap_flips is not None:
         flips = f"{after.swap_flips:.1%} of its decisions ({before.swap_flips:.1%} before)"
         sentences.append(f"Swapping words such as {swap} changes {flips}.")
@@ -40,7 +30,7 @@ def classifier_cost(metrics: Metrics) -> str:
     return unknown if metrics.method.for_training else ""
 
 
-def moved(figure: Change) -> str:
+def moved(figure: Change | Reading) -> str:
     if figure.growth is None:
         return "could not be measured"
     before, after = number(figure.before), number(figure.after)

@@ -6,15 +6,16 @@ from typing import Any
 
 from debiasflow.core.display import listed, number
 from debiasflow.gate import figures as declared
-from debiasflow.gate.results import Change, Metrics
-from debiasflow.report.headlines import moved, problem
+from debiasflow.gate.checks import problem
+from debiasflow.gate.results import Metrics
+from debiasflow.report.headlines import moved
 from debiasflow.report.overview_charts import trade_off, trend
 from debiasflow.report.pages import render
 
 Row = dict[str, Any]
 # The figures that the advice quotes: what is gained, what is left, and what it costs.
-_FOR_TRAINING = ("tpr_gap", "balanced_accuracy", "accuracy", "swap_distance", "name_shift")
-_FOR_SEARCH = ("direct_bias", "name_shift", "linear_probe", "neighbour_overlap")
+_FOR_TRAINING = ("tpr_gap", "balanced_accuracy", "accuracy", "swap_distance")
+_FOR_SEARCH = ("direct_bias", "rank_flips", "linear_probe", "neighbour_overlap")
 
 
 def history_page(
@@ -23,11 +24,11 @@ def history_page(
     """Each row of the store's history also has `report`, a link. `absent` says why there is no row."""
     embeddings = {}
     for name in dict.fromkeys(row["name"] for row in rows):
-        own = [row for row in rows if row["name"] == name]
-        versions = [row for row in own if row["action"] == "publish"]
-        events = _with_alias_spans([row for row in own if row["action"] != "publish"])
+        named = [row for row in rows if row["name"] == name]
+        versions = [row for row in named if row["action"] == "publish"]
+        events = _with_alias_spans([row for row in named if row["action"] != "publish"])
         embeddings[name] = {
-            "names": _names(own),
+            "names": _names(named),
             "versions": versions,
             "events": events,
             "live": sorted(
@@ -52,7 +53,7 @@ def _with_alias_spans(events: list[Row]) -> list[Row]:
 
 def _names(rows: list[Row]) -> str:
     return listed(
-        sorted({name for row in rows for each in row["attributes"] for name in each.split(" and ")})
+        sorted({name for row in rows for topic in row["attributes"] for name in topic.split(" and ")})
     )
 
 
@@ -62,8 +63,9 @@ def comparison_row(metrics: Metrics) -> Row:
         "passed": metrics.passed,
         "failed": [check.name for check in metrics.failed],
         "fit_for": metrics.fit_for,
+        "uses": metrics.uses,
         "attributes": metrics.attribute_names,
-    } | declared.key_figures(metrics)
+    } | declared.key_figures(metrics.readings())
 
 
 def source_row(*runs: Metrics) -> Row:
@@ -71,84 +73,90 @@ def source_row(*runs: Metrics) -> Row:
 
     A method for training has its own idea of which words are neutral, so the others' figures come first.
     """
-    ranked = sorted(runs, key=lambda each: (each.method.for_training, each.method.name))
-    row = dict.fromkeys(declared.key_figures(ranked[0]))
+    ranked = sorted(runs, key=lambda metrics: (metrics.method.for_training, metrics.method.name))
+    row = dict.fromkeys(declared.key_figures(ranked[0].readings()))
     for metrics in reversed(ranked):
-        row |= {key: value for key, value in _before(metrics).items() if value is not None}
-    about = {"method": "source", "fit_for": None}
-    return comparison_row(ranked[0]) | row | about
-
-
-def _before(metrics: Metrics) -> dict[str, float | None]:
-    return {figure.key: figure.read(metrics, "before") for figure in metrics.figures()}
+        for reading in metrics.readings():
+            if reading.before is not None:
+                row[reading.figure.key] = reading.before
+    return comparison_row(ranked[0]) | row | {"method": "source", "fit_for": None, "uses": []}
 
 
 def other_starts(runs: Sequence[Metrics]) -> list[str]:
     """Says where a method's figure can't be held against the source's in the table."""
-    source = source_row(*runs)
-    return [
-        f"{figure.heading} is measured on other {metrics.rows_are} for {metrics.method.name}. "
-        f"On those, the source has {number(before)}."
-        for metrics in runs
-        for figure in metrics.figures()
-        if figure.heading
-        and (before := figure.read(metrics, "before")) is not None
-        and number(before) != number(source[figure.key])
-    ]
+    source, notes = source_row(*runs), []
+    for metrics in runs:
+        for reading in metrics.readings():
+            figure, before = reading.figure, reading.before
+            if figure.heading and before is not None and number(before) != number(source[figure.key]):
+                notes.append(
+                    f"{figure.heading} is measured on other {metrics.rows_are} for {metrics.method.name}. "
+                    f"On those, the source has {number(before)}."
+                )
+    return notes
 
 
 def advice(runs: Sequence[Metrics]) -> list[str]:
-    """For training, the smallest gap. For similarity, the least change that zeroes the bias."""
-    training, search = ([each for each in runs if each.fit_for == use] for use in ("training", "search"))
-    # What a classifier makes of a method says nothing against it for comparing words.
-    similarity = [
-        each
-        for each in runs
-        if each.use() == "similarity" and all(check.name.startswith("tpr_gap") for check in each.failed)
-    ]
-    lines = ["For training, pick none of these: none was shown to be fit for it."]
-    if training:
-        best = min(training, key=lambda each: _after(each, "tpr_gap", math.inf))
-        untested = "" if best.downstream else " No classifier was trained on labelled data of yours."
-        lines = [f"For training, pick {best.method.name}.{_quoted(best, _FOR_TRAINING)}{untested}"]
-    elif similarity and not any(each.method.for_training for each in runs):
-        lines[0] += " Only blind is made for it."
-    worst = max(runs, key=lambda each: _after(each, "tpr_gap", 0))
-    if not worst.method.for_training and _after(worst, "tpr_gap", 0) > (_before(worst).get("tpr_gap") or 1):
-        lines[0] += f" With {worst.method.name}, the model got less fair.{_quoted(worst, ['tpr_gap'])}"
-    elif training and similarity:
-        lines[0] += " The methods for similarity can make a model less fair."
-    if search:
-        best = max(search, key=lambda each: _after(each, "neighbour_overlap", 0))
+    """A line for each use, on which method to pick."""
+    lines = [_training_advice(runs)]
+    if for_search := [metrics for metrics in runs if "search" in metrics.uses]:
+        best = min(for_search, key=lambda metrics: _after(metrics, "rank_flips", math.inf))
         lines.append(f"For search, pick {best.method.name}.{_quoted(best, _FOR_SEARCH)}")
-    if similarity:
-        best = max(
-            similarity, key=lambda each: (each.method.zeroes_projection, _after(each, "neighbour_overlap", 0))
-        )
-        among = "Of those that remove all direct bias, it" if best.method.zeroes_projection else "It"
-        why = f" {among} keeps the most neighbours." if similarity[1:] else ""
-        why += "" if best.passed else " Run it without --data, since it was rejected only for training."
-        lines.append(f"For similarity and analogy, pick {best.method.name}.{why}{_quoted(best, _FOR_SEARCH)}")
+    if for_similarity := list(filter(_suits_similarity, runs)):
+        lines.append(_similarity_advice(for_similarity))
     return lines
 
 
+def _training_advice(runs: Sequence[Metrics]) -> str:
+    """Picks the smallest gap, and names a method that clearly made the gap larger."""
+    line = "For training, pick none of these: none was shown to be fit for it."
+    if for_training := [metrics for metrics in runs if "training" in metrics.uses]:
+        best = min(for_training, key=lambda metrics: _after(metrics, "tpr_gap", math.inf))
+        line = f"For training, pick {best.method.name}.{_quoted(best, _FOR_TRAINING)}"
+        if not best.downstream:
+            line += " No classifier was trained on labelled data of yours."
+    elif any(map(_suits_similarity, runs)) and not any(metrics.method.for_training for metrics in runs):
+        line += " Only blind is made for it."
+    harmful = [metrics for metrics in runs if any(check.name == "tpr_gap_growth" for check in metrics.failed)]
+    if harmful:
+        worst = max(harmful, key=lambda metrics: _after(metrics, "tpr_gap", 0))
+        line += f" With {worst.method.name}, the model got less fair.{_quoted(worst, ['tpr_gap'])}"
+    return line
+
+
+def _suits_similarity(metrics: Metrics) -> bool:
+    """What a classifier makes of a method says nothing against it for comparing words."""
+    faults = [check for check in (*metrics.failed, *metrics.shortfalls) if not check.name.startswith("tpr_gap")]
+    return bool(metrics.scores and "similarity" in metrics.scores.uses_shown() and not faults)
+
+
+def _similarity_advice(runs: Sequence[Metrics]) -> str:
+    best = max(runs, key=lambda metrics: _after(metrics, "neighbour_overlap", 0))
+    line = f"For similarity and analogy, pick {best.method.name}."
+    if len(runs) > 1:
+        line += " Of those that are fit for it, it keeps the most neighbours."
+    if not best.passed:
+        line += " Run it without --data, since it was rejected only for training."
+    return line + _quoted(best, _FOR_SEARCH)
+
+
 def _after(metrics: Metrics, key: str, unmeasured: float) -> float:
-    return unmeasured if (value := declared.key_figures(metrics).get(key)) is None else value
+    value = declared.key_figures(metrics.readings()).get(key)
+    return unmeasured if value is None else value
 
 
 def _quoted(metrics: Metrics, keys: Sequence[str]) -> str:
     """A sentence for each of these figures that was measured."""
-    changes = [
-        (figure, Change(before=figure.read(metrics, "before"), after=figure.read(metrics, "after")))
-        for figure in metrics.figures()
-        if figure.plain_key in keys
-    ]
-    return "".join(f" {figure.heading} {moved(each)}." for figure, each in changes if each.growth is not None)
+    return "".join(
+        f" {reading.figure.heading} {moved(reading)}."
+        for reading in metrics.readings()
+        if reading.figure.plain_key in keys and reading.growth is not None
+    )
 
 
 def comparison_page(name: str, source: str, runs: Sequence[Metrics]) -> str:
     rows = list(map(comparison_row, runs))
-    figures = {figure.key: figure for metrics in runs for figure in metrics.figures()}
+    figures = {reading.figure.key: reading.figure for metrics in runs for reading in metrics.readings()}
     return render(
         "comparison.html",
         name=name,

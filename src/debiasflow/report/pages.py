@@ -9,8 +9,10 @@ from markupsafe import Markup
 
 from debiasflow.core import display
 from debiasflow.gate import figures
-from debiasflow.gate.results import Metrics
-from debiasflow.report import headlines
+from debiasflow.gate.checks import problem
+from debiasflow.gate.results import Metrics, classifier_readings
+from debiasflow.gate.scores import Scores
+from debiasflow.store.fitness import fitness
 
 _FOLDERS = (Path(__file__).with_name("templates"), Path(__file__).parents[1] / "kinds")
 
@@ -25,9 +27,13 @@ def report_page(
         manifest=manifest,
         version=version,
         audit=audit,
-        figures=list(figures.before_and_after(metrics)),
+        readings=figures.measured(metrics.readings()),
         **{"names": metrics.topic} | metrics.page_values(),
     )
+
+
+def check_page(scores: Scores, source: str) -> str:
+    return render("check.html", scores=scores, source=source)
 
 
 def _time(moment: str) -> Markup:
@@ -53,7 +59,7 @@ def _environment() -> Environment:
         "precise": display.precise,
         "percent": display.percent,
         "listed": display.listed,
-        "problem": headlines.problem,
+        "problem": problem,
         "time": _time,
         "thousands": "{:,}".format,
     }
@@ -61,6 +67,8 @@ def _environment() -> Environment:
         "now": display.now,
         "threshold": display.threshold,
         "value_in": figures.value_in,
-        "DOWNSTREAM": figures.DOWNSTREAM,
+        "CLASSIFIER": figures.CLASSIFIER,
+        "classifier_readings": classifier_readings,
+        "fitness": fitness,
     }
     return environment

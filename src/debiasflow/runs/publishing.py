@@ -8,8 +8,8 @@ from typing import Any
 
 from debiasflow.core.display import now
 from debiasflow.core.files import is_local, remove, write_file
+from debiasflow.gate.checks import problem
 from debiasflow.gate.figures import key_figures
-from debiasflow.report.headlines import problem
 from debiasflow.runs.values import Inputs, Outcome, Validation
 from debiasflow.runs.workspaces import SCRATCH
 from debiasflow.store.repository import Store, current_user, finish_files
@@ -46,16 +46,16 @@ def packages(inputs: Inputs) -> dict[str, str]:
 
 def manifest_of(validation: Validation, flow_run_id: str | None = None) -> dict[str, Any]:
     """The manifest, less what the store adds."""
-    table = validation.candidate.table
-    source = {key: value for key, value in vars(table.inputs.source).items() if key != "path"}
+    inputs = validation.inputs
+    source = {key: value for key, value in vars(inputs.source).items() if key != "path"}
     return {
-        "name": table.spec.embedding_name,
-        "kind": table.inputs.kind,
+        "name": inputs.spec.embedding_name,
+        "kind": inputs.kind,
         "created": now(),
         "created_by": current_user(),
-        "source": source | vars(table.notes),
-        **table.inputs.ingredients.record(),
-        "packages": packages(table.inputs),
+        "source": source | vars(validation.metrics.source),
+        **inputs.ingredients.record(),
+        "packages": packages(inputs),
         "prefect_flow_run_id": flow_run_id,
     }
 
@@ -74,7 +74,7 @@ def commit(
     from debiasflow.report.pages import report_page  # matplotlib is slow to import
 
     candidate, metrics = validation.candidate, validation.metrics
-    folder, inputs, store = candidate.folder, candidate.table.inputs, Store(candidate.spec.store)
+    folder, inputs, store = candidate.folder, candidate.inputs, Store(candidate.spec.store)
     if not (entry := store.entry_for(folder)):
         remove(folder / SCRATCH)
         manifest = manifest_of(validation, flow_run_id)
@@ -92,7 +92,8 @@ def commit(
             "attributes": metrics.attribute_names,
             "words": metrics.source.rows,
             "fit_for": metrics.fit_for,
-            "figures": key_figures(metrics),
+            "uses": metrics.uses,
+            "figures": key_figures(metrics.readings()),
         } | ({} if metrics.passed else {"causes": list(map(problem, metrics.failed))})
         rejection = "" if metrics.passed else f"failed {', '.join(check.name for check in metrics.failed)}"
         last_call()

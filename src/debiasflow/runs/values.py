@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import DebiasflowError, outside_failures
@@ -18,6 +18,10 @@ from debiasflow.io.lists.types import WordLists
 from debiasflow.io.sources.fetching import Source
 from debiasflow.runs.config import RunSpec
 from debiasflow.store.version import VECTORS
+
+# Each kind has its own. A direction has a `basis`, with a row for each dimension that is removed.
+Direction = TypeVar("Direction")
+Fit = TypeVar("Fit")
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,9 @@ class Inputs:
     spec: RunSpec
     kind: str
     source: Source
-    hashed_at: float
+    hashed_at: float  # just before the source's digest was taken
     ingredients: Ingredients = field(repr=False)
-    packages: tuple[str, ...] = ()  # those that only this kind uses
+    packages: tuple[str, ...] = ()  # those that only this kind uses, whose versions the manifest records
 
     @property
     def attributes(self) -> tuple[WordLists, ...]:
@@ -90,12 +94,12 @@ class Converted:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Fitted(Generic[Direction, Fit]):
     """A method that is fitted to the source, and not yet applied."""
 
     table: Converted
-    subspace: Any = field(repr=False)
-    transform: Any = field(repr=False)
+    subspace: Direction = field(repr=False)
+    transform: Fit = field(repr=False)
 
     @property
     def spec(self) -> RunSpec:
@@ -103,11 +107,15 @@ class Fitted:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(Generic[Direction]):
     """Debiased vectors that have not yet been through the gate. `debiasflow.read(path)` opens them."""
 
     table: Converted
-    subspace: Any = field(repr=False)
+    subspace: Direction = field(repr=False)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.table.inputs
 
     @property
     def spec(self) -> RunSpec:
@@ -126,8 +134,12 @@ class Candidate:
 class Validation:
     """A candidate, and the gate's verdict on it."""
 
-    candidate: Candidate
+    candidate: Candidate[Any]
     metrics: Metrics = field(repr=False)
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.candidate.inputs
 
     @property
     def spec(self) -> RunSpec:

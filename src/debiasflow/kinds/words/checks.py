@@ -1,126 +1,133 @@
-"""Which measurement of word vectors is held to which threshold."""
+"""The checks on word vectors that need the source or the method. scores.py has those of `check`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping
 from statistics import fmean
-from typing import TYPE_CHECKING
 
-from debiasflow.gate.checks import ROUNDING, drift_check, figure_checks, for_each_attribute, gap_growth
-from debiasflow.gate.results import Check
+from debiasflow.gate.checks import ROUNDING, Check, for_each_attribute
+from debiasflow.gate.results import gap_growth_checks
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.words.figures import benchmark
-from debiasflow.kinds.words.results import LISTS, Similarity, WordAttribute
+from debiasflow.io.lists.benchmarks import benchmark_title
+from debiasflow.kinds.words.figures import MIN_PAIRS
+from debiasflow.kinds.words.results import LISTS, Similarity, WordAttribute, WordResults
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.subspace import MIN_AGREEMENT
 
-if TYPE_CHECKING:
-    from debiasflow.kinds.words.metrics import WordMetrics
+Integrity = Mapping[str, int | float | None]
 
 
-def checks_for(metrics: WordMetrics, limits: Thresholds) -> Iterator[Check]:
-    method, parts = METHODS[metrics.method.name], metrics.by_attribute
-    yield from row_checks(metrics, limits, keeps_words=not method.for_training)
-    if method.zeroes_projection:
-        claim = "Largest projection of a neutralized word"
-        check = exact(metrics, "neutral_projection", claim, limits.max_projection)
-        yield check.if_measurable(metrics.treatments.get("neutralized") != 0)
-    yield from for_each_attribute(parts, lambda each: _pair_checks(each, limits))
-    for each in method.guarantees:
-        check = Check(
-            name=each.name, claim=each.claim, value=metrics.guarantees.get(each.name), maximum=each.maximum
-        )
-        yield check.if_measurable(each.name not in metrics.nothing_to_measure)
-    if method.needs_frequency_order:
-        claim = "Order of the rows (1 if frequent words come first, as the method needs)"
-        yield Check(name="frequency_order", claim=claim, value=int(metrics.frequency_order), minimum=1)
-    yield from for_each_attribute(parts, lambda each: _list_checks(each, limits, method.for_training))
-    yield from result_checks(metrics, limits, metrics.cost.similarity if metrics.cost else {})
+def checks_for(results: WordResults, limits: Thresholds) -> Iterator[Check]:
+    for_training, parts = results.method.for_training, results.by_attribute
+    yield from row_checks(results.integrity, limits)
+    yield from _method_checks(results, limits)
+    yield from for_each_attribute(parts, lambda part: _pair_checks(part, limits))
+    yield from for_each_attribute(parts, lambda part: _list_checks(part, limits, for_training))
+    yield from for_each_attribute(parts, lambda part: _direction_checks(part, limits))
+    yield from for_each_attribute(parts, lambda part: _bias_checks(part, limits, results))
+    yield from similarity_checks(results.cost.similarity if results.cost else {}, limits)
+    yield Check(
+        name="neighbour_overlap",
+        claim="Share of the ten nearest neighbours kept",
+        value=results.cost.neighbour_overlap if results.cost else None,
+        minimum=limits.min_neighbour_overlap,
+    )
+    yield from gap_growth_checks(results)
     yield from for_each_attribute(parts, _weat_warnings)
-    if method.for_training and metrics.cost:
+    if for_training and results.cost:
         yield from for_each_attribute(parts, _apart_warning)
 
 
-def exact(figures: WordMetrics | WordAttribute, name: str, claim: str, maximum: float) -> Check:
-    return Check(name=name, claim=claim, value=figures.integrity.get(name), maximum=maximum)
+def at_most(integrity: Integrity, name: str, claim: str, maximum: float) -> Check:
+    return Check(name=name, claim=claim, value=integrity.get(name), maximum=maximum)
 
 
-def row_checks(metrics: WordMetrics, limits: Thresholds, keeps_words: bool = True) -> Iterator[Check]:
-    check = partial(exact, metrics)
-    yield check("different_words", "Rows whose word differs from the source's", 0)
-    yield check("non_finite_rows", "Rows with NaN or infinity", 0)
-    yield check("length_error", "Largest error in a vector's unit length", limits.max_length_error)
-    yield check("wrong_records", "Rows with a wrong record of treatment, source length or projection", 0)
-    if keeps_words:
-        moved = check("kept_movement", "Largest movement of a kept word", limits.max_kept_movement)
-        yield moved.if_measurable(metrics.treatments.get("kept") != 0)
+def row_checks(integrity: Integrity, limits: Thresholds) -> Iterator[Check]:
+    """On the errors that `scan` finds in the file as written."""
+    yield at_most(integrity, "different_words", "Rows whose word differs from the source's", 0)
+    yield at_most(integrity, "non_finite_rows", "Rows with NaN or infinity", 0)
+    yield at_most(integrity, "length_error", "Largest error in a vector's unit length", limits.max_length_error)
+    claim = "Rows with a wrong record of treatment, source length or projection"
+    yield at_most(integrity, "wrong_records", claim, 0)
 
 
-def result_checks(
-    metrics: WordMetrics, limits: Thresholds, similarity: Mapping[str, Similarity], whose: str = ""
-) -> Iterator[Check]:
-    yield from figure_checks(metrics, limits)
-    # The other checks compare the result with its source, so they pass a source that is nonsense.
-    scored = [(each.after, each.pairs) for each in similarity.values() if each.after is not None]
-    yield similarity_floor(scored, limits, whose).if_measurable(bool(scored) or not metrics.cost)
-    yield from gap_growth(metrics)
-    yield from drift_check(metrics, limits, "the mean distance of shared words")
+def similarity_checks(similarity: Mapping[str, Similarity], limits: Thresholds) -> Iterator[Check]:
+    for name, change in similarity.items():
+        claim = f"Change in {benchmark_title(name)} similarity (Spearman correlation)"
+        if change.pairs < MIN_PAIRS:
+            claim += f"; it needs {MIN_PAIRS} pairs"
+        check = Check(name=name, claim=claim, value=change.growth, minimum=-limits.max_similarity_drop)
+        yield check.if_measurable(change.pairs >= MIN_PAIRS)
 
 
-def similarity_floor(scored: Sequence[tuple[float, int]], limits: Thresholds, whose: str = "") -> Check:
-    """`scored` has each benchmark's correlation and its number of pairs."""
-    value = fmean(*zip(*scored, strict=True)) if scored else None
-    claim = f"Correlation {whose}with people's similarity ratings, over all benchmarks"
-    return Check(name="similarity_floor", claim=claim, value=value, minimum=limits.min_similarity)
+def _method_checks(results: WordResults, limits: Thresholds) -> Iterator[Check]:
+    """Whether the method kept its promises."""
+    method, integrity = METHODS[results.method.name], results.integrity
+    if not method.for_training:
+        check = at_most(integrity, "kept_movement", "Largest movement of a kept word", limits.max_kept_movement)
+        yield check.if_measurable(results.treatments.get("kept") != 0)
+    if method.zeroes_projection:
+        claim = "Largest projection of a neutralized word"
+        check = at_most(integrity, "neutral_projection", claim, limits.max_projection)
+        yield check.if_measurable(results.treatments.get("neutralized") != 0)
+    for guarantee in method.guarantees:
+        check = at_most(results.guarantees, guarantee.name, guarantee.claim, guarantee.maximum)
+        yield check.if_measurable(guarantee.name not in results.nothing_to_measure)
+    if method.needs_frequency_order:
+        claim = "Order of the rows (1 if frequent words come first, as the method needs)"
+        yield Check(name="frequency_order", claim=claim, value=int(results.frequency_order), minimum=1)
 
 
-def _pair_checks(figures: WordAttribute, limits: Thresholds) -> Iterator[Check]:
+def _pair_checks(part: WordAttribute, limits: Thresholds) -> Iterator[Check]:
+    if not part.equalized.sets:
+        return
     error = limits.max_pair_error
-    claims = {
-        "pair_asymmetry": ("Largest asymmetry of equalized words", error),
-        "pairs_on_wrong_side": ("Equalized pairs on the wrong sides", 0),
-        "pair_distance_gap": ("Largest gap between equalized words' distances from a neutral one", error),
-    }
-    if len(figures.attribute.groups) > 2:  # only a pair has two sides
-        del claims["pairs_on_wrong_side"]
-    for name, (claim, maximum) in claims.items() if figures.equalized.sets else ():
-        yield exact(figures, name, claim, maximum).if_measurable(figures.integrity.get(name, 0) is not None)
+    checks = [("pair_asymmetry", "Largest asymmetry of equalized words", error)]
+    if len(part.attribute.groups) == 2:  # only a pair has two sides
+        checks.append(("pairs_on_wrong_side", "Equalized pairs on the wrong sides", 0))
+    checks.append(
+        ("pair_distance_gap", "Largest gap between equalized words' distances from a neutral one", error)
+    )
+    for name, claim, maximum in checks:
+        had_nothing_to_measure = name in part.integrity and part.integrity[name] is None
+        yield at_most(part.integrity, name, claim, maximum).if_measurable(not had_nothing_to_measure)
 
 
-def _list_checks(figures: WordAttribute, limits: Thresholds, for_training: bool) -> Iterator[Check]:
-    for name, coverage in figures.coverage.items():
-        if coverage.listed or name in ("definitional", "targets"):  # the others may be empty by choice
-            title = f"the {name} list" if name in LISTS else benchmark(name).label
-            lacking = name not in LISTS and coverage.found < limits.min_list_coverage * coverage.listed
-            hint = " (for another language, set `language` in attribute.toml)" if lacking else ""
-            yield Check(
-                name=f"{name}_coverage",
-                claim=f"Share of {title} found{hint}",
-                value=coverage.found / coverage.listed if coverage.listed else None,
-                minimum=limits.min_specific_coverage if name == "specific" else limits.min_list_coverage,
-            )
-    if not figures.coverage["specific"].listed and not for_training:
+def _list_checks(part: WordAttribute, limits: Thresholds, for_training: bool) -> Iterator[Check]:
+    """Whether the vocabulary has enough of each list."""
+    for name, coverage in part.coverage.items():
+        if not coverage.listed and name not in ("definitional", "targets"):
+            continue  # the other lists may be empty by choice
+        share = coverage.found / coverage.listed if coverage.listed else None
+        minimum = limits.min_specific_coverage if name == "specific" else limits.min_list_coverage
+        claim = f"Share of the {name} list found"
+        if name not in LISTS:
+            claim = f"Share of {benchmark_title(name)} found"
+            if (share or 0) < minimum:
+                claim += " (for another language, set `language` in attribute.toml)"
+        yield Check(name=f"{name}_coverage", claim=claim, value=share, minimum=minimum)
+    if not part.coverage["specific"].listed and not for_training:
         claim = "Words in the specific list (with none, words that belong to a group are neutralized)"
         yield Check(name="specific_words", claim=claim, value=0, minimum=1, blocking=False)
-    direction = figures.direction
-    # A few sets always have a strong first component, so most sets must be used, and on their merits.
-    agreeing = [
-        each.used and each.agreement >= min(direction.min_agreement, MIN_AGREEMENT) for each in direction.sets
-    ]
+
+
+def _direction_checks(part: WordAttribute, limits: Thresholds) -> Iterator[Check]:
+    """Whether the definitional sets have a direction in common."""
+    direction, attribute = part.direction, part.attribute
+    min_agreement = min(direction.min_agreement, MIN_AGREEMENT)
+    # A few sets always have a strong first component, so most of the sets must agree.
+    agreeing = [word_set.used and word_set.agreement >= min_agreement for word_set in direction.sets]
     yield Check(
         name="definitional_agreement",
         claim="Share of definitional sets that agree",
         value=fmean(agreeing),
         minimum=limits.min_list_coverage,
-    ).if_measurable(len(agreeing) > 1)  # one set agrees with itself
+    ).if_measurable(len(agreeing) > 1)
     # One or two nonsense pairs can agree. Default poles are the groups' names, which may be poor words.
-    if direction.pole_alignment is not None and figures.attribute.poles != figures.attribute.groups:
+    if direction.pole_alignment is not None and attribute.poles != attribute.groups:
         yield Check(
             name="pole_alignment",
-            claim=f"Cosine of the direction with {' minus '.join(figures.attribute.poles[:2])}",
+            claim=f"Cosine of the direction with {' minus '.join(attribute.poles[:2])}",
             value=direction.pole_alignment,
-            minimum=min(direction.min_agreement, MIN_AGREEMENT),
+            minimum=min_agreement,
         )
     yield Check(
         name="variance_explained",
@@ -130,22 +137,32 @@ def _list_checks(figures: WordAttribute, limits: Thresholds, for_training: bool)
     ).if_measurable(len(agreeing) > 1 or direction.estimator == "pair")
 
 
-def _apart_warning(own: WordAttribute) -> Iterator[Check]:
-    apart = ["/".join(words) for words in own.equalized.apart]
+def _bias_checks(part: WordAttribute, limits: Thresholds, results: WordResults) -> Iterator[Check]:
+    direct = part.bias.direct_neutral if part.bias else None
+    # If the source has no bias, its growth would be that of rounding noise.
+    if results.method.zeroes_projection or (part.bias and part.bias.already_neutral):
+        claim, value = "Direct bias of the neutralized target words", direct.after if direct else None
+        yield Check(name="direct_bias", claim=claim, value=value, maximum=limits.max_direct_bias)
+    else:
+        claim, value = "Growth in direct bias of the neutralized target words", direct.growth if direct else None
+        yield Check(name="direct_bias", claim=claim, value=value, maximum=0)
+
+
+def _apart_warning(part: WordAttribute) -> Iterator[Check]:
+    apart = ["/".join(words) for words in part.equalized.apart]
     claim = "Definitional sets whose words don't share a vector"
-    claim += f", such as {apart[0]}" if apart else ""
+    if apart:
+        claim += f", such as {apart[0]}"
     yield Check(name="definitional_apart", claim=claim, value=len(apart), maximum=0, blocking=False)
 
 
-def _weat_warnings(metrics: WordAttribute) -> Iterator[Check]:
+def _weat_warnings(part: WordAttribute) -> Iterator[Check]:
     """These read the score. The effect size has no scale, and stays large however small the score gets."""
-    for test in metrics.bias.weat if metrics.bias else []:
-        if test.related:
-            before, after = test.before.score, test.after.score
-            growth = None if before is None or after is None else abs(after) - abs(before)
-            claim = f"Growth in size of the WEAT score ({test.title})"
-            if skipped := test.before.skipped or test.after.skipped:
-                claim += f"; {skipped}"
-            name = f"weat_{test.test}"
-            check = Check(name=name, claim=claim, value=growth, maximum=ROUNDING, blocking=False)
-            yield check.if_measurable(growth is not None)
+    for test in part.related_tests:
+        before, after = test.before.score, test.after.score
+        growth = None if before is None or after is None else abs(after) - abs(before)
+        claim = f"Growth in size of the WEAT score ({test.title})"
+        if skipped := test.before.skipped or test.after.skipped:
+            claim += f"; {skipped}"
+        check = Check(name=f"weat_{test.test}", claim=claim, value=growth, maximum=ROUNDING, blocking=False)
+        yield check.if_measurable(growth is not None)

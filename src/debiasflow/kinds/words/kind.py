@@ -1,208 +1,114 @@
-"""Word vectors as a kind. The steps' modules are imported late, so that `load` stays quick."""
+"""Word vectors as a kind: each step of a run, and how they are measured."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
 
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import locate, write_file
+from debiasflow.core.files import write_file
 from debiasflow.core.progress import progress_of
-from debiasflow.core.text import read_small
-from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.formats.parquet import VectorFile
-from debiasflow.io.formats.writing import write
-from debiasflow.io.lists.analogies import parse_analogies
-from debiasflow.io.lists.several import parse_attributes, read_attributes, stored_files
-from debiasflow.io.sources.fetching import Source
+from debiasflow.io.lists.several import parse_attributes, read_attributes
+from debiasflow.io.sources.fetching import Source, fetch, require_known
 from debiasflow.io.sources.paths import content_sha256
-from debiasflow.kinds.base import Comparison, Found, Kind
-from debiasflow.kinds.words import comparing, exporting
+from debiasflow.kinds.base import Kind
+from debiasflow.kinds.experiments import Experiments
+from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
-from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.kinds.words.comparing import compare_candidate
+from debiasflow.kinds.words.conversion import convert_cached, convert_on
 from debiasflow.kinds.words.fitting import Fitting
-from debiasflow.kinds.words.opening import load_version, open_found
+from debiasflow.kinds.words.measuring import measure_target
+from debiasflow.kinds.words.metrics import WordMetrics
+from debiasflow.kinds.words.scores import WordScores
+from debiasflow.kinds.words.settings import check_word_settings, word_ingredients
 from debiasflow.methods.registry import METHODS, choose_method
+from debiasflow.methods.subspace import Subspace
+from debiasflow.methods.transform import Transform
 from debiasflow.runs.cluster import Cluster, connect, open_vectors
-from debiasflow.store.outputs import vectors_path
-from debiasflow.store.parts import list_folders
-from debiasflow.store.version import TRANSFORM, VECTORS, Version
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import Candidate, Converted, Fitted, Inputs, Workspace
+from debiasflow.runs.workspaces import SCRATCH, writable_folder
+from debiasflow.store.version import TRANSFORM, VECTORS
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from debiasflow.gate.results import Metrics, Standing
-    from debiasflow.io.formats.notes import ReadNotes
-    from debiasflow.io.lists.types import WordLists
-    from debiasflow.methods.subspace import Subspace
-    from debiasflow.methods.transform import Transform
-    from debiasflow.metrics.text_vectors import Encoder
-    from debiasflow.runs.config import RunSpec
-    from debiasflow.runs.values import Candidate, Converted, Fitted, Ingredients, Inputs, Workspace
+DEFAULT_METHOD = "blind"
 
 
-@contextmanager
-def fitting_of(table: Converted) -> Iterator[tuple[Fitting, Cluster | None]]:
-    spec = table.spec
-    with connect(table.workspace.scheduler) as cluster:
-        source = open_vectors(table.path, cluster)
-        yield Fitting(source, table.inputs.attributes, spec.method, spec.method_options, spec.seed), cluster
-
-
-class Words(Kind):
-    name, noun = "words", "word vectors"
-    takes: ClassVar[Sequence[str]] = ("wordlists", "analogies", "encoding", "skip_bad_tokens")
-
-    @property
-    def metrics(self) -> type[Metrics]:
-        from debiasflow.kinds.words.metrics import WordMetrics
-
-        return WordMetrics
-
-    def recognizes(self, source: object) -> bool:
-        return isinstance(source, Embeddings)
-
-    def spill(self, memory: Any, folder: Path) -> Path:
-        write(batch_of(memory, "source"), file := folder / "embeddings.parquet")
-        return file
-
-    def default_method(self, spec: RunSpec) -> str:
-        return "blind"
+class Words(Kind[Subspace, Transform]):
+    noun = "word vectors"
+    takes = ("wordlists", "analogies", "encoding", "skip_bad_tokens")
+    metrics = WordMetrics
 
     def methods(self, spec: RunSpec) -> list[str]:
-        attributes, able = parse_attributes(read_attributes(spec.wordlists)), []
+        attributes, methods = parse_attributes(read_attributes(spec.wordlists)), [DEFAULT_METHOD]
         for name in METHODS:
-            with suppress(InputError):
+            with suppress(InputError):  # some methods take only two groups
                 choose_method(name, attributes, {})
-                able.append(name)
-        return able
+                methods.append(name)
+        return list(dict.fromkeys(methods))
 
-    def check_settings(self, spec: RunSpec) -> None:
-        from debiasflow.runs.downstream import text_columns
+    def check_settings(self, target: Target, spec: RunSpec) -> None:
+        check_word_settings(spec)
+        if not target.version:
+            require_known(spec.source)
 
-        choose_method(spec.method, parse_attributes(read_attributes(spec.wordlists)), spec.method_options)
-        spec.recipe({})  # refuses an unknown encoding
-        if spec.analogies:
-            parse_analogies(read_small(locate(spec.analogies)), spec.analogies)
-        if spec.data:
-            text_columns(spec.data)
-        elif spec.gate.max_tpr_gap is not None:
-            raise InputError("`max_tpr_gap` needs labelled texts. Give them with --data, or under [data].")
+    def prepare(self, target: Target, spec: RunSpec) -> Inputs:
+        ingredients, started = word_ingredients(spec), time.time()
+        if version := target.version:
+            with version.reading():
+                path = version.checked(VECTORS)
+                source = Source(path, None, content_sha256(path), version.entry.ref, None, pinned=True)
+        else:
+            source = fetch(
+                spec.source,
+                sha256=spec.sha256,
+                refresh=True,
+                offline_ok=not spec.unattended,
+                progress=progress_of("download"),
+            )
+        return Inputs(spec, target.kind, source, started, ingredients)
 
-    def fetch(self, found: Found, spec: RunSpec) -> Source:
-        if not (version := found.version):
-            return super().fetch(found, spec)
-        with version.reading():
-            path = version.checked(VECTORS)
-            return Source(path, None, content_sha256(path), version.entry.ref, None, pinned=True)
-
-    def ingredients(self, spec: RunSpec) -> Ingredients:
-        from debiasflow.runs.downstream import read_data
-        from debiasflow.runs.values import Ingredients
-
-        files, method, unstored = read_attributes(spec.wordlists), METHODS[spec.method], {}
-        if data := spec.data:
-            columns = data.model_dump(exclude={"file", "vector_column"})
-            unstored["data"] = {"sha256": read_data(data).sha256} | columns
-        analogies = read_small(locate(spec.analogies)) if spec.analogies else None
-        stored = stored_files(parse_attributes(files), method.for_training)
-        return Ingredients(spec.recipe(method.options), files, stored, analogies, unstored)
-
-    def convert(self, inputs: Inputs, workspace: Workspace) -> tuple[Path, ReadNotes]:
-        from debiasflow.kinds.words.conversion import convert_cached, convert_on
-        from debiasflow.runs.workspaces import SCRATCH, writable_folder
-
+    def convert(self, inputs: Inputs, workspace: Workspace) -> Converted:
+        progress = progress_of("convert")
         with connect(workspace.scheduler) as cluster:
             if cluster:
-                return convert_on(
-                    cluster, writable_folder(workspace) / SCRATCH, inputs, progress_of("convert")
-                )
-            return convert_cached(inputs, progress_of("convert"))
+                path, notes = convert_on(cluster, writable_folder(workspace) / SCRATCH, inputs, progress)
+            else:
+                path, notes = convert_cached(inputs, progress)
+        return Converted(inputs, workspace, path, notes)
 
     def direction(self, table: Converted) -> Subspace:
-        with fitting_of(table) as (fitting, _):
+        with _fitting(table) as (fitting, _):
             return fitting.direction(**table.spec.direction.model_dump())
 
-    def about_direction(self, table: Converted, subspace: Subspace) -> Iterator[str]:
-        for lists, own in zip(table.inputs.attributes, subspace.by_attribute, strict=True):
-            sets, share = own.record["sets"], own.record["variance_explained"]
-            used = f"{sum(each['used'] for each in sets)} of {len(sets)} definitional sets"
-            name = lists.attribute.name
-            yield f"The {name} direction is from {used}, and holds {share:.0%} of their variance."
-
-    def neutralize(self, table: Converted, subspace: Subspace) -> Transform:
-        with fitting_of(table) as (fitting, _):
+    def fit(self, table: Converted, subspace: Subspace) -> Transform:
+        with _fitting(table) as (fitting, _):
             return fitting.neutralize(subspace)
 
-    def equalize(self, fitted: Fitted, folder: Path) -> None:
-        with fitting_of(fitted.table) as (fitting, cluster):
+    def write(self, fitted: Fitted[Subspace, Transform], folder: Path) -> None:
+        with _fitting(fitted.table) as (fitting, cluster):
             transform, source = fitting.equalize(fitted.transform), VectorFile(fitted.table.path)
             write_file(folder / TRANSFORM, transform.to_bytes())
             write_transformed(source, transform, folder / VECTORS, cluster, progress_of("equalize"))
 
-    def measure(self, candidate: Candidate) -> tuple[Metrics, pa.Table | None]:
-        from debiasflow.kinds.words.measuring import Measurement
+    def compare(self, candidate: Candidate[Subspace]) -> tuple[WordMetrics, pa.Table | None]:
+        experiments = Experiments.for_run(candidate.inputs, self.takes)
+        with _fitting(candidate.table) as (fitting, cluster):
+            return compare_candidate(candidate, fitting, experiments, cluster)
 
-        with fitting_of(candidate.table) as (fitting, cluster):
-            return Measurement(candidate, fitting, cluster).run()
-
-    def distance(self, version: Version, candidate: Candidate) -> float | None:
-        return comparing.mean_distance(version, candidate.path)
-
-    def load(self, version: Version, restore_lengths: bool = False) -> Embeddings:
-        return load_version(version, restore_lengths)
-
-    def export(self, version: Version, out: str, **options: Any) -> tuple[dict[str, Any], str]:
-        if (options["format"] or "").lower() in ("model", "onnx"):
-            raise InputError(
-                f"{version.entry.ref} holds word vectors, not a model.\n"
-                "Choose another format, or publish a model with `debiasflow run hf://OWNER/NAME`."
-            )
-        path = vectors_path(out, options["format"])
-        return exporting.described(exporting.export(version, path, **options))
-
-    def vouch(self, version: Version, path: Path, stamp: dict[str, Any]) -> tuple[list[str], bool]:
-        return exporting.vouch(version, path, stamp)
-
-    def changes(self, old: Version, new: Version, count: int) -> dict[str, Any]:
-        return {"words": comparing.word_changes(old, new, count)}
-
-    def recorded_settings(self, version: Version) -> Mapping[str, Any]:
-        return {**version.manifest["settings"], "wordlists": tuple(map(str, list_folders(version)))}
-
-    def copy_path(self, out: str, spec: RunSpec) -> Path:
-        return vectors_path(out, None, *spec.input_files)
-
-    def compare(self, version: Version, rebuilt: Candidate, copy: Path | None) -> Comparison:
-        if copy:
-            write(VectorFile(rebuilt.path), copy)
-        return comparing.compare(version, rebuilt.path)
-
-    def standing(self, found: Found, spec: RunSpec) -> Standing:
-        from debiasflow.kinds.words.standing import word_standing
-
-        return word_standing(found, spec)
-
-    def encoder(self, found: Found, device: str | None = None) -> AbstractContextManager[Encoder]:
-        return _mean_of_words(found)
-
-    def attributes(self, found: Found) -> tuple[WordLists, ...]:
-        if found.version:
-            return parse_attributes(read_attributes(list_folders(found.version)))
-        return found.memory._attributes if found.place is None else ()
+    def measure(self, target: Target, experiments: Experiments) -> WordScores:
+        return measure_target(target, experiments)
 
 
 @contextmanager
-def _mean_of_words(found: Found) -> Iterator[Encoder]:
-    from debiasflow.metrics.text_vectors import MeanOfWords
-
-    if found.version:  # only the rows that the texts use are read
-        with found.version.reading():
-            yield MeanOfWords(found.version.vectors())
-    else:
-        yield MeanOfWords(batch_of(open_found(found, ReadOptions())))
+def _fitting(table: Converted) -> Iterator[tuple[Fitting, Cluster | None]]:
+    spec = table.spec
+    with connect(table.workspace.scheduler) as cluster:
+        source = open_vectors(table.path, cluster)
+        yield Fitting(source, table.inputs.attributes, spec.method, spec.method_options, spec.seed), cluster
 
 
 KIND = Words()

@@ -5,7 +5,6 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.arguments import Places
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError, outside_failures
-from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.several import parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
@@ -59,7 +58,7 @@ def _stored_part(embeddings: Embeddings, lists: WordLists) -> Part | None:
     """Debiasing moves the definitional words, so a fresh estimate would not be the direction it removed."""
     parts = embeddings._transform.overrides.parts if embeddings._transform else ()
     made_by = zip(embeddings._attributes, parts, strict=False)
-    return next((part for own, part in made_by if own.definitional == lists.definitional), None)
+    return next((part for treated, part in made_by if treated.definitional == lists.definitional), None)
 
 
 def reported_basis(subspace: Subspace) -> Matrix:
@@ -67,9 +66,3 @@ def reported_basis(subspace: Subspace) -> Matrix:
         message = f"The direction was estimated without {missing!r}: not in the vocabulary."
         warn(message, stacklevel=3)
     return subspace.basis
-
-
-def neutral_among(words: list[str], lists: WordLists) -> list[str]:
-    """Those that belong to no group by definition, as actress does."""
-    specific = set(map(fold, lists.group_words))
-    return [word for word in dict.fromkeys(words) if fold(word) not in specific]

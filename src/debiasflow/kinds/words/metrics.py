@@ -1,52 +1,41 @@
-"""A run's figures for word vectors, and what the gate and the report read from them."""
+"""Joins a run's figures for word vectors to their checks and to their report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from debiasflow.gate.figures import Figure
-from debiasflow.gate.results import Check, Metrics
+from debiasflow.gate.checks import Check
+from debiasflow.gate.figures import Reading, for_attributes
+from debiasflow.gate.results import Change, classifier_readings, reading
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.io.lists.benchmarks import BUNDLED_BENCHMARKS
 from debiasflow.kinds.words import checks, figures, wording
-from debiasflow.kinds.words.results import Cost, WordAttribute
+from debiasflow.kinds.words.results import WordResults
 
 
-class WordMetrics(Metrics):
+class WordMetrics(WordResults):
     template = "words/templates/report.html"
     rows_are = "words"
-    listed_keys = (*BUNDLED_BENCHMARKS, *(figure.key for figure in figures.BIAS))
-
-    attributes: Sequence[WordAttribute]
-    frequency_order: bool  # the rows seem to run from frequent words to rare ones
-    treatments: dict[str, int] = {}
-    guarantees: dict[str, float | None] = {}
-    nothing_to_measure: list[str] = []  # the exact checks and guarantees that had no words to look at
-    cost: Cost | None = None
-
-    @property
-    def by_attribute(self) -> dict[str, Any]:
-        return dict(zip(self.attribute_names, self.attributes, strict=True))
-
-    @property
-    def lists(self) -> list[str]:
-        """The word lists and benchmarks whose coverage was recorded."""
-        return [name for each in self.attributes for name in each.coverage]
-
-    @property
-    def shared_sets(self) -> int:
-        return max(each.equalized.shared for each in self.attributes)
-
-    def use(self) -> str | None:
-        return None if any(each.equalized.apart for each in self.attributes) else super().use()
 
     def checks_for(self, limits: Thresholds) -> Iterable[Check]:
         return checks.checks_for(self, limits)
 
-    def figures(self) -> list[Figure]:
-        return figures.declared(self.attribute_names, self.lists)
+    def readings(self) -> list[Reading]:
+        readings = list(classifier_readings(self))
+        declared = for_attributes(figures.BIAS, self.attribute_names)
+        for figure in declared:
+            attribute = self.by_attribute[figure.attribute or self.attribute_names[0]]
+            note = ""
+            if figure.plain_key == "weat_score" and attribute.skipped_tests:
+                note = f"leaves out {', '.join(attribute.skipped_tests)}: too few of the words were found"
+            readings.append(reading(figure, attribute.key_figures().get(figure.plain_key), note))
+        similarity = self.cost.similarity if self.cost else {}
+        for key in dict.fromkeys([*BUNDLED_BENCHMARKS, *similarity]):
+            readings.append(reading(figures.benchmark(key), similarity.get(key)))
+        overlap = Change(before=1.0, after=self.cost.neighbour_overlap) if self.cost else None
+        return [*readings, reading(figures.NEIGHBOURS_KEPT, overlap)]
 
-    def fitness(self) -> list[str]:
-        return wording.fitness(self)
+    def evidence(self) -> list[str]:
+        return wording.evidence(self)
 
     def sentences(self) -> dict[str, str]:
         return wording.sentences(self)
@@ -58,7 +47,7 @@ class WordMetrics(Metrics):
         from debiasflow.kinds.words import charts  # matplotlib is slow to import
 
         sections = [
-            (each, wording.subspace_name(each), wording.axes(each), charts.report_charts(each))
-            for each in self.attributes
+            (part, wording.subspace_name(part), wording.axes(part), charts.report_charts(part))
+            for part in self.attributes
         ]
         return {"sections": sections, "lookup_table": charts.lookup_table, "benchmark": figures.benchmark}

@@ -6,7 +6,7 @@ from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.lists.several import read_attributes
 from debiasflow.io.sources.fetching import locate_source
-from debiasflow.kinds.base import Found
+from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, wrap
 from debiasflow.store.parts import list_folders, stored_transform
 from debiasflow.store.provenance import Provenance
@@ -27,8 +27,8 @@ def load_version(version: Version, restore_lengths: bool = False) -> Embeddings:
     return wrap(batch, stored_transform(version), lists, restore_lengths, Provenance.of(version))
 
 
-def open_found(found: Found, options: ReadOptions) -> Embeddings:
-    if found.version:
-        return load_version(found.version)
-    embeddings: Embeddings = found.memory if found.place is None else read_file(found.place, options)
+def open_target(target: Target, options: ReadOptions) -> Embeddings:
+    if target.version:
+        return load_version(target.version)
+    embeddings: Embeddings = target.memory if target.place is None else read_file(target.place, options)
     return embeddings

@@ -1,10 +1,12 @@
 """The parts of metrics.json that describe word vectors."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from pydantic import ConfigDict
 
-from debiasflow.gate.results import AttributeFigures, Change, Result, Staged
+from debiasflow.gate.checks import Result
+from debiasflow.gate.results import STAGES, AttributeFigures, Change, Metrics, Staged
+from debiasflow.kinds.words.scores import mean_weat_score
 from debiasflow.metrics.weat import WeatResult
 
 # The word lists whose coverage is recorded, beside that of each similarity benchmark.
@@ -152,6 +154,45 @@ class WordAttribute(AttributeFigures):
     integrity: dict[str, int | float | None] = {}  # of its equalized sets
     bias: Bias | None = None
     remains: Remains | None = None
-    # Only a sentence encoder has these, but metrics.json has always listed them.
-    swaps: Any = None
-    search: Any = None
+
+    @property
+    def related_tests(self) -> list[AssociationTest]:
+        return [test for test in self.bias.weat if test.related] if self.bias else []
+
+    @property
+    def skipped_tests(self) -> list[str]:
+        return [test.test for test in self.related_tests if test.after.score is None]
+
+    def key_figures(self) -> dict[str, Change]:
+        """Those of `figures.BIAS`, by key. A damaged file has none."""
+        if not (self.bias and self.remains):
+            return {}
+        weat, linear_probe = {}, {}
+        for stage in STAGES:
+            weat[stage] = mean_weat_score([test.at(stage) for test in self.related_tests])
+            linear_probe[stage] = max((band.at(stage) for band in self.remains.linear_probe), default=None)
+        return {
+            "swap_distance": self.bias.swap_distance,
+            "direct_bias": self.bias.direct_neutral,
+            "direct_bias_all": self.bias.direct,
+            "weat_score": Change(before=weat["before"], after=weat["after"]),
+            "linear_probe": Change(before=linear_probe["before"], after=linear_probe["after"]),
+            "rbf_probe": self.remains.rbf_probe,
+        }
+
+
+class WordResults(Metrics):
+    attributes: Sequence[WordAttribute]
+    frequency_order: bool  # the rows seem to run from frequent words to rare ones
+    treatments: dict[str, int] = {}
+    guarantees: dict[str, float | None] = {}
+    nothing_to_measure: list[str] = []  # the guarantees that had no words to look at
+    cost: Cost | None = None
+
+    @property
+    def by_attribute(self) -> dict[str, WordAttribute]:
+        return dict(zip(self.attribute_names, self.attributes, strict=True))
+
+    @property
+    def shared_sets(self) -> int:
+        return max(part.equalized.shared for part in self.attributes)

@@ -1,14 +1,19 @@
 """The bounded set of rows that one attribute's figures are measured on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from debiasflow.core.batch import EQUALIZED, Matrix, Rows
+from debiasflow.core.batch import EQUALIZED, NEUTRALIZED, Matrix, Rows, Table
+from debiasflow.core.parallel import Mapper
 from debiasflow.core.spelling import find, is_among
+from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.fitting import kept_words
+from debiasflow.kinds.words.scan import source_projections
+from debiasflow.methods.overrides import Overrides
 from debiasflow.metrics import probes
 from debiasflow.metrics.similarity import top
 from debiasflow.metrics.usefulness import POOL_ROWS
@@ -71,7 +76,32 @@ def also_shown(lists: WordLists) -> set[str]:
     return {"designer", "engineer", "pilot"} if "nurse" in lists.targets else set()
 
 
-def plan_sample(
+def plan_samples(
+    source: Table,
+    result: VectorFile,
+    overrides: Overrides,
+    attributes: Sequence[WordLists],
+    seed: int,
+    mapper: Mapper,
+) -> list[SamplePlan]:
+    """One for each attribute."""
+    plans: list[SamplePlan] = []
+    treatment = result.column("treatment")
+    for lists, part, kept in zip(attributes, overrides.parts, overrides.keeping(), strict=True):
+        groups = lists.attribute.groups
+        directions: dict[str | None, Matrix] = {None: part.basis[0]}
+        if len(groups) > 2:
+            directions |= zip(groups, part.leans, strict=True)
+        if len(directions) == 1 and not plans:
+            former = result.column("source_projection")[None]  # saves a pass over the source
+        else:
+            former = source_projections(source, np.array([*directions.values()]), mapper)
+        neutral = treatment == NEUTRALIZED if overrides.shared else ~is_among(result.tokens, kept)
+        plans.append(_plan_sample(result.tokens, treatment, neutral, directions, former, lists, seed))
+    return plans
+
+
+def _plan_sample(
     tokens: pa.StringArray,
     treatment: np.ndarray,
     neutral: np.ndarray,
@@ -103,7 +133,7 @@ def plan_sample(
         np.flatnonzero(treatment == EQUALIZED),
         np.array([*listed.values()], dtype=int),
     ]
-    rows = np.unique(np.concatenate(wanted + [words.rows for each in bands for words in each.values()]))
+    rows = np.unique(np.concatenate(wanted + [words.rows for axis_bands in bands for words in axis_bands.values()]))
 
     def extreme(projections: Matrix, sign: int) -> list[tuple[str, float]]:
         ends = eligible[0][top(sign * projections[eligible[0]], 0 if flat else _REVIEWED_PER_SIDE)]
@@ -114,10 +144,10 @@ def plan_sample(
             group,
             direction,
             projections[rows],
-            {start: replace(words, rows=np.searchsorted(rows, words.rows)) for start, words in own.items()},
+            {start: replace(words, rows=np.searchsorted(rows, words.rows)) for start, words in axis_bands.items()},
             [extreme(projections, 1), extreme(projections, -1)],
         )
-        for (group, direction), projections, own in zip(directions.items(), former, bands, strict=True)
+        for (group, direction), projections, axis_bands in zip(directions.items(), former, bands, strict=True)
     ]
     sampled = tokens.take(rows)
     return SamplePlan(

@@ -1,6 +1,6 @@
 """The figures that come from the sample: the bias, what remains of it, and what its removal cost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ import pyarrow as pa
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.spelling import find
 from debiasflow.gate.results import STAGES, Change, Stage
-from debiasflow.io.lists.types import ScoredPairs, WordLists
+from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words import results
-from debiasflow.kinds.words.figures import MIN_PAIRS
 from debiasflow.kinds.words.sample import Axis, Sample, also_shown
+from debiasflow.kinds.words.scores import WordScores
 from debiasflow.metrics import bias, probes, similarity, usefulness
 from debiasflow.metrics.specific import specificity
 from debiasflow.metrics.swap_distance import swap_distance
@@ -49,23 +49,23 @@ def bias_figures(
 
     def leans(axis: Axis, histogram: Rows) -> results.Leans:
         return results.Leans(
-            targets=[results.Lean(**each) for each in leaning(neutral_targets, axis)],
+            targets=[results.Lean(**lean) for lean in leaning(neutral_targets, axis)],
             others=[
-                results.OtherTarget(**each, kept=each["word"] not in neutral)
-                for each in leaning(others, axis)
+                results.OtherTarget(**lean, kept=lean["word"] not in neutral)
+                for lean in leaning(others, axis)
             ],
             names=[
-                results.NameLean(**each, group=lists.names[each["word"]])
-                for each in leaning([*lists.names], axis)
+                results.NameLean(**lean, group=lists.names[lean["word"]])
+                for lean in leaning([*lists.names], axis)
             ],
             most_biased=axis.most_biased,
             histogram=results.Histogram(before=histogram[0].tolist(), after=histogram[1].tolist()),
         )
 
     def association_test(test: str) -> results.AssociationTest:
-        found = staged(lambda stage: weat(vectors[stage], test, lists.weat[test], seed))
+        scores = staged(lambda stage: weat(vectors[stage], test, lists.weat[test], seed))
         title, related = lists.weat[test].title, test in lists.attribute.weat
-        return results.AssociationTest(test=test, title=title, related=related, **found)
+        return results.AssociationTest(test=test, title=title, related=related, **scores)
 
     def swapped(stage: Stage) -> float | None:
         poles = [vectors[stage][pole] for pole in lists.attribute.poles if pole in vectors[stage]]
@@ -76,7 +76,7 @@ def bias_figures(
     shares = {} if plan.already_neutral else lists.occupations
     return results.Bias(
         **vars(first),
-        groups={str(axis.group): each for axis, each in zip(plan.axes[1:], by_group, strict=True)},
+        groups={str(axis.group): group_leans for axis, group_leans in zip(plan.axes[1:], by_group, strict=True)},
         look_specific=_look_specific(sample, basis, seed),
         direct=direct(lists.targets),
         direct_neutral=direct(neutral_targets),
@@ -181,19 +181,13 @@ def remaining_figures(sample: Sample, lists: WordLists, seed: int) -> results.Re
     )
 
 
-def rated(vectors: Mapping[str, Mapping[str, Matrix]], pairs: ScoredPairs) -> results.Similarity:
-    """Agreement with people's ratings, given each stage's vectors by word."""
-    before, after = (usefulness.word_similarity(vectors[stage], pairs) for stage in STAGES)
-    if before[1] < MIN_PAIRS:
-        return results.Similarity(before=None, after=None, pairs=before[1])
-    return results.Similarity(before=before[0], after=after[0], pairs=before[1])
-
-
 def cost_figures(
-    sample: Sample, lists: WordLists, questions: list[list[str]] | None, seed: int
+    sample: Sample, before: WordScores, after: WordScores, questions: list[list[str]] | None, seed: int
 ) -> results.Cost:
-    vectors = staged(sample.listed)
-    similarities: dict[str, Any] = {name: rated(vectors, pairs) for name, pairs in lists.similarity.items()}
+    similarities: dict[str, Any] = {
+        name: results.Similarity(before=rating.value, after=after.similarity[name].value, pairs=rating.pairs)
+        for name, rating in before.similarity.items()
+    }
     return results.Cost(
         neighbour_overlap=usefulness.neighbour_overlap(sample.pool("before"), sample.pool("after"), seed),
         analogy_accuracy=_analogy_accuracy(sample, questions, seed) if questions else None,

@@ -26,8 +26,8 @@ class Scan:
 
     def totals(self) -> tuple[dict[str, int], dict[str, float | None]]:
         """How many rows have each flag, and the largest of each error, or None if that isn't finite."""
-        counts = {name: int(each.sum()) for name, each in self.errors.items() if each.dtype == bool}
-        worst = {name: float(each.max()) for name, each in self.errors.items() if name not in counts}
+        counts = {name: int(errors.sum()) for name, errors in self.errors.items() if errors.dtype == bool}
+        worst = {name: float(errors.max()) for name, errors in self.errors.items() if name not in counts}
         return counts, {name: value if np.isfinite(value) else None for name, value in worst.items()}
 
 
@@ -48,7 +48,7 @@ def scan(
     before, after = (np.empty((len(sample), source.width), dtype=np.float32) for _ in range(2))
     scans = mapper(partial(_scan_span, source, result, transform, directions.astype(np.float32)), pieces)
     for span, part in zip(spans, scans, strict=True):
-        errors = errors or {name: np.empty(len(result), each.dtype) for name, each in part.errors.items()}
+        errors = errors or {name: np.empty(len(result), values.dtype) for name, values in part.errors.items()}
         for name, values in part.errors.items():
             errors[name][slice(*span)] = values
         histograms += part.histograms

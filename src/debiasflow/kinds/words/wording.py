@@ -1,17 +1,11 @@
 """A run on word vectors in a few sentences: its use, what was removed, what remains and what it cost."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
 
 from debiasflow.core.display import listed, number, percent
-from debiasflow.kinds.words.figures import BIAS, benchmark
-from debiasflow.kinds.words.results import Cost, Leans, WordAttribute
+from debiasflow.io.lists.benchmarks import benchmark_title
+from debiasflow.kinds.words.results import Cost, Leans, WordAttribute, WordResults
 from debiasflow.report.headlines import classifier_cost, moved, on_texts
-
-if TYPE_CHECKING:
-    from debiasflow.kinds.words.metrics import WordMetrics
 
 DAMAGED = {"Not measured": "The file as written does not match its source, so its bias was not measured."}
 # A linear probe under this is described as near chance.
@@ -20,32 +14,26 @@ _NEAR_CHANCE = 0.6
 _ALIKE = 1.1
 
 
-def fitness(metrics: WordMetrics, of_attribute: Callable[[Any], list[str]] | None = None) -> list[str]:
-    """`of_attribute` gives the evidence from one attribute's figures."""
-    evidence = [line for each in metrics.attributes for line in (of_attribute or _swapping)(each)]
-    evidence += on_texts(metrics, _poles(metrics.attributes[0]))
-    advice = [] if metrics.method.for_training else ["To train a model, use the method blind."]
-    if metrics.fit_for == "training":
-        topic = f"A text's topic can still hint at {metrics.topic}"
-        texts = "better data" if metrics.downstream else "your own texts"
-        is_tested = metrics.downstream and not metrics.notices()
-        untested = [] if is_tested else [f"{topic}, so test on {texts} with --data."]
-        return ["Fit for training.", *evidence, *untested]
-    if metrics.fit_for == "similarity":
-        return ["Fit for similarity and analogy, not for training.", *evidence, *advice]
-    if metrics.passed:
-        apart = ["/".join(words) for each in metrics.attributes for words in each.equalized.apart]
-        cause = [f"These have vectors of their own, since the counterparts lack them: {listed(apart)}."]
-        return ["Not fit for training.", *(cause if apart else []), *evidence]
-    return ["Not fit for use.", *evidence, *advice] if metrics.downstream else ["Not fit for use."]
+def evidence(metrics: WordResults) -> list[str]:
+    sentences = []
+    if apart := ["/".join(words) for part in metrics.attributes for words in part.equalized.apart]:
+        sentences.append(f"These have vectors of their own, since the counterparts lack them: {listed(apart)}.")
+    for part in metrics.attributes:
+        sentences += _swapping(part)
+    sentences += on_texts(metrics, _poles(metrics.attributes[0]))
+    if "training" in metrics.uses and not metrics.downstream:
+        sentences.append(f"A text's topic can still hint at {metrics.topic}, so test on your own with --data.")
+    if not (metrics.uses or metrics.method.for_training):
+        sentences.append("To train a model, use the method blind.")
+    return sentences
 
 
-def _poles(figures: WordAttribute) -> str:
-    return listed([f"“{pole}”" for pole in figures.attribute.poles])
+def _poles(part: WordAttribute) -> str:
+    return listed([f"“{pole}”" for pole in part.attribute.poles])
 
 
-def _swapping(own: WordAttribute) -> list[str]:
-    distance, swap = own.bias.swap_distance if own.bias else None, _poles(own)
+def _swapping(part: WordAttribute) -> list[str]:
+    distance, swap = part.bias.swap_distance if part.bias else None, _poles(part)
     if not distance or distance.before is None or distance.after is None:
         return []
     figures = f"(swap distance {number(distance.before, 1)} before, {number(distance.after, 1)} after)"
@@ -59,76 +47,71 @@ def _swapping(own: WordAttribute) -> list[str]:
     ]
 
 
-def axes(own: WordAttribute) -> list[tuple[Leans, str, str]]:
+def axes(part: WordAttribute) -> list[tuple[Leans, str, str]]:
     """The directions that a report shows, each with what its positive and its negative end stand for."""
-    if not own.bias or own.bias.already_neutral:
+    if not part.bias or part.bias.already_neutral:
         return []
-    by_group = [(leans, group, f"not {group}") for group, leans in own.bias.groups.items()]
-    return by_group or [(own.bias, own.attribute.groups[0], own.attribute.groups[1])]
+    by_group = [(leans, group, f"not {group}") for group, leans in part.bias.groups.items()]
+    return by_group or [(part.bias, part.attribute.groups[0], part.attribute.groups[1])]
 
 
-def subspace_name(own: WordAttribute) -> str:
-    return f"{own.attribute.name} {'direction' if own.direction.components == 1 else 'subspace'}"
+def subspace_name(part: WordAttribute) -> str:
+    return f"{part.attribute.name} {'direction' if part.direction.components == 1 else 'subspace'}"
 
 
-def sentences(metrics: WordMetrics) -> dict[str, str]:
+def sentences(metrics: WordResults) -> dict[str, str]:
     if not metrics.cost:
         return DAMAGED
     return {
         "Removed": _removed(metrics),
-        "Remains": " ".join(_remains(each) for each in metrics.attributes),
+        "Remains": " ".join(_remains(part) for part in metrics.attributes),
         "Cost": cost_sentence(metrics.cost, "Frequent words" if metrics.frequency_order else "Sampled words")
         + classifier_cost(metrics),
     }
 
 
-def _removed(metrics: WordMetrics) -> str:
-    flat = [each for each in metrics.attributes if each.bias and each.bias.already_neutral]
-    found = [
-        f"The source has nothing along the {subspace_name(each)}: it was debiased before." for each in flat
-    ]
-    if not (biased := [each for each in metrics.attributes if all(each is not other for other in flat)]):
-        return " ".join(found)
-    treated = metrics.source.rows if metrics.method.for_training else metrics.treatments["neutralized"]
-    at_zero = any(
-        check.name == "neutral_projection" and check.outcome == "passed" for check in metrics.checks
-    )
-    done = (
-        f"no longer lean along the {listed(list(map(subspace_name, biased)))}"
-        if at_zero
-        else "were transformed"
-    )
-    found.append(f"{treated:,} of {metrics.source.rows:,} words {done}.")
-    if metrics.shared_sets:
-        found.append(f"{metrics.treatments['equalized']:,} counterparts and names share their vectors.")
-    for each in biased:
-        direct, targets = each.bias and each.bias.direct_neutral, each.attribute.targets
-        if direct and direct.before is not None:
-            found.append(f"Direct bias over {direct.words} {targets} {moved(direct)}.")
+def _removed(metrics: WordResults) -> str:
+    sentences, biased = [], []
+    for part in metrics.attributes:
+        if part.bias and part.bias.already_neutral:
+            sentences.append(f"The source has nothing along the {subspace_name(part)}: it was debiased before.")
         else:
-            found.append(f"None of the {targets} was there to measure direct bias on.")
-    return " ".join(found)
+            biased.append(part)
+    if not biased:
+        return " ".join(sentences)
+    treated = metrics.source.rows if metrics.method.for_training else metrics.treatments["neutralized"]
+    effect = "were transformed"
+    if any(check.name == "neutral_projection" for check in metrics.with_outcome("passed")):
+        effect = f"no longer lean along the {listed([subspace_name(part) for part in biased])}"
+    sentences.append(f"{treated:,} of {metrics.source.rows:,} words {effect}.")
+    if metrics.shared_sets:
+        sentences.append(f"{metrics.treatments['equalized']:,} counterparts and names share their vectors.")
+    for part in biased:
+        direct, targets = part.bias and part.bias.direct_neutral, part.attribute.targets
+        if direct and direct.before is not None:
+            sentences.append(f"Direct bias over {direct.words} {targets} {moved(direct)}.")
+        else:
+            sentences.append(f"None of the {targets} was there to measure direct bias on.")
+    return " ".join(sentences)
 
 
-def _remains(own: WordAttribute) -> str:
-    figures = {figure.key: figure.read(own, "after") for figure in BIAS}
-    linear, non_linear, groups = figures["linear_probe"], figures["rbf_probe"], own.attribute.groups
-    if own.bias and own.bias.already_neutral:
-        return f"Without the words' former lean, the {own.attribute.name} bias that remains is unknown."
+def _remains(part: WordAttribute) -> str:
+    figures, groups = part.key_figures(), part.attribute.groups
+    linear, non_linear = figures["linear_probe"].after, figures["rbf_probe"].after
+    if part.bias and part.bias.already_neutral:
+        return f"Without the words' former lean, the {part.attribute.name} bias that remains is unknpart."
     if linear is None:
-        return "The vocabulary is too small to probe, so the bias that remains is unknown."
+        return "The vocabulary is too small to probe, so the bias that remains is unknpart."
     task = f"words that leaned {groups[0]} from words that leaned {groups[1]}"
     if len(groups) > 2:
-        task = f"words that leaned toward one {own.attribute.name} from words that leaned away"
+        task = f"words that leaned toward one {part.attribute.name} from words that leaned away"
     if linear <= _NEAR_CHANCE:
-        found = f"A linear classifier can barely tell {task} ({percent(linear)} right; chance is 50%)"
+        clause = f"A linear classifier can barely tell {task} ({percent(linear)} right; chance is 50%)"
     else:
-        found = f"A linear classifier still tells {task} up to {percent(linear)} of the time (chance is 50%)"
-    return (
-        f"{found}."
-        if non_linear is None
-        else f"{found}, and a non-linear one is right {percent(non_linear)} of the time."
-    )
+        clause = f"A linear classifier still tells {task} up to {percent(linear)} of the time (chance is 50%)"
+    if non_linear is None:
+        return f"{clause}."
+    return f"{clause}, and a non-linear one is right {percent(non_linear)} of the time."
 
 
 def cost_sentence(cost: Cost, words: str) -> str:
@@ -136,16 +119,16 @@ def cost_sentence(cost: Cost, words: str) -> str:
     if cost.neighbour_overlap is not None:
         kept = f"{words} kept {percent(cost.neighbour_overlap)} of their ten nearest neighbours"
     ratings = [
-        f"{moved(each)} on {benchmark(name).label}"
-        for name, each in cost.similarity.items()
-        if each.growth is not None
+        f"{moved(change)} on {benchmark_title(name)}"
+        for name, change in cost.similarity.items()
+        if change.growth is not None
     ]
     return f"{kept}; agreement with human similarity ratings {listed(ratings) or 'was not measured'}."
 
 
-def limits(metrics: WordMetrics) -> Iterator[str]:
+def limits(metrics: WordResults) -> Iterator[str]:
     names = metrics.topic
-    for attribute in (each.attribute for each in metrics.attributes):
+    for attribute in (part.attribute for part in metrics.attributes):
         if len(attribute.groups) == 2:
             yield (
                 f"The method treats {attribute.name} as binary: {listed(attribute.groups)}. It neither "

@@ -1,0 +1,94 @@
+"""What an embedding is tested on. Two embeddings can be compared if they get the same experiments."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from debiasflow.core.errors import InputError, OutsideError
+from debiasflow.core.labelled import LabelledTexts
+from debiasflow.core.progress import progress_of
+from debiasflow.io.formats.labelled_texts import read_labelled_texts
+from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
+from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.encoder.search.experiment import SearchExperiment
+from debiasflow.kinds.encoder.search.reading import read_search
+from debiasflow.kinds.targets import Target
+from debiasflow.metrics.classifier import Decisions
+from debiasflow.metrics.downstream import Assessment, Change, Experiment
+from debiasflow.metrics.text_vectors import Encoder
+from debiasflow.gate.scores import Scores
+from debiasflow.runs.config import DataSettings, RunSpec
+from debiasflow.runs.values import Inputs
+from debiasflow.store.parts import list_folders
+
+
+@dataclass(frozen=True)
+class Experiments:
+    """`Kind.measure` leaves out the figures of any that is absent."""
+
+    spec: RunSpec
+    attributes: tuple[WordLists, ...] = ()  # whose bias is measured
+    classifier: Experiment | None = None  # on labelled texts
+    search: SearchExperiment | None = None
+    table: Any = None  # the path or DataFrame of records that a published transform is tried on
+
+    @classmethod
+    def for_check(cls, target: Target, spec: RunSpec, takes: Collection[str]) -> "Experiments":
+        """`takes` is that of the target's kind."""
+        if "wordlists" not in takes:
+            return cls(spec, table=spec.data.file if spec.data else None)
+        attributes = () if spec.wordlists else treated_attributes(target)
+        attributes = attributes or parse_attributes(read_attributes(spec.wordlists))
+        texts = read_texts(spec.data) if spec.data else None
+        return cls(spec, attributes, _classifier(texts, attributes, spec.seed), _search(spec, takes))
+
+    @classmethod
+    def for_run(cls, inputs: Inputs, takes: Collection[str]) -> "Experiments":
+        """Those that `check` would run on the published version."""
+        spec, attributes = inputs.spec, inputs.attributes
+        texts = read_texts(spec.data) if spec.data else None
+        if texts is not None and texts.sha256 != inputs.ingredients.unstored["data"]["sha256"]:
+            raise OutsideError("The labelled texts changed during the run. Run again once they are complete.")
+        return cls(spec, attributes, _classifier(texts, attributes, spec.seed), _search(spec, takes))
+
+    def classify(self, encoder: Encoder) -> tuple[Assessment | None, Decisions | None]:
+        """The `downstream` and `decisions` of `Scores`."""
+        return self.classifier.run(encoder, progress_of("validate")) if self.classifier else (None, None)
+
+    def classifier_change(self, before: Scores, after: Scores) -> Change | None:
+        if not (self.classifier and before.downstream and after.downstream):
+            return None
+        growth = self.classifier.gap_growth(before.decisions, after.decisions)
+        return Change(before.downstream, after.downstream, *growth)
+
+
+def treated_attributes(target: Target) -> tuple[WordLists, ...]:
+    """The word lists that debiased it, if any did."""
+    if target.version and target.version.manifest["wordlists"]:
+        return parse_attributes(read_attributes(list_folders(target.version)))
+    attributes: tuple[WordLists, ...] = getattr(target.memory, "_attributes", ())
+    return attributes
+
+
+def check_text_columns(data: DataSettings) -> None:
+    if not data.file:
+        raise InputError(
+            "data.file: Give the file of labelled texts, with --data or as `file` under [data].\n"
+            "The flags for columns are about that file. For a table of vectors, add --kind records."
+        )
+    if isinstance(data.group_column, tuple) or data.vector_column:
+        raise InputError("Several group columns, and a vector column, are for records. Add --kind records.")
+
+
+def read_texts(data: DataSettings) -> LabelledTexts:
+    check_text_columns(data)
+    return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
+
+
+def _classifier(texts: LabelledTexts | None, attributes: tuple[WordLists, ...], seed: int) -> Experiment | None:
+    return None if texts is None else Experiment(texts, all_counterparts(attributes), seed)
+
+
+def _search(spec: RunSpec, takes: Collection[str]) -> SearchExperiment | None:
+    """With no files of the user's, this is the bundled search."""
+    return SearchExperiment(read_search(**dict(spec.search or {})), spec.seed) if "search" in takes else None

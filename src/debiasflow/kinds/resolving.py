@@ -1,0 +1,61 @@
+"""Decides which kind a SOURCE is. No other code looks at a source to tell."""
+
+import os
+from pathlib import Path
+
+from debiasflow import kinds
+from debiasflow.core import arguments
+from debiasflow.core.errors import InputError
+from debiasflow.io.formats.writing import write
+from debiasflow.kinds.encoder.source import is_model
+from debiasflow.kinds.records.reading import hold, looks_like_records
+from debiasflow.kinds.targets import Target
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.store.resolving import questioned_version
+from debiasflow.store.version import Version
+
+
+def resolve(source: object, version: Version | None = None, kind: str | None = None) -> Target:
+    """`source` is a place or an object in memory, and `version` is what that place names in the store."""
+    if version:
+        return Target(kinds.recorded_kind(version.manifest), str(source), version)
+    if isinstance(source, str | os.PathLike):
+        place = arguments.place(source, "source")
+        if not kind:
+            kind = "encoder" if is_model(place) else "words"
+        return Target(kind.lower(), place)
+    if isinstance(source, Embeddings):
+        own_kind = "words"
+    elif hasattr(source, "iloc") and hasattr(source, "columns"):  # a DataFrame, without importing pandas
+        own_kind = "records"
+    else:
+        raise InputError("`source` must be a path, a name, an Embeddings or a pandas DataFrame.")
+    if kind and kind.lower() != own_kind:
+        raise InputError(f"A {type(source).__name__} is of the kind {own_kind}, not {kind}.")
+    return Target(own_kind, None, memory=source)
+
+
+def resolve_for_reading(source: object, store: str | None, kind: str | None = None) -> Target:
+    """For a command that only reads, where a catalogue name means the original unless a store is named."""
+    if not isinstance(source, str | os.PathLike):
+        return resolve(source, None, kind)
+    return resolve(source, questioned_version(arguments.place(source, "source"), store), kind)
+
+
+def save(target: Target, folder: Path) -> Path:
+    """A file in `folder` that stands for an object in memory, since the pipeline streams from a file."""
+    if target.kind == "records":
+        return hold(target.memory, folder)
+    file = folder / "embeddings.parquet"
+    write(batch_of(target.memory), file)
+    return file
+
+
+def refuse_unnamed_records(target: Target, named_kind: str | None, path: Path) -> None:
+    """A file is taken for word vectors unless the user names its kind. Its content may say otherwise."""
+    if target.kind == "words" and not (named_kind or target.version) and looks_like_records(path):
+        raise InputError(
+            f"{target.name} looks like a table of records, not like word vectors.\n"
+            "Add --kind records --group-column COLUMN, and --label-column COLUMN if it has labels. "
+            "If it does hold words, add --kind words."
+        )
