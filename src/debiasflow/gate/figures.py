@@ -45,7 +45,9 @@ class Reading:
 
 
 def _classifier(key: str, heading: str, better: Literal["lower", "higher"], meaning: str) -> Figure:
-    return Figure(key, f"{heading}, classifier on your data", heading, better, meaning, brief=key == "tpr_gap")
+    return Figure(
+        key, f"{heading}, classifier on your data", heading, better, meaning, brief=key == "tpr_gap"
+    )
 
 
 # What happens to a classifier that is trained on the user's labelled data.

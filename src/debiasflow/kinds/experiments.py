@@ -7,18 +7,18 @@ from typing import Any
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.core.labelled import LabelledTexts
 from debiasflow.core.progress import progress_of
+from debiasflow.gate.scores import Scores
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.encoder.search.experiment import SearchExperiment
-from debiasflow.kinds.encoder.search.reading import read_search
 from debiasflow.kinds.targets import Target
 from debiasflow.metrics.classifier import Decisions
 from debiasflow.metrics.downstream import Assessment, Change, Experiment
 from debiasflow.metrics.text_vectors import Encoder
-from debiasflow.gate.scores import Scores
 from debiasflow.runs.config import DataSettings, RunSpec
 from debiasflow.runs.values import Inputs
+from debiasflow.search.experiment import SearchExperiment
+from debiasflow.search.reading import read_search
 from debiasflow.store.parts import list_folders
 
 
@@ -85,7 +85,9 @@ def read_texts(data: DataSettings) -> LabelledTexts:
     return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
 
 
-def _classifier(texts: LabelledTexts | None, attributes: tuple[WordLists, ...], seed: int) -> Experiment | None:
+def _classifier(
+    texts: LabelledTexts | None, attributes: tuple[WordLists, ...], seed: int
+) -> Experiment | None:
     return None if texts is None else Experiment(texts, all_counterparts(attributes), seed)
 
 

@@ -18,6 +18,7 @@ class Comparison:
     same_words: bool | None = None
     largest_distance: float | None = None
     mean_distance: float | None = None
+    not_rebuilt: str | None = None  # a sentence on any part that this release can't make again
 
 
 class Published(Protocol):

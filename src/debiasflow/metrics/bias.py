@@ -6,9 +6,17 @@ import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE, lengths, neutralize, unit
 from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.spelling import fold
+from debiasflow.io.lists.types import WordLists
 from debiasflow.metrics.usefulness import nearest_rows, pearson
 
 _NEIGHBOURS = 100
+
+
+def neutral_among(words: list[str], lists: WordLists) -> list[str]:
+    """Those that belong to no group by definition, as actress does."""
+    specific = set(map(fold, lists.group_words))
+    return [word for word in dict.fromkeys(words) if fold(word) not in specific]
 
 
 def projections(vectors: Mapping[str, Matrix], words: Iterable[str], basis: Matrix) -> dict[str, float]:

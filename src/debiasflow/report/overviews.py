@@ -126,7 +126,9 @@ def _training_advice(runs: Sequence[Metrics]) -> str:
 
 def _suits_similarity(metrics: Metrics) -> bool:
     """What a classifier makes of a method says nothing against it for comparing words."""
-    faults = [check for check in (*metrics.failed, *metrics.shortfalls) if not check.name.startswith("tpr_gap")]
+    faults = [
+        check for check in (*metrics.failed, *metrics.shortfalls) if not check.name.startswith("tpr_gap")
+    ]
     return bool(metrics.scores and "similarity" in metrics.scores.uses_shown() and not faults)
 
 

@@ -44,7 +44,9 @@ def row_checks(integrity: Integrity, limits: Thresholds) -> Iterator[Check]:
     """On the errors that `scan` finds in the file as written."""
     yield at_most(integrity, "different_words", "Rows whose word differs from the source's", 0)
     yield at_most(integrity, "non_finite_rows", "Rows with NaN or infinity", 0)
-    yield at_most(integrity, "length_error", "Largest error in a vector's unit length", limits.max_length_error)
+    yield at_most(
+        integrity, "length_error", "Largest error in a vector's unit length", limits.max_length_error
+    )
     claim = "Rows with a wrong record of treatment, source length or projection"
     yield at_most(integrity, "wrong_records", claim, 0)
 
@@ -62,7 +64,9 @@ def _method_checks(results: WordResults, limits: Thresholds) -> Iterator[Check]:
     """Whether the method kept its promises."""
     method, integrity = METHODS[results.method.name], results.integrity
     if not method.for_training:
-        check = at_most(integrity, "kept_movement", "Largest movement of a kept word", limits.max_kept_movement)
+        check = at_most(
+            integrity, "kept_movement", "Largest movement of a kept word", limits.max_kept_movement
+        )
         yield check.if_measurable(results.treatments.get("kept") != 0)
     if method.zeroes_projection:
         claim = "Largest projection of a neutralized word"
@@ -144,7 +148,10 @@ def _bias_checks(part: WordAttribute, limits: Thresholds, results: WordResults) 
         claim, value = "Direct bias of the neutralized target words", direct.after if direct else None
         yield Check(name="direct_bias", claim=claim, value=value, maximum=limits.max_direct_bias)
     else:
-        claim, value = "Growth in direct bias of the neutralized target words", direct.growth if direct else None
+        claim, value = (
+            "Growth in direct bias of the neutralized target words",
+            direct.growth if direct else None,
+        )
         yield Check(name="direct_bias", claim=claim, value=value, maximum=0)
 
 

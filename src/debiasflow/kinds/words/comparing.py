@@ -106,7 +106,9 @@ def _describe(candidate: Candidate[Subspace], fitting: Fitting, transform: Trans
     )
 
 
-def _with_guarantees(metrics: WordMetrics, fitting: Fitting, transform: Transform, result: Table) -> WordMetrics:
+def _with_guarantees(
+    metrics: WordMetrics, fitting: Fitting, transform: Transform, result: Table
+) -> WordMetrics:
     """Adds the figures that the method itself promises to keep small."""
     training, guarantees, unmeasurable = fitting.training(transform.basis), {}, []
     for guarantee in METHODS[transform.method].guarantees:
@@ -138,7 +140,11 @@ def _attribute_figures(
 ) -> Iterator[results.WordAttribute]:
     overrides, histograms = transform.overrides, iter(scanned.histograms)
     for index, sample in enumerate(samples):
-        lists, basis, figures = fitting.attributes[index], overrides.parts[index].basis, metrics.attributes[index]
+        lists, basis, figures = (
+            fitting.attributes[index],
+            overrides.parts[index].basis,
+            metrics.attributes[index],
+        )
         sample_histograms = np.array([next(histograms) for _ in sample.plan.axes])
         bias = aside.submit(sampled.bias_figures, sample, lists, basis, sample_histograms, fitting.seed)
         apart = scores.attributes[index].apart if metrics.method.for_training else []

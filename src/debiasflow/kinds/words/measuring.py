@@ -6,7 +6,6 @@ from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.progress import progress_of
 from debiasflow.core.spelling import lookup
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.encoder.search.experiment import embed_with
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of
@@ -15,6 +14,7 @@ from debiasflow.kinds.words.opening import open_target
 from debiasflow.kinds.words.scores import WordScores
 from debiasflow.kinds.words.scoring import alike_and_apart, definitional_sets, score_words
 from debiasflow.metrics.text_vectors import MeanOfWords
+from debiasflow.search.rankers import ranker_of
 
 
 def measure(table: Table, bases: Sequence[Matrix | None], experiments: Experiments) -> WordScores:
@@ -24,7 +24,7 @@ def measure(table: Table, bases: Sequence[Matrix | None], experiments: Experimen
     downstream, decisions = experiments.classify(encoder)
     search = None
     if experiments.search:
-        search = experiments.search.assess(embed_with(encoder), progress_of("validate"))
+        search = experiments.search.run(ranker_of(encoder), progress_of("validate")).assessment
     return scores.updated(downstream=downstream, decisions=decisions, search=search)
 
 

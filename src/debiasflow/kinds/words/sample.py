@@ -133,7 +133,9 @@ def _plan_sample(
         np.flatnonzero(treatment == EQUALIZED),
         np.array([*listed.values()], dtype=int),
     ]
-    rows = np.unique(np.concatenate(wanted + [words.rows for axis_bands in bands for words in axis_bands.values()]))
+    rows = np.unique(
+        np.concatenate(wanted + [words.rows for axis_bands in bands for words in axis_bands.values()])
+    )
 
     def extreme(projections: Matrix, sign: int) -> list[tuple[str, float]]:
         ends = eligible[0][top(sign * projections[eligible[0]], 0 if flat else _REVIEWED_PER_SIDE)]
@@ -144,7 +146,10 @@ def _plan_sample(
             group,
             direction,
             projections[rows],
-            {start: replace(words, rows=np.searchsorted(rows, words.rows)) for start, words in axis_bands.items()},
+            {
+                start: replace(words, rows=np.searchsorted(rows, words.rows))
+                for start, words in axis_bands.items()
+            },
             [extreme(projections, 1), extreme(projections, -1)],
         )
         for (group, direction), projections, axis_bands in zip(directions.items(), former, bands, strict=True)

@@ -76,7 +76,9 @@ def bias_figures(
     shares = {} if plan.already_neutral else lists.occupations
     return results.Bias(
         **vars(first),
-        groups={str(axis.group): group_leans for axis, group_leans in zip(plan.axes[1:], by_group, strict=True)},
+        groups={
+            str(axis.group): group_leans for axis, group_leans in zip(plan.axes[1:], by_group, strict=True)
+        },
         look_specific=_look_specific(sample, basis, seed),
         direct=direct(lists.targets),
         direct_neutral=direct(neutral_targets),

@@ -70,7 +70,9 @@ class WordScores(Scores):
                 reason = f" ({test.skipped})" if test.skipped else ""
                 yield f"WEAT score: {test.title}{reason}", test.score
         for name, rating in self.similarity.items():
-            label = f"{benchmark_title(name)}: Spearman correlation with human ratings, {rating.pairs:,} pairs"
+            label = (
+                f"{benchmark_title(name)}: Spearman correlation with human ratings, {rating.pairs:,} pairs"
+            )
             yield label, rating.value
 
 

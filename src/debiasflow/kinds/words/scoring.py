@@ -6,11 +6,13 @@ import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE, lengths
 from debiasflow.core.batch import Matrix, Table
-from debiasflow.core.spelling import fold, lookup
+from debiasflow.core.spelling import lookup
+from debiasflow.gate.thresholds import Thresholds
 from debiasflow.io.lists.types import ScoredPairs, WordLists
 from debiasflow.kinds.words.figures import MIN_PAIRS
 from debiasflow.kinds.words.scores import AttributeScores, Rating, WordScores
-from debiasflow.metrics.bias import direct_bias
+from debiasflow.methods.transform import Transform
+from debiasflow.metrics.bias import direct_bias, neutral_among
 from debiasflow.metrics.usefulness import word_similarity
 from debiasflow.metrics.weat import weat
 
@@ -61,10 +63,10 @@ def alike_and_apart(vectors: Vectors, lists: WordLists) -> tuple[int, list[list[
     return alike, apart
 
 
-def neutral_among(words: list[str], lists: WordLists) -> list[str]:
-    """Those that belong to no group by definition, as actress does."""
-    specific = set(map(fold, lists.group_words))
-    return [word for word in dict.fromkeys(words) if fold(word) not in specific]
+def uses_after_debiasing(table: Table, attributes: Sequence[WordLists], transform: Transform) -> list[str]:
+    """What `check` would say with its usual limits, for vectors that have been through no gate."""
+    bases = [part.basis for part in transform.overrides.parts]
+    return score_words(table, attributes, bases).earned_uses(Thresholds())
 
 
 def _score_attribute(vectors: Vectors, lists: WordLists, basis: Matrix | None, seed: int) -> AttributeScores:

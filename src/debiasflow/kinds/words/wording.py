@@ -17,12 +17,16 @@ _ALIKE = 1.1
 def evidence(metrics: WordResults) -> list[str]:
     sentences = []
     if apart := ["/".join(words) for part in metrics.attributes for words in part.equalized.apart]:
-        sentences.append(f"These have vectors of their own, since the counterparts lack them: {listed(apart)}.")
+        sentences.append(
+            f"These have vectors of their own, since the counterparts lack them: {listed(apart)}."
+        )
     for part in metrics.attributes:
         sentences += _swapping(part)
     sentences += on_texts(metrics, _poles(metrics.attributes[0]))
     if "training" in metrics.uses and not metrics.downstream:
-        sentences.append(f"A text's topic can still hint at {metrics.topic}, so test on your own with --data.")
+        sentences.append(
+            f"A text's topic can still hint at {metrics.topic}, so test on your own with --data."
+        )
     if not (metrics.uses or metrics.method.for_training):
         sentences.append("To train a model, use the method blind.")
     return sentences
@@ -74,7 +78,9 @@ def _removed(metrics: WordResults) -> str:
     sentences, biased = [], []
     for part in metrics.attributes:
         if part.bias and part.bias.already_neutral:
-            sentences.append(f"The source has nothing along the {subspace_name(part)}: it was debiased before.")
+            sentences.append(
+                f"The source has nothing along the {subspace_name(part)}: it was debiased before."
+            )
         else:
             biased.append(part)
     if not biased:
