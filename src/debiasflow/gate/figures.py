@@ -1,4 +1,4 @@
-"""The key figures, which the pages, the history and the terminal show. Each kind lists its own in figures.py."""
+"""The key figures, which the pages, the history and the terminal show. Each kind adds its own."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -6,7 +6,7 @@ from statistics import fmean
 from debiasflow.gate.checks import ROUNDING, Check, for_each_attribute
 from debiasflow.gate.results import gap_growth_checks
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.lists.benchmarks import benchmark_title
+from debiasflow.io.lists.types import benchmark_title
 from debiasflow.kinds.words.figures import MIN_PAIRS
 from debiasflow.kinds.words.results import LISTS, Similarity, WordAttribute, WordResults
 from debiasflow.methods.registry import METHODS
@@ -148,10 +148,8 @@ def _bias_checks(part: WordAttribute, limits: Thresholds, results: WordResults) 
         claim, value = "Direct bias of the neutralized target words", direct.after if direct else None
         yield Check(name="direct_bias", claim=claim, value=value, maximum=limits.max_direct_bias)
     else:
-        claim, value = (
-            "Growth in direct bias of the neutralized target words",
-            direct.growth if direct else None,
-        )
+        claim = "Growth in direct bias of the neutralized target words"
+        value = direct.growth if direct else None
         yield Check(name="direct_bias", claim=claim, value=value, maximum=0)
 
 

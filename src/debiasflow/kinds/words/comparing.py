@@ -14,7 +14,7 @@ from debiasflow.core.parallel import thread_map
 from debiasflow.core.progress import progress_of
 from debiasflow.core.spelling import find
 from debiasflow.gate.results import MethodInfo
-from debiasflow.io.lists.analogies import parse_analogies
+from debiasflow.io.lists.loading import parse_analogies
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.words import results, sampled
@@ -140,11 +140,8 @@ def _attribute_figures(
 ) -> Iterator[results.WordAttribute]:
     overrides, histograms = transform.overrides, iter(scanned.histograms)
     for index, sample in enumerate(samples):
-        lists, basis, figures = (
-            fitting.attributes[index],
-            overrides.parts[index].basis,
-            metrics.attributes[index],
-        )
+        lists, figures = fitting.attributes[index], metrics.attributes[index]
+        basis = overrides.parts[index].basis
         sample_histograms = np.array([next(histograms) for _ in sample.plan.axes])
         bias = aside.submit(sampled.bias_figures, sample, lists, basis, sample_histograms, fitting.seed)
         apart = scores.attributes[index].apart if metrics.method.for_training else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from debiasflow.gate.figures import CLASSIFIER, Figure, for_attributes
-from debiasflow.io.lists.benchmarks import benchmark_title, is_benchmark
+from debiasflow.io.lists.types import benchmark_title, is_benchmark
 
 # A correlation over fewer pairs is mostly chance, so it is not reported.
 MIN_PAIRS = 50

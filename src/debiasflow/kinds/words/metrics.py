@@ -7,7 +7,7 @@ from debiasflow.gate.checks import Check
 from debiasflow.gate.figures import Reading, for_attributes
 from debiasflow.gate.results import Change, classifier_readings, reading
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.lists.benchmarks import BUNDLED_BENCHMARKS
+from debiasflow.io.lists.types import BUNDLED_BENCHMARKS
 from debiasflow.kinds.words import checks, figures, wording
 from debiasflow.kinds.words.results import WordResults
 

@@ -10,7 +10,7 @@ from debiasflow.core.display import listed
 from debiasflow.gate.checks import Check, Result, for_each_attribute
 from debiasflow.gate.scores import Scores, classifier_checks
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.lists.benchmarks import benchmark_title
+from debiasflow.io.lists.types import benchmark_title
 from debiasflow.metrics.weat import WeatResult
 
 # A run is held to its method's exact promise. This limit allows for a direction that is only estimated.

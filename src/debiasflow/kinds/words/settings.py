@@ -3,7 +3,7 @@
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import read_small
-from debiasflow.io.lists.analogies import parse_analogies
+from debiasflow.io.lists.loading import parse_analogies
 from debiasflow.io.lists.several import parse_attributes, read_attributes, stored_files
 from debiasflow.kinds.experiments import check_text_columns, read_texts
 from debiasflow.methods.registry import METHODS, choose_method

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from debiasflow.core.display import listed, number, percent
-from debiasflow.io.lists.benchmarks import benchmark_title
+from debiasflow.io.lists.types import benchmark_title
 from debiasflow.kinds.words.results import Cost, Leans, WordAttribute, WordResults
 from debiasflow.report.headlines import classifier_cost, moved, on_texts
 
