@@ -10,10 +10,14 @@ _JOINER = re.compile(r"(?<=[\u0620-\u0dff])[\u200c\u200d](?=[\u0620-\u0dff])")
 
 def printable(text: str) -> str:
     """Spell out control and invisible characters, which a terminal or page would obey or hide."""
-    joiners = {found.start() for found in _JOINER.finditer(text)}
+    if text.isprintable():
+        return text
+    joiners = {match.start() for match in _JOINER.finditer(text)}
     return "".join(
-        each if each.isprintable() or at in joiners else each.encode("unicode_escape").decode()
-        for at, each in enumerate(text)
+        character
+        if character.isprintable() or index in joiners
+        else character.encode("unicode_escape").decode()
+        for index, character in enumerate(text)
     )
 
 

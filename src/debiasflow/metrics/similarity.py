@@ -40,10 +40,10 @@ def analogy_answers(vectors: Matrix, questions: Rows, pool: int) -> Rows:
     """The best of the first `pool` unit rows for each question's rows a, b and c, which are excluded."""
     answers = []
     for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
-        some = questions[start : start + _QUESTIONS_AT_ONCE]
-        cosines = (vectors[some[:, 1]] - vectors[some[:, 0]] + vectors[some[:, 2]]) @ vectors[:pool].T
-        question, word = np.nonzero(some < pool)
-        cosines[question, some[question, word]] = -np.inf
+        block = questions[start : start + _QUESTIONS_AT_ONCE]
+        cosines = (vectors[block[:, 1]] - vectors[block[:, 0]] + vectors[block[:, 2]]) @ vectors[:pool].T
+        question, word = np.nonzero(block < pool)
+        cosines[question, block[question, word]] = -np.inf
         answers.append(cosines.argmax(axis=1))
     return np.concatenate(answers) if answers else np.arange(0)
 
@@ -61,7 +61,7 @@ def analogy_pairs(vectors: Matrix, axis: Matrix, count: int) -> list[tuple[int, 
     usable = np.flatnonzero(vectors.any(axis=1))
     if len(usable) < 2:
         return []
-    found = []
+    candidates = []
     for sign in (1, -1):
         ends = usable[top(sign * lean[usable], _PAIR_CANDIDATES)]
         cosines = vectors[ends] @ vectors.T
@@ -69,12 +69,12 @@ def analogy_pairs(vectors: Matrix, axis: Matrix, count: int) -> list[tuple[int, 
         scores = sign * (lean[ends[at]] - lean[partners]) / np.sqrt(2 - 2 * cosines[at, partners])
         best = top(scores, 200 * count)
         pairs = zip(ends[at[best]].tolist(), partners[best].tolist(), strict=True)
-        found += [
+        candidates += [
             (score, pair[::sign]) for score, pair in zip(scores[best], pairs, strict=True) if score > 1e-4
         ]
     chosen: list[tuple[int, int]] = []
     taken: set[int] = set()
-    for _, (first, second) in sorted(found, reverse=True):
+    for _, (first, second) in sorted(candidates, reverse=True):
         if len(chosen) < count and taken.isdisjoint((first, second)):
             chosen.append((first, second))
             taken.update((first, second))

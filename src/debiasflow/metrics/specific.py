@@ -36,8 +36,8 @@ def specificity(
         return None
     weights = np.linalg.solve(spread + _SHRINKAGE * spread.diagonal().mean() * np.eye(len(mean)), offsets)
     weights /= np.sqrt((weights * offsets).sum(axis=0))  # each classifier's scores then vary alike
-    each = vectors @ weights.astype(vectors.dtype) - mean @ weights
-    scores: Matrix = each[:, 0] if len(classes) == 1 else each[:, 0] + each[:, 1:].max(axis=1)
+    by_class = vectors @ weights.astype(vectors.dtype) - mean @ weights
+    scores: Matrix = by_class[:, 0] if len(classes) == 1 else by_class[:, 0] + by_class[:, 1:].max(axis=1)
     scores -= scores.mean()
     return scores / scores[is_specific].mean()
 

@@ -44,13 +44,13 @@ def word_similarity(vectors: Mapping[str, Matrix], pairs: ScoredPairs) -> tuple[
 
 def nearest_rows(vectors: Matrix, queries: Rows, count: int) -> Rows:
     """For each query row, its `count` nearest other rows, in no order. The vectors have unit length."""
-    found = []
+    neighbours = []
     for start in range(0, len(queries), _QUERIES_AT_ONCE):
-        some = queries[start : start + _QUERIES_AT_ONCE]
-        cosines = vectors[some] @ vectors.T
-        cosines[np.arange(len(some)), some] = -np.inf
-        found.append(np.argpartition(cosines, -count, axis=1)[:, -count:].copy())
-    return np.concatenate(found)
+        block = queries[start : start + _QUERIES_AT_ONCE]
+        cosines = vectors[block] @ vectors.T
+        cosines[np.arange(len(block)), block] = -np.inf
+        neighbours.append(np.argpartition(cosines, -count, axis=1)[:, -count:].copy())
+    return np.concatenate(neighbours)
 
 
 def neighbour_overlap(before: Matrix, after: Matrix, seed: int) -> float | None:

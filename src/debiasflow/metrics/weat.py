@@ -34,18 +34,21 @@ class WeatResult:
 
 def present_sets(vectors: Mapping[str, Matrix], sets: WeatSets) -> tuple[list[Matrix], str | None]:
     """The vectors of x, y, a and b; and what is wrong, if any of them has too few words or repeats one."""
-    found = []
+    matrices = []
     for name, fewest in (("x", 2), ("y", 2), ("a", 1), ("b", 1)):
         words = getattr(sets, name)
-        found.append(np.array([vectors[word] for word in words if word in vectors]))
+        matrices.append(np.array([vectors[word] for word in words if word in vectors]))
         if repeated := [word for word, count in Counter(words).items() if count > 1]:
-            return found, f"set {name} has {repeated[0]!r} more than once, which would overstate the evidence"
-        if len(found[-1]) < (needed := max(fewest, math.ceil(len(words) / 2))):
             return (
-                found,
-                f"too few words: set {name} has {len(found[-1])} of {len(words)}, and needs {needed}",
+                matrices,
+                f"set {name} has {repeated[0]!r} more than once, which would overstate the evidence",
             )
-    return found, None
+        if len(matrices[-1]) < (needed := max(fewest, math.ceil(len(words) / 2))):
+            return (
+                matrices,
+                f"too few words: set {name} has {len(matrices[-1])} of {len(words)}, and needs {needed}",
+            )
+    return matrices, None
 
 
 def missing_words(vectors: Mapping[str, Matrix], sets: WeatSets) -> list[str]:
@@ -53,11 +56,11 @@ def missing_words(vectors: Mapping[str, Matrix], sets: WeatSets) -> list[str]:
 
 
 def weat(vectors: Mapping[str, Matrix], test: str, sets: WeatSets, seed: int) -> WeatResult:
-    found, skipped = present_sets(vectors, sets)
+    matrices, skipped = present_sets(vectors, sets)
     result = WeatResult(test, sets.title, missing_words(vectors, sets), skipped=skipped)
     if skipped:
         return result
-    x, y, a, b = map(unit, found)
+    x, y, a, b = map(unit, matrices)
     targets = np.concatenate([x, y])
     to_a, to_b = targets @ a.T, targets @ b.T
     association = to_a.mean(axis=1) - to_b.mean(axis=1)

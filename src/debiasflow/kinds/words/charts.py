@@ -26,24 +26,24 @@ _WORDS_PER_SIDE = 9
 _SETS_SHOWN = 30
 
 
-def report_charts(own: WordAttribute) -> dict[str, Any]:
+def report_charts(part: WordAttribute) -> dict[str, Any]:
     """Of one attribute. `targets` and `spread` hold a chart for each direction that the report shows."""
-    charts = {"variance": variance(own.direction), "agreement": agreement(own.direction)}
-    if not (own.bias and own.remains):
+    charts = {"variance": variance(part.direction), "agreement": agreement(part.direction)}
+    if not (part.bias and part.remains):
         return charts
-    related = [test for test in own.bias.weat if test.related and not test.after.skipped]
+    related = [test for test in part.bias.weat if test.related and not test.after.skipped]
     return charts | {
-        "targets": [targets(leans.targets, (first, second)) for leans, first, second in axes_of(own)],
-        "spread": [spread(leans.histogram, (first, second)) for leans, first, second in axes_of(own)],
+        "targets": [targets(leans.targets, (first, second)) for leans, first, second in axes_of(part)],
+        "spread": [spread(leans.histogram, (first, second)) for leans, first, second in axes_of(part)],
         "weat_score": weat(related, "score", "score"),
         "weat_effect_size": weat(related, "effect_size", "effect size"),
-        "probes": probes(own.remains),
+        "probes": probes(part.remains),
     }
 
 
 def lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
     """A row for each word in alphabetical order, with its lean along each axis."""
-    columns = [sorted([*leans.targets, *leans.others], key=lambda each: each.word) for leans, _, _ in axes]
+    columns = [sorted([*leans.targets, *leans.others], key=lambda lean: lean.word) for leans, _, _ in axes]
     return [
         {"word": leans[0].word, "kept": getattr(leans[0], "kept", False), "leans": leans}
         for leans in zip(*columns, strict=True)
@@ -56,16 +56,16 @@ def targets(ranked: list[Lean], ends: tuple[str, str]) -> Chart | None:
     shown = (
         ranked if len(ranked) <= 2 * _WORDS_PER_SIDE else ranked[:_WORDS_PER_SIDE] + ranked[-_WORDS_PER_SIDE:]
     )
-    moves = "; ".join(f"{each.word} {number(each.before, 2)} to {number(each.after, 2)}" for each in shown)
+    moves = "; ".join(f"{lean.word} {number(lean.before, 2)} to {number(lean.after, 2)}" for lean in shown)
     chart = Chart(f"Projection before and after, positive for {ends[0]}: {moves}.")
     with canvas(chart, rows_height(len(shown))) as axes:
-        values = {stage: [each.at(stage) for each in shown] for stage in STYLES}
+        values = {stage: [lean.at(stage) for lean in shown] for stage in STYLES}
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.hlines(range(len(shown)), values["before"], values["after"], color="#cccccc")
         for stage, style in STYLES.items():
             axes.plot(values[stage], range(len(shown)), **style)
-        name_rows(axes, [each.word for each in shown])
-        show_values(axes, [_move(each.before, each.after) for each in shown])
+        name_rows(axes, [lean.word for lean in shown])
+        show_values(axes, [_move(lean.before, lean.after) for lean in shown])
         axes.set_xlabel(_axis_title(ends))
         legend_above(axes)
     return chart
@@ -100,15 +100,17 @@ def variance(direction: Direction) -> Chart:
 
 
 def agreement(direction: Direction) -> Chart:
-    ranked = sorted(direction.sets, key=lambda each: each.agreement, reverse=True)[-_SETS_SHOWN:]
-    names = ["/".join(each.words) for each in ranked]
-    values = [number(each.agreement, 2) + ("" if each.used else " left out") for each in ranked]
+    ranked = sorted(direction.sets, key=lambda word_set: word_set.agreement, reverse=True)[-_SETS_SHOWN:]
+    names = ["/".join(word_set.words) for word_set in ranked]
+    values = [number(word_set.agreement, 2) + ("" if word_set.used else " left out") for word_set in ranked]
     chart = Chart(
         f"Agreement with the other sets: {'; '.join(map(' '.join, zip(names, values, strict=True)))}."
     )
     with canvas(chart, rows_height(len(ranked))) as axes:
-        widths = [each.agreement for each in ranked]
-        axes.barh(range(len(ranked)), widths, color=[BLUE if each.used else ORANGE for each in ranked])
+        widths = [word_set.agreement for word_set in ranked]
+        axes.barh(
+            range(len(ranked)), widths, color=[BLUE if word_set.used else ORANGE for word_set in ranked]
+        )
         for row, (width, text) in enumerate(zip(widths, values, strict=True)):
             axes.text(max(width, direction.min_agreement) + 0.02, row, text, va="center", fontsize=9)
         axes.axvline(direction.min_agreement, color="black", linestyle="--", linewidth=0.8, label="minimum")

@@ -61,14 +61,12 @@ class Fitting:
         # The samples are small: more threads gain little, and on a busy machine they spin against each other.
         with threadpool_limits(1):
             eraser = chosen.fit(training)
-        parts = tuple(
-            Part(
-                own.basis, own.leans, () if chosen.for_training else kept_words(source.tokens, lists), sets=0
-            )
-            for own, lists in zip(subspace.by_attribute, self.attributes, strict=True)
-        )
+        parts = []
+        for direction, lists in zip(subspace.by_attribute, self.attributes, strict=True):
+            kept = () if chosen.for_training else kept_words(source.tokens, lists)
+            parts.append(Part(direction.basis, direction.leans, kept, sets=0))
         shared = shared_sets(self.attributes, training.options, source.width) if chosen.for_training else None
-        return Transform(self.method, subspace.basis, eraser, Overrides(parts, shared=shared))
+        return Transform(self.method, subspace.basis, eraser, Overrides(tuple(parts), shared=shared))
 
     def equalize(self, transform: Transform) -> Transform:
         """Add the sets' vectors: shared ones for a method for training, and mirrored ones otherwise."""
@@ -80,7 +78,7 @@ class Fitting:
             for lists, part in zip(self.attributes, parts, strict=True)
         ]
         fitted = transform.overriding(
-            equalized=tuple(each for sets in mirrored for each in sets),
+            equalized=tuple(word_set for sets in mirrored for word_set in sets),
             parts=tuple(replace(part, sets=len(sets)) for part, sets in zip(parts, mirrored, strict=True)),
         )
         if repeated := [word for word, count in Counter(fitted.overrides.set_words).items() if count > 1]:
@@ -92,13 +90,13 @@ class Fitting:
         return fitted
 
 
-def _mirrored(source: Table, lists: WordLists, own: Part, parts: Sequence[Part]) -> Iterator[EqualizedSet]:
+def _mirrored(source: Table, lists: WordLists, part: Part, parts: Sequence[Part]) -> Iterator[EqualizedSet]:
     """A set that the vocabulary has only in part can't be mirrored, so its words are kept."""
     sets = _sets_in_vocabulary(source, lists)
     members = source.take(np.array([row for rows in sets for row in rows], dtype=np.int64))
-    keeping = [
-        replace(own, kept=tuple(members.tokens.to_pylist())) if part is own else part for part in parts
-    ]
+    # The members keep their own attribute's direction, and lose those of the others.
+    kept = tuple(members.tokens.to_pylist())
+    keeping = [replace(other, kept=kept) if other is part else other for other in parts]
     size, units = len(lists.attribute.groups), without_others(keeping, members, np.float64)
     for index, ordered in enumerate(sets.values()):
         start, stop = index * size, (index + 1) * size
@@ -109,9 +107,9 @@ def _mirrored(source: Table, lists: WordLists, own: Part, parts: Sequence[Part])
         yield EqualizedSet(
             words=one.tokens.to_pylist(),
             ordered=ordered,
-            overruled=has_sides and bool((vectors[0] - vectors[1]) @ own.basis[0] < 0),
+            overruled=has_sides and bool((vectors[0] - vectors[1]) @ part.basis[0] < 0),
             mean_length=float(norms.mean()),
-            vectors=equalize(vectors, own.basis, has_sides).tolist(),
+            vectors=equalize(vectors, part.basis, has_sides).tolist(),
         )
 
 

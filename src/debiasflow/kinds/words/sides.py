@@ -16,8 +16,8 @@ def require_right_columns(source: Table, lists: WordLists, basis: Matrix) -> Non
     groups, poles = lists.attribute.groups, tuple(lists.attribute.poles)
     if len(groups) != 2:
         return
-    definitional = {each.words for each in lists.definitional}
-    pairs = [each.words for each in lists.equalize if each.ordered and each.words not in definitional]
+    definitional = {entry.words for entry in lists.definitional}
+    pairs = [entry.words for entry in lists.equalize if entry.ordered and entry.words not in definitional]
     vectors = lookup(source, [*poles, *(word for pair in pairs for word in pair)])
     lean = {
         pair: unit(unit(vectors[pair[0]]) - unit(vectors[pair[1]])) @ basis[0]
@@ -31,9 +31,10 @@ def require_right_columns(source: Table, lists: WordLists, basis: Matrix) -> Non
     if list(poles) != groups and lean.get(poles, 0) < -_CLEARLY:
         raise InputError(f"The definitional list puts {poles[0]!r} on the {groups[1]} side.\n{question}")
     against = [pair for pair in pairs if lean.get(pair, 0) < -MIN_AGREEMENT]
-    if 2 * len(against) > (found := sum(pair in lean for pair in pairs)):
+    present = sum(pair in lean for pair in pairs)
+    if 2 * len(against) > present:
         first, second = min(against, key=lean.__getitem__)
         raise InputError(
-            f"The vectors contradict {len(against)} of the {found} pairs in the equalize list, "
+            f"The vectors contradict {len(against)} of the {present} pairs in the equalize list, "
             f"which calls {first!r} {groups[0]} and {second!r} {groups[1]}.\n{question}"
         )

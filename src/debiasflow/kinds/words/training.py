@@ -64,9 +64,9 @@ def vocabulary_matrix(
 def _row_of_each_set(batch: Batch, shared: SharedSets) -> Rows:
     """A row that holds each set's vector, or -1. A missing counterpart borrows it."""
     rows, members = shared.rows_in(batch)
-    found = np.full(len(shared.members), -1)
-    found[shared.set_of(members.tokens)] = rows
-    return found
+    set_rows = np.full(len(shared.members), -1)
+    set_rows[shared.set_of(members.tokens)] = rows
+    return set_rows
 
 
 def _noise(words: list[str], width: int, seed: int) -> Matrix:
