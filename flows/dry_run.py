@@ -7,6 +7,7 @@ from debiasflow.core.files import write_page
 from debiasflow.core.warning import warn
 from debiasflow.flows.supervision.prefect_setup import import_prefect
 from debiasflow.gate.results import Metrics
+from debiasflow.kinds import kind_named
 from debiasflow.kinds.preparing import settle
 from debiasflow.report.pages import report_page
 from debiasflow.runs.config import RunSpec
@@ -42,14 +43,15 @@ def audit(spec: RunSpec, out: str) -> Metrics:
 
 def compare(spec: RunSpec, methods: Sequence[str] | None = None) -> Iterator[Metrics]:
     """By default, every method that takes the attributes. Options apply to the spec's own method."""
-    found, spec = settle(spec)
-    specs = [
-        # A wrong name is refused before any slow work.
-        spec
-        if name == spec.method
-        else settle(spec.model_copy(update={"method": name, "method_options": {}}))[1]
-        for name in methods or found.kind.methods(spec)
-    ]
+    target, spec = settle(spec)
+    # A wrong name is refused before any slow work.
+    specs = [_with_method(spec, method) for method in methods or kind_named(target.kind).methods(spec)]
     inputs = download(specs[0])
-    for each in specs:
-        yield dry_run(replace(inputs, spec=each)).metrics
+    for method_spec in specs:
+        yield dry_run(replace(inputs, spec=method_spec)).metrics
+
+
+def _with_method(spec: RunSpec, method: str) -> RunSpec:
+    if method != spec.method:
+        _, spec = settle(spec.model_copy(update={"method": method, "method_options": {}}))
+    return spec

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.flows import dry_run
-from debiasflow.kinds import kind_named, recorded_kind
-from debiasflow.kinds.base import Comparison
+from debiasflow.kinds import published, recorded_kind
+from debiasflow.kinds.published import Comparison
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.publishing import packages
 from debiasflow.runs.values import Inputs
 from debiasflow.runs.workspaces import scratch_workspace
+from debiasflow.store.outputs import output_path
 from debiasflow.store.repository import Store
 from debiasflow.store.version import Version
 
@@ -25,10 +26,11 @@ def reproduce(store: Store, ref: str, source: str | None = None, out: str | None
     """`source` stands in for the recorded one. It may have another digest, as a repacked copy has."""
     version = store.find(ref)
     spec = _spec(store, version, source)
-    copy = recorded_kind(version.manifest).copy_path(out, spec) if out else None
+    if out:
+        output_path(out, *spec.input_files)  # refuses a bad place before the slow work
     inputs = dry_run.download(spec) if source else _recorded_inputs(spec, version)
     with scratch_workspace() as workspace:
-        comparison = kind_named(inputs.kind).compare(version, dry_run.build(inputs, workspace), copy)
+        comparison = published(version.manifest).compare(version, dry_run.build(inputs, workspace), out)
     now = packages(inputs)
     return Reproduction(
         **vars(comparison),
@@ -44,12 +46,11 @@ def reproduce(store: Store, ref: str, source: str | None = None, out: str | None
 
 def _spec(store: Store, version: Version, source: str | None) -> RunSpec:
     recorded = version.manifest["source"]
-    kind = recorded_kind(version.manifest)
-    settings = kind.recorded_settings(version)
+    settings = published(version.manifest).settings(version)
     try:
         return RunSpec(
             **settings,
-            kind=kind.name,
+            kind=recorded_kind(version.manifest),
             source=source or recorded["origin"],
             # The pin picks the mirror that served, the cached copy of a changed URL, or a folder's files.
             sha256=recorded["sha256"]
@@ -73,6 +74,8 @@ def _recorded_inputs(spec: RunSpec, version: Version) -> Inputs:
     except (InputError, OutsideError) as error:
         # The lines after the first advise on `run`.
         raise type(error)(f"{str(error).splitlines()[0]}\n{advice}") from error
-    if (found := inputs.source).sha256 != digest:
-        raise InputError(f"{found.origin} has changed: its SHA-256 is now {found.sha256}.\n{advice}")
+    if inputs.source.sha256 != digest:
+        raise InputError(
+            f"{inputs.source.origin} has changed: its SHA-256 is now {inputs.source.sha256}.\n{advice}"
+        )
     return inputs

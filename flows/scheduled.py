@@ -18,7 +18,7 @@ from debiasflow.core.errors import CancelledError, DebiasflowError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
 from debiasflow.flows.supervision.webhook import describe, tell
-from debiasflow.kinds import method_names
+from debiasflow.methods.registry import known_methods
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome, attempts
 from debiasflow.tasks._step import log
@@ -29,7 +29,7 @@ SERVE_VARIABLE = "DEBIASFLOW_SERVE"
 # A webhook, the embedding's name, and what went wrong.
 Failure = tuple[str | None, str | None, Exception]
 # The form in Prefect's UI offers the methods that are installed where the deployment is made.
-MethodName = Annotated[str, Field(json_schema_extra={"enum": [*method_names()]})]
+MethodName = Annotated[str, Field(json_schema_extra={"enum": [*known_methods(), "within-label"]})]
 
 
 class RegenerationError(FailedRun):

@@ -8,8 +8,8 @@ from prefect.assets import Asset, AssetProperties
 from prefect.context import AssetContext, TaskRunContext
 
 from debiasflow.core.display import markdown_text, number, printable
-from debiasflow.gate.figures import before_and_after
-from debiasflow.report.headlines import problem
+from debiasflow.gate.checks import problem
+from debiasflow.gate.figures import measured
 from debiasflow.runs.values import Outcome, Validation
 from debiasflow.store.version import REPORT
 from debiasflow.tasks._step import log
@@ -27,7 +27,7 @@ def show(validation: Validation, outcome: Outcome) -> None:
 
 def _declare_lineage(validation: Validation, outcome: Outcome) -> None:
     # `@materialize` wants its assets before the task runs, and the version's number is known only after.
-    source, folder = validation.candidate.table.inputs.source, validation.candidate.folder
+    source, folder = validation.inputs.source, validation.candidate.folder
     if outcome.version and (assets := AssetContext.get()):
         origin = AssetProperties(name=printable(source.origin))
         assets.direct_asset_dependencies.add(
@@ -47,10 +47,13 @@ def _attach(validation: Validation, outcome: Outcome) -> None:
         *(problem(check) for check in metrics.failed),
         f"Method: {metrics.method.name}. {' '.join(metrics.fitness())}",
         f"Report: {outcome.path}/{REPORT}",
-        f"Source: {validation.candidate.table.inputs.source.origin}",
+        f"Source: {validation.inputs.source.origin}",
         *(problem(check) for check in metrics.checks if check.outcome == "warning"),
     ]
-    rows = [f"| {label} | {number(old)} | {number(new)} |" for label, old, new in before_and_after(metrics)]
+    rows = [
+        f"| {markdown_text(reading.label)} | {number(reading.before)} | {number(reading.after)} |"
+        for reading in measured(metrics.readings())
+    ]
     lines = [f"# {markdown_text(title)}", "", *(f"- {markdown_text(fact)}" for fact in facts), ""]
     # Prefect's keys take lower-case letters, digits and hyphens.
     key = re.sub("[^a-z0-9]", "-", outcome.name.lower())
@@ -62,7 +65,7 @@ def _attach(validation: Validation, outcome: Outcome) -> None:
     )
     columns = ("name", "outcome", "value", "minimum", "maximum")
     create_table_artifact(
-        [{each: getattr(check, each) for each in columns} for check in checks],
+        [{column: getattr(check, column) for column in columns} for check in checks],
         f"{key}-checks",
         "The gate's checks",
     )
