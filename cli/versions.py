@@ -354,6 +354,8 @@ def _show_reproduction(result: "Reproduction") -> None:
         largest, mean = precise(result.largest_distance), precise(result.mean_distance)
         say(f"The rebuilt vectors differ from {result.ref}, {words}.")
         say(f"Distance: {largest} at most, {mean} on average.")
+    if result.not_rebuilt:
+        say(result.not_rebuilt)
     if not result.same_source:
         say("The source's SHA-256 is not the recorded one.")
     for package, (then, now) in result.packages_changed.items():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from debiasflow.core.arguments import Place, checked
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
-from debiasflow.kinds import recorded_kind
+from debiasflow.kinds import published, recorded_kind
 from debiasflow.store import aliases, pruning, repository, verification
 from debiasflow.store.aliases import Move
 from debiasflow.store.fitness import fitness
@@ -236,9 +236,10 @@ class Store:
         from debiasflow.store.differences import diff
 
         first, second = self._store.find(old), self._store.find(new)
-        changes, kind = diff(first, second, count), recorded_kind(second.manifest)
-        comparable = recorded_kind(first.manifest) is kind
-        return changes | (kind.changes(first, second, count) if comparable else {"words": None})
+        changes = diff(first, second, count) | {"words": None}
+        if recorded_kind(first.manifest) == recorded_kind(second.manifest):
+            changes |= published(second.manifest).changes(first, second, count)
+        return changes
 
     @checked
     def reproduce(self, ref: str, *, source: Place | None = None, out: Place | None = None) -> "Reproduction":
@@ -334,7 +335,7 @@ class Store:
 
 def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
     spare_source(out, version.source)
-    record, sentence = recorded_kind(version.manifest).export(version, out, **options)
+    record, sentence = published(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
 
@@ -359,10 +360,10 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
     """
     from debiasflow.store import identifying
 
-    def vouch(version: "Version", *file: Any) -> tuple[list[str], bool]:
-        return recorded_kind(version.manifest).vouch(version, *file)
+    def check_export(version: "Version", *file: Any) -> tuple[list[str], bool]:
+        return published(version.manifest).check_export(version, *file)
 
     path, chosen = locate(file), repository.Store(store or DEFAULT_STORE)
     if store:
         chosen.require_exists()
-    return identifying.identify(path, chosen if store or chosen.has_log() else None, vouch)
+    return identifying.identify(path, chosen if store or chosen.has_log() else None, check_export)

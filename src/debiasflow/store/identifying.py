@@ -16,7 +16,7 @@ from debiasflow.store.repository import Store
 from debiasflow.store.version import MODEL, Version
 
 # Compares a file with the version that its stamp names. Only the version's kind knows how.
-Vouch = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
+ExportCheck = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
 CHANGED_MODEL = (
     "A model that was fine-tuned or saved again is a changed model, and its bias may be back. "
     "`debiasflow check` tests it."
@@ -26,7 +26,7 @@ _CARDS = ("README.md", "SOURCE_README.md")
 
 @dataclass(frozen=True)
 class Identity:
-    """`unchanged` means no `faults`. `compared` says whether the store vouches for the vectors.
+    """`unchanged` means no `faults`. `compared` says whether the vectors were compared with the store's.
 
     `uses` are the version's, and `fit_for` is the first of them. A file that was changed has none.
     """
@@ -40,17 +40,17 @@ class Identity:
     uses: list[str] = field(default_factory=list, compare=False)
 
 
-def identify(path: Path, store: Store | None, vouch: Vouch) -> Identity:
+def identify(path: Path, store: Store | None, check_export: ExportCheck) -> Identity:
     """The file's own record shows accidents. Only a comparison with the store shows a forged record."""
     if not path.exists():
         raise InputError(f"{path}: no such file.")
     if found := stamps.read_stamp(path):
-        return _by_stamp(path, *found, store, vouch)
-    return (path.is_dir() and _by_parts(path, store, vouch)) or _by_digest(path, store)
+        return _by_stamp(path, *found, store, check_export)
+    return (path.is_dir() and _by_parts(path, store, check_export)) or _by_digest(path, store)
 
 
 def _by_stamp(
-    path: Path, stamp: stamps.Stamp, digest: str | None, store: Store | None, vouch: Vouch
+    path: Path, stamp: stamps.Stamp, digest: str | None, store: Store | None, check_export: ExportCheck
 ) -> Identity:
     recorded, present = {path.name: stamp.get("file_sha256")}, {path.name: digest or ""}
     if path.is_dir():
@@ -64,7 +64,7 @@ def _by_stamp(
     faults = differences(recorded, present)
     claim, compared = stamp["provenance"], False
     if store and not faults:
-        faults, compared = _against_store(path, stamp, store, vouch)
+        faults, compared = _against_store(path, stamp, store, check_export)
     return _identity(claim, compared, faults)
 
 
@@ -73,10 +73,11 @@ def _identity(provenance: dict[str, str], compared: bool, faults: list[str]) -> 
     return Identity(provenance["ref"], not faults, compared, faults, provenance, main_use(uses), uses)
 
 
-def _by_parts(folder: Path, store: Store | None, vouch: Vouch) -> Identity | None:
+def _by_parts(folder: Path, store: Store | None, check_export: ExportCheck) -> Identity | None:
     """A folder in which each Parquet part has its own record. A part that is gone leaves no trace."""
     parts = {
-        name_in(folder, part): (found := stamps.read_stamp(part)) and _by_stamp(part, *found, store, vouch)
+        name_in(folder, part): (found := stamps.read_stamp(part))
+        and _by_stamp(part, *found, store, check_export)
         for part in parts_of(folder)
     }
     if not (first := next(filter(None, parts.values()), None)):
@@ -111,7 +112,9 @@ def _folder_digests(folder: Path, recorded: Container[str] = ()) -> dict[str, st
     return {name: file["sha256"] for name, file in described.items()}
 
 
-def _against_store(path: Path, stamp: stamps.Stamp, store: Store, vouch: Vouch) -> tuple[list[str], bool]:
+def _against_store(
+    path: Path, stamp: stamps.Stamp, store: Store, check_export: ExportCheck
+) -> tuple[list[str], bool]:
     """Returns the faults, and whether vectors were compared."""
     claim, log = stamp["provenance"], store.log()
     entry = next((each for each in log.versions() if each.ref == claim["ref"]), None)
@@ -120,7 +123,7 @@ def _against_store(path: Path, stamp: stamps.Stamp, store: Store, vouch: Vouch) 
         return [f"unknown: {store.root} has no {claim['ref']} with these digests. Is --store right?"], False
     if claim.get("log_head") not in log.digests:
         return ["changed: the store's log no longer has the head that it had at the export"], False
-    return vouch(version, path, stamp)
+    return check_export(version, path, stamp)
 
 
 def _by_digest(path: Path, store: Store | None) -> Identity:
