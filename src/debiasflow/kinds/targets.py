@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from debiasflow.core.redaction import redact
+from debiasflow.core.redaction import redact_address
 from debiasflow.store.version import Version
 
 
@@ -18,4 +18,4 @@ class Target:
 
     @property
     def name(self) -> str:
-        return redact(self.place or "vectors in memory")
+        return redact_address(self.place or "vectors in memory")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from debiasflow.gate.results import Check
+from debiasflow.gate.checks import Check
 from debiasflow.gate.suite import run_suites
 
 
@@ -24,10 +24,11 @@ def test_only_a_finite_value_within_its_limit_passes():
         (Check(name="absent advice", claim="", value=None, maximum=1, blocking=False), "warning"),
     ]
     results, _ = run_suites([check for check, _ in cases])
-    assert [(each.name, each.outcome) for each in results] == [
+    assert [check.holds for check, _ in cases] == [outcome == "passed" for _, outcome in cases]
+    assert [(check.name, check.outcome) for check in results] == [
         (check.name, outcome) for check, outcome in cases
     ]
-    assert [each.value for each in results[4:8]] == [None] * 4
+    assert [check.value for check in results[4:8]] == [None] * 4
 
 
 @pytest.mark.processes
@@ -35,3 +36,8 @@ def test_warnings_are_still_shown_once_the_gate_is_loaded():
     code = "import debiasflow.gate.suite, warnings; warnings.warn('still shown')"
     done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, timeout=300)
     assert "still shown" in done.stderr
+
+
+def test_a_check_keeps_the_words_that_it_came_with():
+    [check], _ = run_suites([Check(name="distance", claim="", value=1, maximum=0, words=["she/he"])])
+    assert check.words == ["she/he"]
