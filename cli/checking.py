@@ -1,13 +1,15 @@
 """The command that judges an embedding as it stands, for a team's CI."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
+from debiasflow.api import fitness
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
 from debiasflow.core.display import number, precise, threshold
+from debiasflow.core.redaction import redact_address
 
 app = typer.Typer()
 
@@ -24,28 +26,31 @@ def check(
     """Judge vectors, a model or records as they stand. Exits 1 if a check fails."""
     from debiasflow.api.checking import judge
 
-    standing = judge(source, config, flags, out)
+    scores = judge(source, config, flags, out)
     if as_json:
-        show_json(standing.model_dump(mode="json"))
+        show_json(scores.model_dump(mode="json"))
     else:
-        rows = [
-            [
-                each.claim,
-                "" if each.value is None else precise(each.value),
-                threshold(each.minimum, each.maximum),
-                each.outcome,
-            ]
-            for each in standing.checks
+        _show_scores(scores, redact_address(source))
+    raise typer.Exit(not scores.passed)
+
+
+def _show_scores(scores: Any, name: str) -> None:
+    rows = [
+        [
+            result.claim,
+            "" if result.value is None else precise(result.value),
+            threshold(result.minimum, result.maximum),
+            result.outcome,
         ]
-        show_table(["check", ">value", "limit", "outcome"], rows)
-        if found := standing.downstream:
-            say(f"The classifier's accuracy is {number(found.accuracy)}.")
-        for notice in standing.caveats():
-            say(notice)
-        verdict = ["The vectors passed." if standing.passed else "The vectors FAILED."]
-        if standing.passed and standing.unmeasured:
-            verdict.append(f"{len(standing.unmeasured)} of the checks had nothing to measure.")
-        if standing.passed and not standing.downstream:
-            verdict.append("Whether they are fit for training needs labelled data (--data).")
-        say(" ".join(verdict))
-    raise typer.Exit(not standing.passed)
+        for result in scores.checks
+    ]
+    show_table(["check", ">value", "limit", "outcome"], rows)
+    if scores.downstream:
+        say(f"The classifier's accuracy is {number(scores.downstream.accuracy)}.")
+    elif "training" in scores.uses:
+        say("No classifier was trained. --data measures one on your own labelled texts.")
+    for caveat in scores.caveats():
+        say(caveat)
+    if scores.passed and scores.unmeasured:
+        say(f"{len(scores.unmeasured)} of the checks had nothing to measure.")
+    say(f"{'Passed' if scores.passed else 'FAILED'}. {fitness(name, scores.uses)}")

@@ -9,7 +9,6 @@ from typer import Option
 from debiasflow.cli import options
 from debiasflow.cli.options import Flags
 from debiasflow.cli.output import note, say, show_json, show_table
-from debiasflow.core.display import number
 
 app = typer.Typer()
 
@@ -61,7 +60,7 @@ def _show_outcome(outcome: Any) -> None:
 def _show_summary(metrics: Any) -> None:
     from debiasflow.api.summaries import before_and_after, findings
 
-    if rows := [(label, number(old), number(new)) for label, old, new in before_and_after(metrics)]:
+    if rows := before_and_after(metrics):
         say()
         show_table(["", ">before", ">after"], rows)
         say()

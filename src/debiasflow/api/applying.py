@@ -5,8 +5,9 @@ from typing import Any
 
 from debiasflow.core.arguments import Place, checked, is_data_frame, valid
 from debiasflow.core.errors import InputError
-from debiasflow.core.progress import watcher
+from debiasflow.core.progress import as_one_step
 from debiasflow.kinds import recorded_kind
+from debiasflow.kinds.records import applying
 from debiasflow.store.names import DEFAULT_STORE
 from debiasflow.store.repository import Store
 
@@ -58,9 +59,10 @@ def apply(
         if out is None:
             raise InputError("Give `out`, the file to write. Only a DataFrame is transformed in memory.")
     version = Store(store).find(ref)
-    watcher().plan(["apply"])
-    watcher().progress("apply", 0, None)
-    file = None if out is None else str(out)
-    result = recorded_kind(version.manifest).apply(version, source, file, vector_column, dask)
-    watcher().finished("apply")
-    return result
+    if recorded_kind(version.manifest) != "records":
+        raise InputError(
+            f"{version.entry.ref} is not a version of records, which `apply` takes.\n"
+            "`debiasflow export` writes this one for use."
+        )
+    with as_one_step("apply"):
+        return applying.apply(version, source, None if out is None else str(out), vector_column, dask)

@@ -1,17 +1,13 @@
 """Judges an embedding as it stands, wherever it was made."""
 
-import os
-from pathlib import Path
 from typing import Any
 
-from debiasflow import kinds
 from debiasflow.api.settings import takes_settings
 from debiasflow.core.arguments import Place
 from debiasflow.core.files import write_page
-from debiasflow.gate.checks import standing_limits
-from debiasflow.gate.results import Standing
-from debiasflow.io.sources.fetching import Source
-from debiasflow.kinds.preparing import refuse_other_kinds
+from debiasflow.gate.scores import Scores
+from debiasflow.kinds.checking import check_target
+from debiasflow.kinds.resolving import resolve_for_reading
 from debiasflow.runs.config import load_spec
 from debiasflow.store.outputs import page_path
 
@@ -30,28 +26,24 @@ def check(
         out: Where to write a page with the result.
 
     Returns:
-        The figures, each check with its value and limit, and whether all of them `passed`.
+        The figures, each check with its value and limit, whether all of them `passed`, and the `uses` that
+        the source is fit for. Vectors can pass for similarity, and not be fit for training.
 
     Example:
-        >>> debiasflow.check("glove.txt.gz")["passed"], debiasflow.check("glove@1")["passed"]
-        (False, True)
+        >>> debiasflow.check("glove.txt.gz")["passed"], debiasflow.check("glove@1")["uses"]
+        (False, ['training', 'similarity'])
     """
     return judge(source, config, settings, None if out is None else str(out)).model_dump(mode="json")
 
 
-def judge(source: object, config: Place | None, flags: dict[str, Any], out: str | None) -> Standing:
+def judge(source: object, config: Place | None, flags: dict[str, Any], out: str | None) -> Scores:
     spec = load_spec(config, flags)
-    found = kinds.question(source, spec.store if config or flags.get("store") else None, spec.kind)
-    page = out and page_path(out, found.place, *spec.input_files)
-    found.kind.require_taken(spec)
-    if found.place and os.path.exists(found.place):  # noqa: PTH110
-        refuse_other_kinds(found, spec, Source(Path(found.place), None, "", found.name, None, pinned=False))
-    standing = found.kind.standing(found, spec)
-    from debiasflow.gate.suite import decide  # takes seconds to import
-
-    standing = decide(standing, standing_limits(spec.gate))[0]
+    named_store = spec.store if config or flags.get("store") else None
+    target = resolve_for_reading(source, named_store, spec.kind)
+    page = None if out is None else page_path(out, target.place, *spec.input_files)
+    scores = check_target(target, spec)
     if page:
-        from debiasflow.report.pages import render
+        from debiasflow.report.pages import check_page
 
-        write_page(page, render("standing.html", source=found.name, standing=standing))
-    return standing
+        write_page(page, check_page(scores, target.name))
+    return scores

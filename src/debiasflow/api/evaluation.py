@@ -2,36 +2,32 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from debiasflow import kinds
 from debiasflow.api.evaluation_results import Evaluation, Evaluations, FullEvaluation, SearchEvaluation
 from debiasflow.api.settings import takes_settings
 from debiasflow.core.arguments import Place, Seed, is_data_frame, valid
 from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import Labelled
-from debiasflow.core.parallel import Progress
-from debiasflow.core.progress import progress_of, watcher
+from debiasflow.core.progress import as_one_step
+from debiasflow.gate.scores import Scores
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.base import Found
-from debiasflow.kinds.encoder.model.running import chosen_device
+from debiasflow.io.sources.fetching import require_known
+from debiasflow.kinds import kind_named
+from debiasflow.kinds.experiments import Experiments, treated_attributes
+from debiasflow.kinds.resolving import resolve_for_reading
+from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import chosen_attributes
-from debiasflow.metrics.classifier import Decisions
-from debiasflow.metrics.downstream import Experiment, MatrixExperiment
-from debiasflow.runs.config import DataSettings
+from debiasflow.metrics import downstream
+from debiasflow.runs.config import DataSettings, RunSpec, as_tables
 from debiasflow.search.experiment import SearchExperiment
-from debiasflow.search.rankers import ranker_of
 from debiasflow.search.reading import read_search
 
 _SEARCH = ("documents", "queries", "names", "relevance")
-_COLUMNS = ("text_column", "label_column", "group_column", "vector_column", "person_column")
+_COLUMNS = ("text_column", "label_column", "group_column", "person_column")
 
 
 @takes_settings("evaluate")
@@ -90,106 +86,96 @@ def evaluate(
         >>> results[0].rank_flips > 0
         True
     """
-    tables = {
-        "data": data,
-        "documents": documents,
-        "queries": queries,
-        "names": names,
-        "relevance": relevance,
-    }
-    given = {name: _table(value, name) for name, value in tables.items() if value is not None}
-    given |= {name: value for name, value in settings.items() if value is not None}
-    if given.get("text_column") == "text":
-        del given["text_column"]
+    tables = dict(zip(("data", *_SEARCH), (data, documents, queries, names, relevance), strict=True))
+    tables = {name: _table(value, name) for name, value in tables.items() if value is not None}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    spec = RunSpec(seed=seed, **as_tables(settings))
     # A mistyped last source is refused before minutes are spent on the first.
-    found = _find_all(_listed(sources), given.pop("store", None), given.pop("kind", None))
-    of_records = any(each.kind.has_labels for each in found)
-    results = Evaluations((_of_records if of_records else _of_texts)(found, given, seed))
-    results.of_records = of_records
+    targets = _resolve(_as_list(sources), settings.get("store"), spec.kind)
+    results = Evaluations()
+    results.of_records = any(target.kind == "records" for target in targets)
+    if results.of_records:
+        _refuse(tables | settings, ["wordlists", "device", *_SEARCH], "does not apply to records")
+        experiments, swapped = _for_records(targets, spec, tables.get("data")), None
+    else:
+        _refuse(settings, ["vector_column"], "applies only to records")
+        if "data" not in tables:
+            _refuse(settings, [*_COLUMNS, "wordlists"], "applies only to labelled texts, which --data gives")
+        experiments, swapped = _for_texts(targets, spec, tables)
+
+    first: Scores | None = None
+    for target in targets:
+        scores = _measure(target, experiments)
+        first = first or scores
+        results.append(_result(_name(target), scores, first, swapped, seed))
     return results
 
 
-def watch(doing: str, name: str) -> Progress:
-    watcher().plan([f"{doing} {name}"])
-    return progress_of(f"{doing} {name}")
-
-
-def _of_texts(sources: list[Found], given: dict[str, Any], seed: int) -> Iterable[Any]:
-    _refuse(given, ["vector_column"], "applies only to records")
-    group_column, *more = given.get("group_column") or [None]
-    if more:
-        raise InputError("Labelled texts have one column of groups. Name only that one.")
-    are_models = ["device" in each.kind.takes for each in sources]
-    device = chosen_device(given.get("device")) if any(are_models) else None
-    classifier, search = None, None
-    if "data" in given:
-        lists = chosen_attributes(given["wordlists"]) if "wordlists" in given else _attributes_of(sources)
-        columns = given.get("text_column", "text"), given.get("label_column", "label")
-        texts = read_labelled_texts(given["data"], *columns, group_column)
-        classifier = Experiment(texts, all_counterparts(lists), seed)
-    else:
-        _refuse(given, [*_COLUMNS, "wordlists"], "applies only to labelled texts, which --data gives")
-    if given.keys() & _SEARCH or (all(are_models) and not classifier):
-        search = SearchExperiment(read_search(*map(given.get, _SEARCH)), seed, only_own_labels=True)
+def _for_texts(
+    targets: list[Target], spec: RunSpec, tables: dict[str, Any]
+) -> tuple[Experiments, str | None]:
+    """The experiments, and the attributes whose words the classifier's test swaps."""
+    classifier, swapped, search = None, None, None
+    if "data" in tables:
+        columns = spec.data or DataSettings()
+        if isinstance(columns.group_column, tuple):
+            raise InputError("Labelled texts have one column of groups. Name only that one.")
+        attributes = chosen_attributes(spec.wordlists) if spec.wordlists else _shared_attributes(targets)
+        texts = read_labelled_texts(
+            tables["data"], columns.text_column, columns.label_column, columns.group_column
+        )
+        classifier = downstream.Experiment(texts, all_counterparts(attributes), spec.seed)
+        swapped = _attribute_names(attributes)
+    wants_bundled_search = not classifier and all(target.kind == "encoder" for target in targets)
+    if tables.keys() & _SEARCH or wants_bundled_search:
+        search = SearchExperiment(read_search(*map(tables.get, _SEARCH)), spec.seed, only_own_labels=True)
     if not (classifier or search):
         raise InputError(
             "There is nothing to evaluate on. Give labelled texts with --data, or a search with --documents "
             "and --queries.\nFor a table with a vector in each row, give --kind records."
         )
-
-    first: Decisions | None = None
-    for source in sources:
-        name = _name(source)
-        figures: dict[str, Any] = {"source": name}
-        progress = watch("training on" if classifier else "searching with", name)
-        with source.kind.encoder(source, device) as encoder:
-            try:
-                if classifier:
-                    assessment, decisions = classifier.run(encoder, progress)
-                    figures |= vars(assessment) | _growth(classifier, first, decisions, _names(lists))
-                    first = first or decisions
-                if search:
-                    progress = watch("searching with", name) if classifier else progress
-                    figures |= vars(search.run(ranker_of(encoder), progress).assessment)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
-        del encoder  # so that one source is in memory at a time
-        yield (SearchEvaluation if not classifier else FullEvaluation if search else Evaluation)(**figures)
+    return Experiments(spec, classifier=classifier, search=search), swapped
 
 
-def _of_records(sources: list[Found], given: dict[str, Any], seed: int) -> Iterable[Any]:
-    if others := [each for each in sources if not each.kind.has_labels]:
-        raise InputError(f"{_name(others[0])} is {others[0].kind.noun}, and can't be compared with records.")
-    # A version holds no rows, so it is applied to the table in `data`, or else to one among the sources.
-    tables = _find_all([given.pop("data")], None, sources[0].kind.name) if "data" in given else []
-    _refuse(given, ["text_column", "wordlists", "device", *_SEARCH], "does not apply to records")
-    first: tuple[Labelled, Decisions] | None = None
-    for source in sources:
-        progress = watch("training on", _name(source))
-        rows, vectors, attribute = source.kind.labelled(
-            source, DataSettings(**given), seed, [*tables, *sources]
-        )
-        experiment = MatrixExperiment(rows, seed)
-        assessment, decisions = experiment.run(vectors, progress=progress)
-        # Growth is measured row by row.
-        paired = first[1] if first and _same_rows(first[0], rows) else None
-        first = first or (rows, decisions)
-        growth = _growth(experiment, paired, decisions, attribute)
-        # A cell of a few people is not to be named.
-        rates = [each for each in assessment.rates if not each.too_small]
-        yield Evaluation(source=_name(source), **vars(replace(assessment, rates=rates)), **growth)
+def _for_records(targets: list[Target], spec: RunSpec, table: Any) -> Experiments:
+    """A version holds no rows, so it is applied to `table`, or else to the first table among the sources."""
+    for target in targets:
+        if target.kind != "records":
+            noun = kind_named(target.kind).noun
+            raise InputError(f"{_name(target)} is {noun}, and can't be compared with records.")
+        if table is None and not target.version:
+            table = target.place or target.memory
+    if spec.data and spec.data.text_column != "text":
+        raise InputError("`text_column` does not apply to records. Leave it out.")
+    return Experiments(spec, table=table)
 
 
-def _same_rows(one: Labelled, other: Labelled) -> bool:
-    parts = ((each.labels, each.groups, each.distinct_rows()) for each in (one, other))
-    return all(map(np.array_equal, *parts))
+def _measure(target: Target, experiments: Experiments) -> Scores:
+    with as_one_step(f"measuring {_name(target)}"):
+        try:
+            return kind_named(target.kind).measure(target, experiments)
+        except InputError as error:
+            if _name(target) in str(error):
+                raise
+            raise InputError(f"{_name(target)}: {error}") from None
 
 
-def _growth(
-    experiment: Experiment | MatrixExperiment, first: Decisions | None, own: Decisions, attribute: str
-) -> dict[str, Any]:
-    growth, interval = experiment.gap_growth(first, own) if first else (None, None)
-    return {"attribute": attribute, "tpr_gap_growth": growth, "tpr_gap_growth_interval": interval}
+def _result(source: str, scores: Scores, first: Scores, swapped: str | None, seed: int) -> Any:
+    search = getattr(scores, "search", None)
+    if not scores.downstream:
+        if not search:
+            raise InputError(f"{source} has no labels to train on. Name their column with --label-column.")
+        return SearchEvaluation(source=source, **vars(search))
+    growth, interval = None, None
+    if scores is not first:
+        growth, interval = downstream.gap_growth(first.decisions, scores.decisions, seed)
+    figures = vars(scores.downstream) | {
+        "source": source,
+        "attribute": swapped or scores.subject()[0],
+        "tpr_gap_growth": growth,
+        "tpr_gap_growth_interval": interval,
+    }
+    return FullEvaluation(**figures | vars(search)) if search else Evaluation(**figures)
 
 
 def _table(value: Any, name: str) -> Any:
@@ -205,41 +191,42 @@ def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
         raise InputError(f"`{unused[0]}` {reason}. Leave it out.")
 
 
-def _listed(sources: object) -> list[object]:
+def _as_list(sources: object) -> list[object]:
     if isinstance(sources, Embeddings | str | os.PathLike) or is_data_frame(sources):
         return [sources]
     # Results come in the order of the sources, which a set doesn't have. A dict would give only its keys.
-    refused = bytes | Mapping | set | frozenset
-    if isinstance(sources, Iterable) and not isinstance(sources, refused) and (found := list(sources)):
-        return found
+    unordered = bytes | Mapping | set | frozenset
+    if isinstance(sources, Iterable) and not isinstance(sources, unordered) and (ordered := list(sources)):
+        return ordered
     raise InputError("`sources` must be an Embeddings, a path or a name, or a list of at least one of these.")
 
 
-def _find_all(sources: list[object], store: str | None, kind: str | None) -> list[Found]:
-    found = [kinds.question(each, store, kind) for each in sources]
+def _resolve(sources: list[object], store: str | None, kind: str | None) -> list[Target]:
+    targets = [resolve_for_reading(source, store, kind) for source in sources]
     # A file doesn't say that it holds records, but it can be compared with records only if it does.
-    if not kind and (records := next((each for each in found if each.kind.has_labels), None)):
-        return _find_all(sources, store, records.kind.name)
-    for each in found:
-        if each.place and not each.version:
-            each.kind.require_known(each.place)
-    return found
+    if not kind and any(target.kind == "records" for target in targets):
+        return _resolve(sources, store, "records")
+    for target in targets:
+        kind_named(target.kind)  # refuses an unknown kind
+        if target.place and not target.version and target.kind != "encoder":
+            require_known(target.place)
+    return targets
 
 
-def _name(source: Found) -> str:
-    return repr(source.memory) if isinstance(source.memory, Embeddings) else source.name
+def _name(target: Target) -> str:
+    return repr(target.memory) if isinstance(target.memory, Embeddings) else target.name
 
 
-def _names(attributes: tuple[WordLists, ...]) -> str:
+def _attribute_names(attributes: tuple[WordLists, ...]) -> str:
     return listed([lists.attribute.name for lists in attributes])
 
 
-def _attributes_of(sources: list[Found]) -> tuple[WordLists, ...]:
+def _shared_attributes(targets: list[Target]) -> tuple[WordLists, ...]:
     """One set of lists for all sources, since swap flips can be compared only under the same swaps."""
-    stored = [lists for source in sources if (lists := source.kind.attributes(source))]
-    if len(attributes := sorted(set(map(_names, stored)))) > 1:
+    treated = [attributes for target in targets if (attributes := treated_attributes(target))]
+    if len(names := sorted(set(map(_attribute_names, treated)))) > 1:
         raise InputError(
-            f"The sources were debiased for different attributes: {', '.join(attributes)}.\n"
+            f"The sources were debiased for different attributes: {', '.join(names)}.\n"
             "Say whose words to swap with --wordlists, or `wordlists` in Python."
         )
-    return stored[0] if stored else chosen_attributes(None)
+    return treated[0] if treated else chosen_attributes(None)

@@ -150,10 +150,10 @@ def _caveats(results: list[Evaluation]) -> Iterator[str]:
     yield from doubts(results)
     if first.copies:
         yield f"Rows that repeat another ({first.copies:,}) count once."
-    if small := sum(cell.too_small for cell in first.rates):
+    if first.small_cells:
         yield (
-            f"Rates on fewer than {MIN_CELL} texts ({small:,} of {len(first.rates):,}) are too small to "
-            "judge. Their texts count only in accuracy and swap flips."
+            f"Rates on fewer than {MIN_CELL} rows ({first.small_cells:,} of them) are too small to judge, and "
+            "are not shown. Their rows count only in accuracy and swap flips."
         )
 
 

@@ -20,7 +20,7 @@ from debiasflow.io.lists.stored import is_stored
 from debiasflow.io.sources.catalogue import CATALOGUE
 from debiasflow.io.sources.fetching import locate_source
 from debiasflow.kinds.words.embeddings import batch_of
-from debiasflow.kinds.words.exporting import described
+from debiasflow.kinds.words.published import describe_written
 from debiasflow.store.outputs import vectors_path
 
 
@@ -45,7 +45,7 @@ def convert(
     with scratch_folder() as folder:
         for message in converting.convert(*locate_source(source), folder, options=options).warnings():
             warn(message)
-        return described(write(VectorFile(folder), path, format=format, **writing))
+        return describe_written(write(VectorFile(folder), path, format=format, **writing))
 
 
 def copy_bundled_lists(attribute: str, folder: Path) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from debiasflow.core.arguments import Place, checked
 from debiasflow.io.formats.options import ReadOptions
-from debiasflow.kinds import recorded_kind
+from debiasflow.kinds import published
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.opening import load_version, read_file
 from debiasflow.store.names import DEFAULT_STORE
@@ -69,7 +69,7 @@ def load(
         (50,)
     """
     version = Store(store).find(ref, allowed_signers)
-    return recorded_kind(version.manifest).load(version, restore_lengths)
+    return published(version.manifest).load(version, restore_lengths)
 
 
 def open_words(source: str, store: str | None) -> Embeddings:

@@ -15,7 +15,7 @@ from debiasflow.core.spelling import lookup
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.types import WeatSets, WordLists
 from debiasflow.kinds.words.embeddings import Embeddings
-from debiasflow.kinds.words.lists import group_directions, lists_and_basis, lists_for, neutral_among
+from debiasflow.kinds.words.lists import group_directions, lists_and_basis, lists_for
 from debiasflow.metrics import bias
 from debiasflow.metrics import weat as weat_metric
 from debiasflow.metrics.association import SCORES
@@ -232,7 +232,7 @@ def occupations(embeddings: Embeddings, *, wordlists: Places | None = None) -> O
         True
     """
     lists, basis = lists_and_basis(embeddings, wordlists)
-    words = neutral_among([*lists.targets, *lists.occupations], lists)
+    words = bias.neutral_among([*lists.targets, *lists.occupations], lists)
     vectors = lookup(embeddings._batch, [*words, *lists.occupations, *lists.attribute.poles])
     poles = {pole: unit(vectors[pole]) for pole in lists.attribute.poles if pole in vectors}
     ranked = [
@@ -324,7 +324,7 @@ def list_bias(embeddings: Embeddings, wordlists: Places | None) -> ListBias:
     """What `debiasflow bias` shows when it is given no words."""
     lists = lists_for(embeddings, wordlists)
     present = list(lookup(embeddings._batch, lists.targets))
-    neutral = neutral_among(present, lists)
+    neutral = bias.neutral_among(present, lists)
     has_many_groups = len(lists.attribute.groups) > 2
     return ListBias(
         lists=lists,

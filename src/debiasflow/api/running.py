@@ -13,7 +13,7 @@ from debiasflow.core.progress import STEPS, watcher
 from debiasflow.core.warning import warn
 from debiasflow.flows.launch import launch
 from debiasflow.gate.results import Metrics
-from debiasflow.kinds import resolve
+from debiasflow.kinds.resolving import resolve, save
 from debiasflow.runs.config import RunSpec, load_spec, load_specs
 from debiasflow.runs.values import Outcome
 
@@ -143,7 +143,6 @@ def _with_source(source: Any, settings: dict[str, Any]) -> Iterator[dict[str, An
     if isinstance(source, str | os.PathLike | None):
         yield settings | {"source": valid(source, Place | None, "source")}
         return
-    found = resolve(source, kind=settings.get("kind"))
+    target = resolve(source, kind=settings.get("kind"))
     with scratch_folder() as folder:
-        file = found.kind.spill(found.memory, folder)
-        yield settings | {"source": file, "kind": found.kind.name, "origin": found.name}
+        yield settings | {"source": save(target, folder), "kind": target.kind, "origin": target.name}

@@ -6,15 +6,20 @@ from typing import Any
 from debiasflow.core.display import number
 from debiasflow.core.files import write_page
 from debiasflow.core.progress import watcher
-from debiasflow.core.redaction import redact
-from debiasflow.gate.figures import before_and_after, columns
+from debiasflow.core.redaction import redact_address
+from debiasflow.gate.checks import problem
+from debiasflow.gate.figures import columns, measured
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds.preparing import stored_metrics
-from debiasflow.report.headlines import problem
 from debiasflow.runs.config import RunSpec
 from debiasflow.store.outputs import page_path
 
 __all__ = ["Comparison", "before_and_after", "findings", "stored_metrics"]
+
+
+def before_and_after(metrics: Metrics) -> list[tuple[str, str, str]]:
+    readings = measured(metrics.readings())
+    return [(reading.label, number(reading.before), number(reading.after)) for reading in readings]
 
 
 def findings(metrics: Metrics) -> list[str]:
@@ -36,7 +41,9 @@ class Comparison:
             watcher().tell(f"{metrics.method.name} measured")
             self._runs.append(metrics)
         if page:
-            write_page(page, overviews.comparison_page(spec.embedding_name, redact(spec.source), self._runs))
+            write_page(
+                page, overviews.comparison_page(spec.embedding_name, redact_address(spec.source), self._runs)
+            )
         self.rows: list[dict[str, Any]] = list(map(overviews.comparison_row, self._runs))
         self.source_row = overviews.source_row(*self._runs)
         self.advice = [
@@ -53,5 +60,5 @@ class Comparison:
                 figure.better,
                 *(number(row[figure.key]) for row in [self.source_row, *self.rows]),
             ]
-            for figure in columns(self._runs[0].figures(), self.rows)
+            for figure in columns([reading.figure for reading in self._runs[0].readings()], self.rows)
         ]

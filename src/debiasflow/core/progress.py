@@ -38,6 +38,25 @@ def progress_of(step: str) -> Progress:
     return partial(watcher().progress, step)
 
 
+class _OneStep(Watcher):
+    def __init__(self, outer: Watcher, name: str) -> None:
+        self._outer, self._name = outer, name
+
+    def progress(self, step: str, done: int, total: int | None) -> None:
+        self._outer.progress(self._name, done, total)
+
+
+@contextmanager
+def as_one_step(name: str) -> Iterator[None]:
+    """Show all progress in the block under one name."""
+    outer = watcher()
+    outer.plan([name])
+    outer.progress(name, 0, None)
+    with watched_by(_OneStep(outer, name)):
+        yield
+    outer.finished(name)
+
+
 @contextmanager
 def watched_by(new: Watcher) -> Iterator[None]:
     token = _watcher.set(new)

@@ -20,7 +20,7 @@ from pydantic import (
 
 from debiasflow.core.arguments import Place, as_list, plain_value
 from debiasflow.core.errors import InputError
-from debiasflow.core.redaction import redact
+from debiasflow.core.redaction import redact_address
 from debiasflow.core.text import key_place, parse_toml, plain_key, read_small, refuse_if_any
 from debiasflow.gate.thresholds import Number, Thresholds, Whole
 from debiasflow.io.formats.options import ReadOptions
@@ -117,7 +117,7 @@ class Config(GeneralFields, ResultSettings):
     @field_serializer("source", "store", "analogies", "dask", "webhook", when_used="json-unless-none")
     def _without_secrets(self, value: str, field: FieldSerializationInfo) -> str:
         """Prefect stores and shows a flow's parameters as JSON. A webhook's whole URL is a secret."""
-        return "(hidden)" if field.field_name == "webhook" else redact(value)
+        return "(hidden)" if field.field_name == "webhook" else redact_address(value)
 
     def __repr_args__(self) -> Any:
         return self.model_dump(mode="json", exclude_unset=True).items()  # the JSON holds no secret

@@ -21,7 +21,7 @@ from debiasflow.io.lists.several import parse_attributes
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
 from debiasflow.methods.transform import Transform
-from debiasflow.store.fitness import fitness
+from debiasflow.store.fitness import fitness, main_use
 from debiasflow.store.provenance import Provenance
 
 # The lists of each attribute that was treated, parsed or as they were stored.
@@ -62,12 +62,24 @@ class Embeddings:
         """Which version `load` gave, with its digests. None for embeddings from anywhere else."""
         return self._loaded[0] if self._loaded else None
 
+    @cached_property
+    def uses(self) -> list[str]:
+        """Every use that debiasing made them fit for, such as ["training", "similarity"].
+
+        A result of `debias` is measured as `check` would measure it, when this is first read.
+        """
+        if self.provenance:
+            return list(self.provenance.uses)
+        if not self._transform:
+            return []
+        from debiasflow.kinds.words.scoring import uses_after_debiasing
+
+        return uses_after_debiasing(self._batch, self._attributes, self._transform)
+
     @property
     def fit_for(self) -> str | None:
-        """What debiasing made them fit for: "training", "similarity", or None."""
-        if self.provenance or not self._transform:
-            return self.provenance.fit_for if self.provenance else None
-        return "training" if self._transform.overrides.shared else "similarity"
+        """The first of `uses`, or None."""
+        return main_use(self.uses)
 
     def __len__(self) -> int:
         return len(self._batch)
@@ -86,8 +98,9 @@ class Embeddings:
 
     def __repr__(self) -> str:
         method = f", debiased by {self._transform.method}" if self._transform else ""
-        use = f", fit for {self.fit_for}" if self.fit_for else ""
-        use += ", not for training" if self._transform and self.fit_for != "training" else ""
+        use = f", fit for {' and '.join(self.uses)}" if self.uses else ""
+        if self._transform and "training" not in self.uses:
+            use += ", not for training"
         return f"<Embeddings: {len(self):,} words × {self._batch.width}{method}{use}>"
 
     @checked
@@ -185,7 +198,9 @@ class Embeddings:
         """
         batch = batch_of(new, "new")
         transform = self._require_transform().sharing(batch)
-        return wrap(transform.apply(batch), transform, self._made_by, self._restored)
+        result = wrap(transform.apply(batch), transform, self._made_by, self._restored)
+        result.uses = list(self.uses)  # a few new words could not show what they are fit for
+        return result
 
     def to_pandas(self) -> Any:
         """The embeddings as a pandas DataFrame.
@@ -268,9 +283,9 @@ def wrap(
 
 
 def warn_unless_for_training(embeddings: Embeddings) -> None:
-    if embeddings._transform and embeddings.fit_for != "training":
+    if embeddings._transform and "training" not in embeddings.uses:
         name = embeddings.provenance.ref if embeddings.provenance else "This result of `debias`"
-        warn(fitness(name, embeddings.fit_for), stacklevel=3)
+        warn(fitness(name, embeddings.uses), stacklevel=3)
 
 
 def batch_of(embeddings: Embeddings, name: str = "embeddings") -> Batch:
