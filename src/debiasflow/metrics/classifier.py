@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.labelled import FOLDS
 from debiasflow.core.parallel import Progress
+from debiasflow.metrics.group_rates import Cells
 
 _MAX_ITERATIONS = 1_000
 
@@ -22,6 +23,8 @@ class Decisions:
 
     right: NDArray[np.bool_]
     flipped: NDArray[np.bool_]
+    cells: Cells = field(repr=False)
+    seed: int
 
 
 def linear_model(seed: int) -> Any:
@@ -38,8 +41,8 @@ def cross_validate(
     seed: int,
     progress: Progress,
     model: Callable[[int], Any] = linear_model,
-) -> Decisions:
-    """Train on the original texts only. `model` makes a scikit-learn classifier from the seed."""
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Gives `right` and `flipped`. It trains on the original texts only, with `model(seed)`."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -61,4 +64,4 @@ def cross_validate(
             if swapped is not None:
                 flipped[held_out] = decided != classifier.predict(swapped[held_out])
             progress(fold + 1, FOLDS)
-    return Decisions(right, flipped)
+    return right, flipped

@@ -92,9 +92,10 @@ class MatrixExperiment:
         """`swapped` has each row's vector as it would be for a person of another group."""
         data, cells = self._data, self._cells
         swapped = None if swapped is None else swapped[self.rows]
-        decisions = cross_validate(
+        outcomes = cross_validate(
             vectors[self.rows], swapped, data.labels, self._folds, self._seed, progress, self._model
         )
+        decisions = Decisions(*outcomes, cells, self._seed)
         random = np.random.default_rng(self._seed)
         right, flipped = cells.resample(decisions.right, random), cells.resample(decisions.flipped, random)
         draws = {
@@ -123,11 +124,18 @@ class MatrixExperiment:
         )
         return assessment, decisions
 
-    def gap_growth(self, before: Decisions, after: Decisions) -> Estimate:
-        """A paired bootstrap: chance that moves both gaps alike doesn't widen the interval."""
-        counts = self._cells.resample_pair(before.right, after.right, np.random.default_rng(self._seed))
-        first, second = map(self._cells.tpr_gap, counts)
-        return estimate(None if first is None or second is None else second - first, lowest=-1.0)
+
+def gap_growth(before: Decisions, after: Decisions) -> Estimate:
+    """A paired bootstrap, so chance that moves both gaps alike doesn't widen the interval.
+
+    There is no estimate unless both are of the same rows.
+    """
+    cells = before.cells
+    if not cells.has_rows_of(after.cells):
+        return None, None
+    counts = cells.resample_pair(before.right, after.right, np.random.default_rng(before.seed))
+    first, second = map(cells.tpr_gap, counts)
+    return estimate(None if first is None or second is None else second - first, lowest=-1.0)
 
 
 class Experiment:
@@ -143,7 +151,7 @@ class Experiment:
         self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
         data = replace(data, family_of=families(data, text_links(data.texts)))
         self._matrices = MatrixExperiment(data, seed, model)
-        self.gap_growth = self._matrices.gap_growth
+        self.gap_growth = gap_growth
 
     def run(self, encoder: Encoder, progress: Progress = no_progress) -> tuple[Assessment, Decisions]:
         progress(0, STEPS)

@@ -55,6 +55,9 @@ class Cells:
         if groups:
             self._judged[:, -1] = False
 
+    def has_rows_of(self, other: "Cells") -> bool:
+        return np.array_equal(self._of_text, other._of_text)
+
     def resample(self, marked: NDArray[np.bool_], random: np.random.Generator) -> Rows:
         """The number of marked texts in each cell."""
         observed = self._count(marked)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from debiasflow.metrics.folds import families, vector_copies, vector_links
 from debiasflow.metrics.group_rates import MIN_CELL
 
 _PROBE_ROWS = 4_000
-NO_GAP = f"No label has {MIN_CELL} different records in each of two groups."
+_NO_GAP = f"No label has {MIN_CELL} different records in each of two groups."
 Model = Callable[[int], Any]
 
 
@@ -30,6 +31,7 @@ class RecordSample:
 
     vectors: Matrix = field(repr=False)
     data: Labelled = field(repr=False)
+    table_rows: int
 
     @classmethod
     def of(cls, rows: RecordRows, cohort: Cohort) -> "RecordSample":
@@ -43,7 +45,8 @@ class RecordSample:
             persons=None if cohort.persons is None else first_equal(cohort.persons[rows.places]),
         )
         distinct = data.distinct_rows()
-        return cls(rows.vectors[distinct], replace(data, family_of=families(data, links)).take(distinct))
+        data = replace(data, family_of=families(data, links))
+        return cls(rows.vectors[distinct], data.take(distinct), len(cohort.groups))
 
 
 class _EachHalf(ClassifierMixin, BaseEstimator):
@@ -83,44 +86,24 @@ class _KernelProbe(ClassifierMixin, BaseEstimator):
         return self.classes_[self.ridge_.predict(X).argmax(axis=1)]
 
 
-PROBES: dict[str, Model] = {
+_PROBES: dict[str, Model] = {
     "linear_probe": lambda seed: linear_model(seed).set_params(class_weight="balanced"),
     "rbf_probe": lambda seed: _KernelProbe(),
 }
 
 
-class Task:
-    """One thing to learn from some of a sample's rows. With `halves`, each half has its own classifiers."""
-
-    def __init__(self, rows: Rows, data: Labelled, seed: int, model: Model, halves: Rows | None) -> None:
-        self._rows, self._halves = rows, None if halves is None else halves[rows].astype(np.float32)
-        self._experiment = MatrixExperiment(
-            data, seed, model if halves is None else lambda seed: _EachHalf(model, seed)
-        )
-        self.gap_growth = self._experiment.gap_growth
-
-    def run(self, vectors: Matrix) -> tuple[Assessment, Decisions]:
-        """`vectors` has a row for each of the sample's."""
-        vectors = vectors[self._rows]
-        if self._halves is not None:
-            vectors = np.column_stack([vectors, self._halves])
-        assessment, decisions = self._experiment.run(vectors)
-        reason = NO_GAP if assessment.tpr_gap is None else None
-        return replace(assessment, tpr_gap_unmeasured=reason), decisions
-
-
-def labelled_rows(data: Labelled) -> Rows | None:
-    """The rows outside small cells. None unless they have two labels."""
+def classify_labels(
+    data: Labelled, vectors: Matrix, seed: int, halves: Rows | None = None
+) -> tuple[Assessment | None, Decisions | None]:
+    """On the rows outside small cells. There is no result unless those have two labels."""
     rows = _common(data.labels * len(data.group_names) + data.groups)
-    return rows if len(np.unique(data.labels[rows])) > 1 else None
+    if len(np.unique(data.labels[rows])) < 2:
+        return None, None
+    assessment, decisions = _assess(data.take(rows), vectors, rows, seed, linear_model, halves)
+    return replace(assessment, tpr_gap_unmeasured=_NO_GAP if assessment.tpr_gap is None else None), decisions
 
 
-def label_task(data: Labelled, seed: int, halves: Rows | None = None) -> Task | None:
-    rows = labelled_rows(data)
-    return None if rows is None else Task(rows, data.take(rows), seed, linear_model, halves)
-
-
-def probe_tasks(data: Labelled, seed: int, halves: Rows | None = None) -> dict[str, Task]:
+def probe_groups(data: Labelled, vectors: Matrix, seed: int, halves: Rows | None) -> dict[str, Assessment]:
     """Empty unless two groups have enough rows. The sample's order is random, so its first rows will do."""
     groups = np.unique(data.groups[_common(data.groups)])
     if len(groups) < 2:
@@ -135,7 +118,20 @@ def probe_tasks(data: Labelled, seed: int, halves: Rows | None = None) -> dict[s
         group_names=[],
         copy_of=None,
     )
-    return {name: Task(rows, groups_as_labels, seed, model, halves) for name, model in PROBES.items()}
+    return {
+        name: _assess(groups_as_labels, vectors, rows, seed, model, halves)[0]
+        for name, model in _PROBES.items()
+    }
+
+
+def _assess(
+    data: Labelled, vectors: Matrix, rows: Rows, seed: int, model: Model, halves: Rows | None
+) -> tuple[Assessment, Decisions]:
+    """`data` is of the `rows` alone."""
+    if halves is None:
+        return MatrixExperiment(data, seed, model).run(vectors[rows])
+    with_halves = np.column_stack([vectors[rows], halves[rows].astype(vectors.dtype)])
+    return MatrixExperiment(data, seed, partial(_EachHalf, model)).run(with_halves)
 
 
 def _common(codes: Rows) -> Rows:

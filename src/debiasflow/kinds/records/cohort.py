@@ -16,13 +16,13 @@ from debiasflow.kinds.records.methods import MAX_CATEGORIES
 from debiasflow.kinds.records.reading import Part, Records
 from debiasflow.metrics.group_rates import MIN_CELL
 
-# A smaller group's mean says too much about its members. It is left out, and never named.
-MIN_GROUP = MIN_CELL
-
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """A row that is left out has the group NO_GROUP. Without a label column, every label is 0."""
+    """A row that is left out has the group NO_GROUP. Without a label column, every label is 0.
+
+    A small group's mean says too much about its members, so it is left out, and never named.
+    """
 
     groups: Rows = field(repr=False)
     labels: Rows = field(repr=False)
@@ -56,8 +56,8 @@ class Cohort:
 
     def warnings(self) -> list[str]:
         counts = {"rows without a group": self.without_group, "rows without a label": self.without_label}
-        counts[f"groups of fewer than {MIN_GROUP} rows"] = self.small_groups
-        counts[f"labels of fewer than {MIN_GROUP} rows"] = self.small_labels
+        counts[f"groups of fewer than {MIN_CELL} rows"] = self.small_groups
+        counts[f"labels of fewer than {MIN_CELL} rows"] = self.small_labels
         counts["rows in those"] = self.in_small
         return [f"Left out, {what}: {count:,}." for what, count in counts.items() if count]
 
@@ -87,14 +87,14 @@ def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) 
         for codes in groups, labels:
             usable = codes[kept]
             people = first_in_each(usable, None if persons is None else persons[kept])
-            kept[kept] = np.bincount(usable[people])[usable] >= MIN_GROUP
+            kept[kept] = np.bincount(usable[people])[usable] >= MIN_CELL
     (groups, kept_groups), (labels, kept_labels) = _renumber(groups, kept), _renumber(labels, kept)
     for role, count in ("group", len(kept_groups)), ("label", len(kept_labels)):
         if role in roles.values() and not 2 <= count <= MAX_CATEGORIES:
             columns = ", ".join(repr(name) for name in roles if roles[name] == role)
             unit = "usable rows" if persons is None else "people"
             raise InputError(
-                f"{records.origin}: the {role}s in {columns} that have at least {MIN_GROUP} {unit} "
+                f"{records.origin}: the {role}s in {columns} that have at least {MIN_CELL} {unit} "
                 f"number {count:,}, and must number from 2 to {MAX_CATEGORIES}."
             )
     return Cohort(

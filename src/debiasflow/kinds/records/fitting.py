@@ -15,7 +15,7 @@ from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.kinds.records.classifiers import RecordSample
-from debiasflow.kinds.records.cohort import MIN_GROUP, Cohort
+from debiasflow.kinds.records.cohort import Cohort
 from debiasflow.kinds.records.methods import WITHIN_LABEL
 from debiasflow.kinds.records.profile import Profile
 from debiasflow.kinds.records.scanning import RecordRows, Sums, scan
@@ -23,6 +23,7 @@ from debiasflow.kinds.records.settings import Columns
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.methods.leace import LeaceEraser, leace_from_moments
 from debiasflow.methods.moments import Spread
+from debiasflow.metrics.group_rates import MIN_CELL
 from debiasflow.runs.cluster import connect
 from debiasflow.runs.values import Converted
 
@@ -30,7 +31,7 @@ _MIN_MIXED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class RecordFit:
     """Handed from task to task in memory. Only the transform is ever written."""
 
     cohort: Cohort = field(repr=False)
@@ -67,7 +68,7 @@ class Fit:
         return float(np.sqrt(max(apart, 0) / (np.trace(covariance) + mean @ mean or 1)))
 
 
-def fit(table: Converted) -> Fit:
+def fit_table(table: Converted) -> RecordFit:
     columns, method, progress = Columns.of(table.spec.data), table.spec.method, progress_of("direction")
     records = columns.open(table.path)
     cohort, width = columns.cohort(records), records.vectors.width
@@ -84,7 +85,7 @@ def fit(table: Converted) -> Fit:
     total = sums.total
     eraser = _eraser(total, method, width, len(cohort.group_names))
     profile = Profile.of(total, width, _batches_of_one_sort(drawn))
-    return Fit(cohort, total, drawn, RecordTransform(method, records.vectors.name, eraser, profile))
+    return RecordFit(cohort, total, drawn, RecordTransform(method, records.vectors.name, eraser, profile))
 
 
 def _eraser(spread: Spread, method: str, width: int, groups: int) -> LeaceEraser:
@@ -99,14 +100,14 @@ def _eraser(spread: Spread, method: str, width: int, groups: int) -> LeaceEraser
 def _batches_of_one_sort(rows: RecordRows) -> Iterator[Matrix]:
     """The vectors of each group, of each label, and of each label in each group."""
     for codes in rows.groups, rows.labels, rows.labels * (rows.groups.max() + 1) + rows.groups:
-        for code in np.flatnonzero(np.bincount(codes) >= MIN_GROUP):
+        for code in np.flatnonzero(np.bincount(codes) >= MIN_CELL):
             yield rows.vectors[np.flatnonzero(codes == code)[:1_000]]
 
 
 def _require_enough(sums: Sums, method: str, origin: str) -> None:
     """Refuse a fit whose directions would be those of a few people."""
-    if sums.cells.sum(axis=0).min() < MIN_GROUP:
-        raise InputError(f"{origin}: a group has fewer than {MIN_GROUP} rows with a vector. Leave it out.")
+    if sums.cells.sum(axis=0).min() < MIN_CELL:
+        raise InputError(f"{origin}: a group has fewer than {MIN_CELL} rows with a vector. Leave it out.")
     # Only the rows outside their label's largest group show how groups differ within a label.
     if method == WITHIN_LABEL and (sums.cells.sum() - sums.cells.max(axis=1).sum()) < _MIN_MIXED:
         raise InputError(

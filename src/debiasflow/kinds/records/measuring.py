@@ -1,117 +1,93 @@
-"""Measures a candidate on rows that its fit didn't see.
+"""Scores a table's vectors, as they stand or as a version makes them."""
 
-The published eraser is fitted on every row. So the method is fitted again on each half of the rows, and
-judged on the other half. With half the rows to learn from, those erasers do a little worse than it does.
-"""
+import json
+from typing import Any
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.progress import progress_of
-from debiasflow.gate.results import AttributeFigures, MethodInfo
-from debiasflow.io.lists.types import Attribute
-from debiasflow.kinds.records.classifiers import RecordSample, label_task, probe_tasks
-from debiasflow.kinds.records.fitting import Fit
-from debiasflow.kinds.records.methods import LEACE, METHODS, WITHIN_LABEL
-from debiasflow.kinds.records.metrics import Counts, Probe, RecordMetrics
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import locate
+from debiasflow.core.parallel import no_progress
+from debiasflow.core.warning import warn
+from debiasflow.io.sources.paths import content_sha256
+from debiasflow.kinds.experiments import Experiments
+from debiasflow.kinds.records.classifiers import RecordSample, classify_labels, probe_groups
+from debiasflow.kinds.records.metrics import RecordMetrics
+from debiasflow.kinds.records.scanning import scan
+from debiasflow.kinds.records.scores import RecordScores
 from debiasflow.kinds.records.settings import Columns
-from debiasflow.kinds.records.transform import RecordTransform
-from debiasflow.metrics.downstream import Change
-from debiasflow.metrics.folds import assign_folds
-from debiasflow.metrics.group_rates import MIN_CELL
-from debiasflow.runs.values import Candidate
-from debiasflow.store.version import TRANSFORM
-
-_NEIGHBOURS, _QUERIES, _POOL = 10, 500, 5_000
+from debiasflow.kinds.records.transform import RecordTransform, recorded_columns
+from debiasflow.kinds.targets import Target
+from debiasflow.store.version import METRICS, Version
 
 
-def measure(candidate: Candidate) -> RecordMetrics:
-    table, spec, progress = candidate.table, candidate.spec, progress_of("validate")
-    fit: Fit = candidate.subspace
-    columns, cohort = Columns.of(spec.data), fit.cohort
-    sample = RecordSample.of(fit.drawn, cohort)
-    stored = RecordTransform.from_bytes((candidate.folder / TRANSFORM).read_bytes())
-    metrics = RecordMetrics(
-        method=MethodInfo(
-            name=spec.method,
-            summary=METHODS[spec.method],
-            zeroes_projection=False,
-            for_training=spec.method == WITHIN_LABEL,
-        ),
-        source=table.notes,
-        attributes=[
-            AttributeFigures(attribute=Attribute(columns.topic, cohort.group_names, [], "records", []))
-        ],
+def score(
+    sample: RecordSample,
+    vectors: Matrix,
+    columns: Columns,
+    seed: int,
+    *,
+    probes: bool = True,
+    halves: Rows | None = None,
+) -> RecordScores:
+    """`vectors` has a row for each of the sample's. With `halves`, each half has its own classifiers."""
+    downstream, decisions = classify_labels(sample.data, vectors, seed, halves)
+    results = probe_groups(sample.data, vectors, seed, halves) if probes else {}
+    return RecordScores(
+        downstream=downstream,
+        decisions=decisions,
+        attribute=columns.topic,
+        records=sample.table_rows,
+        width=vectors.shape[1],
         label_column=columns.label_column,
-        directions=len(stored.eraser.directions),
-        counts=Counts(
-            fitted=fit.total.count,
-            measured=len(sample.data),
-            without_group=cohort.without_group,
-            without_label=cohort.without_label,
-            small_groups=cohort.small_groups,
-            small_labels=cohort.small_labels,
-            in_small=cohort.in_small,
-        ),
-        integrity=_integrity(fit, stored),
-        length_ratio=_length_ratio(sample.vectors[:_POOL], stored.eraser(sample.vectors[:_POOL])),
-    )
-    data, halves = sample.data, assign_folds(sample.data, spec.seed, 2)
-    pools = [np.flatnonzero(halves == half) for half in (0, 1)]
-    if min(map(len, pools)) < MIN_CELL:
-        return metrics
-    before, after = sample.vectors, fit.erase_unseen(sample, halves)
-    own = [rows[data.groups[rows] == group] for rows in pools for group in range(len(cohort.group_names))]
-    metrics = metrics.adding(
-        neighbour_overlap=_overlap(before, after, pools), own_group_overlap=_overlap(before, after, own)
-    )
-    if task := label_task(data, spec.seed, halves):
-        (first, old), (second, new) = task.run(before), task.run(after)
-        metrics = metrics.adding(downstream=Change(first, second, *task.gap_growth(old, new)))
-    probes: dict[str, Probe] = {}
-    for name, task in probe_tasks(data, spec.seed, halves).items():
-        progress(1 + len(probes), 3)
-        first, second = task.run(before)[0], task.run(after)[0]
-        probes[name] = Probe(
-            before=first.mean_recall, after=second.mean_recall, chance=first.chance, learnt=bool(first.learnt)
-        )
-    return metrics.adding(probes=probes)
-
-
-def _integrity(fit: Fit, stored: RecordTransform) -> dict[str, int | float | None]:
-    """Of the file as written, over all the fitted rows."""
-    found: dict[str, int | float | None] = {"transform_error": fit.distance(stored)}
-    if stored.method == LEACE:
-        width, joint = stored.width, fit.total.covariance
-        groups = slice(width, width + len(fit.cohort.group_names))
-        left = np.linalg.norm(joint[groups, :width] @ stored.eraser.matrix)
-        found["covariance_left"] = float(left / (np.sqrt(np.trace(joint[:width, :width])) or 1))
-    return found
-
-
-def _length_ratio(before: Matrix, after: Matrix) -> list[float] | None:
-    """The range that holds nine rows in ten, rounded so that it is no single row's figure."""
-    old, new = (np.linalg.norm(each[before.any(axis=1)], axis=1) for each in (before, after))
-    return (
-        np.quantile(new / old, [0.05, 0.95]).astype(float).round(2).tolist() if len(old) >= MIN_CELL else None
+        chance=results["linear_probe"].chance if results else None,
+        probes={key: result.mean_recall for key, result in results.items()},
+        probes_learnt={key: bool(result.learnt) for key, result in results.items()},
     )
 
 
-def _overlap(before: Matrix, after: Matrix, pools: Sequence[Rows]) -> float | None:
-    """The share of its nearest neighbours that a record keeps, among the rows of its pool."""
+def measure_table(target: Target, experiments: Experiments) -> RecordScores:
+    spec, table = experiments.spec, target.place or target.memory
+    if spec.data and spec.data.file and experiments.probes:
+        raise InputError("Records hold their own groups and labels. Leave out --data.")
+    columns = Columns.of(spec.data)
+    sample = _sample(table, columns, spec.seed)
+    return score(sample, sample.vectors, columns, spec.seed, probes=experiments.probes)
 
-    def nearest(vectors: Matrix) -> Rows:
-        pool = unit(vectors)
-        cosines = pool[:_QUERIES] @ pool.T
-        np.fill_diagonal(cosines, -np.inf)
-        return np.argpartition(-cosines, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
 
-    kept = [
-        (nearest(before[rows[:_POOL]])[:, :, None] == nearest(after[rows[:_POOL]])[:, None]).any(axis=2)
-        for rows in pools
-        if len(rows) >= MIN_CELL
-    ]
-    return float(np.concatenate(kept).mean()) if kept else None
+def measure_version(version: Version, experiments: Experiments) -> RecordScores:
+    spec, table, ref = experiments.spec, experiments.table, version.entry.ref
+    if table is None:
+        warn(f"{ref} holds no records, so these figures are its run's. --data gives it new ones.")
+        return _scores_of_its_run(version)
+    transform = RecordTransform.of(version)
+    columns = Columns.of(spec.data, recorded_columns(version) | {"vector_column": None})
+    sample = _sample(table, columns, spec.seed, transform.vector_column)
+    transform.require_width(sample.vectors.shape[1], "The table", ref)
+    if isinstance(table, str) and content_sha256(locate(table)) == version.manifest["source"]["sha256"]:
+        warn(f"{ref} was fitted on these records, which flatters it. Its report is of unseen ones.")
+    judge = transform.judge(ref, "The table", allow_unlike=True)
+    judge.add(sample.vectors)
+    judge.finish()
+    if judge.unlike:
+        warn(f"The records don't look like those that {ref} was fitted on.")
+    return score(sample, transform.eraser(sample.vectors), columns, spec.seed, probes=experiments.probes)
+
+
+def _sample(table: Any, columns: Columns, seed: int, usual_vector_column: str | None = None) -> RecordSample:
+    records = columns.open(table, usual_vector_column)
+    cohort = columns.cohort(records)
+    drawn, _ = scan(records, cohort, seed, None, no_progress, sum_up=False)
+    return RecordSample.of(drawn, cohort)
+
+
+def _scores_of_its_run(version: Version) -> RecordScores:
+    metrics = RecordMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
+    return RecordScores(
+        downstream=metrics.downstream.after if metrics.downstream else None,
+        attribute=metrics.topic,
+        records=metrics.source.rows,
+        width=metrics.source.width,
+        label_column=metrics.label_column,
+        chance=metrics.probes["linear_probe"].chance if metrics.probes else None,
+        probes={key: probe.after for key, probe in metrics.probes.items()},
+    )

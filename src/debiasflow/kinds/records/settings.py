@@ -11,8 +11,9 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import no_progress
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.group_columns import likely_group_columns
-from debiasflow.kinds.records.cohort import MIN_GROUP, Cohort, read_cohort
+from debiasflow.kinds.records.cohort import Cohort, read_cohort
 from debiasflow.kinds.records.reading import Records, open_records
+from debiasflow.metrics.group_rates import MIN_CELL
 from debiasflow.runs.config import DataSettings
 
 _LABEL_WORD = re.compile(
@@ -49,11 +50,6 @@ class Columns:
         if self.person_column:
             keys.append("person_column")
         return {key: getattr(self, key) for key in keys}
-
-    @staticmethod
-    def recorded(record: dict[str, Any]) -> dict[str, Any]:
-        """The keys of `[data]` that give a manifest's `record` again."""
-        return {"label_column": "none"} | {key: value for key, value in record.items() if value}
 
     @property
     def topic(self) -> str:
@@ -112,5 +108,5 @@ def _holds_categories(column: pa.ChunkedArray) -> bool:
     if pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
         return False
     counts = column.to_pandas().astype(object).replace("", None).value_counts()
-    common = counts[counts >= MIN_GROUP]
+    common = counts[counts >= MIN_CELL]
     return len(common) > 1 and 2 * common.sum() > counts.sum()

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -60,3 +61,9 @@ class RecordTransform:
     @classmethod
     def of(cls, version: Version) -> "RecordTransform":
         return cls.from_bytes(version.checked(TRANSFORM).read_bytes())
+
+
+def recorded_columns(version: Version) -> dict[str, Any]:
+    """The keys of `[data]` that the version was made with."""
+    named = {key: value for key, value in version.manifest["data"].items() if value}
+    return {"label_column": "none"} | named

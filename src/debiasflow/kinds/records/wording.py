@@ -1,16 +1,10 @@
 """A run of records, in sentences."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from debiasflow.core.display import percent
 from debiasflow.gate.results import Change
 from debiasflow.kinds.records.methods import LEACE
+from debiasflow.kinds.records.results import RecordResults
 from debiasflow.report.headlines import moved
-
-if TYPE_CHECKING:
-    from debiasflow.kinds.records.metrics import RecordMetrics
 
 _COST_OF_LEACE = (
     "Where the group predicts your task, LEACE erases that part of the task too: accuracy falls, and the gap "
@@ -18,30 +12,21 @@ _COST_OF_LEACE = (
 )
 
 
-def fitness(metrics: RecordMetrics) -> list[str]:
-    why = metrics.why_no_gap()
-    if metrics.fit_for:
-        found = [f"Fit for training a classifier of {metrics.label_column}."]
+def evidence(metrics: RecordResults) -> list[str]:
+    if why := metrics.why_no_gap():
+        lines = [f"The TPR gap shows nothing: {why}."]
     else:
-        reason = "the gate rejected it" if not metrics.passed else why or _why_unfit(metrics)
-        found = [f"Not shown to be fit for training: {reason}."]
-    if not why:
-        found.append(
-            f"On records that the fit didn't see, a classifier's TPR gap {_moved(metrics, 'tpr_gap')}, "
-            f"and its balanced accuracy {_moved(metrics, 'balanced_accuracy')}."
-        )
+        lines = [
+            f"On records that the fit didn't see, the TPR gap of a classifier of {metrics.label_column} "
+            f"{_moved(metrics, 'tpr_gap')}, and its balanced accuracy {_moved(metrics, 'balanced_accuracy')}."
+        ]
     if metrics.method.name == LEACE:
         flag = "Leave out --method" if metrics.label_column else "Add --label-column"
-        found += [_COST_OF_LEACE, f"{flag} to even the error rates instead."]
-    return found
+        lines += [_COST_OF_LEACE, f"{flag} to even the error rates instead."]
+    return lines
 
 
-def _why_unfit(metrics: RecordMetrics) -> str:
-    is_covered = metrics.downstream and metrics.downstream.after.covers_most_labels
-    return "a large TPR gap remains" if is_covered else "too few of the labels could be measured"
-
-
-def sentences(metrics: RecordMetrics) -> dict[str, str]:
+def sentences(metrics: RecordResults) -> dict[str, str]:
     count, groups = metrics.directions, len(metrics.attributes[0].attribute.groups)
     among = "" if metrics.method.name == LEACE else f" among records with the same {metrics.label_column}"
     removed = f"{count} of {metrics.source.width} directions, for what separates the {groups} groups{among}."
@@ -63,14 +48,14 @@ def sentences(metrics: RecordMetrics) -> dict[str, str]:
     }
 
 
-def limits(metrics: RecordMetrics) -> list[str]:
-    own = (
+def limits(metrics: RecordResults) -> list[str]:
+    of_within_label = (
         "The group is not hidden. As far as it predicts the label, it can still be read through the label.",
         "Error rates are evened for this label, on average over its values. Another task needs its own run.",
         "Plain accuracy falls where the source's classifier profited from guessing by the group.",
     )
     return [
-        *([_COST_OF_LEACE] if metrics.method.name == LEACE else own),
+        *([_COST_OF_LEACE] if metrics.method.name == LEACE else of_within_label),
         "The transform is linear. A non-linear model may find the group, and the vectors are not anonymous.",
         "The figures are of a linear classifier that is trained on the result. Retrain any existing model.",
         "Labels that are themselves unfair stay so.",
@@ -78,6 +63,6 @@ def limits(metrics: RecordMetrics) -> list[str]:
     ]
 
 
-def _moved(metrics: RecordMetrics, key: str) -> str:
+def _moved(metrics: RecordResults, key: str) -> str:
     change = metrics.downstream
     return moved(Change(**{stage: getattr(getattr(change, stage), key) for stage in ("before", "after")}))
