@@ -103,7 +103,7 @@ def history(
     elif as_csv:
         show_csv(rows)
     elif everything:
-        headers = ["time", "action", "name", "version", "aliases", "by", "reason"]
+        headers = [">entry", "time", "action", "name", "version", "aliases", "by", "reason"]
         show_table(headers, [_entry_cells(row, who(row)) for row in rows])
     else:
         figures = columns(rows, brief=True)
@@ -117,11 +117,15 @@ def history(
 
 def _entry_cells(row: dict[str, Any], by: str) -> list[Any]:
     reason = " ".join(row["causes"]) or row["reason"]
-    return [row["time"], row["action"], row["name"], row["version"], " ".join(row["aliases"]), by, reason]
+    action = f"accept entry {row['accepts']}" if row["accepts"] else row["action"]
+    what = [action, row["name"], row["version"], " ".join(row["aliases"])]
+    return [row["entry"], row["time"], *what, by, reason]
 
 
 def _who(row: dict[str, Any], checked: bool) -> str:
     """The verdict comes first, so that no text in `by` can pass for it."""
+    if row["accepted_by"]:
+        return f"accepted by {row['accepted_by']}; claimed: {row['by']}"
     if row["signer"]:
         return f"proven: {row['signer']}"
     signature = " (signature not accepted)" if checked else " (signature not checked)"
@@ -258,6 +262,24 @@ def _show_move(move: "Move", as_json: bool) -> None:
 
 
 @app.command()
+def accept(
+    entry: Annotated[int, Argument(min=1, metavar="NUMBER", help="The entry, as in `history --all`.")],
+    reason: options.Reason,
+    by: options.By = "",
+    sign_key: SignKey = None,
+    config: StoreConfig = None,
+    store: options.OptionalStore = None,
+    as_json: options.Json = False,
+) -> None:
+    """Sign for a log entry that was left unsigned, or was signed wrongly.
+
+    The entry stays, and so does its effect. `verify --allowed-signers` then passes, and says who accepted it.
+    """
+    logged = _store(store, sign_key, config).accept(entry, reason=reason, by=by)
+    show(logged, as_json, f"Entry {logged['entry']} accepts entry {entry}.")
+
+
+@app.command()
 def verify(
     ref: Annotated[str | None, Argument(metavar="[REF]", help="Default: every run in the store.")] = None,
     expect: Annotated[
@@ -332,6 +354,8 @@ def _show_reproduction(result: "Reproduction") -> None:
         largest, mean = precise(result.largest_distance), precise(result.mean_distance)
         say(f"The rebuilt vectors differ from {result.ref}, {words}.")
         say(f"Distance: {largest} at most, {mean} on average.")
+    if result.not_rebuilt:
+        say(result.not_rebuilt)
     if not result.same_source:
         say("The source's SHA-256 is not the recorded one.")
     for package, (then, now) in result.packages_changed.items():
