@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from debiasflow.core.arguments import Place, checked
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
-from debiasflow.kinds import recorded_kind
+from debiasflow.kinds import published, recorded_kind
 from debiasflow.store import aliases, pruning, repository, verification
 from debiasflow.store.aliases import Move
 from debiasflow.store.fitness import fitness
@@ -31,7 +31,8 @@ class Store:
 
     Args:
         place: a folder or an `s3://` prefix. Nothing is created; the first run makes the store.
-        sign_key: an SSH key's file. `promote`, `rollback` and `prune` then sign the entries that they log.
+        sign_key: an SSH key's file. `promote`, `rollback`, `prune` and `accept` sign their entries with it.
+            Once a store has a signed entry, they need it.
 
     Example:
         >>> store = debiasflow.Store("artifacts")
@@ -166,6 +167,29 @@ class Store:
         return Move.of(aliases.rollback(self._store, ref, reason, by, self._sign_key))
 
     @checked
+    def accept(self, entry: int, *, reason: str, by: str = "") -> dict[str, Any]:
+        """Sign for a log entry that was left unsigned, or was signed with the wrong key or name.
+
+        The entry stays, and so does its effect. Checks of the signatures then pass, and say who accepted it.
+
+        Args:
+            entry: the entry's number, as in `history` or in the name of its file.
+            reason: why it is genuine, for the log.
+            by: who, for the log. Default: your login name.
+
+        Returns:
+            The number of the new `entry`, the number that it `accepts`, `by`, `time` and `reason`.
+
+        Example:
+            >>> debiasflow.Store("artifacts").accept(2, reason="it was me")  # doctest: +ELLIPSIS
+            Traceback (most recent call last):
+            debiasflow.core.errors.InputError: Only a signed entry can accept another. ...
+        """
+        logged = aliases.accept(self._store, entry, reason, by, self._sign_key)
+        who = {"by": logged.by, "time": logged.time, "reason": logged.reason}
+        return {"entry": logged.number, "accepts": entry} | who
+
+    @checked
     def verify(
         self, ref: str | None = None, *, expect: str | None = None, allowed_signers: Place | None = None
     ) -> Verification:
@@ -180,7 +204,7 @@ class Store:
         Returns:
             `ok`, the `faults` and `notes` as lines of text, the log's `head` digest, and the numbers of
             `entries` and `runs` that were checked. With `allowed_signers`, also the proven `signers` by
-            entry number, and the entries that are `uncovered` by any signature.
+            entry number, and the entries that are `uncovered` by any signature or were `accepted`.
 
         Example:
             >>> store = debiasflow.Store("artifacts")
@@ -212,9 +236,10 @@ class Store:
         from debiasflow.store.differences import diff
 
         first, second = self._store.find(old), self._store.find(new)
-        changes, kind = diff(first, second, count), recorded_kind(second.manifest)
-        comparable = recorded_kind(first.manifest) is kind
-        return changes | (kind.changes(first, second, count) if comparable else {"words": None})
+        changes = diff(first, second, count) | {"words": None}
+        if recorded_kind(first.manifest) == recorded_kind(second.manifest):
+            changes |= published(second.manifest).changes(first, second, count)
+        return changes
 
     @checked
     def reproduce(self, ref: str, *, source: Place | None = None, out: Place | None = None) -> "Reproduction":
@@ -310,7 +335,7 @@ class Store:
 
 def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
     spare_source(out, version.source)
-    record, sentence = recorded_kind(version.manifest).export(version, out, **options)
+    record, sentence = published(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
 
@@ -335,10 +360,10 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
     """
     from debiasflow.store import identifying
 
-    def vouch(version: "Version", *file: Any) -> tuple[list[str], bool]:
-        return recorded_kind(version.manifest).vouch(version, *file)
+    def check_export(version: "Version", *file: Any) -> tuple[list[str], bool]:
+        return published(version.manifest).check_export(version, *file)
 
     path, chosen = locate(file), repository.Store(store or DEFAULT_STORE)
     if store:
         chosen.require_exists()
-    return identifying.identify(path, chosen if store or chosen.has_log() else None, vouch)
+    return identifying.identify(path, chosen if store or chosen.has_log() else None, check_export)
