@@ -16,8 +16,7 @@ from debiasflow.core.display import now
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under, is_local, json_bytes, locate, make_folder, remove, write_file
 from debiasflow.core.parts import name_in
-from debiasflow.core.redaction import redact
-from debiasflow.core.warning import warn
+from debiasflow.core.redaction import without_passwords
 from debiasflow.store import backend, layout, signing
 from debiasflow.store.log import FORMAT_VERSION, RUN_FOLDER, Entry, Log, entry_file, readable_bytes
 from debiasflow.store.names import Ref, check_name
@@ -83,7 +82,7 @@ class Store:
         log = self.log()
         entry = self.resolve(Ref.parse(ref), log)
         if allowed_signers is not None:
-            signing.require_signatures(log, allowed_signers)
+            signing.require_signatures(log, allowed_signers, entry.run)
         return self.version(entry, log)
 
     def resolve(self, ref: Ref, log: Log) -> Entry:
@@ -193,6 +192,7 @@ class Store:
         if logged := self.entry_for(folder):
             return logged
         folder = self._require_open(folder)
+        signing.require_key_if_signed(self.log(), sign_key)
         content = json_bytes(
             {"format_version": FORMAT_VERSION, **manifest, "files": _run_files(folder, finished)}
         )
@@ -229,39 +229,30 @@ class Store:
         """Add the entry that `draft` makes. After a lost race, `draft` is called with the new log."""
         while True:
             log = self.log()
+            signing.require_key_if_signed(log, sign_key)
             entry = signing.without_signature(draft(log))
-            by = redact(entry.by.strip())
+            by = without_passwords(entry.by.strip())
             entry = replace(
                 entry,
                 number=len(log.entries) + 1,
                 previous=log.head,
                 time=entry.time or now(),
                 by=by or current_user(),
-                reason=redact(entry.reason),
+                reason=without_passwords(entry.reason),
             )
             content = readable_bytes(entry)
-            if sign_key is None:
-                self._warn_if_signed(log)
-            else:
+            if sign_key is not None:
                 entry = signing.signed(entry, sign_key, by_given=bool(by))
                 content = readable_bytes(entry)
             if backend.create_if_absent(self.log_folder / entry_file(entry.number), content, self.pending):
                 return entry
 
     def check_sign_key(self, sign_key: Place | None) -> None:
-        """Call before slow work. Raises if the key can't sign, and warns if a signed store is given none."""
+        """Call before any work. Raises if the key can't sign, or if a signed store is given none."""
         if sign_key is None:
-            self._warn_if_signed(self.log())
+            signing.require_key_if_signed(self.log(), sign_key)
         else:
             signing.check_key(sign_key)
-
-    def _warn_if_signed(self, log: Log) -> None:
-        if any(map(signing.is_signed, log.entries)):
-            message = (
-                f"The log of {self.root} is signed, but no signing key was given. "
-                "An unsigned entry makes `verify --allowed-signers` fail from then on."
-            )
-            warn(message)
 
 
 def finish_files(path: Path) -> dict[str, dict[str, Any]]:
