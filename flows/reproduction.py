@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.flows import dry_run
 from debiasflow.kinds import published, recorded_kind
-from debiasflow.kinds.published import Comparison
+from debiasflow.kinds.versions import Comparison
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.publishing import packages
 from debiasflow.runs.values import Inputs

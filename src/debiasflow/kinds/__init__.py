@@ -13,7 +13,7 @@ from debiasflow.gate import figures
 
 if TYPE_CHECKING:  # `history` lists the figures, and should not wait for NumPy and pyarrow
     from debiasflow.kinds.base import Kind
-    from debiasflow.kinds.published import Published
+    from debiasflow.kinds.versions import Published
 
 KINDS = ("words", "encoder", "records")
 

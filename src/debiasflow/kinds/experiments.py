@@ -13,7 +13,7 @@ from debiasflow.io.lists.several import all_counterparts, parse_attributes, read
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.targets import Target
 from debiasflow.metrics.classifier import Decisions
-from debiasflow.metrics.downstream import Assessment, Change, Experiment
+from debiasflow.metrics.downstream import Assessment, Change, Experiment, gap_growth
 from debiasflow.metrics.text_vectors import Encoder
 from debiasflow.runs.config import DataSettings, RunSpec
 from debiasflow.runs.values import Inputs
@@ -31,12 +31,13 @@ class Experiments:
     classifier: Experiment | None = None  # on labelled texts
     search: SearchExperiment | None = None
     table: Any = None  # the path or DataFrame of records that a published transform is tried on
+    probes: bool = False  # whether classifiers try to tell each record's group
 
     @classmethod
     def for_check(cls, target: Target, spec: RunSpec, takes: Collection[str]) -> "Experiments":
         """`takes` is that of the target's kind."""
         if "wordlists" not in takes:
-            return cls(spec, table=spec.data.file if spec.data else None)
+            return cls(spec, table=spec.data.file if spec.data else None, probes=True)
         attributes = () if spec.wordlists else treated_attributes(target)
         attributes = attributes or parse_attributes(read_attributes(spec.wordlists))
         texts = read_texts(spec.data) if spec.data else None
@@ -55,11 +56,11 @@ class Experiments:
         """The `downstream` and `decisions` of `Scores`."""
         return self.classifier.run(encoder, progress_of("validate")) if self.classifier else (None, None)
 
-    def classifier_change(self, before: Scores, after: Scores) -> Change | None:
-        if not (self.classifier and before.downstream and after.downstream):
-            return None
-        growth = self.classifier.gap_growth(before.decisions, after.decisions)
-        return Change(before.downstream, after.downstream, *growth)
+
+def classifier_change(before: Scores, after: Scores) -> Change | None:
+    if not (before.downstream and after.downstream):
+        return None
+    return Change(before.downstream, after.downstream, *gap_growth(before.decisions, after.decisions))
 
 
 def treated_attributes(target: Target) -> tuple[WordLists, ...]:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from debiasflow import kinds
-from debiasflow.core import arguments
+from debiasflow.core.arguments import Place, is_data_frame, valid
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats.writing import write
 from debiasflow.kinds.encoder.source import is_model
@@ -20,13 +20,13 @@ def resolve(source: object, version: Version | None = None, kind: str | None = N
     if version:
         return Target(kinds.recorded_kind(version.manifest), str(source), version)
     if isinstance(source, str | os.PathLike):
-        place = arguments.place(source, "source")
+        place = valid(source, Place, "source")
         if not kind:
             kind = "encoder" if is_model(place) else "words"
         return Target(kind.lower(), place)
     if isinstance(source, Embeddings):
         own_kind = "words"
-    elif hasattr(source, "iloc") and hasattr(source, "columns"):  # a DataFrame, without importing pandas
+    elif is_data_frame(source):
         own_kind = "records"
     else:
         raise InputError("`source` must be a path, a name, an Embeddings or a pandas DataFrame.")
@@ -39,7 +39,7 @@ def resolve_for_reading(source: object, store: str | None, kind: str | None = No
     """For a command that only reads, where a catalogue name means the original unless a store is named."""
     if not isinstance(source, str | os.PathLike):
         return resolve(source, None, kind)
-    return resolve(source, questioned_version(arguments.place(source, "source"), store), kind)
+    return resolve(source, questioned_version(valid(source, Place, "source"), store), kind)
 
 
 def save(target: Target, folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""What can be done with a published version of records. `kinds.published` describes each function."""
+"""What can be done with a published version of records. `kinds.versions` describes each function."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from debiasflow.core.errors import InputError
-from debiasflow.kinds.published import Comparison
+from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.records import exporting
 from debiasflow.kinds.records.transform import RecordTransform, recorded_columns
 from debiasflow.store.provenance import Provenance

@@ -16,7 +16,7 @@ from debiasflow.core.spelling import find
 from debiasflow.gate.results import MethodInfo
 from debiasflow.io.lists.loading import parse_analogies
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.experiments import Experiments
+from debiasflow.kinds.experiments import Experiments, classifier_change
 from debiasflow.kinds.words import results, sampled
 from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.kinds.words.measuring import measure
@@ -60,7 +60,7 @@ def compare_candidate(
 
     bases = [part.basis for part in transform.overrides.parts]
     before, after = measure(source, bases, experiments), measure(result, bases, experiments)
-    if change := experiments.classifier_change(before, after):
+    if change := classifier_change(before, after):
         metrics = metrics.updated(downstream=change)
     treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS)).tolist()
     metrics = metrics.updated(scores=after, treatments=dict(zip(TREATMENTS, treatments, strict=True)))

@@ -1,8 +1,7 @@
 """Which word lists, and which direction, a question is answered with."""
 
-from debiasflow.core import arguments
 from debiasflow.core.algebra import unit
-from debiasflow.core.arguments import Places
+from debiasflow.core.arguments import Places, valid
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError, outside_failures
 from debiasflow.core.warning import warn
@@ -16,7 +15,7 @@ from debiasflow.methods.subspace import Subspace, estimate_subspace
 def chosen_attributes(wordlists: Places | None) -> tuple[WordLists, ...]:
     with outside_failures():
         return parse_attributes(
-            read_attributes(None if wordlists is None else arguments.places(wordlists, "wordlists"))
+            read_attributes(None if wordlists is None else valid(wordlists, Places, "wordlists"))
         )
 
 

@@ -1,4 +1,4 @@
-"""What can be done with a published version of word vectors. `kinds.published` describes each function."""
+"""What can be done with a published version of word vectors. `kinds.versions` describes each function."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +13,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.writing import WriteNotes, write
-from debiasflow.kinds.published import Comparison
+from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.opening import load_version
 from debiasflow.metrics.movement import movement
