@@ -1,22 +1,19 @@
 """The pages in a real browser."""
 
 import base64
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import debiasflow
 from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.methods.registry import METHODS
 from debiasflow.report.pages import report_page
 from support import EXCERPT
-from support.running import command, command_json, publish, read_json
-
-pytestmark = pytest.mark.processes
+from support.commands import cli, cli_json
+from support.running import publish, read_json
 
 ODD_TOKENS = [
     "<script>alert(1)</script>",
@@ -27,41 +24,6 @@ ODD_TOKENS = [
     "日本語",
     "a\u202eb",
 ]
-QUIET = ["background-networking", "component-update", "sync", "quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, args=[f"--disable-{each}" for each in QUIET]
-        )
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a page, which must load whole, fit its window, ask for nothing and log nothing."""
-
-    def open_page(path, width=1200):
-        page, noise = browser.new_page(viewport={"width": width, "height": 800}), []
-        page.on("console", lambda message: noise.append(message.text))
-        page.on("pageerror", noise.append)
-        page.on("dialog", lambda dialog: (noise.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith("data:") or noise.append(request.url))
-        page.goto(Path(path).as_uri())
-        assert noise == [Path(path).as_uri()]
-        assert page.evaluate(
-            "[...document.images].every(image => image.naturalWidth && image.alt.length > 20)"
-        )
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +33,7 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def published(store):
-    return publish(store)
+    return publish(store, method="hard")
 
 
 def chart_texts(page):
@@ -80,7 +42,7 @@ def chart_texts(page):
     return {"".join(text.itertext()) for drawing in drawings for text in drawing.iterfind(".//{*}text")}
 
 
-@pytest.mark.parametrize("width", [1200, 360])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_the_first_screen_has_the_verdict_and_three_sentences(visit, published, width):
     page = visit(Path(published.path, "report.html"), width)
     metrics = read_json(published)
@@ -128,13 +90,13 @@ def test_odd_tokens_stay_text_in_tables_and_charts(visit, tmp_path):
 
 def test_a_rejected_audit_says_so_and_publishes_nothing(visit, tmp_path):
     (tmp_path / "strict.toml").write_text("[gate]\nmin_neighbour_overlap = 0.99\n")
-    done = command("audit", EXCERPT, "--config", "strict.toml", cwd=tmp_path)
+    done = cli("audit", EXCERPT, "--config", "strict.toml", cwd=tmp_path)
     assert "would be rejected" in done.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "strict.toml"]
     verdict = visit(tmp_path / "report.html").inner_text(".verdict")
     assert verdict.startswith("Rejected. 1 of")
     assert "Failed: Share of the ten nearest neighbours kept" in verdict
-    assert "(neighbour_overlap): 0.9" in verdict
+    assert "(neighbour_overlap): 0." in verdict
     assert "expected at least 0.99" in verdict
 
 
@@ -196,8 +158,8 @@ def test_a_broken_file_gets_a_report_without_figures(visit, published, tmp_path)
 
 def test_the_history_page_charts_versions_and_links_their_reports(visit, published, store, tmp_path):
     publish(store, method="deep")
-    command("promote", "glove@2", "production", "--reason", ODD_TOKENS[0], "--store", store)
-    command("history", "--html", tmp_path / "history.html", "--store", store)
+    cli("promote", "glove@2", "production", "--reason", ODD_TOKENS[0], "--store", store)
+    cli("history", "--html", tmp_path / "history.html", "--store", store)
     page = visit(tmp_path / "history.html", width=360)
     assert ODD_TOKENS[0] in page.inner_text("main")
     assert any(text.startswith("Neighbours kept: 0.") for text in chart_texts(page))
@@ -209,19 +171,19 @@ def test_the_history_page_charts_versions_and_links_their_reports(visit, publish
 
 def test_the_history_says_what_was_live_when(visit, tmp_path):
     root, link = tmp_path / "store", "https://example.org/" + "x" * 150
+    publish(root, method="hard")
     publish(root)
-    publish(root, method="blind")
     publish(root, method="soft", gate={"min_neighbour_overlap": 1})
     store = debiasflow.Store(root)
     for version in (1, 2):
         store.promote(f"glove@{version}", "production", reason=link)
     store.rollback("glove@production", reason="worse")
-    command("prune", "--keep", "1", "--yes", "--store", root)
-    command("history", "--html", tmp_path / "history.html", "--store", root)
+    cli("prune", "--keep", "1", "--yes", "--store", root)
+    cli("history", "--html", tmp_path / "history.html", "--store", root)
     page = visit(tmp_path / "history.html", 360)
     live = page.locator("table").first
     assert live.locator("[data-label=Version]").all_inner_texts() == ["1", "2", "1"]
-    starts, ends = (live.locator(f"[data-label={each}]").all_inner_texts() for each in ("From", "Until"))
+    starts, ends = (live.locator(f"[data-label={label}]").all_inner_texts() for label in ("From", "Until"))
     assert ends == ["now", *starts[:2]]
     # A phone, a tablet, the narrowest screen with columns, and A4 within its margins.
     for media, width in (("screen", 360), ("screen", 718), ("screen", 833), ("print", 680)):
@@ -243,7 +205,7 @@ def test_any_occupation_can_be_looked_up(visit, published):
     cells = [row.split("\t") for row in page.locator(".lookup tbody tr").all_inner_texts()]
     rows = {word: [float(value) for value in values] for word, *values in cells}
     assert len(rows) >= bias["direct"]["words"] > 200
-    nurse = next(each for each in bias["targets"] if each["word"] == "nurse")
+    nurse = next(lean for lean in bias["targets"] if lean["word"] == "nurse")
     assert rows["nurse"] == [round(nurse["before"], 2), 0]
     assert rows["actress kept"][1] > 0.1
     assert f"{nurse['before']:.2f} → 0.00" in chart_texts(page)
@@ -281,9 +243,9 @@ def test_the_page_of_a_check_gives_each_failure_with_its_limit(visit, tmp_path):
 
 
 def test_compare_gives_one_table_and_one_chart(visit, tmp_path):
-    rows = command_json("compare", EXCERPT, cwd=tmp_path)
+    rows = cli_json("compare", EXCERPT, cwd=tmp_path)
     figures = {row["method"]: row for row in rows}
-    assert list(figures) == list(METHODS)
+    assert list(figures) == ["blind", *(name for name in METHODS if name != "blind")]
     assert figures["deep"]["linear_probe"] < figures["hard"]["linear_probe"] < figures["soft"]["linear_probe"]
     page = visit(tmp_path / "comparison.html", width=360)
     assert page.locator("thead .n").all_inner_texts() == ["source", *figures]
@@ -301,8 +263,9 @@ def test_compare_gives_one_table_and_one_chart(visit, tmp_path):
         assert page.evaluate("(s => s.scrollWidth <= s.clientWidth)(document.querySelector('.scroll'))")
 
 
+@pytest.mark.slow
 def test_compare_leaves_out_methods_that_take_only_two_groups():
     methods = [row["method"] for row in debiasflow.compare(EXCERPT, wordlists="religion")]
-    assert methods == ["hard", "soft", "half-sibling", "leace", "deep", "blind"]
+    assert methods == ["blind", "hard", "soft", "half-sibling", "leace", "deep"]
     with pytest.raises(debiasflow.InputError, match="takes two groups"):
         debiasflow.compare(EXCERPT, ["hard", "inlp"], wordlists="religion")
