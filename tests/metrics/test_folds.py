@@ -56,6 +56,25 @@ def test_texts_that_differ_in_a_few_words_are_not_known_by_heart(vocabulary, cop
     assert result.accuracy < 0.62
 
 
+def test_one_persons_vectors_stay_in_one_fold_if_a_column_names_the_person():
+    frame = records(4, 1.5).assign(who=[*range(PEOPLE)] * 4)
+    assert debiasflow.evaluate([frame], **COLUMNS)[0].accuracy > 0.7
+    assert debiasflow.evaluate([frame], person_column="who", **COLUMNS)[0].accuracy < 0.62
+
+
+def test_one_persons_texts_stay_in_one_fold_if_a_column_names_the_person(vocabulary):
+    frame = texts(12, 17).assign(who=[f"person {number}" for number in range(PEOPLE)] * 12)
+    assert debiasflow.evaluate([vocabulary], frame)[0].accuracy > 0.66
+    assert debiasflow.evaluate([vocabulary], frame, person_column="who")[0].accuracy < 0.6
+
+
+def test_many_texts_of_one_person_are_a_small_group(vocabulary):
+    frame = texts(1, 0).assign(who=range(PEOPLE))
+    frame.loc[:49, ["group", "who"]] = "zzrare", 0
+    [result] = debiasflow.evaluate([vocabulary], frame, person_column="who")
+    assert {cell.group for cell in result.rates} == {"female", "male"}
+
+
 def test_texts_that_follow_one_template_are_still_cross_validated(vocabulary):
     frame = texts(1, 0, footer=100)
     frame["text"] += frame["label"].map({"a": f" {WORDS[-1]}" * 9, "b": f" {WORDS[-2]}" * 9})

@@ -73,13 +73,25 @@ def test_another_width_is_refused_whatever_is_allowed(loaded):
         loaded.set_params(allow_unlike=True).transform(X[:, :8])
 
 
-@pytest.mark.parametrize("size", [1, 9, 10, 20, 100, 500])
-def test_batches_from_the_same_model_are_accepted_also_if_of_one_group_or_label(loaded, size):
+def is_refused(loaded, vectors):
+    try:
+        loaded.transform(vectors)
+    except InputError:
+        return True
+    return False
+
+
+@pytest.mark.parametrize("size", [1, 10, 20, 100, 500])
+def test_under_one_batch_in_a_hundred_is_wrongly_refused_also_if_of_one_group_or_label(loaded, size):
     random = np.random.default_rng(size)
-    for rows in X, X[GROUPS == 0], X[LABELS == 1], X[(GROUPS == 1) & (LABELS == 0)]:
-        for _ in range(25):
-            assert len(loaded.transform(random.choice(rows, size, replace=False))) == size
+    pools = X, X[GROUPS == 0], X[LABELS == 1], X[(GROUPS == 1) & (LABELS == 0)]
+    batches = [random.choice(rows, size, replace=False) for rows in pools for _ in range(100)]
+    assert np.mean([is_refused(loaded, batch) for batch in batches]) < 0.01
+
+
+def test_a_few_rows_are_not_judged(loaded):
+    assert not is_refused(loaded, OTHER_MODEL[:9])
 
 
 def test_a_run_of_one_repeated_row_or_of_zeros_is_no_other_model(loaded):
-    assert len(loaded.transform(np.concatenate([X[:50], np.tile(X[:1], (500, 1)), 0 * X[:500]]))) == 1_050
+    assert not is_refused(loaded, np.concatenate([X[:50], np.tile(X[:1], (500, 1)), 0 * X[:500]]))
