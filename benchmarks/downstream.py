@@ -24,7 +24,8 @@ from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.methods.registry import METHODS
-from debiasflow.metrics.downstream import Experiment, MatrixExperiment
+from debiasflow.metrics.downstream import Experiment, gap_growth
+from debiasflow.metrics.group_rates import Cells
 from debiasflow.metrics.text_vectors import MeanOfWords
 
 TEXTS, LABELS, WORDS_A_TEXT = 400_000, 28, 60
@@ -58,7 +59,7 @@ def print_figures(folder: Path, source: str, methods: list[str], seeds: int) -> 
     print("|---" * (1 + len(COLUMNS)) + "|")
     for method in [None, *methods]:
         encoder = MeanOfWords(batch_of(debiasflow.debias(original, method) if method else original))
-        results = {name: [each.run(encoder)[0] for each in runs] for name, runs in experiments.items()}
+        results = {name: [run.run(encoder)[0] for run in runs] for name, runs in experiments.items()}
         cells = [
             format(fmean(getattr(result, figure) for result in results[name]), style)
             for _, name, figure, style in COLUMNS
@@ -70,15 +71,16 @@ def print_false_rejections(folder: Path, source: str, shuffles: int = 1_000) -> 
     """With the groups shuffled within each label, both true gaps are zero, so any rejection is by chance."""
     bios, original = read_labelled_texts(folder / "bios.csv.gz"), debiasflow.read(source)
     before, after = (
-        Experiment(bios, []).run(MeanOfWords(batch_of(each)))[1]
-        for each in (original, debiasflow.debias(original, "blind"))
+        Experiment(bios, []).run(MeanOfWords(batch_of(vectors)))[1]
+        for vectors in (original, debiasflow.debias(original, "blind"))
     )
     bios = bios.take(bios.distinct_rows())
     random, groups, rejected = np.random.default_rng(0), bios.groups.copy(), 0
     for seed in range(shuffles):
         for label in np.unique(bios.labels):
             groups[bios.labels == label] = random.permutation(groups[bios.labels == label])
-        _, (low, _) = MatrixExperiment(replace(bios, groups=groups), seed).gap_growth(before, after)
+        cells = Cells(replace(bios, groups=groups))
+        _, (low, _) = gap_growth(replace(before, cells=cells, seed=seed), replace(after, cells=cells))
         rejected += low > 0
     print(f"The gap was clearly larger in {rejected} of {shuffles:,} shuffles.")
 

@@ -14,7 +14,7 @@ from debiasflow.core.labelled import Labelled
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
 from debiasflow.kinds.words.embeddings import batch_of
-from debiasflow.metrics.downstream import Assessment, MatrixExperiment, assess, assess_change
+from debiasflow.metrics.downstream import Assessment, Change, Experiment, MatrixExperiment, gap_growth
 from debiasflow.metrics.folds import assign_folds
 from debiasflow.metrics.group_rates import Cells, estimate
 from debiasflow.metrics.text_vectors import Encoded, MeanOfWords
@@ -22,6 +22,15 @@ from support import ROOT
 
 SWAPS = [WordSet(("she", "he"), True)]
 SHARED = ROOT.parent / "shared" / "data"
+
+
+def assess(encoder, data, swaps):
+    return Experiment(data, swaps).run(encoder)[0]
+
+
+def assess_change(before, after, data, swaps):
+    (first, old), (second, new) = map(Experiment(data, swaps).run, (before, after))
+    return Change(first, second, *gap_growth(old, new))
 
 
 def as_given(rows):
@@ -105,15 +114,18 @@ def test_the_interval_holds_a_gap_that_is_only_noise():
 
 
 def test_planted_bias_is_found_and_its_removal_too(planted):
-    steps = []
-    change = assess_change(BLIND, SEEING, planted, SWAPS, 0, lambda *step: steps.append(step))
+    change = assess_change(BLIND, SEEING, planted, SWAPS)
     assert (change.before.accuracy, change.before.tpr_gap, change.before.swap_flips) == (0.7, 0, 0)
     assert (change.after.accuracy, change.after.tpr_gap, change.after.swap_flips) == (0.9, 1, 1)
     assert change.tpr_gap_growth_interval[0] > 0 and change.tpr_gap_growth == 1
     assert assess_change(SEEING, BLIND, planted, SWAPS).tpr_gap_growth_interval[1] < 0
-    assert steps == sorted(steps) and steps[-1] == (12, 12)
-    assert change.before == assess(BLIND, planted, SWAPS)
     assert json.loads(json.dumps(dataclasses.asdict(change), allow_nan=False)) == dataclasses.asdict(change)
+
+
+def test_there_is_no_growth_between_different_rows(planted):
+    others = labelled([("she ward", "nurse", "she"), ("he theatre", "surgeon", "he")] * 500)
+    first, second = (Experiment(data, SWAPS).run(SEEING)[1] for data in (planted, others))
+    assert gap_growth(first, second) == (None, None)
 
 
 def test_an_unchanged_model_has_no_growth_at_all(planted):
@@ -222,6 +234,7 @@ def test_an_assessment_from_an_older_version_loads(planted):
     assert (loaded.accuracy, loaded.learnt) == (0.9, None)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the biographies")
 def test_hard_debiasing_widens_the_gap_on_real_biographies(reference):
     glove = debiasflow.read(reference / "glove.6B.50d.txt")

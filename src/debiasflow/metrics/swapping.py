@@ -37,9 +37,9 @@ def swap_words(texts: Corpus, sets: Sequence[WordSet]) -> Swapped:
 def _swaps(sets: Sequence[WordSet]) -> dict[str, str]:
     """From a word to its counterpart, in lower case, with a capital, and in capitals."""
     swaps: dict[str, str] = {}
-    for each in sets:
+    for word_set in sets:
         # A title's dot stays in the text, so "Mr" and "Mr." are one word here.
-        words = [word.removesuffix(".").replace("’", "'") for word in each.words]
+        words = [word.removesuffix(".").replace("’", "'") for word in word_set.words]
         for word, counterpart in zip(words, [*words[1:], words[0]], strict=True):
             for casing in (str.lower, str.capitalize, str.upper):
                 swaps.setdefault(casing(word), casing(counterpart))
@@ -50,6 +50,6 @@ def _replace_words(pieces: pa.StringArray, pattern: str, swaps: dict[str, str]) 
     # A piece holds no space, so spaces can mark where its words begin and end.
     lists = pc.split_pattern(pc.replace_substring_regex(pieces, pattern, r" \0 "), " ")
     parts, words = lists.flatten(), pa.array(list(swaps), pa.string())
-    found = pc.coalesce(pc.index_in(parts, words), pc.index_in(pc.utf8_lower(parts), words))
-    swapped = pc.coalesce(pa.array(list(swaps.values()), pa.string()).take(found), parts)
+    places = pc.coalesce(pc.index_in(parts, words), pc.index_in(pc.utf8_lower(parts), words))
+    swapped = pc.coalesce(pa.array(list(swaps.values()), pa.string()).take(places), parts)
     return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, swapped), "")

@@ -46,9 +46,10 @@ class MeanOfWords:
         # A zero row has no direction, and counts as absent.
         known = np.isin(rows, used[words.any(axis=1)])
         tokens = np.bincount(owners, minlength=len(texts.pieces))
-        found = np.bincount(owners[known], minlength=len(texts.pieces))
+        known_tokens = np.bincount(owners[known], minlength=len(texts.pieces))
         words_of_piece = pa.ListArray.from_arrays(
-            np.concatenate([[0], np.cumsum(found)]), np.searchsorted(used, rows[known]).astype(np.int32)
+            np.concatenate([[0], np.cumsum(known_tokens)]),
+            np.searchsorted(used, rows[known]).astype(np.int32),
         )
         vectors = np.empty((len(texts), self.table.width), dtype=np.float32)
 
@@ -62,7 +63,7 @@ class MeanOfWords:
             vectors[slice(*span)] = counts @ words / np.maximum(np.diff(starts), 1)[:, None]
 
         list(thread_map(fill, texts.spans()))
-        return Encoded(vectors, texts.sum_by_text(tokens), texts.sum_by_text(tokens - found))
+        return Encoded(vectors, texts.sum_by_text(tokens), texts.sum_by_text(tokens - known_tokens))
 
 
 def _find_tokens(pieces: pa.StringArray, vocabulary: pa.StringArray) -> tuple[Rows, Rows]:

@@ -1,4 +1,4 @@
-"""Measures a candidate on rows that its fit didn't see.
+"""Compares a candidate with its source, on rows that its fit didn't see.
 
 The published eraser is fitted on every row. So the method is fitted again without each half of the
 sample, and judged on that half. With fewer rows to learn from, those erasers do a little worse than it does.
