@@ -12,7 +12,9 @@ from support.running import publish
 
 PUBLIC = {name: getattr(debiasflow, name) for name in debiasflow.__all__}
 PUBLIC = {
-    name: each for name, each in PUBLIC.items() if not (inspect.isclass(each) and issubclass(each, Exception))
+    name: member
+    for name, member in PUBLIC.items()
+    if not (inspect.isclass(member) and issubclass(member, Exception))
 }
 PUBLIC |= {
     f"{owner.__name__}.{name}": method
@@ -25,15 +27,18 @@ PUBLIC |= {
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
-    for method in ("hard", "blind"):
+    for method in ("blind", "hard"):
         publish(folder / "artifacts", method=method)
     shutil.copy(EXCERPT, folder / "glove.txt.gz")
     return folder
 
 
-@pytest.mark.processes
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.processes] if name == "run" else []) for name in PUBLIC]
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.processes] if name in ("run", "apply") else [])
+        for name in PUBLIC
+    ],
 )
 def test_example(name, prepared, tmp_path, monkeypatch):
     if name.endswith("gensim"):

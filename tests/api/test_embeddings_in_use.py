@@ -11,8 +11,8 @@ from pytest import approx
 import debiasflow
 from debiasflow import DataWarning, Embeddings, InputError, UnknownWordError
 from support import EXCERPT
-from support.running import command, publish
-from support.stores import flip_byte
+from support.commands import cli
+from support.running import publish
 
 
 def extended(embeddings, **rows):
@@ -25,7 +25,7 @@ def lengths(embeddings, *words):
 
 @pytest.mark.parametrize(("name", "wordlists"), [("glove", None), ("faith", "religion")])
 def test_debias_equals_what_a_run_publishes(glove, store, name, wordlists):
-    published, direct = debiasflow.load(name, store), debiasflow.debias(glove, wordlists=wordlists)
+    published, direct = debiasflow.load(name, store), debiasflow.debias(glove, "hard", wordlists=wordlists)
     assert published.to_pandas().equals(direct.to_pandas())
 
 
@@ -41,15 +41,14 @@ def test_debias_leaves_its_input_alone(glove, debiased):
     assert debiased.words == glove.words and debiased.vectors.dtype == np.float32
 
 
-@pytest.mark.processes
 def test_load_takes_an_alias_and_refuses_changed_vectors(store, tmp_path):
     copy = shutil.copytree(store, tmp_path / "store")
-    command("promote", "glove@1", "production", "--reason", "checked", "--store", copy)
+    cli("promote", "glove@1", "production", "--reason", "checked", "--store", copy)
     assert len(debiasflow.load("glove@production", copy)) == len(debiasflow.load("glove@1", copy))
     with pytest.raises(InputError):
         debiasflow.load("glove@2", copy)
     (file,) = copy.glob("runs/*-glove-*/embeddings.parquet")
-    flip_byte(file)
+    file.write_bytes(file.read_bytes().replace(b"PAR1", b"PAR2", 1))
     with pytest.raises(debiasflow.IntegrityError):
         debiasflow.load("glove", copy)
 
@@ -139,7 +138,7 @@ def test_a_cased_vocabulary(glove):
     assert debiasflow.similarity(source, "NURSE", "nurse") == approx(1)
     assert debiasflow.similarity(source, "New York", "york") == approx(1)
     assert "NURSE" not in source and ["she"] not in source
-    result = debiasflow.debias(source)
+    result = debiasflow.debias(source, "hard")
     lean = debiasflow.projections(result, like)
     assert lean["She"] == approx(-lean["He"]) and lean["SHE"] == approx(-lean["HE"])
     assert min(lean["She"], lean["SHE"], lean["Twin_Sister"]) > 0.1 and lean["Nurse"] == approx(0, abs=1e-6)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import re
 import subprocess
 import sys
 
@@ -14,6 +15,7 @@ import debiasflow
 from debiasflow import Embeddings, InputError
 from debiasflow.cli.main import app
 from support import EXCERPT
+from support.commands import cli
 
 FUNCTIONS = {
     "Embeddings": "(words, vectors)",
@@ -34,12 +36,12 @@ FUNCTIONS = {
     "compare": "(source=None, methods=None, *, wordlists=None, config=None, store=None, data=None, "
     "text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, documents=None, "
     "queries=None, names=None, relevance=None, device=None, hide_names=None, keep_phrases=None)",
-    "debias": "(embeddings, method='hard', *, wordlists=None, method_options=None, estimator='pca', "
+    "debias": "(embeddings, method='blind', *, wordlists=None, method_options=None, estimator='pca', "
     "components=None, keep_all_pairs=False, seed=0, min_agreement=0.2, pair=None)",
     "direct_bias": "(embeddings, words=None, *, strictness=1, wordlists=None)",
     "direction": "(embeddings, *, wordlists=None)",
     "equalize": "(first, second, direction)",
-    "evaluate": "(sources, data=None, *, text_column='text', label_column='label', group_column=None, "
+    "evaluate": "(sources, data=None, *, text_column=None, label_column=None, group_column=None, "
     "wordlists=None, store=None, seed=0, documents=None, queries=None, names=None, relevance=None, "
     "device=None, kind=None, vector_column=None)",
     "identify": "(file, store=None)",
@@ -56,7 +58,7 @@ FUNCTIONS = {
     "analogies=None, data=None, text_column=None, label_column=None, group_column=None, kind=None, "
     "vector_column=None, documents=None, queries=None, names=None, relevance=None, device=None, "
     "hide_names=None, keep_phrases=None, encoding=None, skip_bad_tokens=None, dask=None, sign_key=None, "
-    "force=False)",
+    "force=None)",
     "similarity": "(embeddings, first, second)",
     "weat": "(embeddings, test, *, seed=0, wordlists=None)",
 }
@@ -143,22 +145,38 @@ ESTIMATORS = ("Eraser", "MeanVectorizer")
 NONSENSE = [object(), -1, float("nan"), b"she", [None], {1: 2}, [[1, 2], [3]], "\udcff\0", ""]
 
 
-def bare_signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+def parameters_of(signature):
+    """Those that can be passed by position, in order, and the set of the others. Each is NAME=DEFAULT."""
+    positional, _, keywords = signature.strip("()").partition("*, ")
+    return positional.removesuffix(", "), set(keywords.split(", ")) - {""}
 
 
-def test_names_and_signatures(glove):
+def assert_keeps(function, promised):
+    """A function may gain keywords."""
+    parameters = inspect.signature(getattr(function, "fn", function)).parameters.values()
+    bare = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+    positional, keywords = parameters_of(str(bare))
+    assert positional == parameters_of(promised)[0]
+    assert keywords >= parameters_of(promised)[1]
+
+
+def test_the_packages_names():
     assert debiasflow.__all__ == dir(debiasflow) == sorted([*FUNCTIONS, *ERRORS, "RunSpec", "Store"])
-    assert {name: bare_signature(getattr(debiasflow, name)) for name in FUNCTIONS} == FUNCTIONS
-    assert {name for name in dir(Embeddings) if name[0] != "_"} == {
-        *METHODS,
-        "words",
-        "vectors",
-        "provenance",
-        "fit_for",
-    }
-    assert {name: bare_signature(getattr(glove, name)) for name in METHODS} == METHODS
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_keeps_its_signature(name):
+    assert_keeps(getattr(debiasflow, name), FUNCTIONS[name])
+
+
+def test_the_members_of_embeddings(glove):
+    members = {name for name in dir(Embeddings) if name[0] != "_"}
+    assert members == {*METHODS, "words", "vectors", "provenance", "fit_for", "uses"}
+    for name, promised in METHODS.items():
+        assert_keeps(getattr(glove, name), promised)
+
+
+def test_the_errors_keep_their_bases():
     assert {name: list(getattr(debiasflow, name).__bases__) for name in ERRORS} == ERRORS
 
 
@@ -167,23 +185,46 @@ def test_the_store_the_tasks_and_the_flows():
     from debiasflow.flows.debias import debias_flow
     from debiasflow.flows.scheduled import regenerate
 
-    store = debiasflow.Store()
-    found = {name: getattr(store, name) for name in dir(store) if name[0] != "_" and name != "place"} | {
-        "Store": debiasflow.Store
-    }
-    found |= {name: getattr(tasks, name) for name in tasks.__all__ if name != "RejectedError"}
-    found |= {"debias_flow": debias_flow, "regenerate": regenerate}
-    assert {name: bare_signature(getattr(each, "fn", each)) for name, each in found.items()} == PIPELINE
+    others = {"Store": debiasflow.Store, "debias_flow": debias_flow, "regenerate": regenerate}
+    for name, promised in PIPELINE.items():
+        owner = tasks if name in tasks.__all__ else debiasflow.Store()
+        assert_keeps(others.get(name) or getattr(owner, name), promised)
     assert methods.__all__ == ["Guarantee", "Method", "Training"]
 
 
-def test_commands_and_flags():
+def test_commands_keep_their_arguments_and_flags():
     commands = typer.main.get_command(app).commands
-    found = {}
-    for name, command in commands.items():  # the order of arguments matters, and that of flags doesn't
-        given = [each.opts[0] for each in command.params]
-        found[name] = " ".join(sorted(given, key=lambda each: each if each[0] == "-" else ""))
-    assert found == COMMANDS
+    for name, promised in COMMANDS.items():
+        offered = [parameter.opts[0] for parameter in commands[name].params]
+        assert [word for word in offered if word[0] != "-"] == promised.partition("--")[0].split()
+        assert set(offered) >= set(promised.split()), name
+
+
+def test_help_lists_every_command_once_with_the_main_one_first():
+    jobs = cli("--help").stdout.partition("Debias and publish:")[2]
+    listed = re.findall(r"^  (\w+)  ", jobs, re.MULTILINE)
+    assert listed[0] == "run" and sorted(listed) == sorted(typer.main.get_command(app).commands)
+
+
+@pytest.mark.parametrize("name", ["run", "audit", "compare", "check", "evaluate"])
+def test_a_commands_settings_are_documented_keywords_of_its_function(name):
+    function = getattr(debiasflow, name)
+    flags = {parameter.name for parameter in typer.main.get_command(app).commands[name].params}
+    assert flags - set(inspect.signature(function).parameters) <= {"as_json", "method", "out"}
+    for keyword in inspect.signature(function).parameters:
+        assert f"    {keyword}: " in function.__doc__
+
+
+def test_an_unknown_keyword_is_refused():
+    with pytest.raises(TypeError, match="metod"):
+        debiasflow.run(EXCERPT, metod="hard")
+
+
+@pytest.mark.parametrize("keyword", ["store", "dask", "force", "wordlists"])
+def test_a_wrong_argument_is_never_quoted(keyword):
+    with pytest.raises(InputError, match=keyword) as caught:
+        debiasflow.run(EXCERPT, **{keyword: b"https://me:hunter2@127.0.0.1/"})
+    assert "hunter2" not in str(caught.value)
 
 
 def test_fields_of_results(glove):
@@ -207,7 +248,10 @@ def test_nonsense_in_any_argument_is_an_input_error(name, glove, debiased, store
     sound |= {"words": ["she"], "vocabulary": ["she"], "source": EXCERPT, "path": "out.txt", "file": EXCERPT}
     sound |= {"sources": glove, "data": pd.DataFrame({"text": ["she", "he"] * 5, "label": ["a", "b"] * 5})}
     sound |= {"texts": ["she"], "vectors": [[1, 2]], "direction": [1, 0]}
-    sound |= {"first": [1, 2], "second": [2, 1]} if name == "equalize" else {}
+    if name == "equalize":
+        sound |= {"first": [1, 2], "second": [2, 1]}
+    if name in ("run", "audit", "compare", "check"):
+        del sound["data"]
     function = getattr(debiased if name in METHODS else debiasflow, name)
     parameters = inspect.signature(function).parameters
     for parameter in parameters:
@@ -223,14 +267,14 @@ def test_nonsense_in_any_argument_is_an_input_error(name, glove, debiased, store
     ("call", "cause"),
     [
         (lambda glove: debiasflow.debias("glove.txt"), "must come from debiasflow.read"),
-        (lambda glove: debiasflow.debias(glove, estimator="PCA"), "one of pca, pair, mean"),
+        (lambda glove: debiasflow.debias(glove, estimator="PCA"), "must be 'pca', 'pair' or 'mean'"),
         (lambda glove: debiasflow.debias(glove, "soft", method_options={"typo": 1}), "no option 'typo'"),
-        (lambda glove: debiasflow.debias(glove, seed=2**32), "below 2"),
-        (lambda glove: debiasflow.neighbours(glove, "she", 2.5), "whole number"),
+        (lambda glove: debiasflow.debias(glove, seed=2**32), "`seed` must be less than"),
+        (lambda glove: debiasflow.neighbours(glove, "she", 2.5), "`count` must be a valid integer"),
         (lambda glove: debiasflow.analogy_pairs(glove, "she"), "`second`"),
         (lambda glove: debiasflow.analogy_pairs(glove, "she", "She"), "point the same way"),
         (lambda glove: debiasflow.direct_bias(glove, []), "no word"),
-        (lambda glove: debiasflow.direct_bias(glove, strictness=0), "above zero"),
+        (lambda glove: debiasflow.direct_bias(glove, strictness=0), "greater than 0"),
         (lambda glove: debiasflow.weat(glove, "weat11"), "The tests are weat1,"),
         (lambda glove: debiasflow.weat(glove, {"x": ["she"]}), "four word lists"),
         (lambda glove: debiasflow.neutralize([1, 2], [0, 0]), "not all zero"),
@@ -242,7 +286,7 @@ def test_nonsense_in_any_argument_is_an_input_error(name, glove, debiased, store
         (lambda glove: Embeddings(["a"], np.eye(2)), "a row for each"),
         (lambda glove: Embeddings(["a"], [[1j]]), "real numbers"),
         (lambda glove: Embeddings(["a"], [[1e300]]), "NaN or infinity"),
-        (lambda glove: glove[["she", "he"]], "must be text"),
+        (lambda glove: glove[["she", "he"]], "must be a valid string"),
         (lambda glove: glove.matrix_for({"she": 1, "he": 0}), "list in row order"),
         (lambda glove: glove.debias_new(glove), "needs the transform"),
     ],
@@ -264,4 +308,14 @@ def test_using_the_library_loads_neither_prefect_nor_great_expectations():
     code = "from debiasflow import *; import sys; print({'prefect', 'great_expectations'} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-P", "-c", code], text=True, timeout=300).strip() == "set()"
+    )
+
+
+@pytest.mark.processes
+def test_loading_a_version_does_not_wait_for_pydantic(store):
+    code = (
+        f"import debiasflow, sys; debiasflow.load('glove', {str(store)!r}); print('pydantic' in sys.modules)"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-P", "-c", code], text=True, timeout=300).strip() == "False"
     )

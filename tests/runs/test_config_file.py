@@ -8,6 +8,7 @@ from debiasflow import InputError
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.runs.config import Config, DirectionSettings, RunSpec, load_spec, load_specs
 from support import ROOT
+from support.commands import cli_json
 
 PAGE = ROOT / "docs" / "configuration.md"
 PLAIN = 'method = "soft"\nseed = 3\n[gate]\nmax_drift = 0.25\n'
@@ -62,10 +63,12 @@ def test_flags_override_the_file(file):
 
 def test_all_faults_come_together_with_their_lines(file):
     content = 'method = "Hard"\nsede = 1\n[direction]\npair = ["a"]\nseed = 1\n[gate]\nMax-Drift = nan\n'
-    found = sorted(faults(file(content)))
-    assert [fault.partition(":")[0] for fault in found] == [f"FILE, line {line}" for line in (1, 2, 4, 5, 7)]
-    assert "The methods are hard," in found[0] and "Did you mean `seed`" in found[1]
-    assert "two words" in found[2] and "`seed` at the top of the file" in found[3]
+    messages = sorted(faults(file(content)))
+    assert [fault.partition(":")[0] for fault in messages] == [
+        f"FILE, line {line}" for line in (1, 2, 4, 5, 7)
+    ]
+    assert "The methods are " in messages[0] and "Did you mean `seed`" in messages[1]
+    assert "two words" in messages[2] and "`seed` at the top of the file" in messages[3]
 
 
 @pytest.mark.parametrize(
@@ -139,6 +142,41 @@ def test_the_manual_has_every_key_with_its_default(model):
             assert float(re.search(rf"`{key}` (?:\| |= )`?([\d.e-]+)", page)[1]) == field.default
         else:
             assert f"`{key}`" in page or f"`[{key}]`" in page
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory, pipeline):
+    folder = tmp_path_factory.mktemp("project")
+    pipeline(folder / "versions", name="mine.v2")
+    return folder
+
+
+def test_a_bare_version_name_is_a_source(published, tmp_path):
+    (published / "again.toml").write_text('source = "mine.v2"\nstore = "versions"')
+    (tmp_path / "mine.v2").write_text("a file of that name where the command happens to run")
+    metrics = cli_json("audit", "--config", published / "again.toml", cwd=tmp_path)
+    assert metrics["passed"]
+
+
+def test_a_file_beside_the_config_outranks_a_version_of_its_name(published, file, tmp_path):
+    (tmp_path / "mine.v2").touch()
+    config = file(f"source = 'mine.v2'\nstore = '{published / 'versions'}'")
+    assert load_spec(config, {}).source == str(tmp_path / "mine.v2")
+
+
+def test_an_embedding_can_take_an_earlier_one_as_its_source(file):
+    config = file('[[embeddings]]\nname = "first"\n[[embeddings]]\nsource = "first"\nname = "second"')
+    assert load_specs(config, {})[1].source == "first@latest"
+
+
+def test_a_flag_for_a_column_joins_the_files_data(file, tmp_path):
+    data = load_spec(file('data = "texts.csv"'), {"person_column": "who"}).data
+    assert (data.file, data.person_column) == (str(tmp_path / "texts.csv"), "who")
+
+
+def test_a_spec_shows_no_secret():
+    spec = RunSpec(source="https://me:hunter2@127.0.0.1/a.txt", webhook="https://127.0.0.1/hunter2")
+    assert "hunter2" not in f"{spec} {spec!r} {spec.model_dump_json()}"
 
 
 def test_the_manuals_examples_load(file):

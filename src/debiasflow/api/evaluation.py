@@ -27,7 +27,7 @@ from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.reading import read_search
 
 _SEARCH = ("documents", "queries", "names", "relevance")
-_COLUMNS = ("text_column", "label_column", "group_column", "person_column")
+_ROW_COLUMNS = ("label_column", "group_column", "person_column")
 
 
 @takes_settings("evaluate")
@@ -100,14 +100,18 @@ def evaluate(
     else:
         _refuse(settings, ["vector_column"], "applies only to records")
         if "data" not in tables:
-            _refuse(settings, [*_COLUMNS, "wordlists"], "applies only to labelled texts, which --data gives")
+            _refuse(
+                settings,
+                ["text_column", *_ROW_COLUMNS, "wordlists"],
+                "applies only to labelled texts, which --data gives",
+            )
         experiments, swapped = _for_texts(targets, spec, tables)
 
     first: Scores | None = None
     for target in targets:
         scores = _measure(target, experiments)
         first = first or scores
-        results.append(_result(_name(target), scores, first, swapped, seed))
+        results.append(_result(_name(target), scores, first, swapped))
     return results
 
 
@@ -145,9 +149,16 @@ def _for_records(targets: list[Target], spec: RunSpec, table: Any) -> Experiment
             raise InputError(f"{_name(target)} is {noun}, and can't be compared with records.")
         if table is None and not target.version:
             table = target.place or target.memory
-    if spec.data and spec.data.text_column != "text":
+    given = spec.data.model_dump(exclude_unset=True) if spec.data else {}
+    if given.pop("text_column", "text") != "text":
         raise InputError("`text_column` does not apply to records. Leave it out.")
-    return Experiments(spec, table=table)
+    # Every source is read with the same columns: by default, those that a version was made with.
+    recorded: dict[str, Any] = next(
+        (target.version.manifest["data"] for target in targets if target.version), {}
+    )
+    columns = {key: recorded[key] for key in _ROW_COLUMNS if recorded.get(key)}
+    data = DataSettings(**{"label_column": "label"} | columns | given)
+    return Experiments(spec.model_copy(update={"data": data}), table=table)
 
 
 def _measure(target: Target, experiments: Experiments) -> Scores:
@@ -160,15 +171,15 @@ def _measure(target: Target, experiments: Experiments) -> Scores:
             raise InputError(f"{_name(target)}: {error}") from None
 
 
-def _result(source: str, scores: Scores, first: Scores, swapped: str | None, seed: int) -> Any:
+def _result(source: str, scores: Scores, first: Scores, swapped: str | None) -> Any:
     search = getattr(scores, "search", None)
     if not scores.downstream:
         if not search:
-            raise InputError(f"{source} has no labels to train on. Name their column with --label-column.")
+            raise InputError(f"{source}: too few records with a label to train a classifier.")
         return SearchEvaluation(source=source, **vars(search))
     growth, interval = None, None
     if scores is not first:
-        growth, interval = downstream.gap_growth(first.decisions, scores.decisions, seed)
+        growth, interval = downstream.gap_growth(first.decisions, scores.decisions)
     figures = vars(scores.downstream) | {
         "source": source,
         "attribute": swapped or scores.subject()[0],

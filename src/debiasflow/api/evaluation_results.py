@@ -113,7 +113,8 @@ def doubts(results: list[Evaluation]) -> list[str]:
     reasons = dict.fromkeys(result.tpr_gap_unmeasured for result in results if result.tpr_gap_unmeasured)
     return [f"Fairness was not measured. {reason}" for reason in reasons] + [
         f"The classifier learnt nothing from {result.source}, or next to nothing, so its gap means nothing. "
-        f"Its mean rate over the labels is {number(result.mean_recall, 2)}; chance is {number(result.chance, 2)}."
+        f"Its mean rate over the labels is {number(result.mean_recall, 2)}; "
+        f"chance is {number(result.chance, 2)}."
         for result in results
         if result.learnt is False
     ]
@@ -152,8 +153,8 @@ def _caveats(results: list[Evaluation]) -> Iterator[str]:
         yield f"Rows that repeat another ({first.copies:,}) count once."
     if first.small_cells:
         yield (
-            f"Rates on fewer than {MIN_CELL} rows ({first.small_cells:,} of them) are too small to judge, and "
-            "are not shown. Their rows count only in accuracy and swap flips."
+            f"Rates on fewer than {MIN_CELL} rows ({first.small_cells:,} of them) are too small to judge, "
+            "and are not shown. Their rows count only in accuracy and swap flips."
         )
 
 
