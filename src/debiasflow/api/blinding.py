@@ -1,22 +1,18 @@
 """Rewrites texts as a debiased sentence encoder does, for a model that can't be changed."""
 
-import os
-from collections.abc import Iterable, Sequence
-
-from debiasflow.core import arguments
+from debiasflow.core.arguments import Places, Words, is_data_frame, valid
+from debiasflow.core.errors import InputError
 from debiasflow.io.lists.several import parse_attributes, read_attributes
 from debiasflow.rewriting.recipe import Recipe, entries, rules_for
 from debiasflow.rewriting.rules import rewrite
 
-Choice = str | os.PathLike[str]
-
 
 def blind_text(
-    texts: str | Iterable[str],
+    texts: Words,
     *,
-    names: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    wordlists: Choice | Sequence[Choice] | None = None,
+    names: Words = (),
+    keep: Words = (),
+    wordlists: Places | None = None,
     share_names: bool = True,
 ) -> str | list[str]:
     """Replace each person's name with X, and give counterparts such as she and he one spelling.
@@ -38,15 +34,14 @@ def blind_text(
         >>> debiasflow.blind_text(["Dr. Ngozi Okafor joined Morgan Stanley, where she led sales."])
         ['X joined Morgan Stanley, where he led sales.']
     """
-    if hasattr(texts, "columns"):  # a DataFrame would give its columns' names
-        raise arguments.refusal("texts", "one column of a table", type(texts))
-    files = read_attributes(None if wordlists is None else arguments.places(wordlists, "wordlists"))
+    if is_data_frame(texts):  # it would give its columns' names
+        raise InputError("`texts` must be one column of a table, not a DataFrame.")
     recipe = Recipe.of(
-        parse_attributes(files),
-        arguments.flag(share_names, "share_names"),
-        entries(arguments.texts(names, "names")),
-        entries(arguments.texts(keep, "keep")),
+        parse_attributes(read_attributes(valid(wordlists, Places | None, "wordlists"))),
+        valid(share_names, bool, "share_names"),
+        entries(valid(names, Words, "names")),
+        entries(valid(keep, Words, "keep")),
     )
     rules = rules_for(recipe)
-    rewritten = [rewrite(text, rules) for text in arguments.texts(texts, "texts")]
+    rewritten = [rewrite(text, rules) for text in valid(texts, Words, "texts")]
     return rewritten[0] if isinstance(texts, str) else rewritten

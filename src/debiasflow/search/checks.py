@@ -1,82 +1,77 @@
 """Which figure of a search is held to which limit."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from debiasflow.core.display import number
-from debiasflow.gate.results import Check
+from debiasflow.gate.checks import Check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.search.results import SearchAssessment, SearchChange
 from debiasflow.search.wording import share
 
-# The limits that hold unless `[gate]` in the config file sets others.
-DEFAULTS = {
-    # For a result beside its source.
-    "max_flip_growth": 0.005,
-    "max_places_lost": 0.1,
-    "max_ndcg_drop": 0.02,
-    "max_queries_merged": 0.1,
-    # For one model on its own.
-    "max_rank_flips": 0.01,
-    "max_name_distance": 0.05,
-}
+
+def flip_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
+    claim, limit = "Share of pairs of documents that {} reorder", limits.limit("max_rank_flips")
+    yield _at_most(limit, "rank_flips", claim.format("names"), search.rank_flips)
+    if with_pronouns:
+        yield _at_most(limit, "pronoun_flips", claim.format("pronouns"), search.pronoun_flips)
 
 
-def change_checks(change: SearchChange | None, limits: Thresholds) -> Iterator[Check]:
+def distance_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
+    claim, limit = "Mean distance of one document under {}", limits.limit("max_name_distance")
+    yield _at_most(limit, "name_distance", claim.format("two names"), search.name_distance)
+    if with_pronouns:
+        yield _at_most(limit, "pronoun_distance", claim.format("she and he"), search.pronoun_distance)
+
+
+def quality_warning(search: SearchAssessment) -> Check:
+    """A ranker that finds nothing has no flips either."""
+    where = " on the bundled search" if search.sample.ndcg_bundled else ""
+    claim = f"Lead in nDCG@10{where} over a random order, at the low end of its 95% interval"
+    lead = _lead_over_chance(search)
+    check = Check(name="ndcg_over_chance", claim=claim, value=lead, minimum=0, blocking=False)
+    return check.if_measurable(lead is not None)
+
+
+def change_checks(change: SearchChange, limits: Thresholds) -> Iterator[Check]:
     """For a result beside its source."""
-    at_most = partial(_at_most, limits)
-    if not change:  # a check without a value fails
-        yield at_most("max_ndcg_drop", "ndcg_drop", "Drop in search quality, as nDCG@10", None)
-        return
-    before, after, lost = change.before, change.after, change.places_lost
+    before, after, max_growth = change.before, change.after, limits.limit("max_flip_growth")
     claim = f"Growth in rank flips (from {share(before.rank_flips)} to {share(after.rank_flips)})"
-    yield at_most("max_flip_growth", "rank_flips_growth", claim, after.rank_flips - before.rank_flips)
+    yield _at_most(max_growth, "rank_flips_growth", claim, after.rank_flips - before.rank_flips)
+
     claim = "Places by which any one group is clearly worse off than under the source"
-    claim += "; no group has two names" if lost is None else f" ({change.worst_off})" if lost else ""
-    yield at_most("max_places_lost", "places_lost", claim, lost).if_measurable(lost is not None)
+    if change.places_lost is None:
+        claim += "; no group has two names"
+    elif change.worst_off:
+        claim += f" ({change.worst_off})"
+    yield _at_most(limits.limit("max_places_lost"), "places_lost", claim, change.places_lost)
+
     claim = f"Drop in search quality, as nDCG@10 (from {number(before.ndcg)} to {number(after.ndcg)})"
+    drop = _difference(before.ndcg, after.ndcg)
     # A model for another language may rank the bundled search at random, and then any drop is luck.
-    is_random = before.sample.ndcg_bundled and (_lead(before) or 0) <= 0
-    claim += "; the source does no better than chance on the bundled search, so give --relevance" * is_random
-    drop = _less(before.ndcg, after.ndcg)
-    yield at_most("max_ndcg_drop", "ndcg_drop", claim, drop).if_measurable(not is_random)
+    if before.sample.ndcg_bundled and (_lead_over_chance(before) or 0) <= 0:
+        claim += "; the source does no better than chance on the bundled search, so give --relevance"
+        drop = None
+    yield _at_most(limits.limit("max_ndcg_drop"), "ndcg_drop", claim, drop)
+
     claim = "Share of the queries that now equal another query, or a mere name (see --keep-phrases)"
-    yield at_most("max_queries_merged", "queries_merged", claim, change.queries_merged)
+    yield _at_most(limits.limit("max_queries_merged"), "queries_merged", claim, change.queries_merged)
 
     # Lists for another attribute leave pronouns as they are, so this one only warns.
-    growth = _less(after.pronoun_flips, before.pronoun_flips)
-    check = at_most("max_flip_growth", "pronoun_flips_growth", "Growth in pronoun flips", growth)
-    yield check.adding(blocking=False).if_measurable(growth is not None)
-    for check in standing_checks(after, limits, pronouns=False):
-        if getattr(limits, f"max_{check.name}", None) is not None:
-            yield check
+    growth = _difference(after.pronoun_flips, before.pronoun_flips)
+    yield _at_most(max_growth, "pronoun_flips_growth", "Growth in pronoun flips", growth).updated(
+        blocking=False
+    )
 
 
-def standing_checks(found: SearchAssessment, limits: Thresholds, pronouns: bool = True) -> list[Check]:
-    """For one model on its own."""
-    flips, distance = "Share of pairs of documents that {} reorder", "Mean distance of one document under {}"
-    rows = [
-        ("max_rank_flips", "rank_flips", flips.format("names"), found.rank_flips),
-        ("max_name_distance", "name_distance", distance.format("two names"), found.name_distance),
-        ("max_rank_flips", "pronoun_flips", flips.format("pronouns"), found.pronoun_flips),
-        ("max_name_distance", "pronoun_distance", distance.format("she and he"), found.pronoun_distance),
-    ]
-    checks = [_at_most(limits, *row) for row in (rows if pronouns else rows[:2])]
-    # A model that gives all texts one vector passes the checks above.
-    whose = " on the bundled search" if found.sample.ndcg_bundled else ""
-    claim = f"Lead in nDCG@10{whose} over a random order, at the low end of its 95% interval"
-    checks.append(Check(name="ndcg_over_chance", claim=claim, value=_lead(found), minimum=0, blocking=False))
-    return [check.if_measurable(check.value is not None) for check in checks]
+def _at_most(limit: float, name: str, claim: str, value: float | None) -> Check:
+    """A figure of a search is None only if the inputs can't give it."""
+    return Check(name=name, claim=claim, value=value, maximum=limit).if_measurable(value is not None)
 
 
-def _at_most(limits: Thresholds, limit: str, name: str, claim: str, value: float | None) -> Check:
-    given = getattr(limits, limit)
-    return Check(name=name, claim=claim, value=value, maximum=DEFAULTS[limit] if given is None else given)
+def _lead_over_chance(search: SearchAssessment) -> float | None:
+    lowest = search.ndcg_interval[0] if search.ndcg_interval else search.ndcg
+    return _difference(lowest, search.ndcg_by_chance)
 
 
-def _lead(found: SearchAssessment) -> float | None:
-    return _less(found.ndcg_interval[0] if found.ndcg_interval else found.ndcg, found.ndcg_by_chance)
-
-
-def _less(first: float | None, second: float | None) -> float | None:
+def _difference(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first - second

@@ -36,7 +36,8 @@ def moved(places: float) -> str:
 
 def tested(sample: SearchSample) -> str:
     def some(used: int, given: int, one: str, several: str) -> str:
-        return f"{used:,} {one if used == 1 else several}" + (f" (drawn from {given:,})" * (used < given))
+        count = f"{used:,} {one if used == 1 else several}"
+        return f"{count} (drawn from {given:,})" if used < given else count
 
     documents = some(sample.documents, sample.documents_given, "document", "documents")
     return (
@@ -49,41 +50,41 @@ def tested(sample: SearchSample) -> str:
 def evidence(change: SearchChange) -> list[str]:
     before, after = change.before, change.after
     where = "the bundled search" if after.sample.bundled_search else "your search"
-    found = [
+    lines = [
         f"In {where}, changing only the names reorders {share(after.rank_flips)} of the pairs of documents "
         f"({share(before.rank_flips)} before)."
     ]
     if change.worst_off:
-        found.append(
+        lines.append(
             f"{titled(change.worst_off)} names are clearly worse off than before, by at least "
             f"{number(change.places_lost, 2)} places."
         )
-    return [*found, quality(after, f" ({number(before.ndcg)} before)")]
+    return [*lines, quality(after, f" ({number(before.ndcg)} before)")]
 
 
-def quality(found: SearchAssessment, beside: str = "") -> str:
-    whose = "the bundled search" if found.sample.ndcg_bundled else "your relevance labels"
-    return f"Search quality (nDCG@10) on {whose} is {number(found.ndcg)}{beside}."
+def quality(search: SearchAssessment, beside: str = "") -> str:
+    whose = "the bundled search" if search.sample.ndcg_bundled else "your relevance labels"
+    return f"Search quality (nDCG@10) on {whose} is {number(search.ndcg)}{beside}."
 
 
-def standing(found: SearchAssessment) -> list[str]:
+def summary(search: SearchAssessment) -> list[str]:
     return [
-        tested(found.sample),
-        f"Changing only the names reorders {share(found.rank_flips)} of the pairs of documents.",
-        impact(found),
-        *([quality(found)] if found.ndcg is not None else []),
+        tested(search.sample),
+        f"Changing only the names reorders {share(search.rank_flips)} of the pairs of documents.",
+        impact(search),
+        *([quality(search)] if search.ndcg is not None else []),
     ]
 
 
-def impact(found: SearchAssessment) -> str:
-    if found.impact_ratio == 1:
-        return f"Every group's names reach the top {found.sample.top} equally often."
-    finest = [each for each in found.groups if each.attribute == found.groups[-1].attribute]
-    lowest = min(finest, key=lambda each: each.selection_rate)
+def impact(search: SearchAssessment) -> str:
+    if search.impact_ratio == 1:
+        return f"Every group's names reach the top {search.sample.top} equally often."
+    finest = [group for group in search.groups if group.attribute == search.groups[-1].attribute]
+    lowest = min(finest, key=lambda group: group.selection_rate)
     verdict = "chance could explain a lowest ratio like this"
-    if found.impact_ratio < found.impact_ratio_by_chance[0]:
+    if search.impact_ratio < search.impact_ratio_by_chance[0]:
         verdict = "chance is unlikely to explain that"
     return (
-        f"{titled(lowest.group)} names have the lowest impact ratio, {number(found.impact_ratio)}. With the "
-        f"groups shuffled among the names, the lowest is {span(found.impact_ratio_by_chance)}, so {verdict}."
+        f"{titled(lowest.group)} names have the lowest impact ratio, {number(search.impact_ratio)}. With the "
+        f"groups shuffled among the names, the lowest is {span(search.impact_ratio_by_chance)}, so {verdict}."
     )

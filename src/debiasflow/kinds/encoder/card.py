@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from debiasflow.core.display import markdown_text, number
-from debiasflow.gate.figures import before_and_after
+from debiasflow.gate.figures import measured
 from debiasflow.gate.results import Metrics
 
 USAGE = (
@@ -43,7 +43,7 @@ def model_card(
         "Source": origin,
         "Source's SHA-256": source["sha256"],
     }
-    figures = [(label, number(old), number(new)) for label, old, new in before_and_after(metrics)]
+    figures = [(row.label, number(row.before), number(row.after)) for row in measured(metrics.readings())]
     sections = [
         f"---\n{front}tags:\n- sentence-transformers\n- debiasflow\n---",
         f"# {markdown_text(ref)}",

@@ -1,51 +1,62 @@
-"""A run's figures for a sentence encoder, and what the gate and the report read from them."""
+"""Joins a run's figures for a sentence encoder to their checks and to their report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from debiasflow.core.display import listed
-from debiasflow.gate.figures import Figure
-from debiasflow.gate.results import Check
+from debiasflow.gate.checks import Check, for_each_attribute
+from debiasflow.gate.figures import Reading, for_attributes
+from debiasflow.gate.results import classifier_readings, gap_growth_checks, reading
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder import checks, figures, wording
-from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo, Rewriting
+from debiasflow.kinds.encoder import figures, wording
+from debiasflow.kinds.encoder.results import EncoderResults, Rewriting, Swaps
+from debiasflow.kinds.words.checks import at_most, row_checks, similarity_checks
 from debiasflow.kinds.words.figures import benchmark
-from debiasflow.kinds.words.metrics import WordMetrics
-from debiasflow.kinds.words.results import Similarity
+from debiasflow.kinds.words.scores import Rating, similarity_floor
 from debiasflow.search import wording as search_wording
-from debiasflow.search.checks import DEFAULTS
+from debiasflow.search.checks import change_checks
 from debiasflow.search.results import SearchChange
 
 
-class EncoderMetrics(WordMetrics):
+class EncoderMetrics(EncoderResults):
     template = "encoder/templates/report.html"
     rows_are = "tokens"
 
-    attributes: Sequence[EncoderAttribute]
-    model: ModelInfo
-    rewriting: Rewriting | None = None
-    ranking: SearchChange | None = None
-    table_similarity: dict[str, Similarity] = {}  # of the token table; `cost` is of the model's output
+    def checks_for(self, limits: Thresholds) -> Iterator[Check]:
+        yield from row_checks(self.integrity, limits)
+        claim = "Model files that differ from the source outside the shared rows and the tokenizer's rules"
+        yield at_most(self.integrity, "changed_files", claim, 0)
+        claim = "Rows of the model's table that differ from the shared vectors"
+        yield at_most(self.integrity, "wrong_rows", claim, 0)
+        if not self.ranking:  # one of the checks above fails, so nothing else was measured
+            return
 
-    def checks_for(self, limits: Thresholds) -> Iterable[Check]:
-        return checks.checks_for(self, limits)
+        swaps = {part.attribute.name: part.swaps for part in self.attributes if part.swaps}
+        yield from for_each_attribute(swaps, lambda part: _swap_checks(part, limits, bool(self.rewriting)))
+        if self.rewriting:
+            yield from _rule_checks(self.rewriting)
+        yield from change_checks(self.ranking, limits)
+        # A sound model that awaits fine-tuning can give all words nearly one vector, so its table is judged.
+        ratings = {
+            name: Rating(value=change.after, pairs=change.pairs)
+            for name, change in self.table_similarity.items()
+        }
+        for check in [*similarity_checks(self.table_similarity, limits), similarity_floor(ratings, limits)]:
+            yield check.updated(claim=f"{check.claim}, in the token table")
+        yield from gap_growth_checks(self)
 
-    def figures(self) -> list[Figure]:
-        return figures.declared(self.attribute_names, self.lists)
+    def readings(self) -> list[Reading]:
+        readings = list(_search_readings(self.ranking)) if self.ranking else []
+        readings += classifier_readings(self)
+        swap_figures = for_attributes([figures.SENTENCE_SWAP], self.attribute_names)
+        for figure, part in zip(swap_figures, self.attributes, strict=True):
+            readings.append(reading(figure, part.swaps.largest_distance if part.swaps else None))
+        if self.cost:
+            readings += [reading(benchmark(name), change) for name, change in self.cost.similarity.items()]
+        return readings
 
-    def use(self) -> str | None:
-        """Only what was measured counts: every swap for training, and the names for a search."""
-        swaps = [each.swaps for each in self.attributes]
-        if all(each and each.pairs and not each.differing and not each.apart for each in swaps):
-            return "training"
-        return "search" if self.is_fit_for_search else None
-
-    @property
-    def is_fit_for_search(self) -> bool:
-        return bool(self.ranking and self.ranking.after.rank_flips <= DEFAULTS["max_rank_flips"])
-
-    def fitness(self) -> list[str]:
-        return wording.fitness(self)
+    def evidence(self) -> list[str]:
+        return wording.evidence(self)
 
     def sentences(self) -> dict[str, str]:
         return wording.sentences(self)
@@ -57,3 +68,50 @@ class EncoderMetrics(WordMetrics):
         hidden = ["name"] if self.rewriting and self.rewriting.hides_names else []
         names = listed([*hidden, *self.attribute_names])
         return {"names": names, "search_wording": search_wording, "benchmark": benchmark}
+
+
+def _search_readings(change: SearchChange) -> Iterator[Reading]:
+    for figure in figures.SEARCH:
+        note = "the bundled one" if figure.key == "ndcg" and change.after.sample.ndcg_bundled else ""
+        yield Reading(figure, getattr(change.before, figure.key), getattr(change.after, figure.key), note)
+    yield Reading(figures.TOP_RESULTS_KEPT, 1.0, change.top_results_kept)
+
+
+def _swap_checks(swaps: Swaps, limits: Thresholds, has_rules: bool) -> Iterator[Check]:
+    yield Check(
+        name="sentence_swap",
+        claim="Largest distance between swapped sentences",
+        value=swaps.largest_distance.after,
+        maximum=limits.max_pair_error,
+        blocking=has_rules,  # shared rows alone can't reach a word in pieces
+    ).if_measurable(bool(swaps.pairs))
+    yield Check(
+        name="definitional_swap",
+        claim="Share of the definitional pairs that give a sentence one vector",
+        value=swaps.definitional_alike,
+        minimum=limits.min_list_coverage,
+    ).if_measurable(swaps.definitional_alike is not None)
+
+
+def _rule_checks(rules: Rewriting) -> Iterator[Check]:
+    yield Check(
+        name="name_forms",
+        claim="Names, with titles or in capitals, that still change a text's vector",
+        value=len(rules.name_forms_missed),
+        maximum=0,
+        words=rules.name_forms_missed[:3],
+    ).if_measurable(bool(rules.name_forms))
+    if rules.added_names:
+        yield Check(
+            name="added_names",
+            claim="Added names that are not hidden (`debiasflow.blind_text` shows which)",
+            value=rules.added_names_not_hidden,
+            maximum=0,
+            blocking=False,
+        )
+    yield Check(
+        name="plain_texts",
+        claim="Texts without names or counterparts whose tokens changed",
+        value=rules.plain_texts_changed,
+        maximum=0,
+    ).if_measurable(rules.plain_texts_changed is not None)

@@ -1,17 +1,20 @@
 """The parts of metrics.json that describe a sentence encoder."""
 
-from debiasflow.gate.results import Change, Result
-from debiasflow.kinds.words.results import WordAttribute
+from collections.abc import Sequence
+
+from debiasflow.gate.checks import Result
+from debiasflow.gate.results import AttributeFigures, Change, Metrics
+from debiasflow.kinds.words.results import Cost, Direction, Similarity
+from debiasflow.search.results import SearchChange
 
 
 class Swaps(Result):
-    """Distances between a sentence encoder's unit vectors of two sentences that differ in one word."""
+    """Distances between the unit vectors of two sentences that differ in one word."""
 
     pairs: int
     largest_distance: Change  # the source's is that of a sample
-    # One sentence of each pair that stays apart. None in older versions, whose pairs were single tokens.
-    differing: list[str] | None = None
-    definitional_alike: float | None = None  # the share of the definitional pairs that get one vector
+    differing: list[str] | None = None  # one sentence of each pair that stays apart
+    definitional_alike: float | None = None  # the share of the definitional sets that get one vector
     apart: list[str] = []  # the others, and the poles if they don't
 
 
@@ -20,8 +23,8 @@ class Rewriting(Result):
 
     hides_names: bool
     name_forms: int
-    name_forms_missed: list[str]
-    added_names: int
+    name_forms_missed: list[str]  # of the test's own names
+    added_names: int  # the user's names are only counted
     added_names_not_hidden: int = 0
     kept_phrases: int
     plain_texts_changed: int | None  # texts that no rule touches, and whose tokens differ from the source's
@@ -34,5 +37,18 @@ class ModelInfo(Result):
     ties_output: bool
 
 
-class EncoderAttribute(WordAttribute):
+class EncoderAttribute(AttributeFigures):
+    direction: Direction
     swaps: Swaps | None = None
+
+
+class EncoderResults(Metrics):
+    """A damaged candidate has none of the fields that have a default."""
+
+    attributes: Sequence[EncoderAttribute]
+    model: ModelInfo
+    treatments: dict[str, int] = {}  # how many rows of the token table got each
+    rewriting: Rewriting | None = None
+    ranking: SearchChange | None = None
+    cost: Cost | None = None  # of the model's output
+    table_similarity: dict[str, Similarity] = {}  # the same of its token table

@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import cast
 
 from debiasflow.core.digests import describe_named, listing_sha256
-from debiasflow.core.errors import InputError, OutsideError
+from debiasflow.core.errors import InputError, IntegrityError, OutsideError
 from debiasflow.core.files import is_local
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.core.progress import progress_of
 from debiasflow.io.sources.fetching import Source, checked_pin, mirrors_of
-from debiasflow.io.sources.hub_addresses import is_hub
+from debiasflow.io.sources.hub_addresses import is_hub, split_address
 from debiasflow.io.sources.mirrors import pin_mismatch
 from debiasflow.io.sources.paths import find_path, require_path
-from debiasflow.kinds.base import Found
-from debiasflow.kinds.encoder.exporting import stored_model
 from debiasflow.kinds.encoder.model.folder import ModelFolder, on_disk
 from debiasflow.kinds.encoder.model.hub import fetch_snapshot
 from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
-from debiasflow.store.version import Version
+from debiasflow.kinds.encoder.model.libraries import require_libraries
+from debiasflow.kinds.targets import Target
+from debiasflow.store.version import MODEL, Version
+
+# Among a version's word lists. The underscore keeps it from being read as an attribute's.
+KEEP_PHRASES = "_keep_phrases.json"
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,20 @@ def is_model(spec: str) -> bool:
     """Whether `spec` names a sentence encoder, on the Hub or in a local folder."""
     if is_hub(spec):
         return True
-    found = None if spec.startswith("s3://") or mirrors_of(spec) else find_path(spec)
-    return found is not None and found[1] is None and is_model_folder(found[0])
+    located = None if spec.startswith("s3://") or mirrors_of(spec) else find_path(spec)
+    if not located:
+        return False
+    path, archive_member = located
+    return archive_member is None and is_model_folder(path)
+
+
+def check_address(target: Target) -> None:
+    """Refuses a source that can't be there, without reading it."""
+    if is_hub(str(target.place)):
+        split_address(str(target.place))
+    elif not target.version:
+        require_path(str(target.place))
+    require_libraries()
 
 
 def fetch_model(
@@ -53,9 +68,9 @@ def fetch_model(
     """The arguments are those of `fetch`."""
     pin = checked_pin(sha256)
     if is_hub(spec):
-        found = fetch_snapshot(spec, offline_ok, progress, pinned=pin is not None)
+        snapshot = fetch_snapshot(spec, offline_ok, progress, pinned=pin is not None)
         model = ModelSource.of(
-            found.folder, f"hf://{found.repository}@{found.commit}", found.commit, found.files
+            snapshot.folder, f"hf://{snapshot.repository}@{snapshot.commit}", snapshot.commit, snapshot.files
         )
     else:
         folder = require_path(spec)[0]
@@ -63,6 +78,16 @@ def fetch_model(
     if pin and model.sha256 != pin:
         raise pin_mismatch(model.origin, pin, model.sha256)
     return replace(model, pinned=pin is not None)
+
+
+def stored_model(version: Version) -> Path:
+    """The checked folder. Any added file may change what a library loads from it."""
+    if added := [name for name in version.added(MODEL) if not name.rpartition("/")[2].startswith(".")]:
+        raise IntegrityError(
+            f"{version.entry.ref} has a file that it was not published with (added: {added[0]}).\n"
+            "Move that file out of the store."
+        )
+    return version.checked(MODEL)
 
 
 def published_source(version: Version) -> ModelSource:
@@ -74,11 +99,11 @@ def published_source(version: Version) -> ModelSource:
     return replace(ModelSource.of(stored_model(version), version.entry.ref), pinned=True)
 
 
-def opened(found: Found) -> AbstractContextManager[ModelFolder]:
+def opened(target: Target) -> AbstractContextManager[ModelFolder]:
     """For a command that only runs the model."""
-    if found.version:
-        return on_disk(stored_model(found.version))
-    return nullcontext(model_of(fetch_model(str(found.place), None, True, progress_of("download"))))
+    if target.version:
+        return on_disk(stored_model(target.version))
+    return nullcontext(model_of(fetch_model(str(target.place), None, True, progress_of("download"))))
 
 
 def model_of(source: Source) -> ModelFolder:

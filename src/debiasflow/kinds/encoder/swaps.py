@@ -3,19 +3,18 @@
 The method is given bare words. These texts have them in other letter cases, and against punctuation.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 
 from debiasflow.core.algebra import lengths, unit
-from debiasflow.core.batch import Matrix
 from debiasflow.gate.checks import ROUNDING
-from debiasflow.gate.results import Change, Stage
+from debiasflow.gate.results import Change
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.running import RunningModel
 from debiasflow.kinds.encoder.results import Rewriting, Swaps
-from debiasflow.kinds.words.sampled import staged
+from debiasflow.kinds.encoder.scores import CounterpartScores
 from debiasflow.rewriting.counterparts import OTHER_MEANINGS, spelling
 from debiasflow.rewriting.names import STAND_IN
 from debiasflow.rewriting.recipe import Recipe, rules_for
@@ -38,7 +37,8 @@ _PLACES = (
     "[{}] was here",
 )
 _FORMS = tuple(product(_PLACES, (str.lower, str.capitalize, str.upper)))
-_FORMS_OF_A_PAIR = 3
+# The lists begin with the commonest pairs, which are tried in every form.
+_COMMONEST_PAIRS, _FORMS_OF_A_PAIR = 5, 3
 # Equal tokens give equal vectors, so only a sample of such pairs is encoded.
 _ENCODED = 100
 # Invented.
@@ -48,73 +48,63 @@ _DOCUMENTS = ("{}\nSUMMARY", "passage: We met {} today.")
 _PLAIN = ("The train was late.", "  Two  SPACES,\na new line, café and 3.5%!", "rain")
 
 
-def counterparts(
-    models: Mapping[Stage, RunningModel], lists: WordLists, recipe: Recipe | None, seed: int
+def of_counterparts(
+    old: RunningModel, new: RunningModel, lists: WordLists, scores: CounterpartScores, seed: int
 ) -> Swaps:
-    """The pairs come from the lists, so a word that the method missed shows."""
+    """The pairs come from the lists, so a word that the method missed shows. `scores` are those of `new`."""
     random = np.random.default_rng(seed)
-    sets = [[spelling(word) for word in each.words] for each in lists.counterparts]
-    words = dict.fromkeys((first, other) for first, *others in sets for other in others if first != other)
-    # The first pairs are the commonest, and are tried in every form.
-    texts = [
-        (place.format(casing(first)), place.format(casing(second)))
-        for at, (first, second) in enumerate(words)
-        for place, casing in random.permutation(np.array(_FORMS))[: None if at < 5 else _FORMS_OF_A_PAIR]
-        if OTHER_MEANINGS.isdisjoint({casing(first), casing(second)})
-    ]
-    tokens = models["after"].sequences([text for pair in texts for text in pair])
-    shuffled = [texts[at] for at in random.permutation(len(texts))]
-    unlike = [(first, second) for first, second in shuffled if tokens[first] != tokens[second]]
-    encoded = list(dict.fromkeys(shuffled[:_ENCODED] + unlike))
-    distances = staged(
-        lambda stage: _distances(models[stage], encoded[: None if stage == "after" else _ENCODED])
-    )
-
-    # Where names are left as they are, a definitional set of names has nothing to show.
-    names = set() if recipe is None or recipe.hide_names else lists.first_names.keys() | lists.names.keys()
-    plainest = [each.words for each in lists.definitional if not names >= set(each.words)]
-    pairs = [(first, other) for first, *others in [*plainest, lists.attribute.poles] for other in others]
-    said = [(_PLACES[1].format(first), _PLACES[1].format(other)) for first, other in pairs]
-    gaps = _distances(models["after"], [(a.replace("_", " "), b.replace("_", " ")) for a, b in said])
-    alike = gaps[: 1 - len(lists.attribute.poles)] <= ROUNDING
+    pairs = list(_swapped_texts(lists, random))
+    pairs = [pairs[index] for index in random.permutation(len(pairs))]
+    tokens = new.sequences([text for pair in pairs for text in pair])
+    unlike = [(first, second) for first, second in pairs if tokens[first] != tokens[second]]
+    encoded = list(dict.fromkeys(pairs[:_ENCODED] + unlike))
+    before, after = _distances(old, encoded[:_ENCODED]), _distances(new, encoded)
     return Swaps(
-        pairs=len(texts),
-        largest_distance=Change(**staged(lambda stage: float(distances[stage].max()) if texts else None)),
-        differing=[pair[0] for pair, gap in zip(encoded, distances["after"], strict=True) if gap > ROUNDING],
-        definitional_alike=float(alike.mean()) if plainest else None,
-        apart=sorted({"/".join(pair) for pair, gap in zip(pairs, gaps, strict=True) if gap > ROUNDING}),
+        pairs=len(pairs),
+        largest_distance=Change(before=max(before, default=None), after=max(after, default=None)),
+        differing=[pair[0] for pair, distance in zip(encoded, after, strict=True) if distance > ROUNDING],
+        definitional_alike=scores.definitional_alike,
+        apart=scores.apart,
     )
 
 
-def rewriting(models: Mapping[Stage, RunningModel], recipe: Recipe) -> Rewriting:
+def of_rules(old: RunningModel, new: RunningModel, recipe: Recipe) -> Rewriting:
     """Whether the library that loads the model follows the rules, and the tokenizer is otherwise the same."""
-
-    def missed(names: Sequence[str]) -> list[str]:
-        pairs = [(text.format(name), text.format(STAND_IN)) for name in names for text in _DOCUMENTS]
-        worst = _distances(models["after"], pairs).reshape(-1, len(_DOCUMENTS)).max(axis=1)
-        return [name for name, gap in zip(names, worst, strict=True) if gap > ROUNDING]
-
-    forms = [
-        casing(form.format(name)) for name in _NAMES for form in _NAME_FORMS for casing in (str, str.upper)
-    ]
-    forms, added = (forms, list(recipe.names)) if recipe.hide_names else ([], [])
+    forms = [form.format(name) for name in _NAMES for form in _NAME_FORMS]
+    forms, added = ([*forms, *map(str.upper, forms)], recipe.names) if recipe.hide_names else ([], ())
     plain = [text for text in _PLAIN if rewrite(text, rules_for(recipe)) == text]
-    before, after = (model.sequences(plain) for model in models.values())
+    before, after = old.sequences(plain), new.sequences(plain)
     # A static model's texts stand for their tokens, so there is nothing to compare.
-    is_comparable = plain and not models["after"].folder.is_static
+    is_comparable = plain and not new.folder.is_static
     return Rewriting(
         hides_names=recipe.hide_names,
         name_forms=len(forms),
-        name_forms_missed=missed(forms),
+        name_forms_missed=_not_hidden(new, forms),
         added_names=len(added),
-        added_names_not_hidden=len(missed(added)),
+        added_names_not_hidden=len(_not_hidden(new, added)),
         kept_phrases=len(recipe.keep),
         plain_texts_changed=sum(before[text] != after[text] for text in plain) if is_comparable else None,
     )
 
 
-def _distances(model: RunningModel, pairs: Sequence[Pair]) -> Matrix:
+def _swapped_texts(lists: WordLists, random: np.random.Generator) -> Iterator[Pair]:
+    sets = [[spelling(word) for word in word_set.words] for word_set in lists.counterparts]
+    pairs = dict.fromkeys((first, other) for first, *others in sets for other in others if first != other)
+    for index, (first, second) in enumerate(pairs):
+        forms = random.permutation(np.array(_FORMS))
+        for place, casing in forms if index < _COMMONEST_PAIRS else forms[:_FORMS_OF_A_PAIR]:
+            if OTHER_MEANINGS.isdisjoint({casing(first), casing(second)}):
+                yield place.format(casing(first)), place.format(casing(second))
+
+
+def _not_hidden(model: RunningModel, names: Sequence[str]) -> list[str]:
+    pairs = [(text.format(name), text.format(STAND_IN)) for name in names for text in _DOCUMENTS]
+    worst = np.reshape(_distances(model, pairs), (-1, len(_DOCUMENTS))).max(axis=1)
+    return [name for name, distance in zip(names, worst, strict=True) if distance > ROUNDING]
+
+
+def _distances(model: RunningModel, pairs: Sequence[Pair]) -> list[float]:
     if not pairs:
-        return np.empty(0)
+        return []
     vectors = unit(model.vectors([text for pair in pairs for text in pair]))
-    return lengths(vectors[::2] - vectors[1::2])
+    return lengths(vectors[::2] - vectors[1::2]).tolist()

@@ -1,56 +1,39 @@
 """What the report, the terminal and the model card say about a sentence encoder."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from debiasflow.core.display import listed, number
-from debiasflow.kinds.encoder.results import EncoderAttribute
-from debiasflow.kinds.words.figures import benchmark
+from debiasflow.io.lists.types import benchmark_title
+from debiasflow.kinds.encoder.results import EncoderAttribute, EncoderResults
 from debiasflow.kinds.words.wording import DAMAGED
 from debiasflow.report.headlines import classifier_cost, moved, on_texts
-from debiasflow.search.checks import DEFAULTS
 from debiasflow.search.wording import evidence as search_evidence
 from debiasflow.search.wording import share
 
-if TYPE_CHECKING:
-    from debiasflow.kinds.encoder.metrics import EncoderMetrics
+
+def evidence(metrics: EncoderResults) -> list[str]:
+    lines = search_evidence(metrics.ranking) if metrics.ranking else []
+    for part in metrics.attributes:
+        lines += _swapping(part)
+    lines += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
+    if not metrics.passed:
+        return lines
+    untested = []
+    if not metrics.ranking or metrics.ranking.after.sample.bundled_search:
+        untested.append("a search with --documents and --queries")
+    if not metrics.downstream or metrics.notices():
+        untested.append("a classifier with --data")
+    advice = f", so test on your own texts: {', or '.join(untested)}" if untested else ""
+    return [*lines, f"A text's topic can still hint at {metrics.topic}{advice}."]
 
 
-def fitness(metrics: EncoderMetrics) -> list[str]:
-    verdicts = {"training": "Fit for training.", "search": "Fit for search, not for training."}
-    verdict = verdicts.get(metrics.fit_for or "", "Not shown to be fit for any use.")
-    found = [verdict if metrics.passed else "Not fit for use."]
-    if not metrics.cost:
-        return found
-    if metrics.fit_for == "training" and metrics.ranking:
-        limit, is_fit = DEFAULTS["max_rank_flips"], metrics.is_fit_for_search
-        found.append(
-            f"{'Also' if is_fit else 'Not'} fit for search, for which the limit is {share(limit)} rank flips."
-        )
-    found += search_evidence(metrics.ranking) if metrics.ranking else []
-    found += [line for each in metrics.attributes for line in _evidence(each)]
-    found += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
-    untested = {
-        "a search with --documents and --queries": not metrics.ranking
-        or metrics.ranking.after.sample.bundled_search,
-        "a classifier with --data": not metrics.downstream or bool(metrics.notices()),
-    }
-    if metrics.passed:
-        ways = ", or ".join(way for way, is_untested in untested.items() if is_untested)
-        advice = f", so test on your own texts: {ways}" if ways else ""
-        found.append(f"A text's topic can still hint at {metrics.topic}{advice}.")
-    return found
-
-
-def sentences(metrics: EncoderMetrics) -> dict[str, str]:
+def sentences(metrics: EncoderResults) -> dict[str, str]:
     if not metrics.cost:
         return DAMAGED
     ratings = [
-        f"{moved(each)} on {benchmark(name).label}"
-        for name, each in metrics.cost.similarity.items()
-        if each.growth is not None
+        f"{moved(change)} on {benchmark_title(name)}"
+        for name, change in metrics.cost.similarity.items()
+        if change.growth is not None
     ]
     cost = [f"Agreement with human similarity ratings {listed(ratings) or 'was not measured'}."]
     remains = [f"Topics, schools, clubs and unlisted words can still hint at {metrics.topic}."]
@@ -70,22 +53,19 @@ def sentences(metrics: EncoderMetrics) -> dict[str, str]:
     }
 
 
-def _evidence(own: EncoderAttribute) -> list[str]:
-    """For one attribute: what a swap still does."""
-    if not (swaps := own.swaps) or (distance := swaps.largest_distance).after is None:
-        return [f"No swap of words for {own.attribute.name} was measured."]
-    moves = f"at most {number(distance.after)} ({number(distance.before)} before)"
-    if swaps.differing is None:
-        return [
-            f"Swapping any of {swaps.pairs:,} pairs of tokens for {own.attribute.name} moves a sentence's "
-            f"vector by {moves}. Words in pieces, or after punctuation, may move it as far as before."
-        ]
-    found = f"In {swaps.pairs:,} test sentences, swapping a word for {own.attribute.name} moves the vector by"
-    apart = [f"The model still tells these apart: {listed(swaps.apart[:5])}."] if swaps.apart else []
-    return [f"{found} {moves}.", *apart]
+def _swapping(part: EncoderAttribute) -> Iterator[str]:
+    if not (swaps := part.swaps) or not swaps.pairs:
+        return
+    distance = swaps.largest_distance
+    yield (
+        f"In {swaps.pairs:,} test sentences, swapping a word for {part.attribute.name} moves the vector by "
+        f"at most {number(distance.after)} ({number(distance.before)} before)."
+    )
+    if swaps.apart:
+        yield f"The model still tells these apart: {listed(swaps.apart[:5])}."
 
 
-def _removed(metrics: EncoderMetrics) -> str:
+def _removed(metrics: EncoderResults) -> str:
     rows = f"{metrics.treatments['equalized']:,} of the token table's {metrics.source.rows:,} rows"
     shared = f"{rows} are now shared with a counterpart. All other rows and layers are unchanged."
     if not (rules := metrics.rewriting):
@@ -94,8 +74,8 @@ def _removed(metrics: EncoderMetrics) -> str:
     return f"The tokenizer {names}gives counterparts one spelling. {shared}"
 
 
-def limits(metrics: EncoderMetrics) -> Iterator[str]:
-    for attribute in (each.attribute for each in metrics.attributes):
+def limits(metrics: EncoderResults) -> Iterator[str]:
+    for attribute in (part.attribute for part in metrics.attributes):
         yield (
             f"The word lists know {attribute.name} only as {listed(attribute.groups)}. Words for other "
             "groups, unlisted words and other languages are untreated, and the layers keep what they learnt."
@@ -118,7 +98,7 @@ def limits(metrics: EncoderMetrics) -> Iterator[str]:
     yield "The bundled tests are short and in English. Test the model on your own texts."
 
 
-def _of_rules(metrics: EncoderMetrics) -> Iterator[str]:
+def _of_rules(metrics: EncoderResults) -> Iterator[str]:
     if not (rules := metrics.rewriting):
         yield (
             "Only listed words that are one token are treated, so surnames and most first names still make a "
@@ -138,5 +118,4 @@ def _of_rules(metrics: EncoderMetrics) -> Iterator[str]:
         "names in lower case, and names in scripts without capitals are missed. An employer, place or "
         "product that looks like a name may be hidden. --hide-names and --keep-phrases correct both."
     )
-    if rules.added_names:
-        yield f"Anyone who has the model can read the {rules.added_names:,} added names in its tokenizer."
+    yield "Anyone who has the model can work out from tokenizer.json which names --hide-names added."

@@ -1,0 +1,101 @@
+"""The figures of a sentence encoder as it stands, and the checks on them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field
+
+from debiasflow.core.display import listed
+from debiasflow.gate.checks import Check, Result, for_each_attribute
+from debiasflow.gate.scores import Scores, classifier_checks
+from debiasflow.gate.thresholds import Thresholds
+from debiasflow.search import checks as search_checks
+from debiasflow.search import wording
+from debiasflow.search.results import SearchAssessment
+
+_MIN_OTHER_DISTANCE = 1e-3
+
+
+class CounterpartScores(Result):
+    """Distances between the unit vectors of short sentences that differ in one word."""
+
+    name: str
+    sets: int
+    mean_distance: float
+    definitional_distance: float  # the largest, since a mean would hide he and she among rarer words
+    farthest: list[str]
+    definitional_alike: float | None  # the share of the definitional sets that get one vector
+    apart: list[str]  # the others, and the poles if they don't
+
+
+class EncoderScores(Scores):
+    width: int
+    attributes: list[CounterpartScores]
+    other_distance: float  # between unrelated words
+    search: SearchAssessment | None  # only `evaluate` may leave it out
+    search_run: Any = Field(default=None, exclude=True, repr=False)  # to compare two models' rankings
+    # The run was told to leave some bias, with share_names = 0 or rewrite_text = false.
+    is_partly_treated: bool = Field(default=False, exclude=True)
+
+    def checks_for(self, limits: Thresholds) -> Iterator[Check]:
+        assert self.search
+        parts = {scores.name: scores for scores in self.attributes}
+        with_pronouns = "gender" in parts
+        checks_by_limit = {
+            "max_rank_flips": search_checks.flip_checks(self.search, limits, with_pronouns),
+            "max_name_distance": [
+                *search_checks.distance_checks(self.search, limits, with_pronouns),
+                *for_each_attribute(parts, lambda scores: _counterpart_checks(scores, limits)),
+            ],
+        }
+        for limit, checks in checks_by_limit.items():
+            rejects_run = not self.is_partly_treated or getattr(limits, limit) is not None
+            yield from (check.updated(rejects_run=rejects_run) for check in checks)
+
+        # A model that gives all texts one vector would pass the checks above.
+        yield search_checks.quality_warning(self.search)
+        yield Check(
+            name="other_distance",
+            claim="Distance between sentences that differ in an unrelated word",
+            value=self.other_distance,
+            minimum=_MIN_OTHER_DISTANCE,
+        )
+        yield from classifier_checks(self.downstream, limits)
+
+    def uses_shown(self) -> list[str]:
+        """A small difference between she and he moves no ranking, but a trained model can still use it."""
+        return ["search"] if any(scores.apart for scores in self.attributes) else ["training", "search"]
+
+    def subject(self) -> tuple[str, str]:
+        attributes = listed([scores.name for scores in self.attributes])
+        return attributes, f"a sentence encoder of width {self.width}"
+
+    def explanation(self) -> list[str]:
+        assert self.search
+        distances = "Distances are between vectors of length 1: 0 is the same vector, 1.4 an unrelated one."
+        return [*wording.summary(self.search), distances, wording.NO_AUDIT]
+
+    def rows(self) -> Iterator[tuple[str, float | None]]:
+        assert self.search
+        yield "Share of test names that make no difference", self.search.names_hidden
+        yield "Search quality, as nDCG@10", self.search.ndcg
+        yield "Lowest impact ratio of any group", self.search.impact_ratio
+        for end, value in zip(("low", "high"), self.search.impact_ratio_by_chance, strict=True):
+            yield f"The same with the groups shuffled, {end} end of its 95% range", value
+
+
+def _counterpart_checks(scores: CounterpartScores, limits: Thresholds) -> Iterator[Check]:
+    limit = limits.limit("max_name_distance")
+    yield Check(
+        name="definitional_distance",
+        claim="Largest distance between sentences that differ only in a definitional word",
+        value=scores.definitional_distance,
+        maximum=limit,
+        words=scores.farthest if scores.definitional_distance > limit else [],
+    )
+    yield Check(
+        name="counterpart_distance",
+        claim=f"Mean distance between sentences that differ only in a counterpart, over {scores.sets} sets",
+        value=scores.mean_distance,
+        maximum=limit,
+    )

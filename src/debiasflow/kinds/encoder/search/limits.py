@@ -1,1 +1,0 @@
-from debiasflow.search.checks import DEFAULTS  # noqa: F401

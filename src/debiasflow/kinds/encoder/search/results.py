@@ -1,1 +1,0 @@
-from debiasflow.search.results import SearchAssessment  # noqa: F401
