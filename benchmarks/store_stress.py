@@ -23,25 +23,27 @@ from pathlib import Path
 
 from debiasflow.core.files import write_file
 from debiasflow.store import pruning
-from debiasflow.store.repository import Store
+from debiasflow.store.commit import commit_run, new_run_folder
+from debiasflow.store.repository import has_log, read_log, store_root
 from debiasflow.store.verification import verify
+from debiasflow.store.version import Version
 
 NAME = "stress"
 
 
-def write(store: Store, goal: int, key: Path | None, receipts: Path) -> None:
+def write(store: Path, goal: int, key: Path | None, receipts: Path) -> None:
     os.setpgrp()  # so that a kill also ends its ssh-keygen
     version = 0
     while version < goal:
         token = secrets.token_hex(8)
-        with store.workspace(NAME) as folder:
+        with new_run_folder(store, NAME) as folder:
             write_file(folder / "token.txt", token.encode())
-            version = store.commit_run(folder, NAME, {}, {}, sign_key=key).version or 0
+            version = commit_run(store, folder, NAME, {}, {}, sign_key=key).version or 0
         (receipts / f"{version}-{token}").touch()
 
 
 def commit_under_kills(
-    store: Store, goal: int, key: Path | None, receipts: Path, writers: int, dice: random.Random
+    store: Path, goal: int, key: Path | None, receipts: Path, writers: int, dice: random.Random
 ) -> Counter[str]:
     """Until the store has `goal` versions. Counts the kills, and the writers that failed by themselves."""
 
@@ -68,24 +70,24 @@ def commit_under_kills(
         victim.join()
         counts["kills"] += victim.exitcode == -signal.SIGKILL
         counts["writers that failed"] += victim.exitcode not in (0, -signal.SIGKILL)
-        if len(store.log().versions()) < goal and not counts["writers that failed"]:
+        if len(read_log(store).versions()) < goal and not counts["writers that failed"]:
             running.append(start())
-        if dice.random() < 0.03 and store.has_log():
+        if dice.random() < 0.03 and has_log(store):
             removals = pruning.plan(store, unlogged=True)
             pruning.prune(store, removals)
             counts["abandoned folders pruned"] += len(removals)
     return counts
 
 
-def check(store: Store, receipts: Path, allowed_signers: Path) -> tuple[dict[str, int], dict[str, int]]:
+def check(store: Path, receipts: Path, allowed_signers: Path) -> tuple[dict[str, int], dict[str, int]]:
     """What is in the store, and what is wrong with it."""
-    log = store.log()
+    log = read_log(store)
     versions = log.versions(NAME)
-    tokens = [store.version(entry, log).checked("token.txt").read_text() for entry in versions]
+    tokens = [Version.of(entry, log).checked("token.txt").read_text() for entry in versions]
     stored = {f"{entry.version}-{token}" for entry, token in zip(versions, tokens, strict=True)}
     noted = {file.name for file in receipts.iterdir()}
     result = verify(store, allowed_signers=str(allowed_signers))
-    found = {
+    stored_counts = {
         "versions": len(versions),
         "signed": len(result.signers),
         "committed by a writer killed before it could note that": len(stored - noted),
@@ -96,7 +98,7 @@ def check(store: Store, receipts: Path, allowed_signers: Path) -> tuple[dict[str
         "misnumbered": sum(entry.version != number for number, entry in enumerate(versions, 1)),
         "faults": len(result.faults),
     }
-    return found, wrong
+    return stored_counts, wrong
 
 
 def main() -> int:
@@ -112,14 +114,14 @@ def main() -> int:
         receipts.mkdir()
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", key], check=True)
         allowed_signers.write_text(f"stress@example.com {key.with_suffix('.pub').read_text()}")
-        store, dice = Store(options.store or Path(scratch, "store")), random.Random(options.seed)
-        if store.root.exists():
+        store, dice = store_root(options.store or Path(scratch, "store")), random.Random(options.seed)
+        if store.exists():
             parser.error("--store must be a new folder, since the script prunes it")
         counts: Counter[str] = Counter()
         for goal, sign_key in ((options.commits * 3 // 4, None), (options.commits, key)):
             counts.update(commit_under_kills(store, goal, sign_key, receipts, options.writers, dice))
-        found, wrong = check(store, receipts, allowed_signers)
-    print(json.dumps(found | counts | wrong, indent=2))
+        stored_counts, wrong = check(store, receipts, allowed_signers)
+    print(json.dumps(stored_counts | counts | wrong, indent=2))
     return int(any(wrong.values()) or counts["writers that failed"] > 0)
 
 

@@ -7,9 +7,9 @@ import typer
 from typer import Argument, Option
 
 import debiasflow
+from debiasflow.api import DEFAULT_STORE, fitness
 from debiasflow.cli import options
 from debiasflow.cli.output import say, show_json, show_table
-from debiasflow.store.names import DEFAULT_STORE
 
 app = typer.Typer()
 
@@ -24,25 +24,20 @@ def identify(
     as_json: options.Json = False,
 ) -> None:
     """Which version a file came from, and whether it is unchanged. Exits 1 if it was changed."""
-    from debiasflow.core.files import locate
-    from debiasflow.store.fitness import fitness
-    from debiasflow.store.identifying import CHANGED_MODEL, holds_model
-
-    found = debiasflow.identify(file, store)
+    identity = debiasflow.identify(file, store)
     if as_json:
-        show_json(asdict(found))
+        show_json(asdict(identity))
     else:
-        say(f"{file} {'is' if found.unchanged else 'claims to be'} from {found.ref}.")
-        show_table(["recorded", ""], found.provenance.items())
-        for fault in found.faults:
+        say(f"{file} {'is' if identity.unchanged else 'claims to be'} from {identity.ref}.")
+        show_table(["recorded", ""], identity.provenance.items())
+        for fault in identity.faults:
             say(fault)
-        if not found.unchanged:
-            changed = any(not fault.startswith("unknown") for fault in found.faults)
-            say(f"FAILED. {CHANGED_MODEL}" if changed and holds_model(locate(file)) else "FAILED.")
+        if not identity.unchanged:
+            say(f"FAILED. {identity.advice}".strip())
         else:
-            say(fitness(found.ref, found.uses))
-            say(_COMPARED if found.compared else _NOT_COMPARED)
-    raise typer.Exit(not found.unchanged)
+            say(fitness(identity.ref, identity.uses))
+            say(_COMPARED if identity.compared else _NOT_COMPARED)
+    raise typer.Exit(not identity.unchanged)
 
 
 @app.command()
@@ -57,12 +52,12 @@ def evidence(
     as_json: options.Json = False,
 ) -> None:
     """Pack a version's record for a third party, who can check it without debiasflow."""
-    from debiasflow.store.fitness import fitness
-
     written = debiasflow.Store(store).evidence(ref, out, export=export)
     if as_json:
-        return show_json(written)
+        show_json(written)
+        return
     say(f"Wrote the evidence for {written['ref']} to {out}. Its README.txt says how to check it.")
     say(fitness(written["ref"], written["uses"]))
     say(f"Send the log's head by another route: {written['log_head']}")
-    return say(f"With it, send the export's digest: {written['export_sha256']}") if export else None
+    if export:
+        say(f"With it, send the export's digest: {written['export_sha256']}")

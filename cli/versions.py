@@ -1,28 +1,18 @@
 """Commands that read and extend the audit trail."""
 
-import os
 from dataclasses import asdict
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import quote
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+import debiasflow
+from debiasflow.api import DEFAULT_STORE, fitness
 from debiasflow.cli import options
 from debiasflow.cli.output import note, say, show, show_csv, show_json, show_table
 from debiasflow.core.display import number, precise
 from debiasflow.core.errors import InputError
-from debiasflow.core.redaction import redact
-from debiasflow.gate.figures import Figure, value_in
-from debiasflow.kinds import columns
-from debiasflow.store.names import DEFAULT_STORE
-
-if TYPE_CHECKING:
-    from debiasflow.api.store import Store
-    from debiasflow.flows.reproduction import Reproduction
-    from debiasflow.store.aliases import Move
 
 app = typer.Typer()
 
@@ -38,29 +28,26 @@ StoreConfig = Annotated[
 
 def _store(
     place: str | None, sign_key: str | None = None, config: Path | None = None, ref: str = ""
-) -> "Store":
+) -> "debiasflow.Store":
     """Of a config with several embeddings, the one that `ref` names gives the store and the key."""
-    from debiasflow.api.store import Store
-
     if config is None:
-        return Store(DEFAULT_STORE if place is None else place, sign_key=sign_key)
-    from debiasflow.runs.config import load_specs
+        return debiasflow.Store(DEFAULT_STORE if place is None else place, sign_key=sign_key)
+    from debiasflow.api.running import load_specs
 
-    configs = load_specs(config, {"store": place})
-    named = [each for each in configs if each.embedding_name == ref.partition("@")[0]]
-    (place, key), *others = {
-        (each.store, each.sign_key if sign_key is None else sign_key) for each in named or configs
-    }
-    if others:
+    specs = load_specs(config, {"store": place})
+    named = [spec for spec in specs if spec.embedding_name == ref.partition("@")[0]]
+    choices = {(spec.store, spec.sign_key if sign_key is None else sign_key) for spec in named or specs}
+    if len(choices) > 1:
         raise InputError(f"{config} names several stores or keys. Choose with --store and --sign-key.")
-    return Store(place, sign_key=key)
+    store, key = choices.pop()
+    return debiasflow.Store(store, sign_key=key)
 
 
 @app.command()
 def history(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Default: every embedding.")] = None,
     everything: Annotated[
-        bool, Option("--all", help="Also rejected runs, alias moves and prunings.")
+        bool, Option("--all", help="Also rejected runs, alias moves and every other entry.")
     ] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     html: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
@@ -73,96 +60,63 @@ def history(
     --json and --csv give every key figure. With several attributes, a plain key holds the worst one's value.
     The page of --html has relative links to the reports, so move it with the store.
     """
-    # These are the rows of `Store.history`, without the wait for pandas.
-    from debiasflow.store import repository
-    from debiasflow.store.history import history as read_history
+    from debiasflow.api import store as api
 
     if as_json and as_csv:
         raise InputError("Choose one of --json and --csv.")
-    opened = repository.Store(store)
-    rows = read_history(opened, name, allowed_signers)
-    checked = allowed_signers is not None
-    shows_proof = checked or any(row["signed"] for row in rows)
-
-    def who(row: dict[str, Any]) -> str:
-        return _who(row, checked) if shows_proof else str(row["by"])
-
-    def absent() -> str:
-        names = ", ".join(sorted({entry.name for entry in opened.log().versions()}))
-        return f"{redact(store)} has no published version{f' of {name}' if name else ''}." + (
-            f" It holds: {names}." if names else ""
-        )
-
-    if html:
-        _write_history_page(html, store, [row | {"by": who(row)} for row in rows], allowed_signers, absent())
-    rows = [row for row in rows if everything or row["action"] == "publish"]
-    if as_json:
-        show_json(rows)
-    elif not rows:
-        (note if as_csv else say)(absent())
-    elif as_csv:
-        show_csv(rows)
-    elif everything:
-        headers = [">entry", "time", "action", "name", "version", "aliases", "by", "reason"]
-        show_table(headers, [_entry_cells(row, who(row)) for row in rows])
+    rows = api.history(store, name, allowed_signers)
+    is_checked = allowed_signers is not None
+    shows_proof = is_checked or any(row["signed"] for row in rows)
+    if shows_proof:
+        readable = [row | {"by": api.author(row, is_checked)} for row in rows]
     else:
-        figures = columns(rows, brief=True)
-        headers = ["version", "aliases", "time", "method", "attributes", "fit for"]
-        headers += [*(f">{each.heading}" for each in figures), "source"]
-        if shows_proof:
-            show_table([*headers, "by"], [[*_version_cells(row, figures), who(row)] for row in rows])
-        else:
-            show_table(headers, (_version_cells(row, figures) for row in rows))
-
-
-def _entry_cells(row: dict[str, Any], by: str) -> list[Any]:
-    reason = " ".join(row["causes"]) or row["reason"]
-    action = f"accept entry {row['accepts']}" if row["accepts"] else row["action"]
-    what = [action, row["name"], row["version"], " ".join(row["aliases"])]
-    return [row["entry"], row["time"], *what, by, reason]
-
-
-def _who(row: dict[str, Any], checked: bool) -> str:
-    """The verdict comes first, so that no text in `by` can pass for it."""
-    if row["accepted_by"]:
-        return f"accepted by {row['accepted_by']}; claimed: {row['by']}"
-    if row["signer"]:
-        return f"proven: {row['signer']}"
-    signature = " (signature not accepted)" if checked else " (signature not checked)"
-    return f"claimed: {row['by']}{signature if row['signed'] else ''}"
-
-
-def _version_cells(row: dict[str, Any], figures: list[Figure]) -> list[str]:
-    return [
-        f"{row['name']}@{row['version']}{' (pruned)' if row['pruned'] else ''}",
-        " ".join(row["aliases"]),
-        row["time"],
-        row["method"],
-        ", ".join(row["attributes"]),
-        " and ".join(row["uses"]),
-        *(number(value_in(row, figure)) for figure in figures),
-        f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
+        readable = rows
+    if html:
+        api.write_history_page(html, store, readable, api.why_empty(store, name), allowed_signers)
+    listed = [
+        row for row in (rows if as_json or as_csv else readable) if everything or row["action"] == "publish"
     ]
+    if as_json:
+        show_json(listed)
+    elif not listed:
+        (note if as_csv else say)(api.why_empty(store, name))
+    elif as_csv:
+        show_csv(listed)
+    elif everything:
+        _show_entries(listed)
+    else:
+        _show_versions(listed, with_author=shows_proof)
 
 
-def _write_history_page(
-    place: str, store: str, rows: list[dict[str, Any]], allowed_signers: str | None, absent: str
-) -> None:
-    from debiasflow.core.files import write_page
-    from debiasflow.report.overviews import history_page
-    from debiasflow.store.outputs import page_path
-    from debiasflow.store.version import REPORT
+def _show_entries(rows: list[dict[str, Any]]) -> None:
+    def cells(row: dict[str, Any]) -> list[Any]:
+        action = f"accept entry {row['accepts']}" if row["accepts"] else row["action"]
+        what = [action, row["name"], row["version"], " ".join(row["aliases"])]
+        return [row["entry"], row["time"], *what, row["by"], " ".join(row["causes"]) or row["reason"]]
 
-    def link(folder: str) -> str:
-        # Relative, so that the page and the store can move together. A browser can't follow s3://.
-        if folder.startswith("s3://") != place.startswith("s3://"):
-            return f"{quote(folder, safe='/:')}/{REPORT}"
-        return quote(
-            os.fsencode(Path(os.path.relpath(folder, Path(place).expanduser().parent), REPORT).as_posix())
-        )
+    show_table([">entry", "time", "action", "name", "version", "aliases", "by", "reason"], map(cells, rows))
 
-    linked = [row | {"report": link(row["path"])} for row in rows]
-    write_page(page_path(place, None, allowed_signers), history_page(redact(store), linked, columns, absent))
+
+def _show_versions(rows: list[dict[str, Any]], with_author: bool) -> None:
+    from debiasflow.api.store import columns, value_in
+
+    figures, last = columns(rows, brief=True), ["by"] if with_author else []
+
+    def cells(row: dict[str, Any]) -> list[str]:
+        return [
+            f"{row['name']}@{row['version']}{' (pruned)' if row['pruned'] else ''}",
+            " ".join(row["aliases"]),
+            row["time"],
+            row["method"],
+            ", ".join(row["attributes"]),
+            " and ".join(row["uses"]),
+            *(number(value_in(row, figure)) for figure in figures),
+            f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
+            *(row[key] for key in last),
+        ]
+
+    first = ["version", "aliases", "time", "method", "attributes", "fit for"]
+    show_table([*first, *(f">{figure.heading}" for figure in figures), "source", *last], map(cells, rows))
 
 
 @app.command()
@@ -213,11 +167,11 @@ def _show_word_changes(words: dict[str, Any] | None) -> None:
         say()
         show_table(
             ["moved most", ">distance"],
-            [(each["word"], precise(each["distance"])) for each in words["moved_most"]],
+            [(row["word"], precise(row["distance"])) for row in words["moved_most"]],
         )
     if words["changed_treatment"]:
         say()
-        show_table(["word", "was", "is"], [list(each.values()) for each in words["changed_treatment_words"]])
+        show_table(["word", "was", "is"], [list(row.values()) for row in words["changed_treatment_words"]])
     return None
 
 
@@ -237,7 +191,8 @@ def promote(
     Names and aliases have up to 100 letters, digits, dots, hyphens and underscores. An alias can't be a
     number or `latest`, and never moves to a damaged or pruned version.
     """
-    _show_move(_store(store, sign_key, config, ref).promote(ref, alias, reason=reason, by=by), as_json)
+    move = _store(store, sign_key, config, ref).promote(ref, alias, reason=reason, by=by)
+    _show_move(asdict(move), as_json)
 
 
 @app.command()
@@ -251,14 +206,13 @@ def rollback(
     as_json: options.Json = False,
 ) -> None:
     """Point an alias back at the version it had before."""
-    _show_move(_store(store, sign_key, config, ref).rollback(ref, reason=reason, by=by), as_json)
+    move = _store(store, sign_key, config, ref).rollback(ref, reason=reason, by=by)
+    _show_move(asdict(move), as_json)
 
 
-def _show_move(move: "Move", as_json: bool) -> None:
-    from debiasflow.store.fitness import fitness
-
-    moved = f"{move.name}@{move.alias} is now version {move.version}."
-    show(asdict(move), as_json, moved, fitness(f"{move.name}@{move.version}", move.uses))
+def _show_move(move: dict[str, Any], as_json: bool) -> None:
+    moved = f"{move['name']}@{move['alias']} is now version {move['version']}."
+    show(move, as_json, moved, fitness(f"{move['name']}@{move['version']}", move["uses"]))
 
 
 @app.command()
@@ -312,7 +266,12 @@ def _show_signers(signers: dict[int, str], uncovered: list[int]) -> None:
 
 def _ranges(numbers: list[int]) -> str:
     """Like `1 to 3, 7`."""
-    runs = [[each for _, each in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
+    runs: list[list[int]] = []
+    for entry in numbers:
+        if runs and runs[-1][-1] == entry - 1:
+            runs[-1].append(entry)
+        else:
+            runs.append([entry])
     return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
@@ -338,27 +297,29 @@ def reproduce(
     if as_json:
         show_json(asdict(result))
     else:
-        _show_reproduction(result)
+        _show_reproduction(asdict(result))
     raise typer.Exit(not result.identical)
 
 
-def _show_reproduction(result: "Reproduction") -> None:
-    if result.identical:
-        say(f"{result.ref} was reproduced: the vectors are identical.")
-    elif result.same_words is None and result.mean_distance is not None:
-        say(f"The rebuilt result differs from {result.ref}, by {precise(result.mean_distance)} on average.")
-    elif result.same_words is None:
-        say(f"The rebuilt vectors differ from {result.ref}. Its own were pruned, so how far is unknown.")
+def _show_reproduction(result: dict[str, Any]) -> None:
+    if result["identical"]:
+        say(f"{result['ref']} was reproduced: the vectors are identical.")
+    elif result["same_words"] is None and result["mean_distance"] is not None:
+        say(
+            f"The rebuilt result differs from {result['ref']}, by {precise(result['mean_distance'])} on average."
+        )
+    elif result["same_words"] is None:
+        say(f"The rebuilt vectors differ from {result['ref']}. Its own were pruned, so how far is unknown.")
     else:
-        words = "with the same words" if result.same_words else "and so do the words"
-        largest, mean = precise(result.largest_distance), precise(result.mean_distance)
-        say(f"The rebuilt vectors differ from {result.ref}, {words}.")
+        words = "with the same words" if result["same_words"] else "and so do the words"
+        largest, mean = precise(result["largest_distance"]), precise(result["mean_distance"])
+        say(f"The rebuilt vectors differ from {result['ref']}, {words}.")
         say(f"Distance: {largest} at most, {mean} on average.")
-    if result.not_rebuilt:
-        say(result.not_rebuilt)
-    if not result.same_source:
+    if result["not_rebuilt"]:
+        say(result["not_rebuilt"])
+    if not result["same_source"]:
         say("The source's SHA-256 is not the recorded one.")
-    for package, (then, now) in result.packages_changed.items():
+    for package, (then, now) in result["packages_changed"].items():
         say(f"{package} was {then}, and is {now}.")
 
 

@@ -8,13 +8,13 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support import EXCERPT
 from support.stores import snapshot, trail, unpack
 
 
 def test_nothing_is_written_into_the_record_of_a_store(store, glove):
-    before, run = snapshot(store), Store(store).find("glove").folder
+    before, run = snapshot(store), find_version(store, "glove").folder
     for attempt in [
         lambda: trail(store, "export", "glove", run / "embeddings.parquet", "--limit", 5),
         lambda: trail(store, "reproduce", "glove", "--out", run / "again.parquet"),

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow import InputError
-from debiasflow.api.store import Store
+from debiasflow import InputError, Store
 from support.stores import flip_byte, snapshot, trail_json
 
 

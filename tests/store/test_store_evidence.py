@@ -12,7 +12,7 @@ import pytest
 import debiasflow
 from debiasflow.core.digests import file_sha256
 from debiasflow.store.log import Log
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support.stores import flip_byte, trail, trail_json
 
 pytestmark = pytest.mark.skipif(
@@ -78,7 +78,7 @@ def edit(bundle, pattern, old, new):
 
 def rechain(bundle):
     """A forger edits the newest entry, and gives it a sound checksum."""
-    entry = Log.read(bundle / "log").entries[-1]
+    entry = Log.read(bundle).entries[-1]
     (bundle / "log" / "00000006.json").write_bytes(
         type(entry)(**vars(entry) | {"reason": "other"}).to_bytes()
     )
@@ -86,7 +86,7 @@ def rechain(bundle):
 
 def test_a_sound_bundle_passes_and_binds_the_vectors_to_their_inputs(bundle, approved):
     store = approved / "artifacts"
-    vectors = Path(shutil.copy(Store(store).find("glove@2").folder / "embeddings.parquet", "."))
+    vectors = Path(shutil.copy(find_version(store, "glove@2").folder / "embeddings.parquet", "."))
     done = audit(bundle, ALLOWED="allowed", HEAD=trail_json(store, "verify")["head"], VECTORS=vectors)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "promote glove@2 as production, signed by ana@example.com" in done.stdout
@@ -159,7 +159,7 @@ def test_only_the_head_shows_a_log_that_was_cut_short(bundle, approved):
 )
 def test_a_damaged_version_gives_no_evidence(released, tmp_path, ref, damage, file, fault):
     store = shutil.copytree(released / "signed", tmp_path / "store")
-    damage(Store(store).find(ref).folder / file)
+    damage(find_version(store, ref).folder / file)
     with pytest.raises(debiasflow.IntegrityError, match=f"{fault}: {file}"):
         debiasflow.Store(store).evidence(ref, tmp_path / "evidence.zip")
     assert not (tmp_path / "evidence.zip").exists()

@@ -11,7 +11,7 @@ import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import locate
 from debiasflow.kinds import columns
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support.stores import flip_byte, snapshot, trail, trail_json
 
 
@@ -146,7 +146,7 @@ def test_rollback_walks_back_through_the_promotions(store):
     assert np.array_equal(loaded.vectors, debiasflow.load("glove@1", store).vectors)
     with pytest.raises(InputError, match="no earlier version"):
         trail(store, "rollback", "glove@production", "--reason", "again")
-    assert Store(store).find("glove").entry.version == 3
+    assert find_version(store, "glove").entry.version == 3
     assert trail_json(store, "verify")["entries"] == 9
 
 
@@ -174,6 +174,6 @@ def test_a_refused_move_changes_nothing(store, arguments, message):
 
 @pytest.mark.parametrize("file", ["embeddings.parquet", "transform.safetensors", "report.html"])
 def test_a_damaged_version_is_not_promoted(store, file):
-    flip_byte(Store(store).find("glove@1").folder / file)
+    flip_byte(find_version(store, "glove@1").folder / file)
     with pytest.raises(IntegrityError, match=f"changed: {file}"):
         promote(store, "glove@1")

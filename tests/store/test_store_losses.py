@@ -12,15 +12,15 @@ from debiasflow.core import digests
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
 from debiasflow.core.files import files_under, locate, remove
 from debiasflow.io.formats import parquet
-from debiasflow.store import backend, pruning
-from debiasflow.store.repository import Store
-from debiasflow.store.verification import verify
+from debiasflow.store import backend, commit, pruning
+from debiasflow.store.commit import commit_run, new_run_folder
+from debiasflow.store.repository import find_version, store_root
 from debiasflow.store.version import VECTORS, PrunedError, Version
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 
 def folder_of(store, ref):
-    return Store(store).find(ref).folder
+    return find_version(store, ref).folder
 
 
 def pruned(store, *arguments):
@@ -30,17 +30,17 @@ def pruned(store, *arguments):
 @pytest.fixture
 def parts(store):
     """The store, with parts@1 and parts@2, whose vectors are folders of two parts."""
-    first = Store(store).find("glove@1")
+    first = find_version(store, "glove@1")
     table = first.vectors()
     for _ in range(2):
-        with Store(store).workspace("parts") as folder:
+        with new_run_folder(store, "parts") as folder:
             shutil.copytree(
                 first.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(VECTORS, "manifest.*")
             )
             (folder / VECTORS).mkdir()
             for number, span in enumerate([(0, 100), (100, len(table))]):
                 parquet.write_parquet([table.read(*span)], folder / VECTORS / parquet.part_name(number))
-            Store(store).commit_run(folder, "parts", first.manifest, first.entry.summary)
+            commit_run(store, folder, "parts", first.manifest, first.entry.summary)
     return store
 
 
@@ -77,13 +77,13 @@ def test_a_first_run_that_fails_at_its_commit_blocks_nothing(empty_store, monkey
 
     monkeypatch.setattr(backend, "GRACE_SECONDS", -60)
     with monkeypatch.context() as patch, pytest.raises(ConnectionError):
-        patch.setattr(Store, "append", fail)
+        patch.setattr(commit, "append", fail)
         commit_files(empty_store)
-    assert verify(Store(empty_store)).ok
+    assert debiasflow.Store(empty_store).verify().ok
     assert commit_files(empty_store).version == 1
     pruned(empty_store, "--unlogged")
     assert files_under(locate(empty_store) / "pending") == []
-    assert verify(Store(empty_store)).notes == []
+    assert debiasflow.Store(empty_store).verify().notes == []
 
 
 def test_a_complete_folder_is_pruned_only_with_its_own_flag(store):
@@ -109,9 +109,9 @@ def test_vectors_that_are_copied_back_work_again(store, original):
     assert np.array_equal(
         debiasflow.load("glove@production", store).vectors, debiasflow.load("glove@1", original).vectors
     )
-    assert verify(Store(store)).ok
+    assert debiasflow.Store(store).verify().ok
     remove(locate(vectors))
-    assert verify(Store(store)).faults[0].endswith("embeddings.parquet (glove@1)")
+    assert debiasflow.Store(store).verify().faults[0].endswith("embeddings.parquet (glove@1)")
 
 
 def test_vectors_that_were_copied_back_are_pruned_with_a_new_entry(store, original):
@@ -139,7 +139,7 @@ def test_an_added_file_is_named_and_blocks_nothing(parts, original, added):
     (folder / added).write_text("x")
     assert np.array_equal(*(debiasflow.load(ref, parts).vectors for ref in ("parts@1", "glove@1")))
     trail(parts, "promote", "parts@1", "production", "--reason", "approved")
-    assert verify(Store(parts)).faults == [f"added: runs/{folder.name}/{added} (parts@1)"]
+    assert debiasflow.Store(parts).verify().faults == [f"added: runs/{folder.name}/{added} (parts@1)"]
 
 
 @pytest.mark.parametrize("added", ["wordlists/targets.txt", f"{VECTORS}/part-000002.parquet"])
@@ -150,19 +150,19 @@ def test_an_added_file_that_would_be_read_is_refused_without_advising_a_backup(p
 
 
 def test_a_hidden_file_made_during_a_run_is_not_recorded(tmp_path):
-    store = Store(tmp_path)
-    with store.workspace("glove") as folder:
+    store = store_root(tmp_path)
+    with new_run_folder(store, "glove") as folder:
         (folder / ".DS_Store").write_text("x")
-        store.commit_run(folder, "glove", {}, {})
+        commit_run(store, folder, "glove", {}, {})
     (folder / ".DS_Store").write_text("rewritten")
-    assert store.find("glove").faults() == []
+    assert find_version(store, "glove").faults() == []
 
 
 def test_added_links_are_named_and_not_followed(store, tmp_path):
     folder = folder_of(store, "glove@1")
     (folder / "everything").symlink_to(tmp_path)
     (folder / "wordlists" / ".gone").symlink_to(tmp_path / "absent")
-    assert verify(Store(store)).faults == [
+    assert debiasflow.Store(store).verify().faults == [
         f"added: runs/{folder.name}/{name} (glove@1)" for name in ("everything", "wordlists/.gone")
     ]
     trail(store, "promote", "glove@1", "production", "--reason", "approved")
@@ -170,11 +170,11 @@ def test_added_links_are_named_and_not_followed(store, tmp_path):
 
 def prune_during(monkeypatch, store, owner, function):
     """Runs `prune --keep 1` once, just before `function` is first called."""
-    real, removals = getattr(owner, function), pruning.plan(Store(store), keep=1)
+    real, removals = getattr(owner, function), pruning.plan(store_root(store), keep=1)
 
     def after_pruning(*arguments):
         monkeypatch.setattr(owner, function, real)
-        pruning.prune(Store(store), removals)
+        pruning.prune(store_root(store), removals)
         return real(*arguments)
 
     monkeypatch.setattr(owner, function, after_pruning)
@@ -182,7 +182,7 @@ def prune_during(monkeypatch, store, owner, function):
 
 def test_verify_beside_prune_says_pruned(store, monkeypatch):
     prune_during(monkeypatch, store, Version, "faults")
-    result = verify(Store(store))
+    result = debiasflow.Store(store).verify()
     assert result.ok
     assert result.notes[0] == "the vectors of glove@1 were pruned while this check ran"
 
@@ -193,14 +193,14 @@ def test_diff_beside_prune_leaves_out_the_words(store, monkeypatch):
 
 
 def test_two_prunes_at_once_log_each_removal_once(store, monkeypatch):
-    prune_during(monkeypatch, store, Store, "append")
+    prune_during(monkeypatch, store, pruning, "append")
     pruned(store, "--keep", 1)
-    assert (verify(Store(store)).entries, verify(Store(store)).faults) == (7, [])
+    assert (debiasflow.Store(store).verify().entries, debiasflow.Store(store).verify().faults) == (7, [])
 
 
 @pytest.mark.parametrize("ref", ["glove@1", "parts@1"])
 def test_a_reader_beside_prune_is_told_that_the_vectors_were_pruned(parts, ref):
-    version = Store(parts).find(ref)
+    version = find_version(parts, ref)
     table = version.vectors()
     pruned(parts, "--keep", 1)
     with pytest.raises(PrunedError, match="were pruned"), version.reading():
@@ -211,12 +211,12 @@ def test_a_reader_beside_prune_is_told_that_the_vectors_were_pruned(parts, ref):
 
 
 def test_a_failure_that_no_prune_caused_is_left_as_it_is(store):
-    with pytest.raises(OSError, match="disk full"), Store(store).find("glove@1").reading():
+    with pytest.raises(OSError, match="disk full"), find_version(store, "glove@1").reading():
         raise OSError("disk full")
 
 
 def test_parts_that_vanish_after_the_check_do_not_give_a_smaller_vocabulary(parts, monkeypatch):
-    version, describe = Store(parts).find("parts@1"), digests.describe_named
+    version, describe = find_version(parts, "parts@1"), digests.describe_named
 
     def lose_a_part(folder, names):
         found = describe(folder, names)
@@ -243,7 +243,7 @@ def test_a_clone_with_converted_line_endings(store, tmp_path, guarded):
     git("add", "store")
     git("commit", "-qm", "Add the store")
     git("clone", "-q", ".", "clone")
-    result = verify(Store(tmp_path / "clone" / "store"))
+    result = debiasflow.Store(tmp_path / "clone" / "store").verify()
     assert result.ok if guarded else "core.autocrlf" in result.faults[0]
 
 

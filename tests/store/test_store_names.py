@@ -7,7 +7,7 @@ import pytest
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import files_under
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version, store_root
 from support.stores import commit_files
 
 
@@ -32,7 +32,7 @@ def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, monkeypa
     ],
 )
 def test_a_wrong_store_or_ref_is_refused_without_its_secret(store, place):
-    for attempt in (lambda: Store(place), lambda: Store(store).find(place)):
+    for attempt in (lambda: store_root(place), lambda: find_version(store, place)):
         with pytest.raises(InputError) as refusal:
             attempt()
         assert "hunter2" not in str(refusal.value)

@@ -6,7 +6,7 @@ import pytest
 import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.store import pruning
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version, store_root
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 ABANDONED = "20200101T000000.000000Z-glove-00000000"
@@ -56,19 +56,19 @@ def test_each_name_keeps_its_newest(store):
 
 
 def test_an_alias_given_after_the_plan_saves_the_version(store):
-    removals = pruning.plan(Store(store), keep=1)
+    removals = pruning.plan(store_root(store), keep=1)
     trail(store, "promote", "glove@1", "production", "--reason", "just in time")
     with pytest.raises(InputError, match="just been given an alias"):
-        pruning.prune(Store(store), removals)
+        pruning.prune(store_root(store), removals)
     assert len(debiasflow.load("glove@production", store).words) > 0
 
 
 def test_a_folder_committed_after_the_plan_stays(store):
     newest = (store / "log" / "00000004.json").rename(store / "aside")
-    removals = pruning.plan(Store(store), unlogged=True)
+    removals = pruning.plan(store_root(store), unlogged=True)
     assert [each.why for each in removals] == ["abandoned, though complete"]
     newest.rename(store / "log" / "00000004.json")
-    pruning.prune(Store(store), removals)
+    pruning.prune(store_root(store), removals)
     assert trail_json(store, "verify")["runs"] == 4
 
 
@@ -78,7 +78,7 @@ def test_an_interrupted_prune_is_finished_by_the_next(store, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(InterruptedError):
         patch.setattr(pruning, "remove", interrupt)
-        pruning.prune(Store(store), pruning.plan(Store(store), keep=2))
+        pruning.prune(store_root(store), pruning.plan(store_root(store), keep=2))
     assert trail_json(store, "verify")["entries"] == 5
     with pytest.raises(InputError, match="were pruned"):  # although the file is still there
         trail(store, "promote", "glove@1", "production", "--reason", "too late")
@@ -87,7 +87,7 @@ def test_an_interrupted_prune_is_finished_by_the_next(store, monkeypatch):
 
 
 def test_pruning_does_not_hide_damage(store):
-    flip_byte(Store(store).find("glove@1").folder / "embeddings.parquet")
+    flip_byte(find_version(store, "glove@1").folder / "embeddings.parquet")
     trail(store, "prune", "--keep", 2, "--yes")
     assert "no longer as published" in trail_json(store, "history", "--all")[4]["reason"]
 

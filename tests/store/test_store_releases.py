@@ -10,9 +10,8 @@ import pytest
 import debiasflow
 from debiasflow.core.files import files_under
 from debiasflow.io.formats.reading import read_all
-from debiasflow.store.content import vectors_sha256
-from debiasflow.store.parts import stored_transform
-from debiasflow.store.repository import Store
+from debiasflow.store.content import stored_transform, vectors_sha256
+from debiasflow.store.repository import find_version
 from debiasflow.store.version import VECTORS
 from support.stores import trail, trail_json, unpack
 
@@ -44,7 +43,7 @@ def test_history_and_diff_read_it(old):
 @pytest.mark.parametrize("ref", [*(f"glove@{number}" for number in range(2, 9)), "glove@production", "parts"])
 def test_each_version_loads_and_its_transform_still_gives_its_vectors(old, ref):
     loaded = debiasflow.load(ref, old)
-    again = stored_transform(Store(old).find(ref)).apply(read_all(old.parent / "tiny.txt")[0])
+    again = stored_transform(find_version(old, ref)).apply(read_all(old.parent / "tiny.txt")[0])
     assert list(loaded.words) == again.tokens.to_pylist()
     np.testing.assert_allclose(loaded.vectors, again.vectors, atol=1e-5)
 
@@ -56,8 +55,8 @@ def test_export_reads_it(old, tmp_path):
 
 
 def test_its_pruned_version_can_still_be_recognised(old):
-    pruning = Store(old).find("glove@1").pruning
-    assert pruning.summary["vectors_sha256"] == vectors_sha256(Store(old).find("glove@2").checked(VECTORS))
+    pruning = find_version(old, "glove@1").pruning
+    assert pruning.summary["vectors_sha256"] == vectors_sha256(find_version(old, "glove@2").checked(VECTORS))
 
 
 def test_it_names_no_user_or_folder_of_the_machine_that_made_it(old, released, third_release):

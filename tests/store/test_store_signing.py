@@ -15,8 +15,10 @@ import debiasflow
 from debiasflow import Store
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import DataWarning, InputError, IntegrityError
-from debiasflow.store import backend, repository, signing, ssh
+from debiasflow.store import backend, commit, signing, ssh
+from debiasflow.store.commit import check_sign_key
 from debiasflow.store.log import entry_file
+from debiasflow.store.repository import read_log
 from support import ROOT
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json, unpack
 from support.web import closed_url
@@ -65,7 +67,7 @@ def faults(store, allowed):
 def rewrite(store, edit):
     """Edits each entry and rebuilds the chain, as anyone who can write to the store could."""
     previous = None
-    for entry in repository.Store(store).log().entries:
+    for entry in read_log(store).entries:
         content = replace(edit(entry), previous=previous).to_bytes()
         (store / "log" / entry_file(entry.number)).write_bytes(content)
         previous = bytes_sha256(content)
@@ -82,7 +84,7 @@ def test_an_old_store_starts_signing_and_each_command_signs(store, keys):
     assert "signed by ben@example.com: 7\nEntries that no signature covers: none" in printed
     assert "were not checked" in trail(store, "verify")
     assert "nurse" in Store(store).load("glove@production", allowed_signers=keys / "allowed")
-    assert {entry.format_version for entry in repository.Store(store).log().entries} == {1}
+    assert {entry.format_version for entry in read_log(store).entries} == {1}
 
 
 def test_signed_entries_that_race_are_each_signed_for_their_place(empty_store, keys):
@@ -247,7 +249,7 @@ def test_a_log_stripped_of_its_signatures(signed, keys):
 
 @pytest.mark.parametrize("kind", ["empty", "number", "garbage", "for git"])
 def test_a_signature_that_is_not_one_of_ours(signed, keys, kind):
-    message = signing.signed_bytes(repository.Store(signed).log().entries[-1])
+    message = signing.signed_bytes(read_log(signed).entries[-1])
     line = {"empty": "", "number": 1, "garbage": "AAAA", "for git": ssh.sign(message, keys / "ben", "git")}[
         kind
     ]
@@ -265,7 +267,7 @@ def test_a_signature_that_is_not_one_of_ours(signed, keys, kind):
 def test_a_keys_dates_mean_the_same_in_every_time_zone(tmp_path, keys, monkeypatch, zone, limit):
     (tmp_path / "allowed").write_text(f'ana valid-before="{limit}" {(keys / "ana.pub").read_text()}')
     for moment in ("2026-07-01T11:30:00Z", "2026-07-01T12:30:00Z"):
-        monkeypatch.setattr(repository, "now", lambda moment=moment: moment)
+        monkeypatch.setattr(commit, "now", lambda moment=moment: moment)
         publish(tmp_path / "store", keys / "ana")
     try:
         with monkeypatch.context() as patch:
@@ -300,7 +302,7 @@ def test_a_key_that_cannot_sign_changes_nothing(signed, keys, tmp_path):
     before, secret = snapshot(signed), (keys / "ana").read_text()
     for key in ("", tmp_path / "absent", tmp_path / "notes", tmp_path / "ana.pub", secret):
         with pytest.raises(InputError, match="key"):
-            repository.Store(signed).check_sign_key(key)
+            check_sign_key(signed, key)
         with pytest.raises(InputError, match="key"):
             trail(signed, "prune", "--keep", 1, "--yes", "--sign-key", key)
         with pytest.raises(InputError, match="key") as refusal:

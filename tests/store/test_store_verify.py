@@ -9,8 +9,7 @@ import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under
 from debiasflow.store.log import Log, NewerFormatError, entry_file
-from debiasflow.store.repository import Store
-from debiasflow.store.verification import verify
+from debiasflow.store.repository import find_version, read_log
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
 
@@ -20,17 +19,17 @@ def faults(store, *arguments):
 
 def rewrite(store, number, /, **changes):
     """As someone would who knows the format: with a right checksum."""
-    entry = replace(Store(store).log().entries[number - 1], **changes)
+    entry = replace(read_log(store).entries[number - 1], **changes)
     (store / "log" / entry_file(number)).write_bytes(entry.to_bytes())
 
 
 def test_a_changed_byte_in_any_file_is_named(store):
-    files = files_under(Store(store).find("glove@2").folder) + files_under(store / "log")
-    files.append(store / "runs" / Store(store).log().entries[2].run / "report.html")  # of the rejected run
+    files = files_under(find_version(store, "glove@2").folder) + files_under(store / "log")
+    files.append(store / "runs" / read_log(store).entries[2].run / "report.html")  # of the rejected run
     assert len(files) > 20
     for file in files:
         flip_byte(file)
-        [fault] = verify(Store(store)).faults
+        [fault] = debiasflow.Store(store).verify().faults
         assert fault.startswith(f"changed: {file.relative_to(store).as_posix()}")
         flip_byte(file)
 
@@ -43,18 +42,18 @@ def test_every_byte_of_an_entry_counts(tmp_path, number):
     for at in range(file.stat().st_size):
         flip_byte(file, at)
         with suppress(NewerFormatError):  # a changed format number is refused too
-            assert Log.read(file.parent).faults, at
+            assert Log.read(tmp_path).faults, at
         flip_byte(file, at)
 
 
 def test_an_edited_format_number_is_damage_to_one_who_expects_a_head(store):
-    head, newest = Store(store).log().head, store / "log" / "00000004.json"
+    head, newest = read_log(store).head, store / "log" / "00000004.json"
     newest.write_bytes(newest.read_bytes().replace(b'"format_version": 1', b'"format_version": 3'))
     assert "rewritten or cut off" in faults(store, "--expect", head)[0]
 
 
 def test_missing_and_added_files_are_named(store):
-    folder = Store(store).find("glove@1").folder
+    folder = find_version(store, "glove@1").folder
     (folder / "report.html").unlink()
     for stray in (
         folder / "wordlists" / "extra.txt",
@@ -71,7 +70,7 @@ def test_missing_and_added_files_are_named(store):
 
 
 def test_a_ref_checks_that_version_alone(store):
-    shutil.rmtree(Store(store).find("glove@1").folder)
+    shutil.rmtree(find_version(store, "glove@1").folder)
     assert trail_json(store, "verify", "glove@2")["runs"] == 1
     assert faults(store, "glove@1")[0].endswith("manifest.json (glove@1)")
 
@@ -104,14 +103,14 @@ def test_the_chain_shows_a_careful_edit(store):
     ],
 )
 def test_only_the_expected_head_shows_a_rewritten_or_cut_tail(store, tamper):
-    head = Store(store).log().head
+    head = read_log(store).head
     tamper(store)
     assert trail_json(store, "verify")["head"] != head
     assert "rewritten or cut off" in faults(store, "--expect", head)[0]
 
 
 def test_an_older_head_still_vouches_for_its_part(store):
-    head = Store(store).log().head
+    head = read_log(store).head
     trail(store, "promote", "glove", "production", "--reason", "approved")
     assert "entries added since: 1" in trail(store, "verify", "--expect", head)
     with pytest.raises(InputError, match="64 hexadecimal"):
@@ -134,7 +133,7 @@ def test_a_loaded_version_no_longer_needs_its_store(store):
     "file", ["embeddings.parquet", "transform.safetensors", "manifest.json", "wordlists/men.csv"]
 )
 def test_load_refuses_a_damaged_version(store, file):
-    flip_byte(Store(store).find("glove").folder / file)
+    flip_byte(find_version(store, "glove").folder / file)
     with pytest.raises(IntegrityError, match=f"changed: {file}"):
         debiasflow.load("glove", store)
 
@@ -149,7 +148,7 @@ def test_nothing_is_added_to_a_log_whose_newest_entry_is_damaged(store):
 
 
 def test_an_entry_cannot_point_out_of_the_store(store):
-    rewrite(store, 4, run=f"{Store(store).find('glove').entry.run}/../../..")
+    rewrite(store, 4, run=f"{find_version(store, 'glove').entry.run}/../../..")
     assert faults(store) == ["changed: log/00000004.json"]
 
 

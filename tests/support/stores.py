@@ -13,7 +13,8 @@ from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import outside_failures
 from debiasflow.core.files import is_local, locate, write_file
 from debiasflow.io.lists.loading import load_wordlists
-from debiasflow.store.repository import Store
+from debiasflow.store.commit import commit_run, new_run_folder
+from debiasflow.store.repository import store_root
 from support import EXCERPT, ROOT
 
 # So few words and columns say nothing about quality. These stores are for testing the record.
@@ -70,11 +71,11 @@ def unpack(name, folder):
 
 def commit_files(place, files=None, name="glove", summary=None, **options):
     """A version that holds just these files, through the store's own protocol and with no pipeline."""
-    store = Store(place)
-    with store.workspace(name) as folder:
+    store = store_root(place)
+    with new_run_folder(store, name) as folder:
         for file, content in (files or {"embeddings.parquet": b"vectors"}).items():
             write_file(folder / file, content)
-        return store.commit_run(folder, name, {"settings": {"method": "hard"}}, summary or {}, **options)
+        return commit_run(store, folder, name, {"settings": {"method": "hard"}}, summary or {}, **options)
 
 
 @cache

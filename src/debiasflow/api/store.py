@@ -1,33 +1,41 @@
 """A store from Python: what the audit trail's commands do, as methods."""
 
-from typing import TYPE_CHECKING, Any
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote
 
 from debiasflow.core.arguments import Place, checked
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import locate
-from debiasflow.kinds import published, recorded_kind
-from debiasflow.store import aliases, pruning, repository, verification
-from debiasflow.store.aliases import Move
+from debiasflow.core.files import locate, write_page
+from debiasflow.core.redaction import redact
+from debiasflow.gate.figures import value_in
+from debiasflow.kinds import columns, published, recorded_kind
+from debiasflow.store import approvals, differences, evidence, pruning, repository, verification
+from debiasflow.store.approvals import Move
 from debiasflow.store.fitness import fitness
-from debiasflow.store.history import history_frame
-from debiasflow.store.names import DEFAULT_STORE
-from debiasflow.store.outputs import spare_source
-from debiasflow.store.provenance import Provenance
+from debiasflow.store.history import Row, author, history, history_columns, why_empty
+from debiasflow.store.names import DEFAULT_STORE, Ref
+from debiasflow.store.outputs import Sort, output_path, page_path, spare_source
+from debiasflow.store.repository import find_version, has_log, read_log, require_store, store_root, version_in
 from debiasflow.store.verification import Verification
+from debiasflow.store.version import REPORT, Provenance, Version
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from debiasflow.flows.reproduction import Reproduction
     from debiasflow.store.identifying import Identity
-    from debiasflow.store.version import Version
+
+# The commands use the names after the first two. They print history without the wait for pandas.
+__all__ = ["Store", "identify", "author", "columns", "export_version", "history"]
+__all__ += ["value_in", "why_empty", "write_history_page"]
 
 
 class Store:
     """The published versions in one folder or S3 prefix, and their audit trail.
 
     A `ref` is `NAME` (the newest version), `NAME@3` or `NAME@alias`. Each method reads the store afresh, so
-    it sees what other processes have published.
+    it sees what other processes have published. Wherever a result has `uses`, `fit_for` is the first of them.
 
     Args:
         place: a folder or an `s3://` prefix. Nothing is created; the first run makes the store.
@@ -42,7 +50,7 @@ class Store:
 
     @checked
     def __init__(self, place: Place = DEFAULT_STORE, *, sign_key: Place | None = None) -> None:
-        self._store, self._sign_key = repository.Store(place), sign_key
+        self._root, self._sign_key = store_root(place), sign_key
 
     def __repr__(self) -> str:
         return f"Store({self.place!r})"
@@ -50,7 +58,7 @@ class Store:
     @property
     def place(self) -> str:
         """The folder's absolute path, or the `s3://` prefix."""
-        return str(self._store.root)
+        return str(self._root)
 
     @checked
     def history(
@@ -60,19 +68,24 @@ class Store:
 
         Args:
             name: the embedding to list. Default: all of them.
-            everything: also give a row for each rejected run, alias move and pruning.
+            everything: also give a row for each rejected run, alias move, pruning and acceptance.
             allowed_signers: a file of names and public keys in OpenSSH's format. With it, the column
                 `signer` says who is proven to have signed. The column `by` is only what the writer claimed.
 
         Returns:
             A row for each version, with the columns of `debiasflow history --csv`: its name, number, time,
-            aliases, source, method, key figures, folder, and what it is `fit_for`.
+            aliases, source, method, key figures, folder, and the `uses` that it is fit for.
 
         Example:
             >>> debiasflow.Store("artifacts").history("glove")["version"].tolist()
             [1, 2]
         """
-        return history_frame(self._store, name, everything, allowed_signers)
+        import pandas as pd  # slow to import
+
+        rows = history(self._root, name, allowed_signers)
+        rows = [row for row in rows if everything or row["action"] == "publish"]
+        frame = pd.DataFrame(rows, columns=None if rows else history_columns(self._root))
+        return frame.astype({"version": "Int64"}).assign(time=pd.to_datetime(frame["time"], utc=True))
 
     def load(self, ref: str, *, restore_lengths: bool = False, allowed_signers: Place | None = None) -> Any:
         """Load a version, after checking its digests against the log.
@@ -123,7 +136,7 @@ class Store:
             100
         """
         options = {"limit": limit, "restore_lengths": restore_lengths, "bad_tokens": bad_tokens}
-        return export(self._store.find(ref), str(out), format=format, **options)[0]
+        return export_version(self._root, ref, str(out), format=format, **options)[0]
 
     @checked
     def promote(self, ref: str, alias: str, *, reason: str, by: str = "") -> Move:
@@ -137,13 +150,13 @@ class Store:
 
         Returns:
             The move as it was logged: `action`, `name`, `alias`, `version`, `by`, `time` and `reason`,
-            and what that version is `fit_for`.
+            and the `uses` that the version is fit for.
 
         Example:
             >>> debiasflow.Store("artifacts").promote("glove@2", "staging", reason="less bias").version
             2
         """
-        return Move.of(aliases.promote(self._store, ref, alias, reason, by, self._sign_key))
+        return Move.of(approvals.promote(self._root, ref, alias, reason, by, self._sign_key))
 
     @checked
     def rollback(self, ref: str, *, reason: str, by: str = "") -> Move:
@@ -164,7 +177,7 @@ class Store:
             >>> store.rollback("glove@trial", reason="the tagger got worse").version
             1
         """
-        return Move.of(aliases.rollback(self._store, ref, reason, by, self._sign_key))
+        return Move.of(approvals.rollback(self._root, ref, reason, by, self._sign_key))
 
     @checked
     def accept(self, entry: int, *, reason: str, by: str = "") -> dict[str, Any]:
@@ -185,7 +198,7 @@ class Store:
             Traceback (most recent call last):
             debiasflow.core.errors.InputError: Only a signed entry can accept another. ...
         """
-        logged = aliases.accept(self._store, entry, reason, by, self._sign_key)
+        logged = approvals.accept(self._root, entry, reason, by, self._sign_key)
         who = {"by": logged.by, "time": logged.time, "reason": logged.reason}
         return {"entry": logged.number, "accepts": entry} | who
 
@@ -212,7 +225,7 @@ class Store:
             >>> store.verify("glove@1", expect=head).faults
             []
         """
-        return verification.verify(self._store, ref, expect, allowed_signers)
+        return verification.verify(self._root, ref, expect, allowed_signers)
 
     @checked
     def diff(self, old: str, new: str, count: int = 10) -> dict[str, Any]:
@@ -233,10 +246,8 @@ class Store:
             >>> changes["to"], changes["words"]["removed"]
             ('glove@2', 0)
         """
-        from debiasflow.store.differences import diff
-
-        first, second = self._store.find(old), self._store.find(new)
-        changes = diff(first, second, count) | {"words": None}
+        first, second = find_version(self._root, old), find_version(self._root, new)
+        changes = differences.diff(first, second, count) | {"words": None}
         if recorded_kind(first.manifest) == recorded_kind(second.manifest):
             changes |= published(second.manifest).changes(first, second, count)
         return changes
@@ -260,7 +271,12 @@ class Store:
         """
         from debiasflow.flows.reproduction import reproduce
 
-        return reproduce(self._store, ref, str(source) if source else None, str(out) if out else None)
+        return reproduce(
+            cast(Any, repository.Store(self._root)),
+            ref,
+            str(source) if source else None,
+            str(out) if out else None,
+        )
 
     @checked
     def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, Any]:
@@ -275,35 +291,22 @@ class Store:
                 its files become subjects of the in-toto statement.
 
         Returns:
-            The version's `ref` and `fit_for`, the zip's `path`, and what to send by another route: the
+            The version's `ref` and `uses`, the zip's `path`, and what to send by another route: the
             `log_head` and, with an export, `export_sha256`.
 
         Example:
             >>> debiasflow.Store("artifacts").evidence("glove@1", "evidence.zip")["ref"]
             'glove@1'
         """
-        from debiasflow.store.evidence import write_evidence
-        from debiasflow.store.outputs import Sort, output_path
+        path = output_path(out, export, self._sign_key, sort=Sort.EVIDENCE)
+        log = read_log(self._root)
+        version, covered = version_in(log, Ref.parse(ref)), {}
+        if export:
+            from debiasflow.store.identifying import export_digests
 
-        path = output_path(str(out), export, self._sign_key, sort=Sort.EVIDENCE)
-        ref = self._store.find(ref).entry.ref  # an alias may move meanwhile
-        return write_evidence(self._store, ref, path, self._covered(export, ref) if export else {})
-
-    def _covered(self, export: Place, ref: str) -> dict[str, str]:
-        from debiasflow.store.identifying import export_digests
-
-        found = identify(export, self.place)
-        if found.ref != ref:
-            raise InputError(f"{export} is from {found.ref}, so the evidence for {ref} can't cover it.")
-        if found.faults:
-            raise IntegrityError(f"{export} is not as it was exported ({found.faults[0]}). Export it again.")
-        if not found.compared:
-            raise InputError(
-                f"{export} can't be compared with {ref}, so the evidence can't cover it.\n"
-                "That is so for the output of `apply` and for pruned vectors. An ONNX folder is compared "
-                "only where the packages that exported it are installed, in the same versions."
-            )
-        return export_digests(locate(export))
+            identity = identify(export, self.place)
+            covered = export_digests(locate(export), identity, version.entry.ref)
+        return evidence.write_evidence(version, log, path, covered)
 
     @checked
     def prune(
@@ -325,19 +328,25 @@ class Store:
             >>> any(row["removed"] for row in debiasflow.Store("artifacts").prune(keep=1))
             False
         """
-        removals = pruning.plan(self._store, keep, unlogged)
+        removals = pruning.plan(self._root, keep, unlogged)
         if yes:
-            pruning.prune(self._store, removals, by, self._sign_key)
+            pruning.prune(self._root, removals, by, self._sign_key)
         return [
-            {"path": str(each.path), "why": each.why, "bytes": each.size, "removed": yes} for each in removals
+            {"path": str(item.path), "why": item.why, "bytes": item.size, "removed": yes} for item in removals
         ]
 
 
-def export(version: "Version", out: str, **options: Any) -> tuple[dict[str, Any], str]:
+def export_version(store: Place, ref: str, out: str, **options: Any) -> tuple[dict[str, Any], str]:
+    """What `Store.export` returns, and the same as sentences."""
+    version = find_version(store, ref)
     spare_source(out, version.source)
     record, sentence = published(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
+
+
+def export(version: Version, out: str, **options: Any) -> Any:  # until cli/files.py has moved
+    return export_version(version.folder.parent.parent, version.entry.ref, out, **options)
 
 
 @checked
@@ -350,20 +359,38 @@ def identify(file: Place, store: Place | None = None) -> "Identity":
 
     Returns:
         The version's `ref` and `provenance`, whether the file is `unchanged`, any `faults`, if it was
-        `compared` with the store's version, and what it is `fit_for`.
+        `compared` with the store's version, the `uses` that it is fit for, and any `advice`.
 
     Example:
         >>> debiasflow.load("glove@1").write("vectors.npy")
-        >>> found = debiasflow.identify("vectors.npy")
-        >>> found.ref, found.unchanged, found.compared
+        >>> identity = debiasflow.identify("vectors.npy")
+        >>> identity.ref, identity.unchanged, identity.compared
         ('glove@1', True, True)
     """
-    from debiasflow.store import identifying
+    from debiasflow.store import identifying  # pyarrow is slow to import
 
-    def check_export(version: "Version", *file: Any) -> tuple[list[str], bool]:
-        return published(version.manifest).check_export(version, *file)
+    def check_export(version: Version, path: Path, stamp: dict[str, Any]) -> tuple[list[str], bool]:
+        return published(version.manifest).check_export(version, path, stamp)
 
-    path, chosen = locate(file), repository.Store(store or DEFAULT_STORE)
+    root = store_root(store or DEFAULT_STORE)
     if store:
-        chosen.require_exists()
-    return identifying.identify(path, chosen if store or chosen.has_log() else None, check_export)
+        require_store(root)
+    return identifying.identify(locate(file), root if store or has_log(root) else None, check_export)
+
+
+def write_history_page(
+    out: str, store: str, rows: list[Row], empty: str, allowed_signers: str | None
+) -> None:
+    """`empty` is what the page says if there is no row."""
+    from debiasflow.report.overviews import history_page  # matplotlib is slow to import
+
+    def link(folder: str) -> str:
+        # Relative, so that the page and the store can move together. A browser can't follow s3://.
+        if folder.startswith("s3://") != out.startswith("s3://"):
+            return f"{quote(folder, safe='/:')}/{REPORT}"
+        relative = os.path.relpath(folder, Path(out).expanduser().parent)
+        return quote(os.fsencode(Path(relative, REPORT).as_posix()))
+
+    path = page_path(out, None, allowed_signers)
+    linked = [row | {"report": link(row["path"])} for row in rows]
+    write_page(path, history_page(redact(store), linked, columns, empty))

@@ -58,7 +58,7 @@ def describe_named(folder: Path, names: Iterable[str]) -> dict[str, dict[str, An
         except FileNotFoundError:
             return {}
 
-    return {name: file for found in thread_map(describe, names) for name, file in found.items()}
+    return {name: file for result in thread_map(describe, names) for name, file in result.items()}
 
 
 def names_under(folder: Path, item: str = "") -> set[str]:
@@ -77,13 +77,17 @@ def sizes_under(folder: Path) -> dict[str, int]:
     return {name_in(folder, file): file.stat().st_size for file in files_under(folder)}
 
 
-def differences(recorded: dict[str, Any], found: dict[str, Any]) -> list[str]:
+def differences(recorded: dict[str, Any], present: dict[str, Any]) -> list[str]:
     """Between two results of `describe_files`."""
-    return [
-        f"{'added' if name not in recorded else 'missing' if name not in found else 'changed'}: {name}"
-        for name in sorted(recorded.keys() | found.keys())
-        if recorded.get(name) != found.get(name)
-    ]
+    faults = []
+    for name in sorted(recorded.keys() | present.keys()):
+        if name not in recorded:
+            faults.append(f"added: {name}")
+        elif name not in present:
+            faults.append(f"missing: {name}")
+        elif recorded[name] != present[name]:
+            faults.append(f"changed: {name}")
+    return faults
 
 
 def remember_outputs(*files: Path) -> None:

@@ -147,7 +147,7 @@ def child_names(folder: Path) -> list[str]:
         if is_local(folder):
             return sorted(os.listdir(folder))  # noqa: PTH208
         client, key = s3_client(folder)
-        return sorted({found.removeprefix(key).strip("/") for found in client.ls(key)} - {""})
+        return sorted({name.removeprefix(key).strip("/") for name in client.ls(key)} - {""})
     except (FileNotFoundError, NotADirectoryError):
         if not is_local(folder):
             _require_bucket(folder)

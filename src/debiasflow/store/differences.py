@@ -15,7 +15,7 @@ def diff(old: Version, new: Version, count: int) -> dict[str, Any]:
         "from": old.entry.ref,
         "to": new.entry.ref,
         "attributes": [old.attributes(), new.attributes()],
-        "source": _changes(*(_NOTHING_LEFT_OUT | each.manifest["source"] for each in (old, new))),
+        "source": _changes(*(_NOTHING_LEFT_OUT | version.manifest["source"] for version in (old, new))),
         "packages": _changes(old.manifest["packages"], new.manifest["packages"]),
         "settings": _changes(_settings(old), _settings(new)),
         "wordlists": _list_changes(old, new, count),

@@ -17,9 +17,8 @@ from debiasflow.core.files import CLUTTER, atomic_write, is_clutter, seal_for
 from debiasflow.core.warning import warn
 from debiasflow.store.backend import read_files
 from debiasflow.store.fitness import fitness
-from debiasflow.store.log import entry_file
-from debiasflow.store.names import Ref
-from debiasflow.store.repository import Store
+from debiasflow.store.log import Log, entry_file
+from debiasflow.store.names import LOG
 from debiasflow.store.version import MANIFEST, METRICS, MODEL, REPORT, VECTORS, WORDLISTS, Version
 
 _TOO_LARGE = (VECTORS, MODEL)
@@ -29,61 +28,60 @@ _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
 _MIDDLE = '], "predicateType": "urn:debiasflow:manifest:v1", "predicate":'
 
 
-def write_evidence(store: Store, ref: str, path: Path, export: Mapping[str, str] = {}) -> dict[str, Any]:
+def write_evidence(version: Version, log: Log, path: Path, export: Mapping[str, str]) -> dict[str, Any]:
     """Returns what the recipient should be told by another route. A damaged version is refused.
 
     `export` has the digests of the files of an export, which the caller has compared with the version.
     """
-    log = store.log()
-    version = store.version(store.resolve(Ref.parse(ref), log), log)
-    entry, state = version.entry, _state(version)
-    withheld = _files_that_name_people(version)
+    ref, run = version.entry.ref, f"runs/{version.entry.run}"
+    about = [fitness(ref, version.uses), _check_files(version)]
+    if withheld := _files_that_name_people(version):
+        about.append(f"Only the digests of {', '.join(withheld)} are here, since those may name people.")
     left_out = [*_TOO_LARGE, *withheld]
-    names = [entry_file(each.number) for each in log.entries]
-    contents = {
-        f"log/{name}": each for name, each in zip(names, read_files(store.log_folder, names), strict=True)
-    }
-    for name, digest in ({MANIFEST: entry.manifest_sha256} | version.digests()).items():
+
+    names = [entry_file(entry.number) for entry in log.entries]
+    contents = dict(zip((f"log/{name}" for name in names), read_files(log.root / LOG, names), strict=True))
+    for name, digest in ({MANIFEST: version.entry.manifest_sha256} | version.digests()).items():
         if name not in left_out and _item(name) not in left_out:
-            contents[f"runs/{entry.run}/{name}"] = content = (version.folder / name).read_bytes()
+            contents[f"{run}/{name}"] = content = (version.folder / name).read_bytes()
             if bytes_sha256(content) != digest:
                 raise _damaged(version, f"changed: {name}")
+    contents["statement.json"] = _statement(version, export, contents[f"{run}/{MANIFEST}"])
+    contents["check.sh"] = _script(version, left_out)
+    readme = Template(_text("evidence.txt")).substitute(ref=ref, about=textwrap.fill(" ".join(about), 110))
+    contents["README.txt"] = readme.encode()
 
-    told: dict[str, Any] = {
-        "ref": entry.ref,
-        "log_head": version.log_head,
-        "path": str(path),
-        "fit_for": version.fit_for or "",
-        "uses": version.uses,
-    }
+    result: dict[str, Any] = {"ref": ref, "log_head": version.log_head, "path": str(path)}
+    result |= {"fit_for": version.fit_for or "", "uses": version.uses}
     if export:
         contents["export.sha256"] = _listing(export)
-        told["export_sha256"] = bytes_sha256(contents["export.sha256"])
+        result["export_sha256"] = bytes_sha256(contents["export.sha256"])
+    _write_zip(path, contents)
+    return result
+
+
+def _statement(version: Version, export: Mapping[str, str], manifest: bytes) -> bytes:
     subjects = version.subjects() | {f"export/{name}": digest for name, digest in export.items()}
     # Names are spelt as check.sh finds them: escaped in the manifest, and plain in the listing.
     lines = [
         json.dumps({"name": name, "digest": {"sha256": digest}}, ensure_ascii=_item(name) != "export") + "\n"
         for name, digest in subjects.items()
     ]
-    opening = f"{_OPENING}\n{','.join(lines)}{_MIDDLE}\n".encode()
-    contents["statement.json"] = opening + contents[f"runs/{entry.run}/{MANIFEST}"] + b"}\n"
-    values = {
-        "ref": entry.ref,
-        "publishing": f"log/{entry_file(entry.number)}",
+    return f"{_OPENING}\n{','.join(lines)}{_MIDDLE}\n".encode() + manifest + b"}\n"
+
+
+def _script(version: Version, left_out: list[str]) -> bytes:
+    variables = {
+        "ref": version.entry.ref,
+        "publishing": f"log/{entry_file(version.entry.number)}",
         "left_out": "|".join(map(re.escape, left_out)),
         "deployed": "|".join(sorted({re.escape(_item(name)) for name in version.subjects()})),
         "clutter": CLUTTER,
         "opening": _OPENING,
         "middle": _MIDDLE,
     }
-    header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items())
-    contents["check.sh"] = (header + _text("evidence.sh")).encode()
-    if withheld:
-        state += f" Only the digests of {', '.join(withheld)} are here, since those may name people."
-    about = textwrap.fill(f"{fitness(entry.ref, version.uses)} {state}", 110)
-    contents["README.txt"] = Template(_text("evidence.txt")).substitute(ref=entry.ref, about=about).encode()
-    _write_zip(path, contents)
-    return told
+    header = "".join(f"{name}={shlex.quote(value)}\n" for name, value in variables.items())
+    return (header + _text("evidence.sh")).encode()
 
 
 def _write_zip(path: Path, contents: Mapping[str, bytes]) -> None:
@@ -119,7 +117,7 @@ def _nested(record: Any, *keys: str) -> Any:
     return record
 
 
-def _state(version: Version) -> str:
+def _check_files(version: Version) -> str:
     """Checks every file, also those that are not enclosed, and says what was found."""
     deployed = set(map(_item, version.subjects()))
     added = [f"added: {name}" for name in version.added() if _item(name) in deployed and not is_clutter(name)]

@@ -1,65 +1,66 @@
 """The log as flat rows, for tables, CSV and the history page."""
 
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.parallel import thread_map
-from debiasflow.store.fitness import main_use
-from debiasflow.store.log import Entry, Log
-from debiasflow.store.names import check_name
-from debiasflow.store.repository import Store
-from debiasflow.store.signing import check_signatures, is_signed
+from debiasflow.core.redaction import redact
+from debiasflow.store.log import Log, LogEntry
+from debiasflow.store.names import RUNS, check_name
+from debiasflow.store.repository import read_log, require_store
+from debiasflow.store.signing import Proofs, check_signatures, is_signed
+from debiasflow.store.version import Version
 
-if TYPE_CHECKING:
-    import pandas as pd
+Row = dict[str, Any]
 
 
-def history(
-    store: Store, name: str | None = None, allowed_signers: Place | None = None
-) -> list[dict[str, Any]]:
-    """A row for each entry, oldest first: versions, rejected runs, alias moves and prunings.
+def history(place: Place, name: str | None = None, allowed_signers: Place | None = None) -> list[Row]:
+    """A row for each entry, oldest first: versions, rejected runs, alias moves, prunings and acceptances.
 
     `by` is what the writer claimed. `signer` is who is proven to have signed, which needs `allowed_signers`.
     """
     if name is not None:
         check_name(name)
-    log = store.log()
+    log = read_log(place)
     if not log.entries:
-        store.require_exists()
-    entries = [entry for entry in log.entries if name in (None, entry.name)]
+        require_store(log.root)
+    proofs = Proofs() if allowed_signers is None else check_signatures(log, allowed_signers)
+    versions = [Version.of(entry, log) for entry in log.runs() if name in (None, entry.name)]
     # Pruned vectors may have been copied back, and on S3 each look is a request.
-    prunings = [entry for entry in log.prunings.values() if name in (None, entry.name)]
-    pruned = dict(thread_map(lambda entry: (entry.run, store.version(entry, log).pruned), prunings))
-    proofs = None if allowed_signers is None else check_signatures(log, allowed_signers)
-    signers, accepted = (proofs.signers, proofs.accepted) if proofs else ({}, {})
-    runs = [entry for entry in log.runs() if name in (None, entry.name)]
-    treated = dict(thread_map(lambda entry: (entry.run, store.version(entry, log).attributes()), runs))
-    uses = {entry.run: store.version(entry, log).uses for entry in runs}
-    return [
-        _row(store, log, entry, pruned.get(entry.run, False), signers.get(entry.number))
-        | {"attributes": treated.get(entry.run, []), "fit_for": main_use(uses.get(entry.run, []))}
-        | {"uses": uses.get(entry.run, []), "accepted_by": accepted.get(entry.number)}
-        for entry in entries
-    ]
+    runs = dict(thread_map(lambda version: (version.entry.run, _about_run(version)), versions))
+    entries = [entry for entry in log.entries if name in (None, entry.name)]
+    return [_row(entry, log, proofs) | runs.get(entry.run, {}) for entry in entries]
 
 
-def history_frame(
-    store: Store, name: str | None, everything: bool, allowed_signers: Place | None
-) -> "pd.DataFrame":
-    """The published versions, or with `everything` all the rows. An empty frame still has its columns."""
-    import pandas as pd  # slow to load, and the command needs none
-
-    rows = [row for row in history(store, name, allowed_signers) if everything or row["action"] == "publish"]
-    blank = _row(store, Log([], [], []), Entry("publish", "", None, "", ""), False, None)
-    frame = pd.DataFrame(
-        rows, columns=None if rows else [*blank, "attributes", "fit_for", "uses", "accepted_by"]
-    )
-    return frame.assign(
-        version=frame["version"].astype("Int64"), time=pd.to_datetime(frame["time"], utc=True)
-    )
+def history_columns(root: Path) -> list[str]:
+    """The keys that every row has."""
+    return list(_row(LogEntry("publish", "", None, "", ""), Log(root, [], [], []), Proofs()))
 
 
-def _row(store: Store, log: Log, entry: Entry, pruned: bool, signer: str | None) -> dict[str, Any]:
+def author(row: Row, signatures_checked: bool) -> str:
+    """Who wrote an entry, and how sure that is. The verdict comes first, so that no `by` can pass for it."""
+    if row["accepted_by"]:
+        return f"accepted by {row['accepted_by']}; claimed: {row['by']}"
+    if row["signer"]:
+        return f"proven: {row['signer']}"
+    if row["signed"]:
+        return f"claimed: {row['by']} (signature not {'accepted' if signatures_checked else 'checked'})"
+    return f"claimed: {row['by']}"
+
+
+def why_empty(place: Place, name: str | None) -> str:
+    names = ", ".join(sorted({entry.name for entry in read_log(place).versions()}))
+    lacks = f"{redact(str(place))} has no published version{f' of {name}' if name else ''}."
+    return f"{lacks} It holds: {names}." if names else lacks
+
+
+def _about_run(version: Version) -> Row:
+    uses = {"fit_for": version.fit_for, "uses": version.uses}
+    return {"pruned": version.pruned, "attributes": version.attributes(), **uses}
+
+
+def _row(entry: LogEntry, log: Log, proofs: Proofs) -> Row:
     moved = [entry.alias] if entry.alias else []
     return {
         "name": entry.name,
@@ -71,12 +72,16 @@ def _row(store: Store, log: Log, entry: Entry, pruned: bool, signer: str | None)
         "aliases": log.aliases_of(entry) if entry.action == "publish" else moved,
         **{key: entry.summary.get(key) for key in ("source", "source_sha256", "method", "words")},
         **entry.summary.get("figures", {}),
-        "pruned": pruned,
+        "pruned": False,
         "manifest_sha256": entry.manifest_sha256,
-        "path": str(store.runs / entry.run),
+        "path": str(log.root / RUNS / entry.run),
         "signed": is_signed(entry),
-        "signer": signer,
+        "signer": proofs.signers.get(entry.number),
         "causes": entry.summary.get("causes", []),
+        "attributes": [],
+        "fit_for": None,
+        "uses": [],
         "entry": entry.number,
         "accepts": entry.accepts,
+        "accepted_by": proofs.accepted.get(entry.number),
     }

@@ -1,23 +1,22 @@
 """Says which version an exported file came from, and whether it is unchanged."""
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from debiasflow.core.digests import describe_named, differences, file_sha256
-from debiasflow.core.errors import InputError
+from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under, is_clutter
 from debiasflow.core.parts import name_in, parts_of
 from debiasflow.io.formats import stamps
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.store.fitness import main_use, uses_of
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.repository import Store
-from debiasflow.store.version import MODEL, Version
+from debiasflow.store.repository import read_log
+from debiasflow.store.version import MODEL, Provenance, Version
 
 # Compares a file with the version that its stamp names. Only the version's kind knows how.
 ExportCheck = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
-CHANGED_MODEL = (
+_CHANGED_MODEL = (
     "A model that was fine-tuned or saved again is a changed model, and its bias may be back. "
     "`debiasflow check` tests it."
 )
@@ -38,20 +37,26 @@ class Identity:
     provenance: dict[str, str]
     fit_for: str | None = field(default=None, compare=False)
     uses: list[str] = field(default_factory=list, compare=False)
+    advice: str = field(default="", compare=False)
 
 
-def identify(path: Path, store: Store | None, check_export: ExportCheck) -> Identity:
+def identify(path: Path, store: Path | None, check_export: ExportCheck) -> Identity:
     """The file's own record shows accidents. Only a comparison with the store shows a forged record."""
     if not path.exists():
         raise InputError(f"{path}: no such file.")
-    if found := stamps.read_stamp(path):
-        return _by_stamp(path, *found, store, check_export)
-    return (path.is_dir() and _by_parts(path, store, check_export)) or _by_digest(path, store)
+    identity = _by_stamp(path, store, check_export)
+    if not identity and path.is_dir():
+        identity = _by_parts(path, store, check_export)
+    if not identity:
+        return _by_digest(path, store)
+    is_changed = any(not fault.startswith("unknown") for fault in identity.faults)
+    return replace(identity, advice=_CHANGED_MODEL) if is_changed and _holds_model(path) else identity
 
 
-def _by_stamp(
-    path: Path, stamp: stamps.Stamp, digest: str | None, store: Store | None, check_export: ExportCheck
-) -> Identity:
+def _by_stamp(path: Path, store: Path | None, check_export: ExportCheck) -> Identity | None:
+    if not (stamped := stamps.read_stamp(path)):
+        return None
+    stamp, digest = stamped
     recorded, present = {path.name: stamp.get("file_sha256")}, {path.name: digest or ""}
     if path.is_dir():
         recorded = stamp.get("files", {})
@@ -73,27 +78,33 @@ def _identity(provenance: dict[str, str], compared: bool, faults: list[str]) -> 
     return Identity(provenance["ref"], not faults, compared, faults, provenance, main_use(uses), uses)
 
 
-def _by_parts(folder: Path, store: Store | None, check_export: ExportCheck) -> Identity | None:
+def _by_parts(folder: Path, store: Path | None, check_export: ExportCheck) -> Identity | None:
     """A folder in which each Parquet part has its own record. A part that is gone leaves no trace."""
-    parts = {
-        name_in(folder, part): (found := stamps.read_stamp(part))
-        and _by_stamp(part, *found, store, check_export)
-        for part in parts_of(folder)
-    }
+    parts = {name_in(folder, part): _by_stamp(part, store, check_export) for part in parts_of(folder)}
     if not (first := next(filter(None, parts.values()), None)):
         return None
     faults = []
-    for name, own in parts.items():
-        if not own or own.ref != first.ref:
+    for name, part in parts.items():
+        if not part or part.ref != first.ref:
             faults.append(f"added: {name}")
         else:
-            faults += [f"changed: {name}" if each.startswith("changed") else each for each in own.faults]
-    compared = all(own and own.compared for own in parts.values())
+            faults += [f"changed: {name}" if fault.startswith("changed") else fault for fault in part.faults]
+    compared = all(part and part.compared for part in parts.values())
     return _identity(first.provenance, compared, list(dict.fromkeys(faults)))
 
 
-def export_digests(path: Path) -> dict[str, str]:
-    """Each file of an export that `identify` has accepted, with those that belong beside it."""
+def export_digests(path: Path, identity: Identity, ref: str) -> dict[str, str]:
+    """For the evidence of `ref`: the digest of each file of an export, which must be that version's."""
+    if identity.ref != ref:
+        raise InputError(f"{path} is from {identity.ref}, so the evidence for {ref} can't cover it.")
+    if identity.faults:
+        raise IntegrityError(f"{path} is not as it was exported ({identity.faults[0]}). Export it again.")
+    if not identity.compared:
+        raise InputError(
+            f"{path} can't be compared with {ref}, so the evidence can't cover it.\n"
+            "That is so for the output of `apply` and for pruned vectors. An ONNX folder is compared "
+            "only where the packages that exported it are installed, in the same versions."
+        )
     if path.is_dir():
         return _folder_digests(path)
     stamp = (stamps.read_stamp(path) or ({},))[0]
@@ -101,7 +112,7 @@ def export_digests(path: Path) -> dict[str, str]:
     return {file.name: file_sha256(file) for file in [path, *vocabulary]}
 
 
-def holds_model(path: Path) -> bool:
+def _holds_model(path: Path) -> bool:
     """Whether a folder has a model's settings and no Parquet parts."""
     return any((path / name).is_file() for name in ("config.json", "modules.json")) and not parts_of(path)
 
@@ -113,31 +124,32 @@ def _folder_digests(folder: Path, recorded: Container[str] = ()) -> dict[str, st
 
 
 def _against_store(
-    path: Path, stamp: stamps.Stamp, store: Store, check_export: ExportCheck
+    path: Path, stamp: stamps.Stamp, store: Path, check_export: ExportCheck
 ) -> tuple[list[str], bool]:
     """Returns the faults, and whether vectors were compared."""
-    claim, log = stamp["provenance"], store.log()
-    entry = next((each for each in log.versions() if each.ref == claim["ref"]), None)
-    version = entry and store.version(entry, log)
+    claim, log = stamp["provenance"], read_log(store)
+    entry = next((entry for entry in log.versions() if entry.ref == claim["ref"]), None)
+    version = entry and Version.of(entry, log)
     if not version or not Provenance.of(version).matches(claim):
-        return [f"unknown: {store.root} has no {claim['ref']} with these digests. Is --store right?"], False
+        return [f"unknown: {store} has no {claim['ref']} with these digests. Is --store right?"], False
     if claim.get("log_head") not in log.digests:
         return ["changed: the store's log no longer has the head that it had at the export"], False
     return check_export(version, path, stamp)
 
 
-def _by_digest(path: Path, store: Store | None) -> Identity:
+def _by_digest(path: Path, store: Path | None) -> Identity:
     """A plain copy of a version's own files has no record, but the manifest has their digests."""
-    is_model = holds_model(path)
+    is_model = _holds_model(path)
     if store:
-        found, log = _loaded(_folder_digests(path)) if is_model else content_sha256(path), store.log()
-        for version in (store.version(entry, log) for entry in reversed(log.versions())):
-            model = {name.removeprefix(f"{MODEL}/"): each for name, each in version.digests(MODEL).items()}
-            if found == (_loaded(model) if is_model else version.sha256):
+        log = read_log(store)
+        digests = _loaded(_folder_digests(path)) if is_model else content_sha256(path)
+        for version in (Version.of(entry, log) for entry in reversed(log.versions())):
+            model = {name.removeprefix(f"{MODEL}/"): sha for name, sha in version.digests(MODEL).items()}
+            if digests == (_loaded(model) if is_model else version.sha256):
                 return _identity(Provenance.of(version).to_dict(), compared=True, faults=[])
     unknown = "no record of a version" + (", and is no copy of one in the store" if store else "")
     if is_model:
-        raise InputError(f"{path} is a model with {unknown}.\n{CHANGED_MODEL}")
+        raise InputError(f"{path} is a model with {unknown}.\n{_CHANGED_MODEL}")
     raise InputError(
         f"{path} carries {unknown}.\n"
         f"An export's record is inside it, or beside it as {stamps.sidecar(path).name}."

@@ -12,7 +12,7 @@ from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import json_bytes
 from debiasflow.store.backend import child_names, exists, read_files
-from debiasflow.store.names import LATEST, Ref, is_name
+from debiasflow.store.names import LATEST, LOG, RUN_FOLDER, Ref, is_name
 
 FORMAT_VERSION = 1
 # Only an `accept` entry has this one, so that a release that can't read it asks for an upgrade.
@@ -20,11 +20,10 @@ ACCEPT_FORMAT_VERSION = 2
 ENTRY_FILE = re.compile(r"(?!0{8})[0-9]{8}\.json")
 _ACTIONS = ("publish", "reject", "promote", "rollback", "prune", "accept")
 _CRLF = ", whose line endings were converted, as git's core.autocrlf does"
-RUN_FOLDER = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z-[A-Za-z0-9._-]+")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     action: str
     name: str
     version: int | None  # none for a rejected run
@@ -52,7 +51,7 @@ class Entry:
         return _sealed(asdict(self))
 
 
-def readable_bytes(entry: Entry) -> bytes:
+def readable_bytes(entry: LogEntry) -> bytes:
     """The entry's file. An entry can't be taken back, so one that the log couldn't read is refused."""
     try:
         content = entry.to_bytes()
@@ -68,15 +67,16 @@ def entry_file(number: int) -> str:
 
 @dataclass(frozen=True)
 class Log:
-    entries: list[Entry]
+    root: Path  # of the store
+    entries: list[LogEntry]
     digests: list[str]
     faults: list[str]
 
     @classmethod
-    def read(cls, folder: Path) -> "Log":
+    def read(cls, root: Path) -> "Log":
         """Reads as much as it can; what is wrong goes to `faults`."""
-        numbers = _entry_numbers(folder)
-        contents = read_files(folder, [entry_file(number) for number in numbers])
+        numbers = _entry_numbers(root / LOG)
+        contents = read_files(root / LOG, [entry_file(number) for number in numbers])
         digests = dict(zip(numbers, map(bytes_sha256, contents), strict=True))
         entries, faults, newest_format = [], _gaps(numbers), FORMAT_VERSION
         unreadable = set()
@@ -84,7 +84,8 @@ class Log:
             try:
                 fields, entry = _parse(content, number)
                 newest_format = max(newest_format, fields["format_version"])
-                entries += [entry] if entry else []
+                if entry:
+                    entries.append(entry)
             except (ValueError, TypeError, KeyError):
                 unreadable.add(number)
                 cause = _CRLF if content.endswith(b"}\r\n") else ""
@@ -93,27 +94,27 @@ class Log:
             before = digests.get(number - 1)
             if before and fields.get("previous", before) != before and number - 1 not in unreadable:
                 faults.append(f"changed: log/{entry_file(number - 1)}, or the next entry's digest of it")
-        log = cls(entries, list(digests.values()), faults)
+        log = cls(root, entries, list(digests.values()), faults)
         if newest_format > ACCEPT_FORMAT_VERSION:
-            raise NewerFormatError(folder.parent, newest_format, log)
+            raise NewerFormatError(newest_format, log)
         return log
 
     @property
     def head(self) -> str | None:
         return self.digests[-1] if self.digests else None
 
-    def runs(self) -> list[Entry]:
+    def runs(self) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.action in ("publish", "reject")]
 
-    def versions(self, name: str | None = None) -> list[Entry]:
+    def versions(self, name: str | None = None) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.action == "publish" and name in (None, entry.name)]
 
-    def entry_for(self, run: str) -> Entry | None:
+    def entry_for(self, run: str) -> LogEntry | None:
         """The entry that published or rejected the run folder of this name."""
         return next((entry for entry in self.runs() if entry.run == run), None)
 
     @cached_property
-    def prunings(self) -> dict[str, Entry]:
+    def prunings(self) -> dict[str, LogEntry]:
         """By run."""
         return {entry.run: entry for entry in self.entries if entry.action == "prune"}
 
@@ -133,12 +134,12 @@ class Log:
                     del trail[-1:]
         return trails
 
-    def aliases_of(self, version: Entry) -> list[str]:
+    def aliases_of(self, version: LogEntry) -> list[str]:
         return sorted(
             alias for alias, trail in self.alias_trails(version.name).items() if trail[-1] == version.version
         )
 
-    def resolve(self, ref: Ref) -> Entry:
+    def resolve(self, ref: Ref) -> LogEntry:
         versions = {str(entry.version): entry for entry in self.versions(ref.name)}
         if not versions:
             names = ", ".join(sorted({entry.name for entry in self.versions()})) or "nothing yet"
@@ -165,9 +166,9 @@ class Log:
 
 
 class NewerFormatError(InputError):
-    def __init__(self, store: Path, found: int, log: Log) -> None:
+    def __init__(self, version: int, log: Log) -> None:
         super().__init__(
-            f"{store} has format version {found}, and this release reads up to {ACCEPT_FORMAT_VERSION}. "
+            f"{log.root} has format version {version}, and this release reads up to {ACCEPT_FORMAT_VERSION}. "
             "Upgrade debiasflow."
         )
         self.log = log
@@ -200,19 +201,19 @@ def _sealed(fields: dict[str, Any]) -> bytes:
 
 
 @lru_cache(maxsize=16_384)  # a commit reads the log several times, and checksums are slow to check
-def _parse(content: bytes, number: int) -> tuple[dict[str, Any], Entry | None]:
+def _parse(content: bytes, number: int) -> tuple[dict[str, Any], LogEntry | None]:
     """The file's fields, and its entry unless it has a newer format."""
     fields = json.loads(content)
     is_readable = fields["format_version"] <= ACCEPT_FORMAT_VERSION
     return fields, _entry(fields, content, number) if is_readable else None
 
 
-def _entry(fields: dict[str, Any], content: bytes, number: int) -> Entry:
-    own = {key: value for key, value in fields.items() if key != "checksum"}
-    entry = Entry(**own)
+def _entry(fields: dict[str, Any], content: bytes, number: int) -> LogEntry:
+    unsealed = {key: value for key, value in fields.items() if key != "checksum"}
+    entry = LogEntry(**unsealed)
     is_acceptance = entry.action == "accept"
     valid = {
-        "checksum": content == _sealed(own),
+        "checksum": content == _sealed(unsealed),
         "format_version": entry.format_version
         == (ACCEPT_FORMAT_VERSION if is_acceptance else FORMAT_VERSION),
         "number": entry.number == number,

@@ -1,12 +1,15 @@
-"""Names, aliases and references. None of them can spell a path."""
+"""What things in a store are called. No name, alias or reference can spell a path."""
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
 
 DEFAULT_STORE = "artifacts"
+LOG, RUNS, PENDING = "log", "runs", "pending"  # a store's three folders
+RUN_FOLDER = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z-[A-Za-z0-9._-]+")
 LATEST = "latest"
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
@@ -45,6 +48,21 @@ class Ref:
             raise InputError("After @sha256:, give all 64 digits of the vectors' digest.")
         pin = digest.lower() or None
         name, at, selector = text.partition("@")
-        return cls(
-            check_name(name), check_name(selector, "version or alias") if at else None if pin else LATEST, pin
-        )
+        if at:
+            return cls(check_name(name), check_name(selector, "version or alias"), pin)
+        return cls(check_name(name), None if pin else LATEST, pin)
+
+
+def lock_file(root: Path, run: str) -> Path:
+    """Held while the run's workspace is open."""
+    return root / PENDING / f"{run}.lock"
+
+
+def commit_marker(root: Path, run: str) -> Path:
+    """Exists from just before the run's manifest is written until its entry is known to be in the log."""
+    return root / PENDING / f"{run}.committing"
+
+
+def pruning_marker(root: Path, run: str, number: int) -> Path:
+    """Exists from just before log entry `number` prunes the run's vectors until they are gone."""
+    return root / PENDING / f"{run}.{number}.pruning"

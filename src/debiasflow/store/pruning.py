@@ -10,10 +10,11 @@ from debiasflow.core.digests import names_under, sizes_under
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import is_local, remove
 from debiasflow.core.warning import warn
-from debiasflow.store import layout
 from debiasflow.store.backend import children, exists, is_claimed, is_recent, mark, require_atomic_create
-from debiasflow.store.log import RUN_FOLDER, Entry, Log
-from debiasflow.store.repository import Store
+from debiasflow.store.commit import append, check_sign_key
+from debiasflow.store.log import Log, LogEntry
+from debiasflow.store.names import PENDING, RUN_FOLDER, RUNS, commit_marker, lock_file, pruning_marker
+from debiasflow.store.repository import has_log, read_log, require_store
 from debiasflow.store.version import MANIFEST, VECTORS, PrunedError, Version
 
 
@@ -22,10 +23,10 @@ class Removal:
     path: Path
     why: str
     size: int
-    run: Entry | None = None  # None for an abandoned folder or a leftover file
+    run: LogEntry | None = None  # None for an abandoned folder or a leftover file
 
 
-def plan(store: Store, keep: int | None = None, unlogged: bool = False) -> list[Removal]:
+def plan(root: Path, keep: int | None = None, unlogged: bool = False) -> list[Removal]:
     """What `prune` would remove.
 
     `keep` is how many of each name's newest intact versions keep their vectors; all of them if None.
@@ -34,30 +35,30 @@ def plan(store: Store, keep: int | None = None, unlogged: bool = False) -> list[
     # Locks are checked before the log is read, so a run that ends in between is already in the log.
     idle = [
         folder
-        for folder in children(store.runs)
-        if RUN_FOLDER.fullmatch(folder.name) and not is_claimed(store.lock_file(folder.name), folder)
+        for folder in children(root / RUNS)
+        if RUN_FOLDER.fullmatch(folder.name) and not is_claimed(lock_file(root, folder.name), folder)
     ]
-    log = store.log()
-    if not store.has_log():
-        store.require_exists()
-        raise InputError(f"{store.root} has no log, so nothing in it can be pruned. Is --store right?")
+    log = read_log(root)
+    if not has_log(root):
+        require_store(root)
+        raise InputError(f"{root} has no log, so nothing in it can be pruned. Is --store right?")
     logged = {entry.run for entry in log.entries}
     return [
         *_abandoned([folder for folder in idle if folder.name not in logged], unlogged),
-        *(Removal(file, "left by a killed run", _size(file)) for file in _leftovers(store, log)),
-        *_old_vectors(store, log, keep),
+        *(Removal(file, "left by a killed run", _size(file)) for file in _leftovers(log)),
+        *_old_vectors(log, keep),
     ]
 
 
-def prune(store: Store, removals: list[Removal], by: str = "", sign_key: Place | None = None) -> None:
+def prune(root: Path, removals: list[Removal], by: str = "", sign_key: Place | None = None) -> None:
     """Removes in the plan's order. What needs no entry comes first, which makes room on a full disk."""
     if any(removal.run for removal in removals):
-        store.check_sign_key(sign_key)
+        check_sign_key(root, sign_key)
     for removal in removals:
         if removal.run:
-            _remove_vectors(store, removal.run, by, sign_key)
-        elif removal.path.parent == store.runs:
-            _remove_folder(store, removal.path)
+            _remove_vectors(root, removal.run, by, sign_key)
+        elif removal.path.parent == root / RUNS:
+            _remove_folder(root, removal.path)
         else:
             remove(removal.path)
 
@@ -79,11 +80,11 @@ def _abandoned(folders: list[Path], unlogged: bool) -> list[Removal]:
     return removals
 
 
-def _old_vectors(store: Store, log: Log, keep: int | None) -> list[Removal]:
-    kept = None if keep is None else _kept_runs(store, log, keep)
+def _old_vectors(log: Log, keep: int | None) -> list[Removal]:
+    kept = None if keep is None else _kept_runs(log, keep)
     removals = []
     for run in log.runs():
-        version = store.version(run, log)
+        version = Version.of(run, log)
         is_due = (kept is not None and run.run not in kept) or version.is_being_pruned()
         if is_due and version.has_prunable_files():
             why = f"vectors of {run.name}@{run.version or 'rejected'}"
@@ -91,11 +92,11 @@ def _old_vectors(store: Store, log: Log, keep: int | None) -> list[Removal]:
     return removals
 
 
-def _kept_runs(store: Store, log: Log, keep: int) -> set[str]:
+def _kept_runs(log: Log, keep: int) -> set[str]:
     """Aliased versions, each name's newest, and its newest intact ones, which may be older."""
     kept = {entry.run for entry in log.versions() if log.aliases_of(entry)}
     for name in {entry.name for entry in log.versions()}:
-        versions = [store.version(entry, log) for entry in reversed(log.versions(name))]
+        versions = [Version.of(entry, log) for entry in reversed(log.versions(name))]
         kept |= {version.entry.run for version in versions[:keep]}
         # Checking digests reads every file, so it is done only when older vectors are at stake.
         if any(names_under(version.folder, VECTORS) for version in versions[keep:]):
@@ -104,43 +105,47 @@ def _kept_runs(store: Store, log: Log, keep: int) -> set[str]:
     return kept
 
 
-def _leftovers(store: Store, log: Log) -> list[Path]:
+def _leftovers(log: Log) -> list[Path]:
+    runs = log.root / RUNS
+
     def is_in_use(file: Path) -> bool:
         run = file.stem
         if file.suffix == ".lock":
-            return is_claimed(file, store.runs / run)
+            return is_claimed(file, runs / run)
         if file.suffix == ".committing":
-            return log.entry_for(run) is None and exists(store.runs / run / MANIFEST)
+            return log.entry_for(run) is None and exists(runs / run / MANIFEST)
         if file.suffix == ".pruning":
             run = run.rpartition(".")[0]
-            return run in log.prunings and bool(names_under(store.runs / run, VECTORS))
+            return run in log.prunings and bool(names_under(runs / run, VECTORS))
         return file.suffix not in (".entry", ".probe")  # any other file is not ours
 
     return [
-        file for file in children(store.pending) if not (is_recent(file) or is_in_use(file)) and exists(file)
+        file
+        for file in children(log.root / PENDING)
+        if not (is_recent(file) or is_in_use(file)) and exists(file)
     ]
 
 
-def _remove_folder(store: Store, folder: Path) -> None:
-    if store.log().entry_for(folder.name):
+def _remove_folder(root: Path, folder: Path) -> None:
+    if read_log(root).entry_for(folder.name):
         return  # it was committed after the plan was made
-    remove(store.lock_file(folder.name))  # first, so that the folder can no longer be committed
+    remove(lock_file(root, folder.name))  # first, so that the folder can no longer be committed
     remove(folder)
-    remove(layout.commit_marker(store.root, folder.name))
+    remove(commit_marker(root, folder.name))
 
 
-def _remove_vectors(store: Store, run: Entry, by: str, sign_key: Place | None) -> None:
-    version = store.version(run, store.log())
+def _remove_vectors(root: Path, run: LogEntry, by: str, sign_key: Place | None) -> None:
+    version = Version.of(run, read_log(root))
     if not version.pruned:
         with suppress(PrunedError):  # another prune was first
-            _log_pruning(store, version, by, sign_key)
+            _log_pruning(root, version, by, sign_key)
     remove(version.folder / VECTORS)
-    for file in children(store.pending):
+    for file in children(root / PENDING):
         if file.name.startswith(f"{run.run}.") and file.suffix == ".pruning":
             remove(file)
 
 
-def _log_pruning(store: Store, version: Version, by: str, sign_key: Place | None) -> None:
+def _log_pruning(root: Path, version: Version, by: str, sign_key: Place | None) -> None:
     from debiasflow.store.content import vectors_sha256  # pyarrow is slow to load, and `plan` needs none
 
     run, reason, summary = version.entry, "vectors removed", {}
@@ -153,19 +158,19 @@ def _log_pruning(store: Store, version: Version, by: str, sign_key: Place | None
         reason += "; they were no longer as published"  # pruning must not hide that
         summary = version.pruning.summary if version.pruning else {}
 
-    def draft(log: Log) -> Entry:
-        if log.prunings.get(run.run) != version.pruning and store.version(run, log).pruned:
+    def draft(log: Log) -> LogEntry:
+        if log.prunings.get(run.run) != version.pruning and Version.of(run, log).pruned:
             raise PrunedError
         if run.version and log.aliases_of(run):
             raise InputError(f"{run.ref} has just been given an alias, so it stays. Run prune again.")
         # Without the marker, vectors that are about to go would look like a copy that was put back.
-        mark(layout.pruning_marker(store.root, run.run, len(log.entries) + 1))
-        return Entry(
+        mark(pruning_marker(root, run.run, len(log.entries) + 1))
+        return LogEntry(
             "prune", run.name, run.version, run.run, run.manifest_sha256, by, reason, summary=summary
         )
 
-    require_atomic_create(store.pending)
-    store.append(draft, sign_key)
+    require_atomic_create(root / PENDING)
+    append(root, draft, sign_key)
 
 
 def _size(path: Path) -> int:

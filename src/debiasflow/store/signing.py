@@ -5,7 +5,7 @@ The signature is a line of the entry's own file, so the two are committed by one
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import dropwhile
 from pathlib import Path
@@ -16,7 +16,7 @@ from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.warning import warn
 from debiasflow.store import ssh
-from debiasflow.store.log import Entry, Log, entry_file
+from debiasflow.store.log import Log, LogEntry, entry_file
 
 SIGNATURE, BY_GIVEN = "signature", "by_given"
 # docs/store-format.md gives auditors these two patterns for grep.
@@ -27,13 +27,13 @@ _UNSIGNED_LINES = re.compile(
 
 @dataclass(frozen=True)
 class Proofs:
-    """What a log's signatures show, given a list of allowed signers."""
+    """What a log's signatures show, given a list of allowed signers. Each key is an entry's number."""
 
-    signers: dict[int, str]  # the proven signer of each entry that has one, by the entry's number
-    faults: list[str]
-    uncovered: list[int]  # the entries after the newest proven one
-    accepted: dict[int, str]  # who accepted each entry that would otherwise be a fault, by its number
-    notes: dict[int, str]  # for each of those, the fault and its acceptance
+    signers: dict[int, str] = field(default_factory=dict)  # who is proven to have signed
+    faults: list[str] = field(default_factory=list)
+    uncovered: list[int] = field(default_factory=list)  # the entries after the newest proven one
+    accepted: dict[int, str] = field(default_factory=dict)  # who accepted what would otherwise be a fault
+    notes: dict[int, str] = field(default_factory=dict)  # for each of those, the fault and its acceptance
 
 
 def check_key(sign_key: Place) -> None:
@@ -41,22 +41,22 @@ def check_key(sign_key: Place) -> None:
     ssh.sign(b"", sign_key, f"{ssh.NAMESPACE}-key-check")
 
 
-def is_signed(entry: Entry) -> bool:
+def is_signed(entry: LogEntry) -> bool:
     return SIGNATURE in entry.summary
 
 
-def without_signature(entry: Entry) -> Entry:
+def without_signature(entry: LogEntry) -> LogEntry:
     summary = {key: value for key, value in entry.summary.items() if key not in (SIGNATURE, BY_GIVEN)}
     return replace(entry, summary=summary)
 
 
-def signed(entry: Entry, sign_key: Place, by_given: bool) -> Entry:
+def signed(entry: LogEntry, sign_key: Place, by_given: bool) -> LogEntry:
     """The unsigned `entry` with a signature. `by_given` is False when `by` is only the login name."""
     draft = replace(entry, summary={SIGNATURE: "", BY_GIVEN: by_given} | entry.summary)
     return replace(draft, summary=draft.summary | {SIGNATURE: ssh.sign(signed_bytes(draft), sign_key)})
 
 
-def signed_bytes(entry: Entry) -> bytes:
+def signed_bytes(entry: LogEntry) -> bytes:
     """What the signature covers: the entry's file without its signature and checksum lines."""
     return _UNSIGNED_LINES.sub(b"", entry.to_bytes())
 
@@ -101,12 +101,12 @@ def require_signatures(log: Log, allowed_signers: Place, run: str) -> None:
 def require_key_if_signed(log: Log, sign_key: Place | None) -> None:
     if sign_key is None and any(map(is_signed, log.entries)):
         raise InputError(
-            "The store's log is signed, so every new entry must be signed too. Nothing was added.\n"
+            f"The log of {log.root} is signed, so every new entry must be signed too.\n"
             "Give your SSH key with --sign-key FILE (in Python or a config file, sign_key)."
         )
 
 
-def _check(entry: Entry, allowed: Path) -> tuple[str | None, str | None]:
+def _check(entry: LogEntry, allowed: Path) -> tuple[str | None, str | None]:
     """The entry's proven signer, if it has one, and its fault, if it has one."""
     file = f"log/{entry_file(entry.number)}"
     if not is_signed(entry):
@@ -125,7 +125,7 @@ def _check(entry: Entry, allowed: Path) -> tuple[str | None, str | None]:
     return None, f"bad signature: {file}"
 
 
-def _signature(entry: Entry, folder: Path) -> ssh.Signature | None:
+def _signature(entry: LogEntry, folder: Path) -> ssh.Signature | None:
     """None if the signature or the time is malformed."""
     line = entry.summary[SIGNATURE]
     try:

@@ -1,17 +1,18 @@
 """Checks the chain, the manifests and the files against each other."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.digests import names_under, typed_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
 from debiasflow.store.backend import children
-from debiasflow.store.log import ENTRY_FILE, RUN_FOLDER, Log, NewerFormatError
-from debiasflow.store.names import Ref
-from debiasflow.store.repository import Store
+from debiasflow.store.log import ENTRY_FILE, Log, NewerFormatError
+from debiasflow.store.names import LOG, RUN_FOLDER, RUNS, Ref
+from debiasflow.store.repository import committed_folders, has_log, require_store, version_in
 from debiasflow.store.signing import check_signatures, is_signed
-from debiasflow.store.version import VECTORS, is_missing_vectors
+from debiasflow.store.version import VECTORS, Version, is_missing_vectors
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,21 @@ class Verification:
 
 
 def verify(
-    store: Store,
+    root: Path,
     ref: str | None = None,
     expected_head: str | None = None,
     allowed_signers: Place | None = None,
 ) -> Verification:
     """The whole log, and the files of every run or of `ref` alone."""
     # A slip in copying must not be reported as tampering.
-    slip = "--expect takes a whole head digest: the 64 hexadecimal digits that verify prints."
-    expected = None if expected_head is None else typed_sha256(expected_head, slip)
+    message = "--expect takes a whole head digest: the 64 hexadecimal digits that verify prints."
+    expected = None if expected_head is None else typed_sha256(expected_head, message)
     wanted = None if ref is None else Ref.parse(ref)
     # The folders are listed before the log is read, so a run that ends in between is already in the log.
-    folders = [path.name for path in children(store.runs)]
-    log = _read_damaged_too(store, expected)
-    faults, notes = log.faults + _strays(store, folders), []
-    if not log.digests and _has_lost_its_log(store, folders, expected):
+    folders = [path.name for path in children(root / RUNS)]
+    log = _read_damaged_too(root, expected)
+    faults, notes = log.faults + _strays(root, folders), []
+    if not log.digests and _has_lost_its_log(root, folders, expected):
         faults.append("missing: log/")
         notes.append("the log is missing or empty, but runs/ is not; restore log/ from a backup")
     elif not log.faults:  # or a damaged entry's run would pass for an abandoned one
@@ -66,7 +67,7 @@ def verify(
         notes += [
             f"runs/{run} has no log entry: a run in progress or abandoned, or the log's end was cut off"
             for run in folders
-            if run not in logged and RUN_FOLDER.fullmatch(run) and names_under(store.runs / run)
+            if run not in logged and RUN_FOLDER.fullmatch(run) and names_under(root / RUNS / run)
         ]
     if expected is not None and expected not in log.digests:
         faults.append(
@@ -90,36 +91,44 @@ def verify(
 
     # With a damaged log there is no telling which run `ref` means.
     is_ambiguous = log.faults or (faults and not log.entries)
-    runs = [store.resolve(wanted, log)] if wanted and not is_ambiguous else log.runs()
+    runs = [version_in(log, wanted).entry] if wanted and not is_ambiguous else log.runs()
     for entry in runs:
-        version, label = store.version(entry, log), f"{entry.name}@{entry.version or 'rejected'}"
-        found = [*version.faults(), *(f"added: {name}" for name in version.added())]
-        if any(map(is_missing_vectors, found)) and version.is_pruned_by_now():
-            found = [fault for fault in found if not is_missing_vectors(fault)]
-            notes.append(f"the vectors of {label} were pruned while this check ran")
-        elif entry.version and log.aliases_of(entry) and version.pruned:
-            found.append(f"missing: {VECTORS}")  # they were copied back for the alias, and lost again
-        for kind, _, name in sorted((fault.partition(": ") for fault in found), key=lambda parts: parts[2]):
-            faults.append(f"{kind}: runs/{entry.run}/{name} ({label})")
+        run_faults, run_notes = _check_run(Version.of(entry, log), log)
+        faults += run_faults
+        notes += run_notes
     return Verification(faults, notes, log.head, len(log.digests), len(runs), signers, uncovered, accepted)
 
 
-def _has_lost_its_log(store: Store, folders: list[str], expected: str | None) -> bool:
+def _check_run(version: Version, log: Log) -> tuple[list[str], list[str]]:
+    """The faults and the notes for one run's files."""
+    entry, notes = version.entry, []
+    label = f"{entry.name}@{entry.version or 'rejected'}"
+    faults = [*version.faults(), *(f"added: {name}" for name in version.added())]
+    if any(map(is_missing_vectors, faults)) and version.is_pruned_by_now():
+        faults = [fault for fault in faults if not is_missing_vectors(fault)]
+        notes.append(f"the vectors of {label} were pruned while this check ran")
+    elif entry.version and log.aliases_of(entry) and version.pruned:
+        faults.append(f"missing: {VECTORS}")  # they were copied back for the alias, and lost again
+    by_file = sorted((fault.partition(": ") for fault in faults), key=lambda parts: parts[2])
+    return [f"{change}: runs/{entry.run}/{name} ({label})" for change, _, name in by_file], notes
+
+
+def _has_lost_its_log(root: Path, folders: list[str], expected: str | None) -> bool:
     """For a store whose log has no entry. Raises if the place is no store at all."""
     has_runs = any(map(RUN_FOLDER.fullmatch, folders))
-    if not store.has_log():
+    if not has_log(root):
         if not has_runs and expected is None:
-            store.require_exists()
-            raise InputError(f"{store.root} is not a store: it has no log. Is --store right?")
-        if has_runs and is_local(store.root):
+            require_store(root)
+            raise InputError(f"{root} is not a store: it has no log. Is --store right?")
+        if has_runs and is_local(root):
             return True
     # The log is read again, since the first commit may have come in between.
-    return bool(store.committed_folders()) and not Log.read(store.log_folder).digests
+    return bool(committed_folders(root)) and not Log.read(root).digests
 
 
-def _read_damaged_too(store: Store, expected: str | None) -> Log:
+def _read_damaged_too(root: Path, expected: str | None) -> Log:
     try:
-        return Log.read(store.log_folder)
+        return Log.read(root)
     except NewerFormatError as error:
         # An edited format number is damage, and must not pass for a newer release's work.
         if not error.log.faults and expected in (None, *error.log.digests):
@@ -127,8 +136,8 @@ def _read_damaged_too(store: Store, expected: str | None) -> Log:
         return error.log
 
 
-def _strays(store: Store, folders: list[str]) -> list[str]:
-    in_log = [path.name for path in children(store.log_folder)]
+def _strays(root: Path, folders: list[str]) -> list[str]:
+    in_log = [path.name for path in children(root / LOG)]
     return [f"added: log/{name}" for name in in_log if not ENTRY_FILE.fullmatch(name)] + [
         f"added: runs/{name}" for name in folders if not RUN_FOLDER.fullmatch(name)
     ]

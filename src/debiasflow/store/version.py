@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,10 +18,10 @@ from debiasflow.core.digests import (
 )
 from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
 from debiasflow.core.parts import parts_of
-from debiasflow.store import layout
 from debiasflow.store.backend import exists
 from debiasflow.store.fitness import main_use, uses_of
-from debiasflow.store.log import Entry, Log
+from debiasflow.store.log import Log, LogEntry
+from debiasflow.store.names import RUNS, pruning_marker
 
 if TYPE_CHECKING:
     from debiasflow.io.formats.parquet import VectorFile
@@ -33,7 +33,7 @@ REPORT = "report.html"
 MANIFEST = "manifest.json"
 WORDLISTS = "wordlists"
 MODEL = "model"  # a folder with the whole debiased model, in a version of a sentence encoder
-# These tell of a version. Its other files are what is handed over.
+# These files describe a version. Its other files are what a user deploys.
 _RECORD = (METRICS, REPORT, WORDLISTS, "great_expectations")
 
 
@@ -43,10 +43,14 @@ class PrunedError(InputError):
 
 @dataclass(frozen=True)
 class Version:
-    entry: Entry
+    entry: LogEntry
     folder: Path
-    pruning: Entry | None  # the newest entry that pruned its vectors, even if they have been copied back
+    pruning: LogEntry | None  # the newest entry that pruned its vectors, even if they have been copied back
     log_head: str  # when it was looked up
+
+    @classmethod
+    def of(cls, entry: LogEntry, log: Log) -> "Version":
+        return cls(entry, log.root / RUNS / entry.run, log.prunings.get(entry.run), log.head or "")
 
     @property
     def pruned(self) -> bool:
@@ -67,7 +71,7 @@ class Version:
     def is_being_pruned(self) -> bool:
         """Whether a `prune` has logged the removal of the vectors, and is still at work or was killed."""
         return self.pruning is not None and exists(
-            layout.pruning_marker(self._root, self.entry.run, self.pruning.number)
+            pruning_marker(self._root, self.entry.run, self.pruning.number)
         )
 
     @cached_property
@@ -155,7 +159,7 @@ class Version:
     def is_pruned_by_now(self) -> bool:
         """Like `pruned`, but by the log as it is now. False if the log can't be read."""
         with suppress(DebiasflowError, OSError):
-            log = Log.read(self._root / layout.LOG)
+            log = Log.read(self._root)
             return replace(self, pruning=log.prunings.get(self.entry.run)).pruned
         return False
 
@@ -240,6 +244,46 @@ class Version:
                 f"{self.entry.ref} is not as it was published ({faults[0]} in {self.folder}).\n"
                 "Restore it from a backup, or publish again with `debiasflow run`."
             )
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Record this beside a trained model. Every digest is a SHA-256."""
+
+    ref: str  # such as glove@3, whichever alias was asked for
+    sha256: str  # of the vectors, or of the transform if it has none, as in the manifest
+    manifest_sha256: str
+    log_head: str  # of the log's newest entry when the version was read
+    method: str
+    attributes: tuple[str, ...]
+    # The digests settle the uses, so they play no part in equality.
+    fit_for: str | None = field(default=None, compare=False)  # the first of `uses`
+    uses: tuple[str, ...] = field(default=(), compare=False)  # of "training", "search" and "similarity"
+
+    @classmethod
+    def of(cls, version: Version) -> "Provenance":
+        entry, method = version.entry, version.manifest["settings"]["method"]
+        return cls(
+            entry.ref,
+            version.sha256,
+            entry.manifest_sha256,
+            version.log_head,
+            method,
+            (*version.attributes(),),
+            version.fit_for,
+            tuple(version.uses),
+        )
+
+    def to_dict(self) -> dict[str, str]:
+        """A flat dict of strings, as experiment trackers take."""
+        joined = {"attributes": ",".join(self.attributes), "uses": ",".join(self.uses)}
+        return asdict(self) | joined | {"fit_for": self.fit_for or ""}
+
+    def matches(self, claim: dict[str, str]) -> bool:
+        """Whether an export's record names this version. It may predate the log's head, and the uses."""
+        actual = self.to_dict()
+        uses = {key: actual[key] for key in ("fit_for", "uses")}
+        return uses | claim == actual | {"log_head": claim.get("log_head")}
 
 
 def is_missing_vectors(fault: str) -> bool:

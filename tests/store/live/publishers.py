@@ -23,7 +23,7 @@ import debiasflow.report.pages  # noqa: F401
 from debiasflow.core.errors import DebiasflowError, outside_failures
 from debiasflow.core.progress import Watcher, watched_by
 from debiasflow.runs import publishing
-from debiasflow.store import backend, repository
+from debiasflow.store import backend, commit
 from support.running import publish
 
 
@@ -62,7 +62,7 @@ class Publisher(Watcher):
 
     def publish(self):
         self.watch(publishing, "write_file", "report", lambda path, _: path.name == "report.html")
-        self.watch(repository, "write_file", "manifest")
+        self.watch(commit, "write_file", "manifest")
         self.watch(backend, "create_if_absent", "commit", lambda path, *_: path.parent.name == "log")
         self.watch(os, "link", "link", lambda _, path: path.parent.name == "log")
         with watched_by(self):

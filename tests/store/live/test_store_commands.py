@@ -11,7 +11,8 @@ import pytest
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.files import write_file
-from debiasflow.store.repository import Store
+from debiasflow.store.commit import commit_run, logged_entry, new_run_folder
+from debiasflow.store.repository import find_version, store_root
 from debiasflow.store.verification import verify
 from support.running import command, command_json
 from support.stores import flip_byte
@@ -30,17 +31,19 @@ def test_the_quick_commands_load_no_heavy_library(original):
 
 
 def test_an_open_workspace_is_committed_from_another_process(empty_store):
-    store = Store(empty_store)
+    store = store_root(empty_store)
     spawning = multiprocessing.get_context("spawn")
-    with store.workspace("glove") as folder, ProcessPoolExecutor(1, spawning) as pool:
+    with new_run_folder(store, "glove") as folder, ProcessPoolExecutor(1, spawning) as pool:
         write_file(folder / "data.txt", b"data")
-        entry = pool.submit(store.commit_run, folder, "glove", {}, {}).result()
-    assert entry == store.entry_for(pickle.loads(pickle.dumps(folder))) == store.entry_for(str(folder))
+        entry = pool.submit(commit_run, store, folder, "glove", {}, {}).result()
+    assert (
+        entry == logged_entry(store, pickle.loads(pickle.dumps(folder))) == logged_entry(store, str(folder))
+    )
     assert verify(store).faults == []
 
 
 def test_a_run_in_progress_is_safe_from_another_process(store):
-    with Store(store).workspace("glove") as folder:
+    with new_run_folder(store, "glove") as folder:
         (folder / "embeddings.parquet").write_bytes(b"half")
         for path in [*folder.iterdir(), *(store / "pending").iterdir()]:
             os.utime(path, (0, 0))
@@ -51,7 +54,7 @@ def test_a_run_in_progress_is_safe_from_another_process(store):
 def test_the_command_prints_the_head_and_exits_1_on_damage(store):
     head = bytes_sha256((store / "log" / "00000004.json").read_bytes())
     assert head in command("verify", "--store", store, "--expect", head.upper()).stdout
-    flip_byte(Store(store).find("glove@2").folder / "metrics.json")
+    flip_byte(find_version(store, "glove@2").folder / "metrics.json")
     result = command_json("verify", "--store", store, status=1)
     assert (result["ok"], result["head"], len(result["faults"])) == (False, head, 1)
     assert "metrics.json (glove@2)" in result["faults"][0]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import debiasflow
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support.running import read_json
 from support.stores import QUESTIONS, publish_tiny, trail, trail_json, unpack
 
@@ -57,8 +57,8 @@ def test_the_third_release_s_words_and_records_are_reproduced(third_release, ref
 
 def test_it_can_be_extended(old):
     source = old.parent / "tiny.txt"
-    settings = Store(old).find("glove").manifest["settings"]
-    lists = str(Store(old).find("glove").folder / "wordlists")
+    settings = find_version(old, "glove").manifest["settings"]
+    lists = str(find_version(old, "glove").folder / "wordlists")
     assert publish_tiny(old, source, wordlists=lists, **settings).status == "unchanged"
     assert publish_tiny(old, source).version == 9
     trail(old, "promote", "glove", "production", "--reason", "approved")

@@ -9,8 +9,7 @@ import pytest
 import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under, locate, write_file
-from debiasflow.store.repository import Store
-from debiasflow.store.resolving import published_version
+from debiasflow.store.repository import find_version, published_version
 from debiasflow.tasks import download, unchanged
 from support.running import command, read_json
 from support.stores import (
@@ -38,7 +37,7 @@ def test_the_same_inputs_from_another_place_are_unchanged(is_unchanged, store, s
     before = snapshot(store)
     assert is_unchanged()
     assert is_unchanged(source=shutil.copy(source, str(tmp_path / "copy.txt")))
-    assert is_unchanged(wordlists=str(Store(store).find("glove").folder / "wordlists"))
+    assert is_unchanged(wordlists=str(find_version(store, "glove").folder / "wordlists"))
     assert is_unchanged(seed=0, webhook=closed_url())
     assert snapshot(store) == before
 
@@ -68,7 +67,7 @@ def test_a_source_edited_with_its_size_and_time_kept_is_new(is_unchanged, source
 
 
 def test_a_damaged_version_is_made_again(is_unchanged, store):
-    flip_byte(Store(store).find("glove").folder / "embeddings.parquet")
+    flip_byte(find_version(store, "glove").folder / "embeddings.parquet")
     assert not is_unchanged()
 
 
@@ -81,7 +80,7 @@ def test_a_rejected_run_keeps_its_report_and_takes_no_number(store, source, is_u
     outcome = publish_tiny(store, source, gate=IMPOSSIBLE)
     assert (outcome.status, outcome.version) == ("rejected", None)
     assert (Path(outcome.path) / "report.html").is_file()
-    assert Store(store).find("glove").entry.version == 3
+    assert find_version(store, "glove").entry.version == 3
     assert is_unchanged()
     assert trail_json(store, "verify")["runs"] == 5
 
@@ -190,4 +189,4 @@ def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
     allowed.write_text(f"ana@example.com {key.with_suffix('.pub').read_text()}")
     publish_tiny(store, source, sign_key=key)
     assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
-    assert Store(store).find("glove").entry.summary["fit_for"] == "training"
+    assert find_version(store, "glove").entry.summary["fit_for"] == "training"

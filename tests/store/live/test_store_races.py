@@ -8,8 +8,7 @@ import pytest
 
 import debiasflow
 from debiasflow.core.files import locate
-from debiasflow.store import aliases
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support.stores import LENIENT, exit_codes, publish_tiny, start_publishers, trail_json
 
 pytestmark = pytest.mark.processes
@@ -31,14 +30,14 @@ def test_eight_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(emp
     with ThreadPoolExecutor(1) as pool:
         codes = pool.submit(exit_codes, publishers)
         while not codes.done():
-            version = Store(empty_store).find("glove")
+            version = find_version(empty_store, "glove")
             seen.append(version.entry.version)
             assert version.faults() == []
             assert (debiasflow.load("glove", empty_store).vectors == first).all()
             assert trail_json(empty_store, "prune", "--yes") == []
     assert codes.result() == [0] * 8
     assert seen == sorted(seen) and seen[0] == 1
-    versions = [Store(empty_store).find(f"glove@{number}") for number in range(2, 10)]
+    versions = [find_version(empty_store, f"glove@{number}") for number in range(2, 10)]
     assert sorted(version.manifest["settings"]["seed"] for version in versions) == list(range(8))
     result = trail_json(empty_store, "verify")
     assert (result["entries"], result["notes"]) == (9, [])
@@ -48,10 +47,10 @@ def test_alias_moves_at_once_all_land(empty_store, source):
     publish_tiny(empty_store, source)
     names = [f"alias{number}" for number in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        entries = list(
-            pool.map(lambda name: aliases.promote(Store(empty_store), "glove", name, "race"), names)
+        list(
+            pool.map(lambda name: debiasflow.Store(empty_store).promote("glove", name, reason="race"), names)
         )
-    assert sorted(entry.number for entry in entries) == list(range(2, 10))
+    assert trail_json(empty_store, "verify")["entries"] == 9
     assert trail_json(empty_store, "history")[0]["aliases"] == names
 
 

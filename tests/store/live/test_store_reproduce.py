@@ -7,7 +7,7 @@ import pytest
 import debiasflow
 from debiasflow.core.errors import InputError
 from debiasflow.runs import publishing
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support import EXCERPT
 from support.running import command, publish
 from support.stores import LENIENT, flip_byte, publish_tiny, snapshot, trail, trail_json
@@ -94,7 +94,7 @@ def test_a_download_is_reproduced_from_the_cache_when_its_server_is_gone(tmp_pat
 
 def test_pruned_vectors_come_back(store, edited, tmp_path):
     vectors = debiasflow.load("glove@1", store).vectors
-    flip_byte(Store(store).find("glove@2").folder / "embeddings.parquet")
+    flip_byte(find_version(store, "glove@2").folder / "embeddings.parquet")
     trail(store, "prune", "--keep", 1, "--yes")
     assert debiasflow.Store(store).reproduce("glove@1", out=tmp_path / "back.parquet").identical
     with pytest.raises(InputError, match="`out` must be"):
@@ -105,7 +105,7 @@ def test_pruned_vectors_come_back(store, edited, tmp_path):
 
 
 def test_changed_packages_are_named(store, source, monkeypatch):
-    now = Store(store).find("glove").manifest["packages"]
+    now = find_version(store, "glove").manifest["packages"]
     with monkeypatch.context() as patch:
         patch.setattr(publishing, "packages", lambda inputs: now | {"numpy": "1.0"})
         publish_tiny(store, source, force=True)

@@ -14,7 +14,7 @@ import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError, OutsideError
 from debiasflow.core.files import files_under, locate, remove
 from debiasflow.store import backend
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support.running import command, command_json
 from support.s3 import ACCESS_KEY, SECRET_KEY, aws_settings
 from support.stores import QUESTIONS, flip_byte, gate_table, publish_tiny, snapshot, trail, trail_json
@@ -165,7 +165,7 @@ def test_files_and_reports_are_read_from_and_written_to_s3(bucket, remote, remot
 
 
 def test_damage_is_found(remote):
-    folder = Store(remote).find("glove@1").folder
+    folder = find_version(remote, "glove@1").folder
     flip_byte(folder / "embeddings.parquet")
     remove(folder / "report.html")
     (folder / "extra").write_bytes(b"x")
