@@ -67,10 +67,7 @@ def history(
     rows = api.history(store, name, allowed_signers)
     is_checked = allowed_signers is not None
     shows_proof = is_checked or any(row["signed"] for row in rows)
-    if shows_proof:
-        readable = [row | {"by": api.author(row, is_checked)} for row in rows]
-    else:
-        readable = rows
+    readable = [row | {"by": api.author(row, is_checked)} for row in rows] if shows_proof else rows
     if html:
         api.write_history_page(html, store, readable, api.why_empty(store, name), allowed_signers)
     listed = [
@@ -302,18 +299,16 @@ def reproduce(
 
 
 def _show_reproduction(result: dict[str, Any]) -> None:
+    ref, largest, mean = result["ref"], precise(result["largest_distance"]), precise(result["mean_distance"])
     if result["identical"]:
-        say(f"{result['ref']} was reproduced: the vectors are identical.")
+        say(f"{ref} was reproduced: the vectors are identical.")
     elif result["same_words"] is None and result["mean_distance"] is not None:
-        say(
-            f"The rebuilt result differs from {result['ref']}, by {precise(result['mean_distance'])} on average."
-        )
+        say(f"The rebuilt result differs from {ref}, by {mean} on average.")
     elif result["same_words"] is None:
-        say(f"The rebuilt vectors differ from {result['ref']}. Its own were pruned, so how far is unknown.")
+        say(f"The rebuilt vectors differ from {ref}. Its own were pruned, so how far is unknown.")
     else:
         words = "with the same words" if result["same_words"] else "and so do the words"
-        largest, mean = precise(result["largest_distance"]), precise(result["mean_distance"])
-        say(f"The rebuilt vectors differ from {result['ref']}, {words}.")
+        say(f"The rebuilt vectors differ from {ref}, {words}.")
         say(f"Distance: {largest} at most, {mean} on average.")
     if result["not_rebuilt"]:
         say(result["not_rebuilt"])

@@ -59,7 +59,7 @@ def gate_table():
 def publish_tiny(store, source, **settings):
     from support.running import publish  # loads Prefect and matplotlib
 
-    return publish(store, source, **{"gate": LENIENT} | settings)
+    return publish(store, source, **{"gate": LENIENT, "method": "hard"} | settings)
 
 
 def unpack(name, folder):
@@ -114,7 +114,7 @@ def flip_byte(file, at=None):
 def start_publishers(*jobs):
     """Each job is a dict for tests/store/live/publishers.py, and gets a process."""
     script = ROOT / "tests" / "store" / "live" / "publishers.py"
-    plan = json.dumps([{"gate": LENIENT} | job for job in jobs], default=str)
+    plan = json.dumps([{"gate": LENIENT, "method": "hard"} | job for job in jobs], default=str)
     return subprocess.Popen([sys.executable, "-P", script, plan], stdout=subprocess.PIPE)
 
 

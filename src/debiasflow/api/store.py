@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from debiasflow.store.identifying import Identity
 
 # The commands use the names after the first two. They print history without the wait for pandas.
-__all__ = ["Store", "identify", "author", "columns", "export_version", "history"]
+__all__ = ["Store", "author", "columns", "export_version", "history", "identify"]
 __all__ += ["value_in", "why_empty", "write_history_page"]
 
 

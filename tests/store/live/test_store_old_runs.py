@@ -6,8 +6,8 @@ import pytest
 
 import debiasflow
 from debiasflow.store.repository import find_version
-from support.running import read_json
-from support.stores import QUESTIONS, publish_tiny, trail, trail_json, unpack
+from support.running import publish, read_json
+from support.stores import LENIENT, QUESTIONS, publish_tiny, trail, trail_json, unpack
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_it_is_reproduced_to_within_rounding(old):
 def test_the_new_default_method_moves_no_alias(third_release, tmp_path):
     store = shutil.copytree(third_release / "plain", tmp_path / "plain")
     before = debiasflow.load("glove@production", store).provenance
-    outcome = publish_tiny(store, third_release / "tiny.txt", force=True)
+    outcome = publish(store, third_release / "tiny.txt", gate=LENIENT, force=True)
     after = debiasflow.load("glove@production", store).provenance
     assert (outcome.version, read_json(outcome)["method"]["name"]) == (3, "blind")
     assert (after.ref, after.method, after.sha256) == ("glove@1", "hard", before.sha256)

@@ -29,7 +29,7 @@ from support.web import WebServer, closed_url
 def is_unchanged(store, source, released):
     """Against glove@3."""
     same = {"store": str(store), "source": str(source), "name": "glove", "gate": LENIENT}
-    same["wordlists"] = str(released / "lists")
+    same |= {"method": "hard", "wordlists": str(released / "lists")}
     return lambda **changes: unchanged(download(debiasflow.RunSpec(**same | changes))) is not None
 
 
@@ -131,7 +131,7 @@ def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, monkeypa
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
     store, config = tmp_path / "store", tmp_path / "config.toml"
     with WebServer() as web:
-        url = web.serve("/tiny.txt", source.read_bytes()).replace("://", "://me:hunter2@") + "?key=hunter2"
+        url = web.serve("/tiny.txt", source.read_bytes()).replace("://", "://me:hunter2@") + "?token=hunter2"
         config.write_text(f'webhook = "{web.serve("/hooks/hunter2")}"\n{gate_table()}')
         done = command("run", url, "--store", store, "--config", config)
         reproduced = trail(store, "reproduce", "tiny", "--source", url, "--json")
@@ -189,4 +189,4 @@ def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
     allowed.write_text(f"ana@example.com {key.with_suffix('.pub').read_text()}")
     publish_tiny(store, source, sign_key=key)
     assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
-    assert find_version(store, "glove").entry.summary["fit_for"] == "training"
+    assert find_version(store, "glove").entry.summary["fit_for"] == "similarity"
