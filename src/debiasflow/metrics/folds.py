@@ -7,9 +7,7 @@ group, and so hides a gap. Rows that are linked as near-copies or as one person'
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.util import hash_array
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -123,20 +121,22 @@ def _first_connected(rows: Rows, others: Rows, count: int) -> Rows:
 
 
 def _signatures(texts: Corpus) -> np.ndarray:
-    """For each text, the word that wins each of many seeded races. Rare words are the faster."""
+    """Each word gets a random time in each of many races, and rare words are the faster.
+
+    A text's signature is its best time in each. Two texts have the same best time if one word sets it.
+    """
     plain = pc.replace_substring_regex(pc.utf8_lower(texts.pieces), f"[^{WORD_CHARACTERS}]+", "")
-    words = pa.chunked_array([plain]).combine_chunks().dictionary_encode()
+    words = plain.dictionary_encode()
     word_of_piece = words.indices.to_numpy()
     uses = np.bincount(word_of_piece, np.bincount(texts.indices, minlength=len(word_of_piece)))
-    weights = np.log(len(texts) / np.maximum(uses, _COMMON_WORD * len(texts))).clip(0.01)
-    hashes = hash_array(words.dictionary.to_numpy(zero_copy_only=False), categorize=False)
+    speeds = np.log(len(texts) / np.maximum(uses, _COMMON_WORD * len(texts))).clip(0.01)
+    random = np.random.default_rng(0)
     signatures = np.empty((len(texts), _BANDS * _HASHES_IN_BAND), np.uint16)
-    for band, columns in enumerate(np.split(signatures, _BANDS, axis=1)):
-        salts = np.arange(band * _HASHES_IN_BAND, (band + 1) * _HASHES_IN_BAND, dtype=np.uint64)
-        uniform = (hash_array((hashes[:, None] + salts).ravel()) / 2.0**64).reshape(len(hashes), -1)
-        times = -np.log(uniform) / weights[:, None]
-        places = times.argsort(axis=0).argsort(axis=0).astype(np.uint32)[word_of_piece]
+    for races in np.split(signatures, 4, axis=1):  # a quarter at a time, to save memory
+        times = random.standard_exponential((len(speeds), races.shape[1])) / speeds[:, None]
+        times = times.astype(np.float32)[word_of_piece]
         for start, stop in texts.spans():
             indices, offsets = texts.block(start, stop)
-            columns[start:stop] = np.minimum.reduceat(places.take(indices, axis=0), offsets[:-1])
+            best = np.minimum.reduceat(times.take(indices, axis=0), offsets[:-1])
+            races[start:stop] = best.view(np.uint32)  # the last 16 bits are enough to tell times apart
     return signatures
