@@ -132,11 +132,10 @@ def _signatures(texts: Corpus) -> np.ndarray:
     speeds = np.log(len(texts) / np.maximum(uses, _COMMON_WORD * len(texts))).clip(0.01)
     random = np.random.default_rng(0)
     signatures = np.empty((len(texts), _BANDS * _HASHES_IN_BAND), np.uint16)
-    for races in np.split(signatures, 4, axis=1):  # a quarter at a time, to save memory
-        times = random.standard_exponential((len(speeds), races.shape[1])) / speeds[:, None]
-        times = times.astype(np.float32)[word_of_piece]
-        for start, stop in texts.spans():
-            indices, offsets = texts.block(start, stop)
-            best = np.minimum.reduceat(times.take(indices, axis=0), offsets[:-1])
-            races[start:stop] = best.view(np.uint32)  # the last 16 bits are enough to tell times apart
+    blocks = [(slice(*span), *texts.block(*span)) for span in texts.spans()]
+    for race in signatures.T:
+        times = (random.standard_exponential(len(speeds)) / speeds).astype(np.float32)[word_of_piece]
+        for rows, indices, offsets in blocks:
+            best = np.minimum.reduceat(times.take(indices), offsets[:-1])
+            race[rows] = best.view(np.uint32)  # the last 16 bits are enough to tell times apart
     return signatures

@@ -12,8 +12,10 @@ import debiasflow
 from debiasflow import DataWarning, InputError
 from debiasflow.core.cache import cache_folder
 from debiasflow.core.files import files_under, locate, write_file
+from debiasflow.kinds import kind_named
+from support.commands import cli
 from support.records import matrix, save, table
-from support.running import command, publish, read_json
+from support.running import publish, read_json
 from support.s3 import bucket, s3_server  # noqa: F401
 
 NAMED = {"group_column": "gender", "label_column": "job"}
@@ -160,6 +162,14 @@ def test_a_likely_label_that_was_not_named_stops_the_run_and_the_check(tmp_path,
         debiasflow.check(frame, group_column="gender")
 
 
+def test_a_likely_label_is_found_in_a_sorted_table_and_in_the_names_of_folders(tmp_path):
+    frame = table(12_000, width=2).rename(columns={"job": "stelle"}).sort_values("stelle")
+    frame.to_parquet(tmp_path / "parts", partition_cols=["stelle"], index=False)
+    for source in frame, tmp_path / "parts":
+        with pytest.raises(InputError, match="--label-column stelle,"):
+            debiasflow.check(source, kind="records", group_column="gender")
+
+
 def test_a_table_with_nothing_like_a_label_needs_no_flag_and_reproduces(tmp_path):
     frame = table(200, model="small", job_id=range(200), race=["black", "white"] * 100).drop(columns="job")
     assert run(tmp_path, frame, {"group_column": "gender"})[0].status == "published"
@@ -191,11 +201,10 @@ def test_a_table_that_is_replaced_after_it_was_hashed_is_not_fitted(tmp_path, mo
 
 
 def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
-    from debiasflow.kinds.records import measuring
-
-    seen, measure = [], measuring.measure
+    kind, seen = kind_named("records"), []
+    compare = kind.compare
     monkeypatch.setattr(
-        measuring, "measure", lambda each: seen.append(everything_in(cache_folder())) or measure(each)
+        kind, "compare", lambda candidate: seen.append(everything_in(cache_folder())) or compare(candidate)
     )
     assert debiasflow.audit(table(300), tmp_path / "report.html", **NAMED)["source"]["rows"] == 300
     assert len(seen) == 1 and b"zzperson" not in seen[0]
@@ -277,7 +286,7 @@ def test_a_folder_gives_the_same_on_dask_as_here(tmp_path):
         outcome = publish(store, source, name="hosted", kind="records", data=NAMED, dask=cluster.address)
         debiasflow.apply("hosted", source, tmp_path / "there", store=store, dask=cluster.address)
     assert outcome.status == "published" and debiasflow.Store(store).reproduce("hosted").identical
-    command("apply", "hosted", source, tmp_path / "here", "--store", store)
+    cli("apply", "hosted", source, tmp_path / "here", "--store", store)
     assert (
         everything_in(tmp_path / "here" / "gender=male")
         == everything_in(tmp_path / "there" / "gender=male")
