@@ -57,13 +57,13 @@ def test_texts_that_differ_in_a_few_words_are_not_known_by_heart(vocabulary, cop
 
 
 def test_one_persons_vectors_stay_in_one_fold_if_a_column_names_the_person():
-    frame = records(4, 1.5).assign(who=[*range(PEOPLE)] * 4)
+    frame = records(8, 1).assign(who=[*range(PEOPLE)] * 8)
     assert debiasflow.evaluate([frame], **COLUMNS)[0].accuracy > 0.7
     assert debiasflow.evaluate([frame], person_column="who", **COLUMNS)[0].accuracy < 0.62
 
 
 def test_one_persons_texts_stay_in_one_fold_if_a_column_names_the_person(vocabulary):
-    frame = texts(12, 17).assign(who=[f"person {number}" for number in range(PEOPLE)] * 12)
+    frame = texts(8, 12).assign(who=[f"person {number}" for number in range(PEOPLE)] * 8)
     assert debiasflow.evaluate([vocabulary], frame)[0].accuracy > 0.66
     assert debiasflow.evaluate([vocabulary], frame, person_column="who")[0].accuracy < 0.6
 

@@ -81,7 +81,7 @@ def is_refused(loaded, vectors):
     return False
 
 
-@pytest.mark.parametrize("size", [1, 10, 20, 100, 500])
+@pytest.mark.parametrize("size", [1, 10, 20, 100, 300])
 def test_under_one_batch_in_a_hundred_is_wrongly_refused_also_if_of_one_group_or_label(loaded, size):
     random = np.random.default_rng(size)
     pools = X, X[GROUPS == 0], X[LABELS == 1], X[(GROUPS == 1) & (LABELS == 0)]

@@ -41,26 +41,28 @@ def _classifier_checks(results: RecordResults) -> Iterator[Check]:
     if change:
         yield from gap_growth_checks(results)
     else:
-        yield _not_measured("tpr_gap_growth", "Growth in the classifier's TPR gap", why)
+        claim = "Growth in the classifier's TPR gap"
+        yield _not_measured(Check(name="tpr_gap_growth", claim=claim, value=None, maximum=0), why)
 
-    name, claim = "balanced_accuracy", "Change in the classifier's balanced accuracy"
+    claim, growth = "Change in the classifier's balanced accuracy", None
     if change and change.before.learnt and (interval := change.after.balanced_accuracy_interval):
         old, new = change.before.balanced_accuracy or 0, change.after.balanced_accuracy
         claim += f" (from {number(old)} to {number(new)}), at the high end of its 95% interval"
-        yield Check(name=name, claim=claim, value=interval[1] - old, minimum=-_MAX_ACCURACY_DROP)
-    else:
-        yield _not_measured(name, claim, why)
+        growth = interval[1] - old
+    check = Check(name="balanced_accuracy", claim=claim, value=growth, minimum=-_MAX_ACCURACY_DROP)
+    yield _not_measured(check, why) if growth is None else check
 
 
 def _probe_checks(results: RecordResults) -> Iterator[Check]:
     for key, name in PROBE_NAMES.items():
         probe, claim = results.probes.get(key), f"Growth in the {name.lower()}'s accuracy for the group"
+        check = Check(name=key, claim=claim, value=None, maximum=_MAX_PROBE_GROWTH)
         if not probe:
-            yield _not_measured(key, claim, _TOO_FEW)
+            yield _not_measured(check, _TOO_FEW)
         elif not probe.learnt:
-            yield _not_measured(key, claim, "it can't tell the groups in the source")
+            yield _not_measured(check, "it can't tell the groups in the source")
         else:
-            yield Check(name=key, claim=claim, value=probe.growth, maximum=_MAX_PROBE_GROWTH)
+            yield check.updated(value=probe.growth)
 
 
 def _neighbour_checks(results: RecordResults, users_limit: float | None) -> Iterator[Check]:
@@ -80,8 +82,8 @@ def _neighbour_checks(results: RecordResults, users_limit: float | None) -> Iter
         minimum=USUAL_MIN_NEIGHBOURS if users_limit is None else users_limit,
     )
     for check in among_all, within_group:
-        yield _not_measured(check.name, check.claim, _TOO_FEW) if check.value is None else check
+        yield _not_measured(check, _TOO_FEW) if check.value is None else check
 
 
-def _not_measured(name: str, claim: str, why: str | None) -> Check:
-    return Check(name=name, claim=f"{claim}; {why}", value=None).if_measurable(False)
+def _not_measured(check: Check, why: str | None) -> Check:
+    return check.updated(claim=f"{check.claim}; {why}").if_measurable(False)
