@@ -5,11 +5,6 @@ import pytest
 from support.stores import IMPOSSIBLE, publish_tiny
 
 
-@pytest.fixture(autouse=True)
-def slow(pipeline):
-    """Tests are marked by the fixtures that they use."""
-
-
 @pytest.fixture(scope="session")
 def original(tmp_path_factory, source, released):
     """The same runs as in the folder above, made by today's pipeline from a source that is still there."""

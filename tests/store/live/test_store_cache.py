@@ -14,8 +14,10 @@ from debiasflow.core.parallel import no_progress
 from debiasflow.kinds.words.conversion import convert_cached
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.tasks import convert, download
-from support.running import command
+from support.commands import cli
 from support.stores import flip_byte
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
@@ -56,10 +58,9 @@ def test_damage_is_noticed_and_rebuilt(source, damage):
     assert describe_files(first.path) == sound
 
 
-@pytest.mark.processes
 def test_a_command_gives_the_right_vectors_from_a_damaged_cache(store, source):
     flip_byte(files_under(converted(source).path)[0])
-    assert "identical" in command("reproduce", "glove", "--store", store).stdout
+    assert "identical" in cli("reproduce", "glove", "--store", store).stdout
 
 
 def test_a_source_swapped_after_hashing_is_not_cached_under_the_old_digest(source, tmp_path):

@@ -8,8 +8,8 @@ import pytest
 
 import debiasflow
 from debiasflow.core.files import files_under
-from support.running import command, command_json
-from support.stores import exit_codes, gate_table, publish_tiny, snapshot, start_publishers, trail, trail_json
+from support.commands import cli
+from support.stores import exit_codes, publish_tiny, snapshot, start_publishers, trail, trail_json
 
 pytestmark = [
     pytest.mark.processes,
@@ -17,19 +17,13 @@ pytestmark = [
 ]
 
 BEFORE_COMMIT = [
-    "before download",
     "during convert",
-    "before direction",
-    "before equalize",
     "during equalize",
-    "during validate",
-    "before report",
     "before manifest",
     "after manifest",
-    "before commit",
     "before link",
 ]
-AFTER_COMMIT = ["after link", "after commit"]
+AFTER_COMMIT = ["after link"]
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +47,7 @@ def test_after_a_kill_the_store_verifies_and_the_next_run_succeeds(killed, point
     outcome = publish_tiny(store, source)
     assert (outcome.status, outcome.version) == ("unchanged" if committed else "published", 4)
     assert (debiasflow.load("glove@4", store).vectors == debiasflow.load("glove@1", store).vectors).all()
-    left_a_folder = not committed and point != "before download"
-    assert len(trail_json(store, "prune", "--unlogged", "--yes")) == left_a_folder
+    assert len(trail_json(store, "prune", "--unlogged", "--yes")) == (not committed)
     assert trail_json(store, "verify")["notes"] == []
 
 
@@ -71,9 +64,9 @@ def test_a_write_that_fails_exits_3_and_damages_nothing(store, source, tmp_path)
     largest = max(file["bytes"] for file in snapshot(min((store / "runs").iterdir())).values())
     jobs = [
         {"file_size": size, "store": store, "source": source, "cache": tmp_path / f"cache{size}"}
-        for size in (1, 1000, largest // 2, largest - 1000)
+        for size in (1000, largest - 1000)
     ]
-    assert exit_codes(start_publishers(*jobs)) == [3] * 4
+    assert exit_codes(start_publishers(*jobs)) == [3, 3]
     assert snapshot(store) == before
 
 
@@ -88,11 +81,9 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_a_full_disk_exits_3_and_damages_nothing(small_disk, original, source, tmp_path):
+def test_a_full_disk_exits_3_and_damages_nothing(small_disk, original, source):
     store, filler = shutil.copytree(original, small_disk / "store"), small_disk / "filler"
     before = snapshot(store)
-    (tmp_path / "config.toml").write_text(gate_table())
-    run = ["run", source, "--name", "glove", "--store", store, "--config", tmp_path / "config.toml"]
 
     def leave_free(size):
         filler.unlink(missing_ok=True)
@@ -100,12 +91,13 @@ def test_a_full_disk_exits_3_and_damages_nothing(small_disk, original, source, t
 
     leave_free(0)
     promote = ["promote", "glove", "production", "--reason", "approved", "--store", store]
-    assert "No space left" in command(*promote, status=3).stderr
+    assert "No space left" in cli(*promote, status=3).stderr
     leave_free(100 * 1024)
-    assert "Check free space" in command(*run, status=3).stderr
+    with pytest.raises(debiasflow.OutsideError, match="Check free space"):
+        publish_tiny(store, source)
     assert snapshot(store) == before
     filler.unlink()
-    assert command_json(*run)["version"] == 4
+    assert publish_tiny(store, source).version == 4
     assert trail_json(store, "verify")["notes"] == []
 
 

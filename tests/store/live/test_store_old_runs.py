@@ -9,6 +9,8 @@ from debiasflow.store.repository import find_version
 from support.running import publish, read_json
 from support.stores import LENIENT, QUESTIONS, publish_tiny, trail, trail_json, unpack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def old(tmp_path):

@@ -15,6 +15,8 @@ from debiasflow.report import overviews
 from support import EXCERPT
 from support.stores import commit_files, trail
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_page_charts_versions_and_links_every_report(store, tmp_path):
     store = store.rename(tmp_path / "odd #1 ?%20 é")

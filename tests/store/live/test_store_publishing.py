@@ -24,6 +24,8 @@ from support.stores import (
 )
 from support.web import WebServer, closed_url
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def is_unchanged(store, source, released):

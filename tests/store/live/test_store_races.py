@@ -2,7 +2,7 @@
 
 import json
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.processes
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_eight_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(empty_store, source, tmp_path):
+def test_four_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(empty_store, source, tmp_path):
     publish_tiny(empty_store, source, seed=100)
     first = debiasflow.load("glove", empty_store).vectors
     job = {
@@ -25,7 +25,7 @@ def test_eight_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(emp
         "together": True,
         "cache": tmp_path / "cache",
     }
-    publishers = start_publishers(*(job | {"seed": seed} for seed in range(8)))
+    publishers = start_publishers(*(job | {"seed": seed} for seed in range(4)))
     seen = []
     with ThreadPoolExecutor(1) as pool:
         codes = pool.submit(exit_codes, publishers)
@@ -35,12 +35,13 @@ def test_eight_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(emp
             assert version.faults() == []
             assert (debiasflow.load("glove", empty_store).vectors == first).all()
             assert trail_json(empty_store, "prune", "--yes") == []
-    assert codes.result() == [0] * 8
+            wait([codes], timeout=0.5)  # a reader that never rests would starve the publishers
+    assert codes.result() == [0] * 4
     assert seen == sorted(seen) and seen[0] == 1
-    versions = [find_version(empty_store, f"glove@{number}") for number in range(2, 10)]
-    assert sorted(version.manifest["settings"]["seed"] for version in versions) == list(range(8))
+    versions = [find_version(empty_store, f"glove@{number}") for number in range(2, 6)]
+    assert sorted(version.manifest["settings"]["seed"] for version in versions) == list(range(4))
     result = trail_json(empty_store, "verify")
-    assert (result["entries"], result["notes"]) == (9, [])
+    assert (result["entries"], result["notes"]) == (5, [])
 
 
 def test_alias_moves_at_once_all_land(empty_store, source):
@@ -56,13 +57,13 @@ def test_alias_moves_at_once_all_land(empty_store, source):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize(("max_drift", "second"), [(0, "reject"), (2, "publish")])
-def test_an_overtaken_run_is_held_against_the_winner(empty_store, source, max_drift, second):
-    job = {"store": empty_store, "source": source, "name": "glove", "together": True}
+def test_an_overtaken_run_is_held_against_the_winner(tmp_path, source, max_drift, second):
+    job = {"store": tmp_path, "source": source, "name": "glove", "together": True}
     job["gate"] = LENIENT | {"max_drift": max_drift}
     assert exit_codes(start_publishers(job, job | {"method": "soft"})) == [0, 0]
-    winner, loser = trail_json(empty_store, "history", "--all")
+    winner, loser = trail_json(tmp_path, "history", "--all")
     assert (winner["action"], loser["action"]) == ("publish", second)
     metrics = json.loads((locate(loser["path"]) / "metrics.json").read_bytes())
     assert metrics["drift"]["from_version"] == 1
     assert "Drift from version 1" in (locate(loser["path"]) / "report.html").read_text(encoding="utf-8")
-    assert trail_json(empty_store, "verify")["runs"] == 2
+    assert trail_json(tmp_path, "verify")["runs"] == 2

@@ -13,6 +13,8 @@ from support.running import command, publish
 from support.stores import LENIENT, flip_byte, publish_tiny, snapshot, trail, trail_json
 from support.web import WebServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def edited(source, tmp_path):

@@ -15,7 +15,8 @@ from debiasflow.core.errors import InputError, IntegrityError, OutsideError
 from debiasflow.core.files import files_under, locate, remove
 from debiasflow.store import backend
 from debiasflow.store.repository import find_version
-from support.running import command, command_json
+from support.commands import cli
+from support.running import command
 from support.s3 import ACCESS_KEY, SECRET_KEY, aws_settings
 from support.stores import QUESTIONS, flip_byte, gate_table, publish_tiny, snapshot, trail, trail_json
 from support.web import closed_url
@@ -106,13 +107,12 @@ def test_the_server_honours_conditional_puts(bucket):
     assert file.read_bytes() == b"1"
 
 
-@pytest.mark.parametrize("flags", [[], ["--dask", "local"]])
-def test_the_command_runs_from_s3_to_s3(bucket, remote_source, original, tmp_path, flags):
+def test_the_command_runs_from_s3_to_s3_on_dask(bucket, remote_source, original, tmp_path):
     (tmp_path / "config.toml").write_text(gate_table())
     store = f"{bucket}/store"
-    run = ["run", remote_source, "--store", store, "--config", tmp_path / "config.toml", *flags]
-    assert f"{store}/runs/" in command(*run).stdout
-    assert command_json(*run)["status"] == "unchanged"
+    run = ["run", remote_source, "--method", "hard", "--store", store, "--config", tmp_path / "config.toml"]
+    assert f"{store}/runs/" in command(*run, "--dask", "local").stdout
+    assert publish_tiny(store, remote_source, name="tiny").status == "unchanged"
     assert np.array_equal(
         debiasflow.load("tiny", store).vectors, debiasflow.load("glove@1", original).vectors
     )
@@ -157,7 +157,7 @@ def test_files_and_reports_are_read_from_and_written_to_s3(bucket, remote, remot
     trail(remote, "export", "glove@1", f"{bucket}/exported.parquet")
     exported = debiasflow.read(f"{bucket}/exported.parquet")
     assert np.array_equal(exported.vectors, debiasflow.load("glove@1", remote).vectors)
-    command("convert", remote_source, f"{bucket}/converted.bin")
+    cli("convert", remote_source, f"{bucket}/converted.bin")
     assert np.array_equal(debiasflow.read(f"{bucket}/converted.bin").vectors, debiasflow.read(source).vectors)
     trail(remote, "audit", remote_source, "--out", f"{bucket}/audit.html")
     trail(remote, "compare", remote_source, "--method", "hard", "--out", f"{bucket}/compare.html")
@@ -200,7 +200,7 @@ def test_a_server_that_ignores_conditional_puts_is_refused(remote, s3_server, so
         with pytest.raises(InputError, match="ignores conditional puts"):
             publish_tiny(remote, source, force=True)
         for arguments in (["promote", "glove", "a", "--reason", "x"], ["prune", "--keep", 1, "--yes"]):
-            assert "ignores conditional puts" in command(*arguments, "--store", remote, status=2).stderr
+            assert "ignores conditional puts" in cli(*arguments, "--store", remote, status=2).stderr
         assert trail_json(remote, "verify")["ok"]
     assert snapshot(remote) == before
 
@@ -271,7 +271,7 @@ def test_a_missing_bucket_is_named_and_not_created(bucket, source):
     for arguments in COMMANDS:
         with pytest.raises(InputError, match="no bucket 'absent'"):
             trail("s3://absent/store", *arguments)
-    assert "no bucket" in command("run", source, "--store", "s3://absent", "--force", status=2).stderr
+    assert "no bucket" in cli("run", source, "--store", "s3://absent", "--force", status=2).stderr
     assert not locate("s3://absent").exists()
 
 
@@ -282,7 +282,7 @@ def test_wrong_credentials_exit_3_and_are_not_shown(remote, remote_source, s3_se
                 trail(remote, *arguments)
         with pytest.raises(OutsideError, match="AWS credentials"):
             debiasflow.load("glove", remote)
-        message = command("run", remote_source, "--store", tmp_path / "local", status=3).stderr
+        message = cli("run", remote_source, "--store", tmp_path / "local", status=3).stderr
     assert "AWS credentials" in message and "hunter2" not in message
 
 
