@@ -1,6 +1,7 @@
 """Reads a candidate back from its files, beside its source, and measures what changed."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,8 @@ def _with_figures(
 ) -> EncoderMetrics:
     assert experiments.search
     spec, first_lists = experiments.spec, experiments.attributes[0]
-    before, after = measure(old, experiments), measure(new, experiments)
+    # The source's distances between counterparts would take long, and no figure needs them.
+    before, after = measure(old, replace(experiments, attributes=())), measure(new, experiments)
     if change := classifier_change(before, after):
         metrics = metrics.updated(downstream=change)
     attributes = [

@@ -2,9 +2,6 @@
 
 from statistics import fmean
 
-import numpy as np
-
-from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.progress import progress_of
 from debiasflow.gate.checks import ROUNDING
 from debiasflow.io.lists.types import WordLists
@@ -58,10 +55,19 @@ def _counterpart_scores(model: RunningModel, lists: WordLists) -> CounterpartSco
 
 def _distances(model: RunningModel, sets: list[Words]) -> dict[Words, float]:
     """For each set, the farthest that one of its words is from the first, in any of the sentences."""
-    spellings = [word.replace("_", " ") for words in sets for word in words]
-    texts = [sentence.format(word, word.capitalize()) for word in spellings for sentence in _SENTENCES]
-    by_word = unit(model.vectors(texts)).reshape(len(spellings), len(_SENTENCES), -1)
-    by_set = np.split(by_word, np.cumsum([len(words) for words in sets])[:-1])
-    return {
-        words: float(lengths(vectors - vectors[0]).max()) for words, vectors in zip(sets, by_set, strict=True)
-    }
+    sets_and_pairs = [
+        (words, (_filled(sentence, words[0]), _filled(sentence, other)))
+        for words in sets
+        for other in words[1:]
+        for sentence in _SENTENCES
+    ]
+    farthest = dict.fromkeys(sets, 0.0)
+    distances = model.distances([pair for _, pair in sets_and_pairs])
+    for (words, _), distance in zip(sets_and_pairs, distances, strict=True):
+        farthest[words] = max(distance, farthest[words])
+    return farthest
+
+
+def _filled(sentence: str, word: str) -> str:
+    spelling = word.replace("_", " ")
+    return sentence.format(spelling, spelling.capitalize())

@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 
-from debiasflow.core.algebra import lengths, unit
 from debiasflow.gate.checks import ROUNDING
 from debiasflow.gate.results import Change
 from debiasflow.io.lists.types import WordLists
@@ -39,8 +38,8 @@ _PLACES = (
 _FORMS = tuple(product(_PLACES, (str.lower, str.capitalize, str.upper)))
 # The lists begin with the commonest pairs, which are tried in every form.
 _COMMONEST_PAIRS, _FORMS_OF_A_PAIR = 5, 3
-# Equal tokens give equal vectors, so only a sample of such pairs is encoded.
-_ENCODED = 100
+# The source would have to encode every pair, so it gets only this many.
+_SOURCE_SAMPLE = 100
 # Invented.
 _NAMES = ("Emily Walsh", "DeShawn O'Neal", "Ngozi Okafor-Reyes", "Zoë van der Berg", "Nguyễn Văn Hùng")
 _NAME_FORMS = ("{}", "Dr. {}", "{}, Jr.")
@@ -54,15 +53,12 @@ def of_counterparts(
     """The pairs come from the lists, so a word that the method missed shows. `scores` are those of `new`."""
     random = np.random.default_rng(seed)
     pairs = list(_swapped_texts(lists, random))
-    pairs = [pairs[index] for index in random.permutation(len(pairs))]
-    tokens = new.sequences([text for pair in pairs for text in pair])
-    unlike = [(first, second) for first, second in pairs if tokens[first] != tokens[second]]
-    encoded = list(dict.fromkeys(pairs[:_ENCODED] + unlike))
-    before, after = _distances(old, encoded[:_ENCODED]), _distances(new, encoded)
+    sample = [pairs[index] for index in random.permutation(len(pairs))[:_SOURCE_SAMPLE]]
+    before, after = old.distances(sample), new.distances(pairs)
     return Swaps(
         pairs=len(pairs),
         largest_distance=Change(before=max(before, default=None), after=max(after, default=None)),
-        differing=[pair[0] for pair, distance in zip(encoded, after, strict=True) if distance > ROUNDING],
+        differing=[pair[0] for pair, distance in zip(pairs, after, strict=True) if distance > ROUNDING],
         definitional_alike=scores.definitional_alike,
         apart=scores.apart,
     )
@@ -99,12 +95,5 @@ def _swapped_texts(lists: WordLists, random: np.random.Generator) -> Iterator[Pa
 
 def _not_hidden(model: RunningModel, names: Sequence[str]) -> list[str]:
     pairs = [(text.format(name), text.format(STAND_IN)) for name in names for text in _DOCUMENTS]
-    worst = np.reshape(_distances(model, pairs), (-1, len(_DOCUMENTS))).max(axis=1)
+    worst = np.reshape(model.distances(pairs), (-1, len(_DOCUMENTS))).max(axis=1)
     return [name for name, distance in zip(names, worst, strict=True) if distance > ROUNDING]
-
-
-def _distances(model: RunningModel, pairs: Sequence[Pair]) -> list[float]:
-    if not pairs:
-        return []
-    vectors = unit(model.vectors([text for pair in pairs for text in pair]))
-    return lengths(vectors[::2] - vectors[1::2]).tolist()

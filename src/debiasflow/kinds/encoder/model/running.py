@@ -1,10 +1,12 @@
 """Runs a model as its users will: in sentence-transformers."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
@@ -52,11 +54,11 @@ class RunningModel:
     ) -> Matrix:
         """Texts are cut at the model's own limit. Those with the same tokens get the very same vector."""
         settings = self._settings(role)
+        sequence_of = self.sequences(list(dict.fromkeys(texts)), role)
+        text_of = {sequence: text for text, sequence in sequence_of.items()}
+        order = sorted(text_of, key=len, reverse=True)
+        batches, done = [], 0
         with loading(self.folder.path):
-            sequence_of = self.sequences(list(dict.fromkeys(texts)), role)
-            text_of = {sequence: text for text, sequence in sequence_of.items()}
-            order = sorted(text_of, key=len, reverse=True)
-            batches, done = [], 0
             while done < len(order):
                 progress(done, len(order))
                 size = max(1, _TOKENS_IN_A_BATCH // max(len(order[done]), 16))
@@ -69,16 +71,29 @@ class RunningModel:
         row = {sequence: at for at, sequence in enumerate(order)}
         return np.concatenate(batches)[[row[sequence_of[text]] for text in texts]]
 
+    def distances(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """Between the unit vectors of each pair of texts. A pair with the same tokens needs no encoding."""
+        tokens = self.sequences(list(dict.fromkeys(chain(*pairs))))
+        unlike = [(first, second) for first, second in pairs if tokens[first] != tokens[second]]
+        distance_of = {}
+        if unlike:
+            vectors = unit(self.vectors([*chain(*unlike)]))
+            distance_of = dict(zip(unlike, lengths(vectors[::2] - vectors[1::2]).tolist(), strict=True))
+        return [distance_of.get(pair, 0.0) for pair in pairs]
+
     def sequences(self, texts: list[str], role: Role | None = None) -> dict[str, tuple[int, ...] | str]:
         """Each text's tokens. A static model does little but tokenize, so there a text stands for itself."""
-        found: dict[str, tuple[int, ...] | str] = {text: text for text in texts}
-        for start in range(0, 0 if self.folder.is_static else len(texts), _TOKENIZED_AT_ONCE):
+        sequences: dict[str, tuple[int, ...] | str] = {text: text for text in texts}
+        if self.folder.is_static:
+            return sequences
+        for start in range(0, len(texts), _TOKENIZED_AT_ONCE):
             block = texts[start : start + _TOKENIZED_AT_ONCE]
-            features = self._model.preprocess(block, **self._settings(role))
+            with loading(self.folder.path):
+                features = self._model.preprocess(block, **self._settings(role))
             if "attention_mask" in features:  # flash attention joins a batch into one row, with no mask
                 tokens, masks = features["input_ids"].numpy(), features["attention_mask"].numpy() > 0
-                found |= {text: tuple(tokens[at, masks[at]].tolist()) for at, text in enumerate(block)}
-        return found
+                sequences |= {text: tuple(tokens[row, masks[row]].tolist()) for row, text in enumerate(block)}
+        return sequences
 
     def _settings(self, role: Role | None) -> dict[str, Any]:
         return {"prompt": self.prompt(role)} | ({"task": role} if role else {})
@@ -97,6 +112,6 @@ def chosen_device(device: str | None) -> str:
     try:
         torch.zeros(1, device=wanted).cpu()
     except Exception:  # each backend raises an error of its own type
-        found = f"{best} or cpu" if accelerator else "cpu, since PyTorch finds no GPU on this machine"
-        raise InputError(f"PyTorch can't use the device {device!r}.\nGive --device {found}.") from None
+        usable = f"{best} or cpu" if accelerator else "cpu, since PyTorch finds no GPU on this machine"
+        raise InputError(f"PyTorch can't use the device {device!r}.\nGive --device {usable}.") from None
     return wanted
