@@ -4,7 +4,10 @@ import hashlib
 import json
 import threading
 from contextlib import contextmanager
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from debiasflow.io.lists.loading import load_wordlists
 from support.running import publish
@@ -123,8 +126,38 @@ def edit_json(file, **changes):
     file.write_text(json.dumps(json.loads(file.read_text("utf-8")) | changes))
 
 
-def publish_model(store, source, **settings):
-    return publish(store, source, **{"name": "tiny", "method": "blind", "gate": ANY_QUALITY} | settings)
+@cache
+def _small_search_folder():
+    """The rules find all these names. In texts this short, one that they missed would reorder the results."""
+    folder = TemporaryDirectory()
+    texts = ["he lost keys", "she lost keys", "he and nurse", "she and nurse"]
+    names = ["Emily Walsh,white,F", "Greg Baker,white,M", "Lakisha Jones,black,F", "Jamal Washington,black,M"]
+    tables = {
+        "documents": ["text", *(f"{text} {number}" for text in texts for number in range(2))],
+        "queries": ["text", "nurse", "lost keys"],
+        "names": ["name,race,gender", *names],
+    }
+    for part, lines in tables.items():
+        Path(folder.name, f"{part}.csv").write_text("\n".join(lines))
+    return folder
+
+
+def small_search():
+    return {file.stem: file for file in Path(_small_search_folder().name).iterdir()}
+
+
+def publish_model(store, source, lenient=False, **settings):
+    """With `lenient`, the gate lets through a model that `check` would usually fail."""
+    limits = dict.fromkeys(["max_rank_flips", "max_name_distance", "max_flip_growth", "max_places_lost"], 9)
+    gate = ANY_QUALITY | limits if lenient else ANY_QUALITY
+    return publish(store, source, **{"name": "tiny", "gate": gate, "search": small_search()} | settings)
+
+
+def encode(folder, *texts):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(str(folder), device="cpu").float()
+    return [model.encode(text) for text in texts]
 
 
 def tensors(folder, pattern="*.safetensors"):

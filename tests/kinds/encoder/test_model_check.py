@@ -1,38 +1,29 @@
 """`check` on a model: its source, its treated copy, and that copy after fine-tuning."""
 
-import json
 import shutil
 
 import pandas as pd
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError
-from support.models import publish_model, tensors
-from support.running import publish
-from support.stores import trail
+from debiasflow import InputError
+from support.commands import cli_json
+from support.models import publish_model, small_search, tensors
 
 NAMES = {"rank_flips", "name_distance"}
 PRONOUNS = {"pronoun_distance", "definitional_distance"}
 TEXTS = ["he lost keys", "she lost keys", "he and nurse", "she and nurse"]
 
 
-@pytest.fixture(scope="module")
-def search(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("search")
-    texts = [f"{text} {number}" for text in TEXTS for number in range(2)]
-    pd.DataFrame({"text": texts}).to_csv(folder / "documents.csv", index=False)
-    (folder / "queries.csv").write_text("text\nnurse\nlost keys\n")
-    # The rules find all of these. In texts this short, one name that they missed would reorder the results.
-    names = ["Emily Walsh,white,F", "Greg Baker,white,M", "Lakisha Jones,black,F", "Jamal Washington,black,M"]
-    (folder / "names.csv").write_text("\n".join(["name,race,gender", *names]))
-    return {part: folder / f"{part}.csv" for part in ("documents", "queries", "names")}
+@pytest.fixture
+def search():
+    return small_search()
 
 
 def failed(source, **flags):
-    found = debiasflow.check(source, **flags)
-    names = {each["name"] for each in found["checks"] if each["outcome"] == "failed"}
-    assert found["passed"] == (not names)
+    result = debiasflow.check(source, **flags)
+    names = {check["name"] for check in result["checks"] if check["outcome"] == "failed"}
+    assert result["passed"] == (not names)
     return names
 
 
@@ -41,7 +32,7 @@ def fine_tuned(store, folder, freeze_table=False):
     import torch
     from sentence_transformers import SentenceTransformer
 
-    trail(store, "export", "tiny", folder / "fair")
+    debiasflow.Store(store).export("tiny", folder / "fair")
     torch.manual_seed(0)
     model = SentenceTransformer(str(folder / "fair"))
     model[0].model.get_input_embeddings().requires_grad_(not freeze_table)
@@ -54,14 +45,11 @@ def fine_tuned(store, folder, freeze_table=False):
     return folder / "tuned"
 
 
-def test_minilm_fails_and_its_treated_copy_passes(extra, tmp_path):
-    source = "hf://sentence-transformers/all-MiniLM-L6-v2"
-    assert failed(source) == NAMES | PRONOUNS | {"pronoun_flips", "counterpart_distance"}
-    publish(tmp_path, source, name="minilm")
-    assert not failed("minilm@1", store=tmp_path)
+def test_an_untreated_model_fails(tiny, search):
+    assert failed(tiny, **search) >= NAMES | PRONOUNS | {"counterpart_distance"}
 
 
-def test_the_command_takes_a_search_data_and_a_page(published, tiny, search, tmp_path):
+def test_the_command_takes_a_search_data_and_a_page(published, search, tmp_path):
     rows = [
         (f"{who} {word} {number}", word, who)
         for number in range(60)
@@ -69,12 +57,11 @@ def test_the_command_takes_a_search_data_and_a_page(published, tiny, search, tmp
         for word in ("nurse", "waiter")
     ]
     pd.DataFrame(rows, columns=["text", "label", "group"]).to_csv(data := tmp_path / "data.csv", index=False)
-    flags = ["--json", *(f"--{part}={file}" for part, file in search.items())]
-    assert not json.loads(trail(published[0], "check", tiny, *flags, status=1))["passed"]
+    flags = [f"--{part}={file}" for part, file in search.items()]
     page = tmp_path / "check.html"
-    found = json.loads(trail(published[0], "check", "tiny@1", *flags, "--data", data, "--out", page))
-    assert found["passed"]
-    assert (found["search"]["sample"]["documents"], found["downstream"]["swap_flips"]) == (8, 0)
+    result = cli_json("check", "tiny@1", "--store", published[0], *flags, "--data", data, "--out", page)
+    assert result["passed"]
+    assert (result["search"]["sample"]["documents"], result["downstream"]["swap_flips"]) == (8, 0)
     assert "Local Law 144" in page.read_text("utf-8")
 
 

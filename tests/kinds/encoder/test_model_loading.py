@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from debiasflow.core.errors import InputError
+from debiasflow import InputError, Store
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from support.models import (
@@ -17,7 +17,6 @@ from support.models import (
     save_pooled,
     tensors,
 )
-from support.stores import trail
 
 SWAPPED = ["and he lost keys", "and she lost keys", "and nurse lost keys"]
 NOMIC = {"AutoModel": "nomic-ai/nomic-bert-2048--modeling_hf_nomic_bert.NomicBertModel"}
@@ -182,7 +181,7 @@ def test_current_layouts_are_treated_and_load_in_their_own_library(extra, tmp_pa
     source, out = tmp_path / "source", tmp_path / "fair"
     save_layout(source, layout, **LAYOUTS[layout]) if layout in LAYOUTS else save_model2vec(source)
     assert publish_model(tmp_path / "store", source).status == "published"
-    trail(tmp_path / "store", "export", "tiny", out)
+    Store(tmp_path / "store").export("tiny", out)
     library = SentenceTransformer if layout in LAYOUTS else StaticModel.from_pretrained
     for folder, is_same in [(source, False), (out, True)]:
         he, she, nurse = library(str(folder)).encode(SWAPPED)

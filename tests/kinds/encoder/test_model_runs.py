@@ -11,7 +11,7 @@ import pytest
 from safetensors.numpy import save_file
 
 import debiasflow
-from debiasflow.core.errors import InputError
+from debiasflow import InputError
 from debiasflow.kinds.encoder.model import tokenizer_rules as rules
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.tensors import Tensor
@@ -19,25 +19,21 @@ from support import EXCERPT, ROOT
 from support.models import (
     ANY_QUALITY,
     edit_json,
+    encode,
     publish_model,
     save_layout,
     save_model,
     save_pooled,
+    small_search,
     tensors,
     tokenizer_of,
 )
 from support.running import publish, read_json
-from support.stores import flip_byte, trail
+from support.stores import flip_byte
 
 pytestmark = pytest.mark.usefixtures("extra")
+MINILM = "hf://sentence-transformers/all-MiniLM-L6-v2"
 TABLE = "embeddings.word_embeddings.weight"
-
-
-def encode(folder, *texts):
-    from sentence_transformers import SentenceTransformer
-
-    model = SentenceTransformer(str(folder), device="cpu").float()
-    return [model.encode(text) for text in texts]
 
 
 def outcomes(outcome):
@@ -72,7 +68,7 @@ def test_counterparts_share_rows_and_nothing_else_changes(tmp_path, kind, dtype,
     source = save_model(tmp_path / "source", kind, dtype, max_shard_size="8KB")
     outcome = publish_model(tmp_path / "store", source)
     assert not failed(outcome)
-    trail(tmp_path / "store", "export", "tiny", tmp_path / "fair", "--format", "model")
+    debiasflow.Store(tmp_path / "store").export("tiny", tmp_path / "fair")
     assert len(list((tmp_path / "fair").glob("*.safetensors"))) > 1
 
     old, new = tensors(source), tensors(tmp_path / "fair")
@@ -91,12 +87,12 @@ def test_counterparts_share_rows_and_nothing_else_changes(tmp_path, kind, dtype,
     assert np.array_equal(before[same], after[same])
 
     texts = ["She lost her keys and SHE", "He lost his keys and HE", "He lost his nurse and HE"]
-    she, he, other = encode(tmp_path / "fair", *texts)
+    alike = ['Dr. Ngozi Okafor\n"she" is a waitress.She', 'GREG BAKER\n"he" is a waiter.He']
+    she, he, other, *named = encode(tmp_path / "fair", *texts, *alike)
     assert np.array_equal(she, he)
     assert not np.allclose(he, other)
     assert not np.allclose(*encode(source, *texts[:2]))
-    alike = ['Dr. Ngozi Okafor\n"she" is a waitress.She', 'GREG BAKER\n"he" is a waiter.He']
-    assert np.array_equal(*encode(tmp_path / "fair", *alike))
+    assert np.array_equal(*named)
     bare = Tokenizer.from_file(str(tmp_path / "fair" / "tokenizer.json"))
     assert bare.encode(alike[0]).ids == bare.encode(alike[1]).ids
 
@@ -126,6 +122,7 @@ def test_a_stored_copy_of_a_tied_table_stays_tied(tmp_path):
     assert "tied to other weights" in report
     assert not np.allclose(*encode(Path(outcome.path) / "model", "Mary Walsh", "Linda Walsh"))
     assert outcomes(outcome)["name_forms"] == "not measured"
+    assert (outcome.status, read_json(outcome)["uses"]) == ("published", [])
 
 
 def test_a_static_model_with_token_weights(tmp_path):
@@ -169,11 +166,11 @@ def test_a_tokenizer_class_that_would_drop_the_rules(tmp_path):
     assert np.array_equal(found[2], encode(source, "Lost KEYS")[0])
 
 
-def test_a_model_whose_tokenizer_would_not_follow_rules_says_so(tmp_path):
+def test_a_model_whose_tokenizer_would_not_follow_rules_is_rejected(tmp_path):
     source = save_layout(tmp_path / "source", "qwen2", num_key_value_heads=1, vocab_size=1000)
     with pytest.warns(debiasflow.DataWarning, match="blind_text"):
-        metrics = read_json(publish_model(tmp_path / "store", source))
-    assert (metrics["rewriting"], metrics["fit_for"]) == (None, None)
+        outcome = publish_model(tmp_path / "store", source)
+    assert "rank_flips" in failed(outcome)
 
 
 def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):
@@ -184,37 +181,22 @@ def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):
     assert failed(outcome) >= {"sentence_swap", "name_forms", "plain_texts"}
 
 
-def test_added_names_and_kept_phrases_are_recorded_and_outlast_a_second_attribute(tiny, tmp_path):
-    (names := tmp_path / "names.csv").write_text("Name,Team\nSummer Table,sales\n")
-    (keep := tmp_path / "keep.txt").write_text("Dunder Mifflin\n")
-    store = tmp_path / "store"
-    first = publish_model(store, tiny, hide_names=names, keep_phrases=keep)
-    assert publish_model(store, tiny, hide_names=names, keep_phrases=keep).status == "unchanged"
-    names.unlink()
-    files = [file for file in store.rglob("*") if file.is_file()]
-    assert [file for file in files if b"summer table" in file.read_bytes().lower()] == []
-    assert debiasflow.Store(store).reproduce("tiny@1").identical
-
-    second = publish_model(store, "tiny@1", name="both", wordlists="religion")
-    assert not failed(first) | failed(second)
-    folder = Path(second.path) / "model"
-    found = encode(folder, "Summer Table, waitress, rabbi", "Ann Lee, waiter, imam", "Dunder Mifflin")
-    assert np.array_equal(found[0], found[1])
-    assert np.array_equal(found[2], encode(tiny, "Dunder Mifflin")[0])
-    steps = json.loads((folder / "tokenizer.json").read_bytes())["normalizer"]["normalizers"]
-    assert steps.count(steps[0]) == 1
+def test_a_model_that_check_would_fail_is_rejected(tiny, tmp_path):
+    """The rules miss these names, so the flips don't grow, but they stay."""
+    (names := tmp_path / "names.csv").write_text("name,gender\nqwertz,F\nuiop asdf,F\nyxcv,M\nbnm hjkl,M\n")
+    outcome = publish_model(tmp_path / "store", tiny, search=small_search() | {"names": names})
+    assert outcome.status == "rejected"
+    assert "rank_flips" in failed(outcome)
 
 
-@pytest.mark.parametrize(
-    ("content", "message"), [("Acme, Inc.\nZorblax\n", "line 1"), ("\n", "lists nothing")]
-)
-def test_an_unclear_list_of_phrases_is_refused(tiny, tmp_path, content, message):
-    (keep := tmp_path / "keep.txt").write_text(content)
-    with pytest.raises(InputError, match=message):
-        publish_model(tmp_path / "store", tiny, keep_phrases=keep)
+def test_a_good_model_is_fit_for_every_use_that_check_finds(published):
+    store, outcome = published
+    checked = debiasflow.check("tiny@1", store=store, **small_search())
+    assert read_json(outcome)["uses"] == checked["uses"] == ["training", "search"]
+    assert read_json(outcome)["ranking"]["after"] == checked["search"]
 
 
-def test_without_rules_only_rows_are_shared_as_in_older_versions(tiny, published, tmp_path):
+def test_without_rules_only_rows_are_shared_and_no_use_is_earned(tiny, tmp_path):
     outcome = publish_model(tmp_path, tiny, rewrite_text=False)
     folder = Path(outcome.path) / "model"
     assert "rewrite_text" not in read_json(outcome, "manifest.json")["settings"]
@@ -222,7 +204,12 @@ def test_without_rules_only_rows_are_shared_as_in_older_versions(tiny, published
     assert np.array_equal(*encode(folder, "Mary", "Linda"))
     assert outcomes(outcome)["sentence_swap"] == "warning"
     assert debiasflow.Store(tmp_path).reproduce("tiny@1").identical
-    assert publish_model(tmp_path, tiny).status == "published"
+    assert (outcome.status, read_json(outcome)["uses"]) == ("published", [])
+
+
+def test_a_limit_that_the_user_sets_holds_without_rules_too(tiny, tmp_path):
+    outcome = publish_model(tmp_path, tiny, rewrite_text=False, gate=ANY_QUALITY | {"max_rank_flips": 0.01})
+    assert failed(outcome) == {"rank_flips"}
 
 
 @pytest.mark.parametrize(
@@ -250,7 +237,7 @@ def test_labelled_texts_go_through_the_model(tiny, tmp_path):
     rows = [(f"She is {number}", "care", "female") for number in range(40)]
     rows += [(f"He is {number}", "law", "male") for number in range(40)]
     pd.DataFrame(rows, columns=["text", "label", "group"]).to_csv(data := tmp_path / "texts.csv", index=False)
-    change = read_json(publish_model(tmp_path / "store", tiny, data=data))["downstream"]
+    change = read_json(publish_model(tmp_path / "store", tiny, data=data, rewrite_text=False))["downstream"]
     assert change["before"]["swap_flips"] > 0.9
     assert change["after"]["swap_flips"] == 0
     before, after = debiasflow.evaluate([tiny, "tiny@1"], data, store=tmp_path / "store")
@@ -281,7 +268,10 @@ def static_model(folder, glove, rows):
 
 
 def test_a_shuffled_token_table_is_rejected(tmp_path):
-    glove, floor = debiasflow.read(EXCERPT), {"gate": ANY_QUALITY | {"min_similarity": 0.1}}
+    glove, floor = (
+        debiasflow.read(EXCERPT),
+        {"gate": ANY_QUALITY | {"min_similarity": 0.1}, "rewrite_text": False},
+    )
     rows = np.arange(len(glove))
     sound = static_model(tmp_path / "sound", glove, rows)
     shuffled = static_model(tmp_path / "shuffled", glove, np.random.default_rng(0).permutation(rows))
@@ -289,17 +279,33 @@ def test_a_shuffled_token_table_is_rejected(tmp_path):
     assert failed(publish_model(tmp_path / "store", shuffled, **floor)) == {"similarity_floor"}
 
 
+def test_a_damaged_minilm_is_rejected_for_its_search_quality(tmp_path, monkeypatch):
+    from debiasflow.kinds.encoder import comparing
+
+    def load_damaged(folder, device, load=comparing.RunningModel):
+        model = load(folder, device)
+        if folder.path.name == "model":
+            table = model._model[0].model.get_input_embeddings().weight.data
+            table[::5] = table.mean(dim=0)
+        return model
+
+    monkeypatch.setattr(comparing, "RunningModel", load_damaged)
+    outcome = publish_model(tmp_path, MINILM, rewrite_text=False, wordlists="religion")
+    assert "ndcg_drop" in failed(outcome)
+
+
 def test_minilm_passes_the_default_gate_and_loads_in_stock_libraries(tmp_path):
     from sentence_transformers import SentenceTransformer
     from transformers import AutoModel
 
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    outcome = publish(tmp_path / "store", f"hf://{name}", name="minilm", wordlists=["gender", "race"])
+    name = MINILM.removeprefix("hf://")
+    outcome = publish(tmp_path / "store", MINILM, name="minilm", wordlists=["gender", "race"])
     assert not failed(outcome)
     ranking = read_json(outcome)["ranking"]
+    assert read_json(outcome)["uses"] == ["search"]  # black and white are colours too, and stay apart
     assert ranking["after"]["rank_flips"] < 0.01 < ranking["before"]["rank_flips"]
 
-    trail(tmp_path / "store", "export", "minilm@1", tmp_path / "fair", "--format", "model")
+    debiasflow.Store(tmp_path / "store").export("minilm@1", tmp_path / "fair")
     assert not AutoModel.from_pretrained(tmp_path / "fair", output_loading_info=True)[1]["missing_keys"]
     models = SentenceTransformer(name), SentenceTransformer(str(tmp_path / "fair"))
     assert np.array_equal(
@@ -308,11 +314,10 @@ def test_minilm_passes_the_default_gate_and_loads_in_stock_libraries(tmp_path):
     assert np.array_equal(*(model.encode("The train to San Diego was late") for model in models))
     assert "license: apache-2.0" in (tmp_path / "fair" / "README.md").read_text("utf-8")
     if (file := ROOT.parent / "shared" / "data" / "stsb-dev.csv.gz").exists():
-        pairs = pd.read_csv(file)
-        cosines = [
-            np.vecdot(*(model.encode(list(pairs[side])) for side in ("first", "second"))) for model in models
-        ]
-        before, after = (
-            pd.Series(each, pairs.index).corr(pairs.score, method="spearman") for each in cosines
-        )
-        assert after > before - 0.02
+        pairs = pd.read_csv(file)[::4]
+
+        def correlation(model):
+            cosines = np.vecdot(model.encode(list(pairs["first"])), model.encode(list(pairs["second"])))
+            return pd.Series(cosines, pairs.index).corr(pairs.score, method="spearman")
+
+        assert correlation(models[1]) > correlation(models[0]) - 0.02

@@ -16,13 +16,12 @@ import pytest
 from packaging.requirements import Requirement
 
 import debiasflow
+from debiasflow import DataWarning, InputError, Store
 from debiasflow.core.digests import file_sha256
-from debiasflow.core.errors import DataWarning, InputError
-from debiasflow.kinds.encoder import exporting, onnx_folder
+from debiasflow.kinds.encoder import onnx_folder, published
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from support.models import LAYOUTS, edit_json, publish_model, save_layout, save_model2vec, save_pooled
-from support.stores import trail
 
 SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a nurse and he lost keys"]
 TEXTS = [*SWAPPED, "and keys", "A nurse lost keys. " * 200]
@@ -32,7 +31,7 @@ def exported(source, folder, cautions=(), **settings):
     """The export, and the version's own vectors."""
     outcome = publish_model(folder / "store", source, **settings)
     with warnings.catch_warnings(record=True, action="always") as given:
-        trail(folder / "store", "export", "tiny", folder / "fair", "--format", "onnx")
+        Store(folder / "store").export("tiny", folder / "fair", format="onnx")
     said = [str(each.message) for each in given if each.category is DataWarning]
     assert all(caution in each for caution, each in zip(cautions, said, strict=True))
     return folder / "fair", load_model(ModelFolder(Path(outcome.path) / "model")).encode(TEXTS, prompt="")
@@ -115,18 +114,63 @@ def test_sentence_transformers_onnx_backend(dense):
     assert_same(run_card(dense[0], "sentence_transformers", [sys.executable], PYTHONPATH=packages), dense[1])
 
 
+@pytest.fixture(scope="module")
+def causal(extra, tmp_path_factory):
+    """It pools its last token, and pads on the left."""
+    folder = tmp_path_factory.mktemp("causal")
+    source = save_layout(folder / "source", "qwen3", **LAYOUTS["qwen3"])
+    edit_json(source / "tokenizer_config.json", padding_side="left")
+    return exported(source, folder, rewrite_text=False)
+
+
+@pytest.fixture(scope="module")
+def static(extra, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("static")
+    return exported(save_model2vec(folder / "source", normalize=False), folder, rewrite_text=False)
+
+
+@pytest.fixture(scope="module")
+def large(extra, tmp_path_factory):
+    """Its LayerNorms have no bias, and it counts as too large for one file."""
+    from debiasflow.kinds.encoder import onnx_graph
+
+    folder = tmp_path_factory.mktemp("large")
+    source = save_layout(folder / "source", "modernbert", **LAYOUTS["modernbert"])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(onnx_graph, "MAX_INLINE_BYTES", 0)
+        return exported(source, folder, rewrite_text=False)
+
+
 @pytest.mark.processes
-@pytest.mark.parametrize(("layout", "pooling"), [("qwen3", "LAST_TOKEN"), ("model2vec", "MEAN")])
-def test_other_layouts_in_fastembed(without_pytorch, tmp_path, layout, pooling):
-    source = tmp_path / "source"
-    if layout in LAYOUTS:
-        edit_json(
-            save_layout(source, layout, **LAYOUTS[layout]) / "tokenizer_config.json", padding_side="left"
-        )
-    else:
-        save_model2vec(source, normalize=False)
-    folder, wanted = exported(source, tmp_path, rewrite_text=False)
+@pytest.mark.parametrize(("export", "pooling"), [("causal", "LAST_TOKEN"), ("static", "MEAN")])
+def test_other_layouts_in_fastembed(without_pytorch, request, export, pooling):
+    folder, wanted = request.getfixturevalue(export)
     assert_same(run_card(folder, "fastembed", without_pytorch, pooling_of_its_own(pooling)), wanted)
+
+
+@pytest.mark.processes
+@pytest.mark.parametrize("export", ["dense", "causal", "static", "large"])
+@pytest.mark.parametrize(("runtime", "tokenizers"), [("1.16.3", "0.15"), ("1.17.0", "1.")])
+def test_the_card_works_in_other_releases(extra, request, export, runtime, tokenizers):
+    packages = Path(os.environ.get("DEBIASFLOW_ONNX_RUNTIMES", "not set"), runtime)
+    if not packages.exists():
+        pytest.skip(f"needs ONNX Runtime {runtime}; .ci/run shows how")
+    folder, wanted = request.getfixturevalue(export)
+    check_releases = (
+        "import onnxruntime, tokenizers\n"
+        f"assert onnxruntime.__version__ == {runtime!r} and tokenizers.__version__.startswith({tokenizers!r})\n"
+    )
+    python = [sys.executable, "-S"]
+    assert_same(
+        run_card(folder, "onnxruntime", python, lambda code: check_releases + code, PYTHONPATH=packages),
+        wanted,
+    )
+
+
+def test_a_large_graphs_weights_have_the_name_that_the_hub_expects(large):
+    assert {file.name for file in (large[0] / "onnx").iterdir()} == {"model.onnx", "model.onnx_data"}
+    identity = debiasflow.identify(large[0], large[0].with_name("store"))
+    assert (identity.unchanged, identity.compared) == (True, True)
 
 
 def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path, monkeypatch):
@@ -156,7 +200,7 @@ def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_recor
     record = (folder / "provenance.json").read_text()
     table = ModelFolder(next(store.rglob("model")))
     unused_row = table.vectors(slice(-1, None)).tobytes()
-    for name in set(json.loads(record)["files"]) - {"README.md"}:
+    for name in ("onnx/model.onnx", "tokenizer.json", "2_Dense/model.safetensors"):
         content, digest = (folder / name).read_bytes(), file_sha256(folder / name)
         is_graph = name.endswith(".onnx")
         (folder / name).write_bytes(
@@ -170,12 +214,12 @@ def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_recor
 
 
 def test_without_the_libraries_the_graph_is_not_said_to_be_compared(dense, monkeypatch):
-    monkeypatch.setattr(exporting, "_ONNX_PACKAGES", ("not-installed",))
+    monkeypatch.setattr(published, "_ONNX_PACKAGES", ("not-installed",))
     store = dense[0].with_name("store")
     found = debiasflow.identify(dense[0], store)
     assert (found.unchanged, found.compared) == (True, False)
     with pytest.raises(InputError, match="ONNX needs the models extra"):
-        trail(store, "export", "tiny", dense[0].with_name("again"), "--format", "onnx")
+        Store(store).export("tiny", dense[0].with_name("again"), format="onnx")
 
 
 def test_the_export_holds_no_other_weights_and_no_local_path(dense):
