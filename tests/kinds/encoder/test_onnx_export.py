@@ -158,7 +158,8 @@ def test_the_card_works_in_other_releases(extra, request, export, runtime, token
     folder, wanted = request.getfixturevalue(export)
     check_releases = (
         "import onnxruntime, tokenizers\n"
-        f"assert onnxruntime.__version__ == {runtime!r} and tokenizers.__version__.startswith({tokenizers!r})\n"
+        f"assert onnxruntime.__version__ == {runtime!r}\n"
+        f"assert tokenizers.__version__.startswith({tokenizers!r})\n"
     )
     python = [sys.executable, "-S"]
     assert_same(

@@ -21,8 +21,7 @@ from debiasflow.kinds.encoder.source import KEEP_PHRASES, stored_model
 from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.words import published as token_table
 from debiasflow.store.outputs import empty_folder
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.version import METRICS, MODEL, WORDLISTS, Version
+from debiasflow.store.version import METRICS, MODEL, WORDLISTS, Provenance, Version
 
 if TYPE_CHECKING:
     from debiasflow.runs.values import Candidate
