@@ -15,7 +15,12 @@ _LOGIN = re.compile(
     re.VERBOSE,
 )
 _SECRET_PARAMETER = re.compile(
-    r"(?i)([?&][\w.-]*(?:password|pwd|secret|token|api_?key|sig|signature)=)[^\s&#]+"
+    r"""
+    ( [?&#] [\w.-]* (?i:password|pwd|secret|token|key|auth|credential|sig|signature) = )
+    (?! [A-Z]+-\d+ (?![\w-]) )                      # a ticket, such as ML-42, is no secret
+    [^\s&#]+
+    """,
+    re.VERBOSE,
 )
 _QUERY = re.compile(r"""(\w://[^\s?#]*)\?[^\s#]*?(?="?(?:[\s#]|$))""")
 # The path ends before the punctuation that closes a sentence or a quotation.

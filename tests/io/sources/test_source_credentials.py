@@ -106,7 +106,8 @@ def test_a_message_shows_only_the_host_and_file_name_of_a_link(text, shown):
 def test_a_users_own_text_loses_only_passwords():
     ticket = "See https://host/browse/view?id=7&key=ML-12#note, and ask me@example.org"
     assert without_passwords(ticket) == ticket
-    assert without_passwords("https://me:pw@host/a/b?id=7&token=pw") == "https://host/a/b?id=7&token=..."
+    assert without_passwords("https://me:pw@host/a/b?id=7&key=pw") == "https://host/a/b?id=7&key=..."
+    assert without_passwords("https://host/a#access_token=pw") == "https://host/a#access_token=..."
 
 
 def test_the_login_is_not_forwarded_to_another_server(web):
