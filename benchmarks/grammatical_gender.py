@@ -40,8 +40,8 @@ def print_row(title: str, source: str, wordlists: str | None, language: int, pol
     feminine, masculine, people = (rows(before, words) @ direction for words in (*groups, poles))
     labels = np.repeat([0, 1], [len(feminine), len(masculine)])
     probes = [
-        cross_val_score(LogisticRegression(C=10), rows(each, groups[0] + groups[1]), labels)
-        for each in (before, after)
+        cross_val_score(LogisticRegression(C=10), rows(embeddings, groups[0] + groups[1]), labels)
+        for embeddings in (before, after)
     ]
     cells = [
         f"{len(feminine)} + {len(masculine)}",

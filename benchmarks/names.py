@@ -70,7 +70,7 @@ def main() -> None:
         sizes = np.abs(after)
         means = f"{before.mean():.2f} | {after.mean():.2f}"
         print(f"| {title} | {means} | {np.mean(sizes >= 0.4):.1%} | {sizes.max():.2f} |")
-    before, after = (probe(each, unlisted) for each in (source, blind))
+    before, after = (probe(vectors, unlisted) for vectors in (source, blind))
     print(f"\nA linear probe of the unlisted names' sex: {before:.2f} to {after:.2f}")
 
 

@@ -62,12 +62,12 @@ def test_the_bundled_sets_stay_small_and_apart(gender):
     members = shared_sets([gender], {"share_names": 0}, 1).members
     assert max(map(len, members)) <= 8
     heads = {"he", "his", "man", "boy", "guy", "sir", "mr", "gentleman", "father", "dad", "king", "husband"}
-    assert all(len(heads.intersection(each)) <= 1 for each in members)
+    assert all(len(heads.intersection(words)) <= 1 for words in members)
 
 
 def test_a_words_first_set_is_its_usual_swap(gender):
     def first(word):
-        return next(each.words for each in gender.counterparts if word in each.words)
+        return next(pair.words for pair in gender.counterparts if word in pair.words)
 
     assert [first("her"), first("him"), first("mr.")] == [("her", "his"), ("her", "him"), ("ms.", "mr.")]
 
@@ -202,7 +202,8 @@ def test_empty_lists_leave_a_plain_projection(fit, excerpt, gender):
         fitted = fit("blind", excerpt, replace(gender, counterparts=[], first_names={}))
     assert fitted.transform.overrides.set_words == []
     identical, removed, names = (
-        each.measure(fitted.training, fitted.eraser, fitted.result) for each in METHODS["blind"].guarantees
+        guarantee.measure(fitted.training, fitted.eraser, fitted.result)
+        for guarantee in METHODS["blind"].guarantees
     )
     assert identical is names is None and removed < 1e-6
 
@@ -244,7 +245,7 @@ def test_each_guarantee_fails_on_its_own_damage(damage, share_names, broken, fit
     write_parquet([Batch(excerpt.tokens, vectors)], tmp_path / "result.parquet")
     written = VectorFile(tmp_path / "result.parquet")
     assert broken == [
-        each.name
-        for each in METHODS["blind"].guarantees
-        if not each.measure(fitted.training, fitted.eraser, written) <= each.maximum
+        guarantee.name
+        for guarantee in METHODS["blind"].guarantees
+        if not guarantee.measure(fitted.training, fitted.eraser, written) <= guarantee.maximum
     ]

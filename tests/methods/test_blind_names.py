@@ -19,16 +19,16 @@ def effect_sizes(table, lists, names, per_side=50, draws=2_000):
     career, family = (
         unit(np.array(list(lookup(table, words).values()))).mean(axis=0) for words in (test.a, test.b)
     )
-    found, random = lookup(table, names), np.random.default_rng(0)
+    vectors, random = lookup(table, names), np.random.default_rng(0)
     drawn = []
     for group in ("male", "female"):
-        leans = [unit(vector) @ (career - family) for name, vector in found.items() if names[name] == group]
+        leans = [unit(vector) @ (career - family) for name, vector in vectors.items() if names[name] == group]
         drawn.append(random.permuted(np.tile(leans, (draws, 1)), axis=1)[:, :per_side])
     spread = np.hstack(drawn).std(axis=1, ddof=1)
     return (drawn[0].mean(axis=1) - drawn[1].mean(axis=1)) / np.where(spread > 1e-6, spread, np.inf)
 
 
-@pytest.mark.parametrize("data", ["excerpt", "glove"])
+@pytest.mark.parametrize("data", ["excerpt", pytest.param("glove", marks=pytest.mark.slow)])
 def test_no_draw_of_listed_names_leans(data, fit, gender, request):
     source = request.getfixturevalue(data)
     assert effect_sizes(source, gender, gender.first_names).min() > 0.4

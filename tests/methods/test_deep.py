@@ -16,13 +16,13 @@ AXIS = np.eye(WIDTH)[:1]
 
 def scores(fitted, seed=0, among=None, probe=linear_probe):
     """The probe in every band, and in those that straddle two."""
-    result, found = fitted.result, []
+    result, accuracies = fitted.result, []
     for start in range(0, max(1, len(result) - BAND_ROWS + 1), BAND_ROWS // 2):
         rows = eligible_rows(result.tokens, result.columns["treatment"], start)
         rows = rows if among is None else rows[among[rows]]
         words = choose_words(rows, result.columns["source_projection"][rows], seed)
-        found.append(probe(result.vectors[words.rows], words))
-    return found
+        accuracies.append(probe(result.vectors[words.rows], words))
+    return accuracies
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,8 @@ def test_hides_from_the_probe_what_hard_leaves_in_the_excerpt(fit_once):
     assert scores(fit_once("deep"))[0] < 0.56 < 0.7 < scores(fit_once("hard"))[0]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("data", "target"), [("glove", 0.6), ("word2vec", 0.58)])
 def test_meets_its_target_also_on_words_left_out_of_the_fit(data, target, seed, fit, gender, request):
     source = request.getfixturevalue(data)

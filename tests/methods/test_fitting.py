@@ -33,7 +33,7 @@ def treatments(fitted):
 
 
 def sets(fitted):
-    return [each.words for each in fitted.transform.overrides.equalized]
+    return [word_set.words for word_set in fitted.transform.overrides.equalized]
 
 
 def test_each_casing_of_a_pair_is_equalized_on_its_own(hard):

@@ -140,7 +140,14 @@ def test_a_damaged_result_breaks_the_guarantees(method, damage, fit_once, excerp
     assert broken == [guarantee.name for guarantee in METHODS[method].guarantees]
 
 
-@pytest.mark.parametrize("data", ["excerpt", "glove", "word2vec"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        "excerpt",
+        pytest.param("glove", marks=pytest.mark.slow),
+        pytest.param("word2vec", marks=pytest.mark.slow),
+    ],
+)
 def test_the_defaults_keep_the_vectors_useful(name, data, fit, fit_once, gender, request):
     source = request.getfixturevalue(data)
     fitted = fit_once(name) if data == "excerpt" else fit(name, source, gender)

@@ -61,7 +61,7 @@ def test_double_hard_removes_the_subspace_and_one_principal_component(fit_once):
 def test_double_hard_mixes_the_most_biased_words_better_than_hard(fit, word2vec, gender):
     hard, double = (fit(name, word2vec, gender) for name in ("hard", "double-hard"))
     words = probe_words(hard)
-    before, after = (cluster_probe(each.result.vectors[words.rows], words, 0) for each in (hard, double))
+    before, after = (cluster_probe(fitted.result.vectors[words.rows], words, 0) for fitted in (hard, double))
     assert after < before - 0.05
 
 

@@ -15,7 +15,7 @@ from debiasflow.methods.subspace import estimate_subspace
 
 
 def left_out(subspace):
-    return [each["words"] for each in subspace.record["sets"] if not each["used"]]
+    return [pair["words"] for pair in subspace.record["sets"] if not pair["used"]]
 
 
 def direct_bias(table, lists, subspace):
@@ -34,7 +34,7 @@ def with_pairs(lists, *pairs, ordered=True):
 def test_glove_loses_two_pairs_to_the_screening(excerpt, gender):
     subspace = estimate_subspace(excerpt, gender)
     assert left_out(subspace) == [["gal", "guy"], ["female", "male"]]
-    assert all(each["used"] == (each["agreement"] >= 0.2) for each in subspace.record["sets"])
+    assert all(pair["used"] == (pair["agreement"] >= 0.2) for pair in subspace.record["sets"])
     assert subspace.record["variance_explained"] == approx(0.7964, abs=1e-4)
     assert direct_bias(excerpt, gender, subspace) == approx(0.1632, abs=1e-4)
     assert difference(excerpt, "she", "he") @ subspace.basis[0] > 0
@@ -69,7 +69,7 @@ def test_the_three_estimators(excerpt, gender):
     pairs = ["she he", "woman man", "mother father"]
     lists = with_pairs(gender, *pairs)
     differences = np.array([difference(excerpt, *pair.split()) for pair in pairs])
-    pca, mean, pair = (estimate_subspace(excerpt, lists, each).basis[0] for each in ("pca", "mean", "pair"))
+    pca, mean, pair = (estimate_subspace(excerpt, lists, name).basis[0] for name in ("pca", "mean", "pair"))
     assert abs(pca @ np.linalg.svd(differences)[2][0]) == approx(1)
     assert_allclose(mean, unit(differences.mean(axis=0)))
     assert_allclose(pair, unit(differences[0]))

@@ -1,8 +1,10 @@
 """The method for training: every word loses the subspace, and counterparts share one vector.
 
-The other methods leave gendered words on the axis that they clear of all the rest, which makes the axis
+The other methods move only the neutral words off the gender axis, which makes the axis
 a clean signal for a classifier (Prost, Thain and Bolukbasi 2019).
 """
+
+from itertools import chain
 
 import numpy as np
 
@@ -28,20 +30,21 @@ def fit(training: Training) -> NameBalance:
 
 def _names(training: Training, table: Table) -> list[list[Batch]]:
     """For each attribute with enough first names in every group, those of each group in `table`."""
-    found = [
-        [
-            usual_casings(SharedSets.of([names], table.width).rows_in(table)[1])
-            for names in names_by_group(lists, training.attributes)
-        ]
-        for lists in training.attributes
-    ]
-    return [groups for groups in found if min(map(len, groups)) >= MIN_NAMES]
+    attributes = []
+    for lists in training.attributes:
+        groups = names_by_group(lists, training.attributes)
+        # One pass over the vocabulary finds all the groups' names.
+        names = SharedSets.of([chain(*groups)], table.width).rows_in(table)[1]
+        rows = [usual_casings(SharedSets.of([group], table.width).rows_in(names)[1]) for group in groups]
+        if min(map(len, rows)) >= MIN_NAMES:
+            attributes.append(rows)
+    return attributes
 
 
 def _warn_if_unlisted(lists: WordLists) -> None:
-    """Lists for another language, with the bundled English counterparts, would share next to nothing."""
-    listed = {fold(word) for each in lists.counterparts for word in each.words}
-    if not any(listed.issuperset(map(fold, each.words)) for each in lists.definitional):
+    """A list of counterparts replaces the bundled one, so a short one may leave out she and he."""
+    listed = {fold(word) for word_set in lists.counterparts for word in word_set.words}
+    if not any(listed.issuperset(map(fold, word_set.words)) for word_set in lists.definitional):
         warn(
             f"No definitional set, such as {'/'.join(lists.definitional[0].words)}, is among the "
             "counterparts, so a model can still tell their words apart. Add them to a `counterparts` list.",
@@ -50,7 +53,7 @@ def _warn_if_unlisted(lists: WordLists) -> None:
 
 
 def differing_words(training: Training, eraser: Eraser, result: Table) -> float | None:
-    """How many words differ in any bit from the first of their set. The sets come from the lists afresh."""
+    """How many words differ in any bit from the first of their set, as the lists define the sets."""
     shared = shared_sets(training.attributes, training.options, result.width)
     rows: Rows = np.sort(shared.rows_in(training.source)[0])
     written = result.take(rows)
@@ -59,19 +62,19 @@ def differing_words(training: Training, eraser: Eraser, result: Table) -> float 
     return float((bits != bits[first[sets]]).any(axis=1).sum()) if len(first) < len(rows) else None
 
 
-def largest_remainder(training: Training, eraser: Eraser, result: Table) -> float:
+def largest_projection(training: Training, eraser: Eraser, result: Table) -> float:
     """How far any word at all reaches along a direction of the subspace."""
     removed = training.basis.astype(np.float32)
     return float(np.max([np.abs(batch.vectors @ removed.T).max() for batch in batches(result)]))
 
 
 def name_gap(training: Training, eraser: Eraser, result: Table) -> float | None:
-    """The largest distance between two groups' mean first names. It bounds their mean lean to any word."""
+    """The largest distance between two groups' mean first names."""
     means = [
         np.array([rows.vectors.mean(axis=0, dtype=np.float64) for rows in groups])
         for groups in _names(training, result)
     ]
-    gaps = [np.linalg.norm(each[:, None] - each, axis=-1).max() for each in means]
+    gaps = [np.linalg.norm(groups[:, None] - groups, axis=-1).max() for groups in means]
     return float(np.max(gaps)) if gaps else None
 
 
@@ -95,7 +98,7 @@ BLIND = Method(
             "directions_removed",
             "Largest part of any word along a removed direction",
             NEGLIGIBLE,
-            largest_remainder,
+            largest_projection,
         ),
         Guarantee(
             "names_balanced",

@@ -13,15 +13,19 @@ from debiasflow.methods.sampling import thin
 
 @dataclass(frozen=True)
 class Projection:
+    """Removes the span of `basis`."""
+
     basis: Matrix
 
     def __call__(self, vectors: Matrix) -> Matrix:
-        # Twice: scaling up a short remainder also scales up the rounding left along the basis.
+        # Scaling a short remainder up also scales up its rounding error, so the basis is removed again.
         return neutralize(unit(neutralize(vectors, self.basis), NEGLIGIBLE), self.basis)
 
 
 @dataclass(frozen=True)
 class Affine:
+    """Maps x to x @ matrix + offset."""
+
     matrix: Matrix
     offset: Matrix
 
@@ -34,31 +38,6 @@ class Affine:
         moved = vectors @ self.matrix
         moved += self.offset
         return moved
-
-
-@dataclass(frozen=True, eq=False)
-class Oblique:
-    """Maps x to x − (x − mean) @ read @ removed, which costs far less than a product with a square matrix."""
-
-    mean: Matrix
-    read: Matrix  # a column for each direction, which measures how far a row lies along it
-    removed: Matrix  # the directions, as rows
-
-    def __call__(self, vectors: Matrix) -> Matrix:
-        kind = np.result_type(vectors, np.float32)
-        amounts = vectors @ self.read.astype(kind) - (self.mean @ self.read).astype(kind)
-        # With one direction, `@` takes a path that is ten times slower than `dot`.
-        moved = np.dot(amounts, self.removed.astype(kind))
-        return np.subtract(vectors, moved, out=moved)
-
-    @property
-    def matrix(self) -> Matrix:
-        """The same map is x @ matrix + offset."""
-        return np.eye(len(self.mean)) - self.read @ self.removed
-
-    @property
-    def offset(self) -> Matrix:
-        return self.mean @ self.read @ self.removed
 
 
 def largest_remainder(training: Training, eraser: Eraser, result: Table) -> float:

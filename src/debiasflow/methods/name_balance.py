@@ -1,7 +1,7 @@
-"""Removes what still parts the groups' first names once the subspace is gone, from words that are like names.
+"""The eraser of `blind`. It removes the subspace, and what then still separates the groups' first names.
 
-Removed from every word, that direction would cost as many neighbours as the subspace does, and make a
-classifier no fairer.
+Only words that resemble first names lose that second direction. Removing it from every word would cost as
+many neighbours as the subspace does, and make a classifier no fairer.
 """
 
 from collections.abc import Sequence
@@ -37,10 +37,15 @@ class NameBalance:
         return Projection(self.basis)(self.balanced(rest))
 
     def balanced(self, rest: Matrix) -> Matrix:
-        return rest - np.dot(self.leaning(rest), self.correction)
+        if not len(self.between):
+            return rest
+        moved = np.dot(self.leaning(rest), self.correction)
+        return np.subtract(rest, moved, out=moved)
 
     def leaning(self, rest: Matrix) -> Matrix:
-        return np.clip(rest @ self.mean_name - 1, 0, 1)[:, None] * (rest @ self.between.T)
+        """Each row's coordinates along `between`, weighted from 0 to 1 by its likeness to a first name."""
+        likeness = np.clip(rest @ self.mean_name - 1, 0, 1)
+        return likeness[:, None] * (rest @ self.between.T)
 
 
 def fit_name_balance(basis: Matrix, names: Sequence[Sequence[Matrix]]) -> NameBalance:
@@ -49,11 +54,11 @@ def fit_name_balance(basis: Matrix, names: Sequence[Sequence[Matrix]]) -> NameBa
         return NameBalance.without_names(basis)
     groups = [
         unit(neutralize(unit(group.astype(np.float64)), basis), NEGLIGIBLE)
-        for each in names
-        for group in each
+        for attribute in names
+        for group in attribute
     ]
     means = np.array([group.mean(axis=0) for group in groups])
-    contrasts = _contrasts([len(each) for each in names])
+    contrasts = _contrasts([len(attribute) for attribute in names])
     _, sizes, axes = np.linalg.svd(contrasts @ means, full_matrices=False)
     between = axes[sizes > NEGLIGIBLE]
     # Without its part along `between`, the mean name is as near to one group as to another.
@@ -75,5 +80,5 @@ def fit_name_balance(basis: Matrix, names: Sequence[Sequence[Matrix]]) -> NameBa
 
 def _contrasts(sizes: Sequence[int]) -> Matrix:
     """Given each attribute's number of groups, rows that subtract its first group from each of its others."""
-    each = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
-    return np.vstack([rows[1:] - rows[0] for rows in each])
+    blocks = np.split(np.eye(sum(sizes)), np.cumsum(sizes)[:-1])
+    return np.vstack([rows[1:] - rows[0] for rows in blocks])

@@ -25,7 +25,7 @@ class EqualizedSet:
 
 @dataclass(frozen=True)
 class Part:
-    """One attribute's share of a transform."""
+    """One attribute's subspace in a transform, and the words that keep it."""
 
     basis: Matrix  # orthogonal to that of every other part
     leans: Matrix  # the direction toward each group; empty in a version that didn't record them
@@ -36,7 +36,9 @@ class Part:
 def without_others(parts: Sequence[Part], batch: Batch, dtype: type[np.floating] = np.float32) -> Matrix:
     """Listed words at unit length, less the subspaces of the attributes that don't keep them."""
     vectors = unit(batch.vectors.astype(dtype, copy=False))
-    for part in parts if len(parts) > 1 else ():
+    if len(parts) < 2:
+        return vectors
+    for part in parts:
         loses = ~is_among(batch.tokens, part.kept)
         vectors[loses] = unit(Projection(part.basis.astype(dtype))(vectors[loses]), NEGLIGIBLE)
     return vectors
@@ -55,7 +57,7 @@ class Overrides:
     @property
     def set_words(self) -> list[str]:
         """The words whose treatment is `equalized`."""
-        mirrored = [word for each in self.equalized for word in each.words]
+        mirrored = [word for word_set in self.equalized for word in word_set.words]
         return mirrored + (self.shared.words if self.shared else [])
 
     def sets_by_part(self) -> list[tuple[EqualizedSet, ...]]:
@@ -65,22 +67,24 @@ class Overrides:
     def keeping(self) -> list[list[str]]:
         """For each part, the words that keep its subspace."""
         return [
-            [*part.kept, *(word for each in sets for word in each.words)]
+            [*part.kept, *(word for word_set in sets for word in word_set.words)]
             for part, sets in zip(self.parts, self.sets_by_part(), strict=True)
         ]
 
     def apply(self, batch: Batch, result: Batch) -> None:
         """Overwrites the listed words' rows in `result`, which the eraser made from `batch`."""
         vectors, treatment = result.vectors, result.columns["treatment"]
-        kept = is_among(batch.tokens, self.kept)
-        vectors[kept], treatment[kept] = without_others(self.parts, batch.take(np.flatnonzero(kept))), KEPT
+        if self.kept:
+            kept = np.flatnonzero(is_among(batch.tokens, self.kept))
+            vectors[kept], treatment[kept] = without_others(self.parts, batch.take(kept)), KEPT
         equalized = {
             word: vector
-            for each in self.equalized
-            for word, vector in zip(each.words, each.vectors, strict=True)
+            for word_set in self.equalized
+            for word, vector in zip(word_set.words, word_set.vectors, strict=True)
         }
-        for word, row in find_exact(batch.tokens, equalized).items():
-            vectors[row], treatment[row] = equalized[word], EQUALIZED
+        if equalized:
+            for word, row in find_exact(batch.tokens, equalized).items():
+                vectors[row], treatment[row] = equalized[word], EQUALIZED
         if self.shared:
             rows, sets = self.shared.with_vectors(batch.tokens)
             present = batch.vectors[rows].any(axis=1)
@@ -90,7 +94,7 @@ class Overrides:
     def restore_lengths(self, batch: Batch) -> Batch:
         """Give debiased rows their source's lengths. A set shares its mean length, and so stays equalized."""
         scale = batch.columns["source_norm"].copy()
-        mean_lengths = {word: each.mean_length for each in self.equalized for word in each.words}
+        mean_lengths = {word: word_set.mean_length for word_set in self.equalized for word in word_set.words}
         for word, row in find_exact(batch.tokens, mean_lengths).items():
             scale[row] = mean_lengths[word]
         if self.shared:

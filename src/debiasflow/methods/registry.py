@@ -68,19 +68,19 @@ def _plugin_names() -> list[str]:
 
 
 def _load_plugin(name: str) -> Method:
-    found = list(entry_points(group=ENTRY_POINT_GROUP, name=name))
-    if not found:
+    entries = list(entry_points(group=ENTRY_POINT_GROUP, name=name))
+    if not entries:
         raise KeyError(name)
-    packages = " and ".join(sorted(entry.dist.name for entry in found if entry.dist))
-    if len(found) > 1:
+    packages = " and ".join(sorted(entry.dist.name for entry in entries if entry.dist))
+    if len(entries) > 1:
         raise InputError(f"The packages {packages} each offer a method {name!r}. Uninstall one.")
     where = f"The method {name!r} of the package {packages}"
     try:
-        method = found[0].load()
+        method = entries[0].load()
     except Exception as error:  # another package's import can fail in any way
         raise InputError(f"{where} could not be loaded: {type(error).__name__}: {error}") from error
     if not isinstance(method, Method):
-        raise InputError(f"{where} is not usable: {found[0].value} is not a debiasflow.methods.Method.")
+        raise InputError(f"{where} is not usable: {entries[0].value} is not a debiasflow.methods.Method.")
     if not is_dataclass(method.eraser):
         raise InputError(f"{where} is not usable: its `eraser` must be a dataclass of arrays.")
     return method
@@ -102,7 +102,7 @@ def choose_method(name: str, attributes: Sequence[WordLists], options: Mapping[s
     if len(attributes) > 1 and not method.many_attributes:
         able = ", ".join(other for other, candidate in METHODS.items() if candidate.many_attributes)
         raise InputError(f"The method {name!r} treats one attribute at a time. These treat several: {able}.")
-    attribute = max((lists.attribute for lists in attributes), key=lambda each: len(each.groups))
+    attribute = max(attributes, key=lambda lists: len(lists.attribute.groups)).attribute
     if len(attribute.groups) > 2 and not method.many_groups:
         able = ", ".join(other for other, candidate in METHODS.items() if candidate.many_groups)
         raise InputError(
@@ -117,8 +117,9 @@ def choose_method(name: str, attributes: Sequence[WordLists], options: Mapping[s
         whole = isinstance(method.options[option], int)
         is_number = isinstance(value, Real) and not isinstance(value, bool)
         if not is_number or not low <= value <= high or (whole and value % 1):
+            wanted = "a whole number" if whole else "a number"
             raise InputError(
-                f"The option {option!r} of the method {name!r} takes a {'whole ' * whole}number "
+                f"The option {option!r} of the method {name!r} takes {wanted} "
                 f"from {low:,} to {high:,}, not {value!r}."
             )
     return method

@@ -14,7 +14,7 @@ _SAMPLE_VALUES = 7_500_000
 
 
 def thin(training: Training, rows: Rows, at_most: int = FREQUENT_ROWS) -> Rows:
-    """As many of `rows` as a sample may hold, in order."""
+    """A seeded sample of `rows`, in order, that is small enough to hold in memory."""
     width = training.source.width
     limit = max(min(at_most, _SAMPLE_VALUES // width), 4 * width)
     if len(rows) <= limit:
@@ -41,7 +41,7 @@ def enough_directions(source: Table, rows: Rows) -> Matrix:
     if len(vectors) < needed:
         raise InputError(
             f"This method learns from the neutral words, and found {len(vectors)} where it needs {needed}.\n"
-            "Use a larger vocabulary, or the method 'hard', which needs only the definitional words."
+            "Use a larger vocabulary, or the method 'blind' or 'hard', which need only the listed words."
         )
     return vectors
 

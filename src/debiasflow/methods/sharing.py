@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -41,9 +42,13 @@ class SharedSets:
 
     def set_of(self, tokens: pa.StringArray) -> Rows:
         """The index of each token's set, or -1."""
-        spellings, sets = self._index
-        spelt = tokens if self.exact else caseless(tokens)
-        return sets[pc.index_in(spelt, value_set=spellings).fill_null(-1).to_numpy()]
+        if self.exact:
+            return self._look_up(tokens)
+        # Nearly all tokens are ASCII, and need only the quick kind of lowering.
+        sets = self._look_up(pc.ascii_lower(tokens))
+        others = np.flatnonzero(~flags(pc.string_is_ascii(tokens)))
+        sets[others] = self._look_up(caseless(tokens.take(others)))
+        return sets
 
     def with_vectors(self, tokens: pa.StringArray) -> tuple[Rows, Rows]:
         """The rows of the tokens whose set has a vector, and their sets."""
@@ -55,47 +60,54 @@ class SharedSets:
     def rows_in(self, source: Table) -> tuple[Rows, Batch]:
         """The members' row numbers and rows, less zero rows. Sorted by word, so row order changes no sum."""
         rows = np.flatnonzero(self.set_of(source.tokens) >= 0)
-        found = source.take(rows)
-        order = pc.sort_indices(found.tokens).to_numpy().astype(np.int64)
-        order = order[lengths(found.vectors)[order] > 0]
-        return rows[order], found.take(order)
+        members = source.take(rows)
+        order = pc.sort_indices(members.tokens).to_numpy().astype(np.int64)
+        order = order[lengths(members.vectors)[order] > 0]
+        return rows[order], members.take(order)
 
     def fitted(self, source: Table, eraser: Eraser) -> "SharedSets":
         """Give each set that has no vector yet the mean of its debiased members in `source`."""
-        found = self.rows_in(source)[1]
-        usual = found if self.exact else usual_casings(found)
-        sets, erased = self.set_of(usual.tokens), unit(eraser(unit(usual.vectors)), NEGLIGIBLE)
+        members = self.rows_in(source)[1]
+        usual = members if self.exact else usual_casings(members)
+        sets, source_lengths = self.set_of(usual.tokens), lengths(usual.vectors)
+        erased = unit(eraser(unit(usual.vectors)), NEGLIGIBLE)
+        new_sets = np.unique(sets[self.mean_lengths[sets] == 0])
         vectors, mean_lengths = self.vectors.copy(), self.mean_lengths.copy()
-        for index in np.unique(sets[mean_lengths[sets] == 0]):
-            vectors[index] = unit(erased[sets == index].mean(axis=0, dtype=np.float64), NEGLIGIBLE)
-            mean_lengths[index] = lengths(usual.vectors[sets == index]).mean() * vectors[index].any()
+        means = np.empty((len(new_sets), source.width))
+        for at, index in enumerate(new_sets):
+            in_set = sets == index
+            means[at] = erased[in_set].mean(axis=0, dtype=np.float64)
+            mean_lengths[index] = source_lengths[in_set].mean()
+        vectors[new_sets] = unit(means, NEGLIGIBLE)
+        mean_lengths[~vectors.any(axis=1)] = 0  # its members lay inside the subspace
         shared = replace(self, vectors=vectors, mean_lengths=mean_lengths)
-        return replace(shared, words=found.tokens.take(shared.with_vectors(found.tokens)[0]).to_pylist())
+        return replace(shared, words=members.tokens.take(shared.with_vectors(members.tokens)[0]).to_pylist())
+
+    def _look_up(self, tokens: pa.StringArray) -> Rows:
+        spellings, sets = self._index
+        return sets[pc.index_in(tokens, value_set=spellings).fill_null(-1).to_numpy()]
 
     @cached_property
     def _index(self) -> tuple[pa.StringArray, Rows]:
         """Every spelling and its set. The sets end with -1, which a missing token's index of -1 picks."""
-        spellings = pa.array([form for each in self.members for form in each], pa.string())
-        return spellings, np.array([at for at, each in enumerate(self.members) for _ in each] + [-1])
+        spellings = pa.array([form for forms in self.members for form in forms], pa.string())
+        return spellings, np.array([at for at, forms in enumerate(self.members) for _ in forms] + [-1])
 
 
 def shared_sets(attributes: Sequence[WordLists], options: Mapping[str, float], width: int) -> SharedSets:
     """The counterparts, and each attribute's first names as one more set."""
-    sets: list[Sequence[str]] = [each.words for lists in attributes for each in lists.counterparts]
+    sets = [word_set.words for lists in attributes for word_set in lists.counterparts]
     if options.get("share_names", 1):
-        sets += [
-            [name for group in names_by_group(lists, attributes) for name in group] for lists in attributes
-        ]
+        sets += [tuple(chain(*names_by_group(lists, attributes))) for lists in attributes]
     return SharedSets.of(sets, width)
 
 
 def names_by_group(lists: WordLists, attributes: Sequence[WordLists]) -> list[list[str]]:
     """A name that is also a counterpart, such as Duke, is left out, or it would join the two sets."""
-    taken = {word.lower() for other in attributes for each in other.counterparts for word in each.words}
-    return [
-        [name for name, its in lists.first_names.items() if its == group and name.lower() not in taken]
-        for group in lists.attribute.groups
-    ]
+    counterparts = [word_set for other in attributes for word_set in other.counterparts]
+    taken = {word.lower() for word_set in counterparts for word in word_set.words}
+    names = {name: group for name, group in lists.first_names.items() if name.lower() not in taken}
+    return [[name for name in names if names[name] == group] for group in lists.attribute.groups]
 
 
 def usual_casings(rows: Batch) -> Batch:

@@ -1,6 +1,7 @@
 """Estimates the bias subspace from the definitional sets. With two groups it is usually one direction."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,10 +11,13 @@ from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup, spelling_hint
 from debiasflow.io.lists.types import WordLists
+from debiasflow.methods.moments import matrix_power
 
 Estimator = Literal["pca", "pair", "mean"]
 MIN_AGREEMENT = 0.2
 _COMPONENTS_RECORDED = 10
+# The least eigenvalue of the directions' cosines. Two directions reach it at a cosine of 0.9.
+_LEAST_INDEPENDENCE = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,9 @@ def estimate_subspace(
     poles = list(pair or lists.attribute.poles)
     wanted = [word for word_set in lists.definitional for word in word_set.words]
     vectors = {word: unit(vector) for word, vector in lookup(table, wanted + poles).items()}
-    found = [word_set for word_set in lists.definitional if vectors.keys() >= set(word_set.words)]
+    whole_sets = [word_set for word_set in lists.definitional if vectors.keys() >= set(word_set.words)]
     missing = [word for word in wanted if word not in vectors]
-    if not found:
+    if not whole_sets:
         raise InputError(
             f"The vocabulary has none of the definitional sets whole: it lacks {missing[:8]!r}."
             f"{spelling_hint(table.tokens, missing)}\n"
@@ -57,17 +61,17 @@ def estimate_subspace(
     pole_difference = vectors[poles[0]] - vectors[poles[1]] if vectors.keys() >= set(poles) else None
 
     # Each member less its own set's mean. For a pair that is plus and minus half its difference.
-    members = np.array([[vectors[word] for word in word_set.words] for word_set in found])
+    members = np.array([[vectors[word] for word in word_set.words] for word_set in whole_sets])
     offsets = members - members.mean(axis=1, keepdims=True)
     if groups == 2 and pole_difference is not None:
-        unordered = np.array([not word_set.ordered for word_set in found])
+        unordered = np.array([not word_set.ordered for word_set in whole_sets])
         leaning = unit(offsets[:, 0]) @ unit(pole_difference)
         # Without a header a pair may be written either way round; only a clear lean shows which.
         offsets[unordered & (leaning < -MIN_AGREEMENT)] *= -1
 
     if not offsets.any():
         raise InputError(
-            f"The words of each definitional set, such as {'/'.join(found[0].words)}, have one vector, "
+            f"The words of each definitional set, such as {'/'.join(whole_sets[0].words)}, have one vector, "
             "as after the method 'blind', so there is no direction between them.\n"
             "Ask about the published version instead, which records the direction that was removed."
         )
@@ -110,12 +114,43 @@ def estimate_subspace(
         else float(lengths(unit(pole_difference) @ basis.T)),
         "sets": [
             {"words": list(word_set.words), "agreement": float(value), "used": bool(kept)}
-            for word_set, value, kept in zip(found, agreement, used, strict=True)
+            for word_set, value, kept in zip(whole_sets, agreement, used, strict=True)
         ],
         "missing": missing,
     }
-    toward = offsets[used].mean(axis=0) @ basis.T @ basis if groups > 2 else np.array([basis[0], -basis[0]])
-    return Subspace(basis, record, unit(toward) if groups > 2 else toward)
+    if groups == 2:
+        return Subspace(basis, record, leans=np.array([basis[0], -basis[0]]))
+    return Subspace(basis, record, leans=unit(offsets[used].mean(axis=0) @ basis.T @ basis))
+
+
+def estimate_jointly(table: Table, attributes: Sequence[WordLists], **settings: Any) -> Subspace:
+    """The attributes' subspaces, made orthogonal so that a word can lose one and keep another.
+
+    `settings` are those of `estimate_subspace`, and apply to each attribute.
+    """
+    if len(attributes) > 1 and settings.get("pair"):
+        raise InputError(
+            "`pair` names the words of one attribute. With several, set each one's `poles` instead."
+        )
+    parts = [estimate_subspace(table, lists, **settings) for lists in attributes]
+    if len(parts) == 1:
+        return parts[0]
+    stacked = np.vstack([part.basis for part in parts])
+    cosines = stacked @ stacked.T
+    if np.linalg.eigvalsh(cosines)[0] < _LEAST_INDEPENDENCE or len(stacked) >= table.width:
+        names = " and ".join(lists.attribute.name for lists in attributes)
+        raise InputError(
+            f"The directions of {names} can't be told apart in {table.width} dimensions. "
+            "Check that their definitional lists differ, or treat them as one attribute."
+        )
+    # Löwdin's orthogonalization moves the directions least, and favours none of them.
+    basis = matrix_power(cosines, -0.5) @ stacked
+    pieces = np.split(basis, np.cumsum([len(part.basis) for part in parts])[:-1])
+    turned = tuple(
+        replace(part, basis=piece, leans=part.leans @ part.basis.T @ piece)
+        for part, piece in zip(parts, pieces, strict=True)
+    )
+    return replace(turned[0], basis=basis, parts=turned)
 
 
 def _agreement(offsets: Matrix) -> Matrix:

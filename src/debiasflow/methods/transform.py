@@ -51,13 +51,14 @@ class Transform:
 
     def apply(self, batch: Batch) -> Batch:
         self._check_width(batch)
-        norms = lengths(batch.vectors)
+        norms = np.empty(len(batch))
         vectors = np.empty(batch.vectors.shape, dtype=np.float32)
         projections = np.empty(len(batch), dtype=np.float32)
         direction, step = self.basis[0].astype(np.float32), max(1, _PIECE_VALUES // batch.width)
         for piece in (slice(start, start + step) for start in range(0, len(batch), step)):
-            source = unit(batch.vectors[piece])
-            vectors[piece], projections[piece] = unit(self._erase(source), NEGLIGIBLE), source @ direction
+            norms[piece], source = lengths(batch.vectors[piece]), unit(batch.vectors[piece])
+            vectors[piece] = unit(self._erase(source), NEGLIGIBLE)
+            projections[piece] = source @ direction
         vectors[norms == 0] = 0  # an eraser with an offset would give padding a direction
         columns: dict[str, np.ndarray] = {
             "treatment": np.full(len(batch), self.usual_treatment, dtype=np.int8),
@@ -79,7 +80,8 @@ class Transform:
         arrays = {f"eraser.{name}": array for name, array in erasing.items()}
         if shared := listed.shared:
             words["shared"] = {"members": shared.members, "words": shared.words}
-            words["shared"] |= {"exact": True} if shared.exact else {}
+            if shared.exact:
+                words["shared"]["exact"] = True
             arrays |= {"shared.vectors": shared.vectors, "shared.mean_lengths": shared.mean_lengths}
         words["parts"] = [{"kept": part.kept, "sets": part.sets} for part in listed.parts]
         for index, part in enumerate(listed.parts):
@@ -91,7 +93,7 @@ class Transform:
     def from_bytes(cls, content: bytes) -> "Transform":
         arrays = safetensors.numpy.load(content)
         words = json.loads(arrays["words"].tobytes())
-        equalized = tuple(EqualizedSet(**each) for each in words["equalized"])
+        equalized = tuple(EqualizedSet(**record) for record in words["equalized"])
         shared = None
         if "shared" in words:
             shared = SharedSets(
@@ -108,7 +110,7 @@ class Transform:
         return cls(words["method"], basis, eraser, Overrides(parts, equalized, shared))
 
     def _erase(self, vectors: Matrix) -> Matrix:
-        # Scaling a unit row again can change its last bit. Published token tables were scaled this often.
+        # Scaling a unit row can change its last bit, so stored token tables reproduce only with both calls.
         return unit(unit(vectors)) if self.eraser is None else self.eraser(vectors)
 
     def _check_width(self, table: Table) -> None:

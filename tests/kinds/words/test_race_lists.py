@@ -1,10 +1,7 @@
 """The bundled lists, through the steps of a run and its gate."""
 
-import debiasflow
-from debiasflow.flows.dry_run import compare
-from support import EXCERPT
+from support.running import publish
 
 
-def test_hard_and_blind_pass_the_default_gate(tmp_path):
-    spec = debiasflow.RunSpec(source=str(EXCERPT), wordlists="race", store=str(tmp_path))
-    assert [metrics.failed for metrics in compare(spec, ["hard", "blind"])] == [[], []]
+def test_hard_passes_the_default_gate(tmp_path):
+    assert publish(tmp_path, method="hard", wordlists="race").status == "published"

@@ -12,7 +12,7 @@ from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.runs.config import load_spec
 from support import EXCERPT
 from support.running import publish
-from support.stores import LENIENT, trail, trail_json
+from support.stores import trail, trail_json
 
 BOTH = ["gender", "religion"]
 
@@ -21,11 +21,8 @@ BOTH = ["gender", "religion"]
 def store(tmp_path_factory):
     """glove@1 treats gender, glove@2 religion, and glove@3 both."""
     place = tmp_path_factory.mktemp("store")
-    assert [publish(place, wordlists=each).version for each in ("gender", "religion", BOTH[::-1])] == [
-        1,
-        2,
-        3,
-    ]
+    for lists in ("gender", "religion", BOTH[::-1]):
+        assert publish(place, method="hard", wordlists=lists).status == "published"
     return place
 
 
@@ -36,14 +33,14 @@ def both(store):
 
 @pytest.mark.parametrize("method", ["hard", "blind"])
 def test_the_order_makes_no_difference(glove, method):
-    one, other = (debiasflow.debias(glove, method, wordlists=each) for each in (BOTH, BOTH[::-1]))
+    one, other = (debiasflow.debias(glove, method, wordlists=lists) for lists in (BOTH, BOTH[::-1]))
     assert_array_equal(one.vectors, other.vectors)
 
 
 def test_a_run_gives_what_debias_gives_and_can_be_made_again(glove, both, store):
-    assert_allclose(both.vectors, debiasflow.debias(glove, wordlists=BOTH).vectors, atol=1e-6)
+    assert_allclose(both.vectors, debiasflow.debias(glove, "hard", wordlists=BOTH).vectors, atol=1e-6)
     assert_allclose(both.debias_new(glove).vectors, both.vectors, atol=1e-6)
-    assert publish(store, wordlists=BOTH).status == "unchanged"
+    assert publish(store, method="hard", wordlists=BOTH).status == "unchanged"
     assert debiasflow.Store(store).reproduce("glove@3").identical
     restored = debiasflow.load("glove@3", store, restore_lengths=True)
     assert np.linalg.norm(restored["table"]) == pytest.approx(np.linalg.norm(glove["table"]))
@@ -68,7 +65,7 @@ def test_a_word_keeps_its_own_attribute_and_loses_the_other(both, word, equal, u
 def test_each_attribute_has_its_own_figures_and_checks(store, both):
     folder = Path(trail_json(store, "history")[-1]["path"])
     metrics = json.loads((folder / "metrics.json").read_bytes())
-    assert [each["attribute"]["name"] for each in [metrics, *metrics["further_attributes"]]] == BOTH
+    assert [part["attribute"]["name"] for part in [metrics, *metrics["further_attributes"]]] == BOTH
     passed = {check["name"] for check in metrics["checks"] if check["outcome"] == "passed"}
     assert passed >= {f"{check}.{name}" for name in BOTH for check in ("direct_bias", "pair_distance_gap")}
     page = (folder / "report.html").read_text(encoding="utf-8")
@@ -78,10 +75,7 @@ def test_each_attribute_has_its_own_figures_and_checks(store, both):
 
 
 def test_blind_gives_every_attributes_counterparts_one_vector(tmp_path):
-    outcome = publish(
-        tmp_path, method="blind", wordlists=BOTH, gate=LENIENT, method_options={"share_names": 0}
-    )
-    assert outcome.status == "published"
+    assert publish(tmp_path, wordlists=BOTH).status == "published"
     blind = debiasflow.load("glove", tmp_path)
     for first, second in [("she", "he"), ("mosque", "church"), ("jew", "muslim")]:
         assert_array_equal(blind[first], blind[second])
@@ -138,8 +132,8 @@ def test_what_cannot_be_treated_jointly_is_refused(glove, tmp_path):
     (tmp_path / "targets.txt").write_text("nurse")
     (tmp_path / "definitional.csv").write_text("a,b\nyoung,old\ngirl,elder")
     with pytest.raises(debiasflow.InputError, match="'girl' is equalized for two attributes"):
-        debiasflow.debias(glove, wordlists=["gender", tmp_path])
-    pairs = "".join(f"{','.join(each.words)}\n" for each in load_wordlists().definitional)
+        debiasflow.debias(glove, "hard", wordlists=["gender", tmp_path])
+    pairs = "".join(f"{','.join(pair.words)}\n" for pair in load_wordlists().definitional)
     (tmp_path / "definitional.csv").write_text(f"a,b\n{pairs}")
     with pytest.raises(debiasflow.InputError, match="can't be told apart"):
         debiasflow.debias(glove, wordlists=["gender", tmp_path])
