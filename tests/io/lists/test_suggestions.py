@@ -1,21 +1,21 @@
 """`debiasflow wordlists DIR --suggest SOURCE`."""
 
-import json
-
 import pytest
-from typer.testing import CliRunner
 
-from debiasflow import DataWarning, InputError
-from debiasflow.cli.wordlists import app
+from debiasflow import DataWarning
 from debiasflow.io.lists.draft import draft_text
 from debiasflow.io.lists.loading import load_wordlists
 from support import EXCERPT
+from support.commands import cli, cli_json
 
 
 def suggest(folder, *flags):
-    arguments = [str(folder), "--suggest", str(EXCERPT), "--json", *flags]
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    return [each["word"] for each in json.loads(result.stdout)["suggested"]]
+    result = cli_json("wordlists", folder, "--suggest", EXCERPT, *flags)
+    return [suggestion["word"] for suggestion in result["suggested"]]
+
+
+def refusal(folder):
+    return cli("wordlists", folder, "--suggest", EXCERPT, status=2).stderr
 
 
 def test_a_draft_has_no_effect_until_it_is_renamed(tmp_path):
@@ -26,8 +26,7 @@ def test_a_draft_has_no_effect_until_it_is_renamed(tmp_path):
     assert {"duchess", "queen", "nurse", "mary"}.isdisjoint(words)
     with pytest.warns(DataWarning, match="is a draft, and was not read"):
         assert load_wordlists(tmp_path).specific == ["duchess", "bride"]
-    with pytest.raises(InputError, match="may hold your edits"):
-        suggest(tmp_path)
+    assert "may hold your edits" in refusal(tmp_path)
     (tmp_path / "specific_draft.txt").replace(tmp_path / "specific.txt")
     assert load_wordlists(tmp_path).specific == [*words, "duchess", "bride"]
 
@@ -45,8 +44,7 @@ def test_too_few_seeds_are_refused(load, tmp_path):
         definitional_csv="child,adult",
         targets_txt="x",
     )
-    with pytest.raises(InputError, match="need 8 seed words and as many other words, but there are 2 "):
-        suggest(tmp_path)
+    assert "need 8 seed words" in refusal(tmp_path)
     assert not (tmp_path / "specific_draft.txt").exists()
 
 

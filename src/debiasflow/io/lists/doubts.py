@@ -19,7 +19,7 @@ _NUMBERED_COLUMN = re.compile(r"(?:word|term|col|column|group|side|[vxw])[ _]?[0
 _GROUP_LABELS = {"men", "women", "males", "females", "masculine", "feminine"}
 
 
-def is_usual_header(cell: str) -> bool:
+def _is_usual_header(cell: str) -> bool:
     return bool(_USUAL_HEADER.search(cell.replace("_", " ")))
 
 
@@ -39,7 +39,7 @@ def word_doubts(sheet: Sheet) -> Iterator[str]:
     # In a list in lower case, `candidate` is a word like any other.
     stands_out = is_capitalized or len(first) > 1 or not is_lower_case
     has_only_figure = mixes_words_and_figures(first) and not any(map(mixes_words_and_figures, others))
-    if (stands_out and all(map(is_usual_header, first))) or (
+    if (stands_out and all(map(_is_usual_header, first))) or (
         len(others) > 1 and (has_only_figure or (is_capitalized and is_lower_case))
     ):
         yield (
@@ -71,7 +71,7 @@ def _heads_sets(first: Sequence[str], others: Sequence[Sequence[str]], groups: S
     cell_words = [set(re.split(r"[ _]", cell.lower())) for cell in first]
     if all(words & labels and words & {*PLAIN_HEADERS} for words in cell_words):  # female_word,male_word
         return True
-    if all(map(_NUMBERED_COLUMN.fullmatch, first)) or all(map(is_usual_header, first)):
+    if all(map(_NUMBERED_COLUMN.fullmatch, first)) or all(map(_is_usual_header, first)):
         return True
     if not all(cell[0].isupper() for cell in first):
         return False

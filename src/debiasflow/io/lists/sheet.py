@@ -14,8 +14,7 @@ from typing import Literal, NamedTuple
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.text import decode
-from debiasflow.io.tables import layout
-from debiasflow.io.tables.layout import SEPARATORS
+from debiasflow.io.tables.delimited import SEPARATORS, plain_name
 
 # A list of targets may well hold `target` or `occupation`, but the plain headers only ever head a column.
 PLAIN_HEADERS = ("word", "words", "term", "token")
@@ -93,10 +92,10 @@ class Sheet:
                 self.faults.append(f"{row.place}: expected {expected}, found {filled!r}.{hint}")
         return records, header is not None
 
-    def words(self, headers: Collection[str] = WORD_HEADERS) -> list[str]:
+    def words(self) -> list[str]:
         """The column of words. Without a header, every cell but the scores that stand beside a word."""
-        if self.header([headers], may_be_entry=True):
-            records, _ = self.records([headers], header_may_be_entry=True)
+        if self.header([WORD_HEADERS], may_be_entry=True):
+            records, _ = self.records([WORD_HEADERS], header_may_be_entry=True)
             return list(dict.fromkeys(row.cells[0] for row in records))
         rows = [
             (row, [cell for cell in row.filled if _is_word(cell) or row.filled == row.cells[:1]])
@@ -123,7 +122,7 @@ class Sheet:
         """
         table = [self._cells(row, len(columns)) for row in self.rows[:_HEADER_ROWS] if self.is_text]
         for index, cells in enumerate(table):
-            if -1 in (positions := layout.positions(cells, columns)):
+            if -1 in (positions := _positions(cells, columns)):
                 continue
             *above, names = (_cells_at(row, sorted(positions)) for row in table[: index + 1])
             if self._format > 1 and may_be_entry:
@@ -171,8 +170,7 @@ class Sheet:
             elif len(line) > csv.field_size_limit():
                 self.faults.append(f"{place}: too long. Write one entry on each line.")
             else:
-                cells = layout.split_line(line, separator) if '"' in line else line.split(separator)
-                yield from self._row(place, number, cells)
+                yield from self._row(place, number, _split(line, separator))
 
     def _items(self, text: str) -> Iterator[Row]:
         try:
@@ -202,6 +200,19 @@ def _marks(line: str) -> list[str]:
         return [mark for mark in SEPARATORS if mark in line]
     bare = re.sub(r"\t?([;,|])\t?", r"\1", re.sub(r'"[^"]*"', "x", line).replace(" ", "").strip())
     return [mark for mark in SEPARATORS if mark in bare]
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if '"' not in line:
+        return line.split(separator)
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _positions(header: Sequence[str], columns: Columns) -> list[int]:
+    """Where each column is, or -1."""
+    cells = list(map(plain_name, header))
+    wanted = (set(map(plain_name, names)) - {""} for names in columns)
+    return [next((at for at, cell in enumerate(cells) if cell in names), -1) for names in wanted]
 
 
 def _cells_at(cells: list[str], positions: list[int]) -> list[str]:
