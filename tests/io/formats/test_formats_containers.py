@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from debiasflow.core.errors import InputError
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
-from debiasflow.io.formats.reading import read_all
+import debiasflow
+from debiasflow import InputError
+from debiasflow.io.formats.faults import MAX_ROW_BYTES
 
 TEXT = b"a 1 2\nb 3 4\n"
 
@@ -49,13 +49,13 @@ def npy():
 def read(tmp_path):
     def read(content, member=None):
         (tmp_path / "download").write_bytes(content)
-        return read_all(tmp_path / "download", member)
+        return debiasflow.read(f"{tmp_path}/download" + (f"#{member}" if member else ""))
 
     return read
 
 
-def assert_is_ab(batch):
-    assert (batch.tokens.to_pylist(), batch.vectors.tolist()) == (["a", "b"], [[1, 2], [3, 4]])
+def assert_is_ab(embeddings):
+    assert (list(embeddings.words), embeddings.vectors.tolist()) == (["a", "b"], [[1, 2], [3, 4]])
 
 
 @pytest.mark.parametrize(
@@ -64,36 +64,28 @@ def assert_is_ab(batch):
     ids=["plain", "gzip", "zip", "gzip-in-zip"],
 )
 @pytest.mark.parametrize(
-    ("content", "format"),
-    [
-        (TEXT, "glove"),
-        (b"2 2\n" + TEXT, "word2vec"),
-        (binary(), "word2vec-binary"),
-        (binary(end=b""), "word2vec-binary"),
-    ],
+    "content", [TEXT, b"2 2\n" + TEXT, binary(), binary(end=b"")], ids=["glove", "vec", "bin", "gensim-bin"]
 )
-def test_the_format_is_known_by_its_content(read, pack, content, format):
-    batch, notes = read(pack(content))
-    assert_is_ab(batch)
-    assert notes.format == format
+def test_the_format_is_known_by_its_content(read, pack, content):
+    assert_is_ab(read(pack(content)))
 
 
 def test_a_zip_s_other_files_are_ignored(read):
     clutter = dict.fromkeys(
         ["README", "g/", "g/LICENSE.txt", "g/.DS_Store", "__MACOSX/g/._v.txt", "meta.json"], b""
     )
-    assert_is_ab(read(zipped({**clutter, "g/v.txt": TEXT}))[0])
+    assert_is_ab(read(zipped({**clutter, "g/v.txt": TEXT})))
 
 
 def test_a_zip_s_member_can_be_picked(read):
     archive = zipped({"README.md": b"", "g/50d.txt": b"x 1\n", "g/100d.txt": TEXT})
-    listing = "  g/50d.txt\n  g/100d.txt\nPick one like this: download#g/50d.txt"
-    with pytest.raises(InputError, match=f"holds several embedding files:\n{listing}"):
+    listing = "  g/50d.txt\n  g/100d.txt\nPick the word vectors like this: download#g/50d.txt"
+    with pytest.raises(InputError, match=f"holds several files:\n{listing}"):
         read(archive)
     with pytest.raises(InputError, match=f"has no member '300d.txt'. It holds:\n{listing}"):
         read(archive, "300d.txt")
-    assert_is_ab(read(archive, "g/100d.txt")[0])
-    assert_is_ab(read(archive, "100d.txt")[0])
+    assert_is_ab(read(archive, "g/100d.txt"))
+    assert_is_ab(read(archive, "100d.txt"))
     with pytest.raises(InputError, match="not a zip archive"):
         read(TEXT, "100d.txt")
 
@@ -106,12 +98,11 @@ REFUSED = {
     "row 3: longer than the limit": binary() + b"x" * 3 * MAX_ROW_BYTES,
     "is a fastText model.\n.*vec": struct.pack("<2i", 793712314, 12),
     "is a Python pickle.*\n.*save_word2vec_format": pickle.dumps({"a": 1}),
-    "is an HTML or XML page": b"\n<!DOCTYPE html>\n<html><title>404</title>",
-    "is an HTML": b"<html>\r\n<head><title>502 Bad Gateway</title>",
-    "is a Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
-    "is a NumPy array": npy(),
+    "it starts with '<!DOCTYPE html>'": b"\n<!DOCTYPE html>\n<html><title>404</title>",
+    "with 'version https": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
+    "it starts with ..NUMPY": npy(),
     "is a tar archive": gzip.compress(tarfile.TarInfo("v.txt").tobuf()),
-    "is an archive inside an archive": zipped({"inner.zip": zipped({"v": TEXT})}),
+    "it starts with .PK": zipped({"inner.zip": zipped({"v": TEXT})}),
     "holds no embedding file": zipped({"README": b"hello"}),
     "other than Deflate": zipped({"v": TEXT}, zipfile.ZIP_BZIP2),
     "#v.txt, line 2: 1 value": zipped({"v.txt": b"a 1 2\nb 3\n"}),
@@ -129,7 +120,8 @@ REFUSED = {
     "row 1: value 1 is infinite, or too large": parquet(word=["a"], vector=[[1e39]]),
     "row 1: the token .* not valid UTF-8": parquet(word=[b"\xff"], vector=[[1.0]]),
     "treatment is none of": parquet(word=["a"], vector=[[1.0]], treatment=["x"], source_projection=[0.0]),
-    "no column of lists of numbers; it has 'word', 'x'": parquet(word=["a"], x=[1.0]),
+    "no column of lists.* 'word' .string., 'x'": parquet(word=["a"], x=[1.0]),
+    "no column of lists.*uint8": parquet(word=["a"], vector=pa.array([[1, 2]], pa.list_(pa.uint8()))),
     "several columns of text": parquet(lemma=["a"], tag=["n"], vector=[[1.0]]),
     "holds no vectors": parquet(word=pa.array([], pa.string()), vector=pa.array([], pa.list_(pa.float32()))),
 }
@@ -151,27 +143,14 @@ def test_refuses(read, message):
         {"word": ["a", "b"], "vector": [[1.0, 2], [3, 4]], "treatment": ["drug", "placebo"]},
     ],
 )
+@pytest.mark.filterwarnings("ignore:Columns left out")
 def test_reads_parquet_from_pandas(read, columns):
-    batch, notes = read(pd.DataFrame(columns).to_parquet())
-    assert_is_ab(batch)
-    assert (notes.format, batch.columns) == ("parquet", {})
-
-
-def test_reads_a_folder_of_parts_in_order(tmp_path):
-    (tmp_path / "_SUCCESS").touch()
-    with pytest.raises(InputError, match="a folder without Parquet parts"):
-        read_all(tmp_path)
-    (tmp_path / "1.parquet").write_bytes(parquet(word=["b"], vector=[[3.0, 4]]))
-    (tmp_path / "0.parquet").write_bytes(parquet(word=["a"], vector=[[1.0, 2]]))
-    assert_is_ab(read_all(tmp_path)[0])
-    (tmp_path / "2.parquet").write_bytes(parquet(word=["c"], vector=[[5.0]]))
-    with pytest.raises(InputError, match=r"2\.parquet differs from the parts before it"):
-        read_all(tmp_path)
+    assert_is_ab(read(pd.DataFrame(columns).to_parquet()))
 
 
 def test_a_missing_file_is_bad_input(tmp_path):
-    with pytest.raises(InputError, match=r"absent\.txt does not exist"):
-        read_all(tmp_path / "absent.txt")
+    with pytest.raises(InputError, match=r"absent\.txt: no such file"):
+        debiasflow.read(tmp_path / "absent.txt")
 
 
 @pytest.mark.parametrize(
@@ -186,5 +165,5 @@ def test_a_disk_error_is_not_blamed_on_the_file(tmp_path, monkeypatch, content):
 
     (tmp_path / "v").write_bytes(content)
     monkeypatch.setattr(Path, "open", lambda path, *args, **options: FailingDisk(content))
-    with pytest.raises(OSError, match="Input/output error"):
-        read_all(tmp_path / "v")
+    with pytest.raises(debiasflow.OutsideError, match="Input/output error"):
+        debiasflow.read(tmp_path / "v")

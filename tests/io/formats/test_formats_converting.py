@@ -100,8 +100,8 @@ def test_workers_get_absolute_paths(source, tmp_path, monkeypatch):
 
 
 def test_a_killed_worker_s_scratch_file_is_ignored(source, tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / ".0123.partial").write_bytes(b"PAR1")
+    (scratch := tmp_path / "out" / "_debiasflow-0123.partial").mkdir(parents=True)
+    (scratch / "content").write_bytes(b"PAR1")
     assert_converts_as_read(source, tmp_path / "out", cluster=map)
 
 

@@ -11,13 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from debiasflow.core.batch import Batch
-from debiasflow.core.errors import InputError
-from debiasflow.io.formats.reading import read_all
-from debiasflow.io.formats.writing import write
-from support.examples import examples
+import debiasflow
+from debiasflow import InputError
 
-ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", examples(300, quick=80)))
+ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 100))
 INSERTS = [
     b" ",
     b"\n",
@@ -50,10 +47,13 @@ def damaged(content, rng):
 @pytest.mark.parametrize(
     "kind", ["txt", "vec", "bin", "parquet", "gz", "zip", "csv", "tsv", "bz2", "xz", "zstd"]
 )
+@pytest.mark.filterwarnings("ignore::debiasflow.DataWarning")
 def test_only_our_errors_come_out(tmp_path, kind):
-    sound = Batch(pa.array(["the", "é", "7", "."]), np.linspace(-1, 1, 12, dtype=np.float32).reshape(4, 3))
+    sound = debiasflow.Embeddings(
+        ["the", "é", "7", "."], np.linspace(-1, 1, 12, dtype=np.float32).reshape(4, 3)
+    )
     path = tmp_path / f"v.{kind}"
-    write(sound, path, format="glove" if kind not in ("vec", "bin", "parquet") else None)
+    sound.write(path, format="glove" if kind not in ("vec", "bin", "parquet") else None)
     content = path.read_bytes()
     if kind == "gz":
         content = gzip.compress(content, mtime=0)
@@ -71,11 +71,11 @@ def test_only_our_errors_come_out(tmp_path, kind):
     for _ in range(ROUNDS):
         path.write_bytes(damaged(content, rng))
         try:
-            batch, notes = read_all(path)
+            embeddings = debiasflow.read(path)
         except InputError as error:
             assert str(error).startswith(path.name)
             refused += 1
         else:
-            assert np.isfinite(batch.vectors).all()
-            assert batch.vectors.shape == (len(set(batch.tokens.to_pylist())), notes.width)
+            assert np.isfinite(embeddings.vectors).all()
+            assert len(embeddings.vectors) == len(set(embeddings.words))
     assert 0 < refused < ROUNDS

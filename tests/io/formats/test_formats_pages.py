@@ -19,9 +19,9 @@ def full_batch(width):
 
 
 def assert_holds(path, batch):
-    found = VectorFile(path).read(0, len(batch))
-    assert (found.tokens, list(found.columns)) == (batch.tokens, ["source_norm"])
-    assert found.vectors.tobytes() == batch.vectors.tobytes()
+    copied = VectorFile(path).read(0, len(batch))
+    assert (copied.tokens, list(copied.columns)) == (batch.tokens, ["source_norm"])
+    assert copied.vectors.tobytes() == batch.vectors.tobytes()
 
 
 @pytest.mark.parametrize("width", [1, 7, 50, 300, 16_384])

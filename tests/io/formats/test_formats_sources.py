@@ -14,11 +14,10 @@ import pyarrow as pa
 import pytest
 
 import debiasflow
-from debiasflow.cli.main import app
-from debiasflow.core.errors import DataWarning, InputError
+from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import containers, converting
-from debiasflow.io.formats.reading import read_all
 from debiasflow.io.sources.paths import content_sha256
+from support.commands import cli
 
 TEXT = b"a 1 2\nb 3 4\n"
 COMPRESSORS = {
@@ -33,7 +32,7 @@ COMPRESSORS = {
 def words_in(path, content=None):
     if content is not None:
         path.write_bytes(content)
-    return read_all(path)[0].tokens.to_pylist()
+    return list(debiasflow.read(path).words)
 
 
 def save_part(path, word, **columns):
@@ -56,8 +55,6 @@ def test_compression(tmp_path, kind):
     assert words_in(path, compress(TEXT) + compress(b"c 5 6\n")) == ["a", "b", "c"]
     with pytest.raises(InputError, match="can't be unpacked"):
         words_in(path, compress(TEXT)[:-3])
-    with pytest.raises(InputError, match="an archive inside an archive"):
-        words_in(path, compress(compress(TEXT)))
 
 
 @pytest.mark.parametrize("kind", ["gzip", "zip", "xz", "zstd"])
@@ -111,42 +108,64 @@ def test_parquet_columns_that_are_left_out_are_named(tmp_path):
         debiasflow.read(tmp_path)
 
 
+def test_a_part_needs_no_extension(tmp_path):
+    save_part(tmp_path / "first.parquet", "b")
+    save_part(tmp_path / "20260105_093000_00007_abcde_bucket0", "a")
+    assert words_in(tmp_path) == ["a", "b"]
+
+
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("log", "name"),
     [
-        (
-            struct.pack("<12id", 300, 5, 5, 5, 5, 1, 2, 2, 2_000_000, 3, 6, 100, 1e-4),
-            "fastText model.*\n.*vec",
-        ),
-        (zipped("en/vocab/key2row", "en/vocab/vectors"), "a spaCy model"),
-        (zipped("xl/workbook.xml", "xl/styles.xml"), "an Excel workbook.\n.*CSV"),
-        (zipped("model/data.pkl", "model/data/0"), "a PyTorch file"),
-        (b'{"she": [0.5, 1]}', "JSON"),
-        (b"\x89HDF\r\n\x1a\n", "an HDF5 file"),
-        (bytes(range(256)) * 4, "binary data in a format that debiasflow doesn't know"),
+        ("_delta_log/00000000000000000000.json", "Delta"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_other_files_are_named(tmp_path, content, message):
-    with pytest.raises(InputError, match=message):
+def test_a_table_whose_log_says_which_parts_are_live_is_refused(tmp_path, log, name):
+    save_part(tmp_path / "data" / "part-0.parquet", "deleted")
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).write_text("{}")
+    with pytest.raises(InputError, match=name):
+        debiasflow.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"word": ["b"], "vector": [[0.5]]},
+        {"word": ["b"], "vector": [[64, 127]]},
+        {"word": ["b"], "context": [[0.5, 1]]},
+        {"word": [2134], "tag": ["n"], "vector": [[0.5, 1]]},
+    ],
+)
+def test_parts_that_differ_are_refused(tmp_path, columns):
+    save_part(tmp_path / "0.parquet", "a")
+    pd.DataFrame(columns).to_parquet(tmp_path / "1.parquet")
+    with pytest.raises(InputError, match=r"1\.parquet differs from the parts before it"):
+        debiasflow.read(tmp_path)
+
+
+def test_a_folder_without_parts_is_refused(tmp_path):
+    (tmp_path / "glove.txt").write_bytes(TEXT)
+    with pytest.raises(InputError, match="without Parquet parts"):
+        debiasflow.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        struct.pack("<12id", 300, 5, 5, 5, 5, 1, 2, 2, 2_000_000, 3, 6, 100, 1e-4),
+        zipped("xl/workbook.xml", "xl/styles.xml"),
+        b'{"she": [0.5, 1]}',
+        b"\x89HDF\r\n\x1a\n",
+        bytes(range(256)) * 4,
+    ],
+    ids=["old-fasttext", "workbook", "json", "hdf5", "bytes"],
+)
+def test_any_other_file_is_told_what_to_pass(tmp_path, content):
+    with pytest.raises(InputError, match=r"CSV.* or Parquet"):
         words_in(tmp_path / "v", content)
-
-
-@pytest.mark.parametrize("read", [read_all, content_sha256])
-@pytest.mark.parametrize(
-    ("names", "message"),
-    [
-        (["meta.json", "vocab/key2row", "vocab/vectors"], "(?s)a spaCy model.*to_parquet"),
-        (["config.json", "model.safetensors"], "a Hugging Face model"),
-        (["README", "glove.txt"], "Pass the embedding file itself.\nThe folder has 'glove.txt'"),
-    ],
-)
-def test_other_folders_are_named(tmp_path, read, names, message):
-    for name in names:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).touch()
-    with pytest.raises(InputError, match=message):
-        read(tmp_path)
 
 
 @pytest.mark.parametrize("extension", ["parquet", "txt", "bin"])
@@ -158,5 +177,5 @@ def test_a_folder_s_name_need_not_be_utf8(tmp_path, monkeypatch, extension):
     monkeypatch.setenv("DEBIASFLOW_CACHE", str(folder / "cache"))
     (folder / "in.txt").write_bytes(TEXT)
     out = folder / "out" / f"v.{extension}"
-    app(["convert", str(folder / "in.txt"), str(out)], standalone_mode=False)
+    cli("convert", folder / "in.txt", out)
     assert len(debiasflow.read(out.parent if extension == "parquet" else out)) == 2

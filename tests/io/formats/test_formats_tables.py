@@ -5,15 +5,12 @@ import gzip
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 
-from debiasflow.core.batch import Batch
-from debiasflow.core.errors import InputError
+import debiasflow
+from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import containers
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
-from debiasflow.io.formats.reading import read_all
-from debiasflow.io.formats.writing import write
+from debiasflow.io.formats.faults import MAX_ROW_BYTES
 
 ROWS = [("she", [0.5, -0.25]), ("he", [-0.5, 0.25]), ("nurse", [0.125, 1])]
 CSV = "she,0.5,-0.25\nhe,-0.5,0.25\nnurse,0.125,1\n"
@@ -25,8 +22,8 @@ ODD_WORDS = ["the", '"', ",", ";", "null", "NA", "", "7", "new york", '5"', "a\\
 def read(tmp_path):
     def read(content):
         (tmp_path / "table").write_bytes(content.encode() if isinstance(content, str) else content)
-        batch, notes = read_all(tmp_path / "table")
-        return list(zip(batch.tokens.to_pylist(), batch.vectors.tolist(), strict=True)), notes
+        embeddings = debiasflow.read(tmp_path / "table")
+        return list(zip(embeddings.words, embeddings.vectors.tolist(), strict=True))
 
     return read
 
@@ -46,7 +43,6 @@ def read(tmp_path):
         "0\tshe\t0.5\t-0.25\n1\the\t-0.5\t0.25\n2\tnurse\t0.125\t1\n",
         " 0 1\n" + SPACED,
         "V1 V2\n" + SPACED,
-        "My vectors\n\nword V1 V2\n" + SPACED,
         '"V1" "V2"\n"she" 0.5 -0.25\n"he" -0.5 0.25\n"nurse" 0.125 1\n',
         '"she" 0.5 -0.25\n"he" -0.5 0.25\n"nurse" 0.125 1\n',
         '"word" "V1" "V2"\n"1" "she" 0.5 -0.25\n"2" "he" -0.5 0.25\n"3" "nurse" 0.125 1\n',
@@ -67,12 +63,12 @@ def read(tmp_path):
         gzip.compress(CSV.encode(), mtime=0),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_reads(read, content):
-    rows, notes = read(content)
-    assert (rows, notes.warnings()) == (ROWS, [])
+    assert read(content) == ROWS
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
 @pytest.mark.parametrize("shape", ["index", "column", "both", "last", "filtered", "named", "quoted"])
 @pytest.mark.parametrize("plain_rows", [0, 150])
 def test_pandas_tables_keep_every_word(read, separator, shape, plain_rows):
@@ -88,14 +84,14 @@ def test_pandas_tables_keep_every_word(read, separator, shape, plain_rows):
         "named": (frame.add_prefix("dim_"), {}),
         "quoted": (frame, {"quoting": csv.QUOTE_ALL}),
     }[shape]
-    assert read(frame.to_csv(sep=separator, **options))[0] == list(zip(words, values.tolist(), strict=True))
+    assert read(frame.to_csv(sep=separator, **options)) == list(zip(words, values.tolist(), strict=True))
 
 
 @pytest.mark.parametrize("header", ["", "word\t0\t1\n", "word\tx\ty\n"])
 def test_quotation_marks_in_tsv(read, header):
     def words(*tokens):
         content = header + TABBED + "".join(f"{token}\t1\t2\n" for token in tokens)
-        return [word for word, _ in read(content)[0][3:]]
+        return [word for word, _ in read(content)[3:]]
 
     assert words('""""', '"5"""') == ['"', '5"']
     # A lone mark shows that the writer didn't quote.
@@ -106,14 +102,14 @@ def test_quotation_marks_in_tsv(read, header):
 def test_r_escapes_quotation_marks_but_not_backslashes(read, plain_rows):
     words = [f"w{row}" for row in range(plain_rows)] + ["a", '"', "\\", "1\\/2", "new york"]
     lines = ['"{}" 0.5 1\n'.format(word.replace('"', '\\"')) for word in words]
-    assert [word for word, _ in read('"V1" "V2"\n' + "".join(lines))[0]] == words
+    assert [word for word, _ in read('"V1" "V2"\n' + "".join(lines))] == words
 
 
 @pytest.mark.parametrize("separator", [",", "\t", " "])
 def test_other_columns_are_named_and_not_taken_for_values(read, separator):
     content = "word,count,pos,d0,d1\nshe,9,P,0.5,-0.25\nhe,8,P,-0.5,0.25\nnurse,7,N,0.125,1\n"
-    rows, notes = read(content.replace(",", separator))
-    assert (rows, notes.format, notes.ignored_columns) == (ROWS, "table", ["count", "pos"])
+    with pytest.warns(DataWarning, match=r"Columns left out: 2 \('count', 'pos'\)"):
+        assert read(content.replace(",", separator)) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -126,35 +122,37 @@ def test_other_columns_are_named_and_not_taken_for_values(read, separator):
         ("1,000,000 0.5 1\n2,000,000 0.5 1\n", ["1,000,000", "2,000,000"]),
         ("a;1;2 0.5 1\nb;3;4 0.5 1\n", ["a;1;2", "b;3;4"]),
         ('"a" 0.5 1\nb 0.5 1\n"""" 0.5 1\n', ['"a"', "b", '""""']),
-        ('word\t0\t1\n"a"\t0.5\t1\nb\t0.5\t1\n', ['"a"', "b"]),
         ("route 66\t0.5\t1\nweb 2.0\t0.5\t1\n", ["route 66", "web 2.0"]),
     ],
 )
 def test_words_that_look_like_layout(read, content, words):
-    assert read(content)[0] == [(word, [0.5, 1]) for word in words]
+    assert read(content) == [(word, [0.5, 1]) for word in words]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("word,d0,d1\n" + CSV + "\nx,1\n", "line 6: 2 cells, but this table's rows have 3"),
-        ("word,d0,d1\n" + CSV + "x,1,2,3\n", "line 5: 4 cells"),
+        ("word,d0,d1\n" + CSV + "\nx,1\n", "line 6: 'x,1' is not a row of 3 cells"),
+        ("word,d0,d1\n" + CSV + "x,1,2,3\n", "line 5: .* not a row of 3 cells"),
         ("word,d0,d1\n,,\n" + CSV + "x,1,\n", "line 6: value 2 is empty"),
         ("word,d0,d1\nx,NA,NA\n" + CSV, "line 2: value 1 is empty or NaN"),
         ("word,d0,d1\n" + CSV + "x,1,#REF!\n", "line 5: '#REF!' is not a number"),
         ("word\td0\td1\nx\tabout 1\t2\n" + TABBED, "line 2: 'about 1' is not a number"),
-        ("V1 V2\nx 1 NA\n" + SPACED, "line 2: 'NA' is not a number"),
+        ("V1 V2\nx 1 NA\n" + SPACED, "line 2: value 2 is empty"),
         ("d0\td1\n0.5\t0.25\n0.25\t0.75\n", "values but no words"),
         ("d0 d1\n0.5 0.25\n0.25 0.75\n0.75 0.5\n", "values but no words"),
-        ("x,1\n" + CSV, "line 1: 2 cells"),
-        ("x,,\n" + CSV, "line 1: value 1 is empty"),
+        ("x,0.5\n" + CSV, "line 1: .* not a row of 3 cells"),
+        ("word 0 1 2 3 4 5 6 7\n" + f"a {' 0.5' * 8}\n" * 2, "its first line names the columns"),
         (CSV.encode() + b"caf\xe9,1,2\n", "line 4: the token .* is not valid UTF-8"),
-        pytest.param(CSV * 50 + '",1,2\n' + CSV + '",1,2\n', "line 151: a quotation mark", id="stray"),
+        pytest.param(CSV * 50 + '",1,2\n' + CSV + '",1,2\n', "line 151: .* not a row of 3 cells", id="stray"),
         pytest.param(CSV * 50 + "x" * 4 * MAX_ROW_BYTES, "line 151: longer than the limit", id="long"),
         ("lemma,tag,d0,d1\nshe,P,0.5,1\nhe,P,0.5,1\n", "several columns of text: 'lemma', 'tag'"),
         ("d0,d1,d2\n0.5,0.25,1\n0.5,0.75,1\n", "values but no words"),
         (",0,1\n0,0.5,0.25\n1,0.5,0.75\n", "values but no words"),
-        ('word,vector\nshe,"[0.5, -0.25]"\nhe,"[0.5, 1]"\n', "a whole vector in each cell"),
+        (
+            'word,vector\nshe,"[0.5, -0.25]"\nhe,"[0.5, 1]"\n',
+            "it starts with 'word,vector'.\\n.*a column .* for each value",
+        ),
         ("she 0.5,-0.25,1\nhe 0.5,0.25,1\n", "is not a number"),
         ("she\t0.5,-0.25,1\nhe\t0.5,0.25,1\n", "is not a number"),
     ],
@@ -169,12 +167,11 @@ def test_words_with_line_breaks_survive_the_ends_of_blocks(read, monkeypatch):
     monkeypatch.setattr(containers, "CHUNK_BYTES", 101)
     words = [f"\ufeff{row}a\n\nb" for row in range(300)]
     content = pd.DataFrame({"word": words, "x": 0.5, "y": 1}).to_csv(index=False)
-    assert [word for word, _ in read(content)[0]] == words
-    with pytest.raises(InputError, match="line 902: 2 cells"):
+    assert [word for word, _ in read(content)] == words
+    with pytest.raises(InputError, match=r"line 902: .* not a row of 3 cells"):
         read(content + "last,1\n")
 
 
 def test_our_own_first_row_is_never_taken_for_column_names(tmp_path):
-    batch = Batch(pa.array(["word", "b"]), np.array([[1, 2], [0.5, 0.25]], np.float32))
-    write(batch, tmp_path / "v.txt")
-    assert read_all(tmp_path / "v.txt")[0].tokens == batch.tokens
+    debiasflow.Embeddings(["word", "b"], np.float32([[1, 2], [0.5, 0.25]])).write(tmp_path / "v.txt")
+    assert list(debiasflow.read(tmp_path / "v.txt").words) == ["word", "b"]

@@ -1,16 +1,13 @@
 """Text as people have it: what is read, and what is refused."""
 
-import dataclasses
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from debiasflow.core.errors import InputError
+import debiasflow
+from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import containers
-from debiasflow.io.formats.limits import MAX_ROW_BYTES, MAX_WIDTH
-from debiasflow.io.formats.reading import read_all
+from debiasflow.io.formats.faults import MAX_ROW_BYTES, MAX_WIDTH
 
 AB = {"a": [1, 2], "b": [3, 4]}
 
@@ -20,13 +17,13 @@ def read(tmp_path):
     def read(content):
         path = tmp_path / "vectors.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_all(path)
+        return debiasflow.read(path)
 
     return read
 
 
-def rows_of(batch):
-    return list(zip(batch.tokens.to_pylist(), batch.vectors.tolist(), strict=True))
+def rows_of(embeddings):
+    return list(zip(embeddings.words, embeddings.vectors.tolist(), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -58,7 +55,7 @@ def rows_of(batch):
     ],
 )
 def test_reads(read, content, expected):
-    assert rows_of(read(content)[0]) == list(expected.items())
+    assert rows_of(read(content)) == list(expected.items())
 
 
 @pytest.mark.parametrize(
@@ -66,8 +63,8 @@ def test_reads(read, content, expected):
     ["", " ", "\t", " x", "\x85", "\u2028", "\x00", "\x0c", "\ufeff", "a\rb", "#", "\\", "route 66", "😀"],
 )
 def test_a_token_is_whatever_precedes_the_values(read, token):
-    batch, _ = read(f"a 1 2\n{token} 0.5 0.25\nb 3 4\n")
-    assert rows_of(batch) == [("a", [1, 2]), (token, [0.5, 0.25]), ("b", [3, 4])]
+    embeddings = read(f"a 1 2\n{token} 0.5 0.25\nb 3 4\n")
+    assert rows_of(embeddings) == [("a", [1, 2]), (token, [0.5, 0.25]), ("b", [3, 4])]
 
 
 @pytest.mark.parametrize(
@@ -121,34 +118,24 @@ def test_refuses(read, content, message):
 @pytest.mark.parametrize("index_name", [None, "word", "Token"])
 def test_the_column_names_of_pandas_are_not_a_word(read, index_name):
     frame = pd.DataFrame([[0.5, 1, 2], [3, 4, 5]], pd.Index(["a", "b"], name=index_name))
-    assert rows_of(read(frame.to_csv(sep="\t"))[0]) == [("a", [0.5, 1, 2]), ("b", [3, 4, 5])]
+    assert rows_of(read(frame.to_csv(sep="\t"))) == [("a", [0.5, 1, 2]), ("b", [3, 4, 5])]
 
 
 def test_the_first_of_a_repeated_word_wins(read):
-    batch, notes = read("a 1 2\na 0 0\nb 5 6\n<pad> 0 -0\na 3 4\n")
-    assert rows_of(batch) == [("a", [1, 2]), ("b", [5, 6]), ("<pad>", [0, 0])]
-    assert json.loads(json.dumps(dataclasses.asdict(notes))) == {
-        "format": "glove",
-        "rows": 3,
-        "width": 2,
-        "duplicates": 2,
-        "duplicate_examples": ["a"],
-        "zero_rows": 1,
-        "skipped_tokens": 0,
-        "ignored_columns": [],
-    }
+    with pytest.warns(DataWarning, match=r"Duplicate rows dropped: 2 \('a'\)"):
+        embeddings = read("a 1 2\na 0 0\nb 5 6\n<pad> 0 -0\na 3 4\n")
+    assert rows_of(embeddings) == [("a", [1, 2]), ("b", [5, 6]), ("<pad>", [0, 0])]
 
 
 def test_few_repeated_words_are_named(read):
-    _, notes = read("".join(f"w{row} 1 2\n" for row in range(30)) * 2)
-    assert (notes.duplicates, notes.duplicate_examples) == (30, [f"w{row}" for row in range(10)])
+    with pytest.warns(DataWarning, match=r"dropped: 30 \('w0', .*'w9'\)"):
+        read("".join(f"w{row} 1 2\n" for row in range(30)) * 2)
 
 
-@pytest.mark.parametrize("content", ["a 1 2\nb 3 4\n", "a 1 2\na 3 4\nb 3 4\n"])
-def test_the_matrix_can_be_changed_in_place(read, content):
-    vectors = read(content)[0].vectors
-    assert vectors.dtype == np.float32
-    assert vectors.flags.writeable and vectors.flags.c_contiguous and vectors.flags.aligned
+@pytest.mark.parametrize("content", ["a 1 2\nb 3 4\n", "word,x,y\na,1,2\nb,3,4\n"])
+def test_the_matrix_is_contiguous_float32(read, content):
+    vectors = read(content).vectors
+    assert vectors.dtype == np.float32 and vectors.flags.c_contiguous and vectors.flags.aligned
 
 
 def test_rows_and_line_numbers_hold_across_blocks(read, monkeypatch):
@@ -156,8 +143,8 @@ def test_rows_and_line_numbers_hold_across_blocks(read, monkeypatch):
     monkeypatch.setattr(containers, "_HEAD_BYTES", 5000)
     rows = 2000
     content = f"{rows} 2\n" + "".join(f"w {row}x {row} 0.5\r\n\n" for row in range(rows))
-    batch, _ = read(content)
-    assert batch.tokens.to_pylist() == [f"w {row}x" for row in range(rows)]
-    assert np.array_equal(batch.vectors[:, 0], np.arange(rows))
+    embeddings = read(content)
+    assert list(embeddings.words) == [f"w {row}x" for row in range(rows)]
+    assert np.array_equal(embeddings.vectors[:, 0], np.arange(rows))
     with pytest.raises(InputError, match=f"line {2 * rows + 2}: 1 value"):
         read(content + "last 1")

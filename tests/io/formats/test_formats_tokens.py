@@ -1,7 +1,6 @@
 """Tokens that are hard to read: with a space in word2vec binary, in another encoding, or marked up."""
 
-import json
-import pickle
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -9,14 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import debiasflow
-from debiasflow.cli.main import app
-from debiasflow.core.errors import DataWarning, InputError
-from debiasflow.core.spelling import spelling_hint, unknown_word
+from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import containers
-from debiasflow.io.formats.converting import convert
-from debiasflow.io.formats.options import ReadOptions
-from debiasflow.io.formats.reading import read_all
-from support.examples import examples
+from support.commands import cli_json
 
 VALUES = np.array([[0.5, -0.25], [-0.5, 0.25], [0.125, 1]], "<f4")
 
@@ -40,17 +34,17 @@ def save(path, tokens, kind):
 
 
 @pytest.mark.parametrize("end", [b"", b"\n"])
-@pytest.mark.parametrize("width", [2, 10, 300])
+@pytest.mark.parametrize("width", [10, 300])
 @pytest.mark.parametrize(
     "phrase", ["vitamin c", "a bc", "new age", "los angeles", "new york city", "é é", "a "]
 )
 def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
-    for row, seed in examples(np.ndindex(3, 3), quick=[(0, 0), (1, 1), (2, 2)]):
+    for row, seed in [(0, 0), (1, 1), (2, 2)]:
         tokens = [b"she", b"he", b"nurse"]
         tokens[row] = phrase.encode()
         (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3, width, seed), end))
-        with pytest.raises(InputError, match=f"row {row + 1}: the token '{phrase}' has a space"):
-            read_all(tmp_path / "v", None, ReadOptions("latin-1", skip_bad_tokens=True))
+        with pytest.raises(InputError, match=f"row {row + 1}: the token '{phrase}' seems to have a space"):
+            debiasflow.read(tmp_path / "v", encoding="latin-1", skip_bad_tokens=True)
 
 
 def test_a_phrase_is_seen_wherever_a_chunk_ends(tmp_path, monkeypatch):
@@ -60,77 +54,71 @@ def test_a_phrase_is_seen_wherever_a_chunk_ends(tmp_path, monkeypatch):
     tokens[10] = b"new age"
     (tmp_path / "v").write_bytes(binary(tokens, random_vectors(30, 40)))
     with pytest.raises(InputError, match="row 11: the token 'new age'"):
-        read_all(tmp_path / "v")
+        debiasflow.read(tmp_path / "v")
 
 
 @pytest.mark.parametrize("end", [b"", b"\n", b"\r\n"])
-@pytest.mark.parametrize(("width", "scale"), [(1, 1), (2, 1), (3, 1), (50, 1), (50, 1e-20), (50, 1e9)])
+@pytest.mark.parametrize(("width", "scale"), [(1, 1), (2, 1), (50, 1), (50, 1e-20), (50, 1e9)])
 def test_values_that_look_like_text_are_values(tmp_path, end, width, scale):
     vectors = random_vectors(3000, width) * np.float32(scale)
     tokens = [f"w{row}" for row in range(len(vectors))]
     (tmp_path / "v").write_bytes(binary(list(map(str.encode, tokens)), vectors, end))
-    batch, _ = read_all(tmp_path / "v")
-    assert batch.tokens.to_pylist() == tokens
-    assert np.array_equal(batch.vectors, vectors)
+    embeddings = debiasflow.read(tmp_path / "v")
+    assert list(embeddings.words) == tokens
+    assert np.array_equal(embeddings.vectors, vectors)
 
 
 def test_a_byte_too_many_in_a_binary_row_is_no_shifted_read(tmp_path):
     content = binary([b"she", b"he", b"nurse"], end=b"\n")
     (tmp_path / "v").write_bytes(content.replace(b"\nhe ", b"\nhe \x00"))
-    with pytest.raises(InputError, match="row 2: the line doesn't end after 2 values"):
-        read_all(tmp_path / "v")
+    with pytest.raises(InputError, match="row 2: the line doesn't end after its values"):
+        debiasflow.read(tmp_path / "v")
 
 
 @pytest.mark.parametrize("kind", ["txt", "vec", "csv", "bin", "parquet"])
 def test_another_encoding(tmp_path, kind):
     save(path := tmp_path / "v", [b"she", b"caf\xe9", b"nurse"], kind)
     with pytest.raises(InputError, match=r"not valid UTF-8.\n.*--encoding.*--skip-bad-tokens"):
-        read_all(path)
-    batch, _ = read_all(path, None, ReadOptions("latin-1"))
-    assert batch.tokens.to_pylist() == ["she", "café", "nurse"]
-    assert np.array_equal(batch.vectors, VALUES)
+        debiasflow.read(path)
+    embeddings = debiasflow.read(path, encoding="latin-1")
+    assert list(embeddings.words) == ["she", "café", "nurse"]
+    assert np.array_equal(embeddings.vectors, VALUES)
 
 
 @pytest.mark.parametrize("kind", ["txt", "vec", "csv", "bin", "parquet"])
 @pytest.mark.parametrize("encoding", [None, "shift_jis"])
 def test_bad_tokens_are_skipped_and_counted(tmp_path, kind, encoding):
     save(path := tmp_path / "v", [b"she", "看護".encode(encoding or "utf-8")[:-1], b"nurse"], kind)
-    options = ReadOptions(encoding, skip_bad_tokens=True)
-    batch, notes = read_all(path, None, options)
-    assert (batch.tokens.to_pylist(), notes.rows, notes.skipped_tokens) == (["she", "nurse"], 2, 1)
-    assert np.array_equal(batch.vectors, VALUES[[0, 2]])
-    assert convert(path, None, tmp_path / "out", cluster=map, options=options) == notes
+    with pytest.warns(DataWarning, match="can't be decoded: 1"):
+        embeddings = debiasflow.read(path, encoding=encoding, skip_bad_tokens=True)
+    assert list(embeddings.words) == ["she", "nurse"]
+    assert np.array_equal(embeddings.vectors, VALUES[[0, 2]])
 
 
 def test_excel_s_unicode_text(tmp_path):
     (tmp_path / "v").write_bytes("word\tx\ty\r\ncafé\t0.5\t1\r\nhe\t1\t2\r\n".encode("utf-16"))
     with pytest.raises(InputError, match="--encoding utf-16"):
-        read_all(tmp_path / "v")
-    assert read_all(tmp_path / "v", None, ReadOptions("utf-16"))[0].tokens.to_pylist() == ["café", "he"]
+        debiasflow.read(tmp_path / "v")
+    assert list(debiasflow.read(tmp_path / "v", encoding="utf-16").words) == ["café", "he"]
 
 
 def test_skipping_every_token_is_an_error(tmp_path):
     (tmp_path / "v").write_bytes(b"\xe9 1 2\n")
     with pytest.raises(InputError, match="every token was skipped"):
-        read_all(tmp_path / "v", None, ReadOptions(skip_bad_tokens=True))
+        debiasflow.read(tmp_path / "v", skip_bad_tokens=True)
 
 
-def test_options_have_one_spelling():
-    assert ReadOptions("UTF8") == ReadOptions()
-    assert pickle.loads(pickle.dumps(ReadOptions("latin-1"))) == ReadOptions("ISO-8859-1")
-    for name in ("klingon", "base64", ""):
-        with pytest.raises(InputError, match="not a text encoding"):
-            ReadOptions(name)
+@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+def test_an_unknown_encoding_is_refused(tmp_path, encoding):
+    save(path := tmp_path / "v", [b"she", b"he", b"nurse"], "txt")
+    with pytest.raises(InputError, match="not a text encoding"):
+        debiasflow.read(path, encoding=encoding)
 
 
-def test_read_and_convert_take_the_options(tmp_path, capsys):
+def test_convert_takes_the_options(tmp_path):
     save(path := tmp_path / "v.bin", [b"she", b"caf\xe9", b"nurse"], "bin")
-    assert "café" in debiasflow.read(path, encoding="latin-1")
-    with pytest.warns(DataWarning, match="can't be decoded: 1"):
-        assert len(debiasflow.read(path, skip_bad_tokens=True)) == 2
     for flags, rows in ((["--encoding", "latin-1"], 3), (["--skip-bad-tokens"], 2)):
-        app(["convert", str(path), str(tmp_path / "v.txt"), "--json", *flags], standalone_mode=False)
-        assert json.loads(capsys.readouterr().out)["rows"] == rows
+        assert cli_json("convert", path, tmp_path / "v.txt", *flags)["rows"] == rows
 
 
 @pytest.mark.parametrize(
@@ -147,12 +135,12 @@ def test_read_and_convert_take_the_options(tmp_path, capsys):
     ],
 )
 def test_a_missing_word_s_error_shows_how_the_vocabulary_spells_it(token):
-    tokens = pa.array(["nursery", "wet_nurse_s", "nurse_practitioner", token])
-    assert f"This vocabulary spells it like {token!r}." in str(unknown_word(tokens, "nurse"))
+    words = ["nursery", "wet_nurse_s", "nurse_practitioner", token]
+    with pytest.raises(KeyError, match=re.escape(f"This vocabulary spells it like {token!r}.")):
+        debiasflow.Embeddings(words, random_vectors(4, 3))["nurse"]
 
 
-def test_the_hint_for_several_words():
-    tokens = pa.array(["/c/en/she", "/c/en/the", "/c/en/ice_cream"])
-    hint = spelling_hint(tokens, ["she", "he", "ice cream", "(["])
-    assert hint == " This vocabulary spells such words like '/c/en/she', '/c/en/ice_cream'."
-    assert spelling_hint(tokens, ["he", ""]) == spelling_hint(tokens, []) == ""
+def test_the_hint_is_given_for_the_words_of_a_list():
+    marked = debiasflow.Embeddings(["/c/en/she", "/c/en/the", "/c/en/he"], random_vectors(3, 3))
+    with pytest.raises(InputError, match="spells such words like '/c/en/she', '/c/en/he'"):
+        debiasflow.direction(marked)

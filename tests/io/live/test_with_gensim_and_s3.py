@@ -5,12 +5,12 @@ import gzip
 import numpy as np
 import pytest
 
+import debiasflow
 from debiasflow import InputError
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
-from debiasflow.io.formats.reading import read_all
-from debiasflow.io.formats.writing import write
-from support import EXCERPT
 from support.s3 import aws_settings
+
+pytestmark = pytest.mark.slow
 
 KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
@@ -18,16 +18,20 @@ GENSIM_OPTIONS = {"v.txt": {"no_header": True}, "v.vec": {}, "v.bin": {"binary":
 
 
 def assert_reads_as(path, model):
-    batch, _ = read_all(path)
-    assert batch.tokens.to_pylist() == model.index_to_key and np.array_equal(batch.vectors, model.vectors)
+    embeddings = debiasflow.read(path)
+    assert list(embeddings.words) == model.index_to_key and np.array_equal(embeddings.vectors, model.vectors)
 
 
 @pytest.mark.parametrize("name", GENSIM_OPTIONS)
-def test_gensim_loads_ours_and_we_load_gensim_s(tmp_path, name):
-    batch, path, options = read_all(EXCERPT)[0].read(0, 500), tmp_path / name, GENSIM_OPTIONS[name]
-    write(batch, path)
+def test_gensim_loads_ours_and_we_load_gensim_s(glove, tmp_path, name):
+    embeddings, path, options = (
+        debiasflow.Embeddings(glove.words[:500], glove.vectors[:500]),
+        tmp_path / name,
+        GENSIM_OPTIONS[name],
+    )
+    embeddings.write(path)
     model = KeyedVectors.load_word2vec_format(path, **options)
-    assert model.index_to_key == batch.tokens.to_pylist() and np.array_equal(model.vectors, batch.vectors)
+    assert model.index_to_key == list(embeddings.words) and np.array_equal(model.vectors, embeddings.vectors)
     model.save_word2vec_format(path, binary="binary" in options, write_header="no_header" not in options)
     assert_reads_as(path, model)
 
@@ -42,10 +46,12 @@ def test_gensim_s_phrases_are_refused_as_binary_and_read_as_text(tmp_path):
     vectors = KeyedVectors(2)
     vectors.add_vectors(["she", "vitamin c", "nurse"], np.float32([[0.5, -0.25], [-0.5, 0.25], [0.125, 1]]))
     vectors.save_word2vec_format(tmp_path / "v.bin", binary=True)
-    with pytest.raises(InputError, match=r"row 2: the token 'vitamin c' has a space.*\n.*binary=False"):
-        read_all(tmp_path / "v.bin")
+    with pytest.raises(
+        InputError, match=r"row 2: the token 'vitamin c' seems to have a space.*\n.*binary=False"
+    ):
+        debiasflow.read(tmp_path / "v.bin")
     vectors.save_word2vec_format(tmp_path / "v.txt", binary=False)
-    assert read_all(tmp_path / "v.txt")[0].tokens.to_pylist() == vectors.index_to_key
+    assert list(debiasflow.read(tmp_path / "v.txt").words) == vectors.index_to_key
 
 
 def test_an_object_on_s3(web):

@@ -18,17 +18,18 @@ import pyarrow as pa
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress
-from debiasflow.core.parts import SPACY_ADVICE
-from debiasflow.io.formats.faults import AS_PARQUET, CUT_SHORT, PASS_INSTEAD, shown
-from debiasflow.io.formats.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_ROW_BYTES
+from debiasflow.io.formats.faults import CUT_SHORT, MAX_ROW_BYTES, PASS_INSTEAD, shown
 from debiasflow.io.formats.options import ReadOptions
 
 # Small enough that parsing a chunk stays in the processor's cache.
 CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 2 * MAX_ROW_BYTES
+# Real vectors compress about threefold. A small file may expand by any factor.
+MAX_EXPANSION = 200
+FREE_EXPANSION_BYTES = 32 << 20
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 # How a compressed file starts, and how to open it.
-COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": bz2.open,
     rb"\xfd7zXZ\x00|\x5d\x00\x00": lzma.open,
@@ -36,13 +37,6 @@ COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x04\x22\x4d\x18": lambda file: pa.CompressedInputStream(file, "lz4"),
 }
 _MAGIC_BYTES = 10
-# Other formats that are zip archives: a member that gives each away, what it is, and what to do.
-_OTHER_ZIPS = (
-    ("xl/workbook.xml", "an Excel workbook", "Save the sheet as CSV."),
-    ("META-INF/manifest.xml", "an OpenDocument file", "Save the sheet as CSV."),
-    ("vocab/key2row", "a spaCy model", SPACY_ADVICE),
-    ("/data.pkl", "a PyTorch file", AS_PARQUET),
-)
 _NOT_VECTORS = re.compile(
     r"/$|(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e|notice|copying)[^/]*$)|\.(md|json|pdf|html)$", re.I
 )
@@ -89,7 +83,7 @@ def open_source(path: Path, member: str | None, progress: Progress, options: Rea
             elif member is not None:
                 raise InputError(f"{name} is not a zip archive, so it has no member {shown(member)}.")
             magic = _magic(stream)
-            for pattern, decompress in COMPRESSIONS.items():
+            for pattern, decompress in _COMPRESSIONS.items():
                 if re.match(pattern, magic):
                     stream = stack.enter_context(decompress(stream))
             head = stream.read(_HEAD_BYTES)
@@ -146,9 +140,6 @@ def _check_expansion(produced: int, consumed: int, name: str) -> None:
 
 def _choose_member(archive: zipfile.ZipFile, name: str, member: str | None) -> zipfile.ZipInfo:
     entries = archive.infolist()
-    for sign, kind, advice in _OTHER_ZIPS:
-        if member is None and any(entry.filename.endswith(sign) for entry in entries):
-            raise InputError(f"{name} is {kind}.\n{advice}")
     candidates = [entry for entry in entries if not _NOT_VECTORS.search(entry.filename)]
     chosen = candidates
     if member is not None:
@@ -157,12 +148,13 @@ def _choose_member(archive: zipfile.ZipFile, name: str, member: str | None) -> z
     if not chosen and not candidates:
         raise InputError(f"{name} holds no embedding file.\n{PASS_INSTEAD}")
     if len(chosen) != 1:
-        problem = (
-            "holds several embedding files" if chosen else f"has no member {shown(member or '')}. It holds"
-        )
+        problem = "holds several files" if chosen else f"has no member {shown(member or '')}. It holds"
         names = [_printable(entry.filename) for entry in (chosen or candidates)[:_LISTED_MEMBERS]]
-        listing = "".join(f"  {found}\n" for found in names)
-        raise InputError(f"{name} {problem}:\n{listing}Pick one like this: {name}#{names[0]}")
+        listing = "\n  ".join(names)
+        raise InputError(
+            f"{name} {problem}:\n  {listing}\nPick the word vectors like this: {name}#{names[0]}\n"
+            "From a workbook or a saved model, export them first, as CSV or Parquet."
+        )
     entry = chosen[0]
     # zipfile unpacks bzip2 and LZMA with no bound on memory.
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

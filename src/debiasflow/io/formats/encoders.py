@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from debiasflow.core.batch import Batch
 from debiasflow.core.parallel import thread_map
-from debiasflow.io.formats.column_names import counts_up
 from debiasflow.io.formats.parquet import write_parquet
+from debiasflow.io.formats.text_layout import counts_up
 
 Shape = tuple[int, int]
 Metadata = dict[str, str] | None
 
 
-def write_own_parquet(pieces: Iterable[Batch], shape: Shape, path: Path, metadata: Metadata = None) -> None:
+def write_one_parquet(pieces: Iterable[Batch], shape: Shape, path: Path, metadata: Metadata = None) -> None:
     write_parquet(pieces, path, metadata)
 
 

@@ -1,14 +1,20 @@
-"""The wording that the readers' errors share."""
+"""The limits on input, and the checks and wording that the readers share."""
 
 import numpy as np
 
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
-from debiasflow.io.formats.limits import MAX_ROW_BYTES, MAX_WIDTH
+
+# Both are far above any published embedding.
+MAX_WIDTH = 16_384
+MAX_ROW_BYTES = 1 << 20
 
 CUT_SHORT = "The file may be damaged or cut short; download it again."
-PASS_INSTEAD = "Pass GloVe or word2vec text, word2vec binary, a fastText .vec file, a CSV table or Parquet."
-AS_PARQUET = "Save the words and vectors as Parquet, in columns named 'word' and 'vector'."
+PASS_INSTEAD = (
+    "Pass text with a word and then its values on each line, as GloVe, word2vec and fastText write it; "
+    "word2vec binary; a CSV table with a column for the words and for each value; "
+    "or Parquet with the columns 'word' and 'vector'."
+)
 LINE_TOO_LONG = f"longer than the limit of {MAX_ROW_BYTES:,} bytes.\nPut one word on each line."
 _SHOWN_LENGTH = 60
 
@@ -38,6 +44,13 @@ def shown_text(raw: bytes) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def no_words(name: str) -> InputError:
+    return InputError(
+        f"{name} holds values but no words: every column has numbers.\n"
+        "Put each row's word first. If some of these numbers are the words, call their column 'word'."
+    )
 
 
 def check_width(width: int, name: str) -> None:

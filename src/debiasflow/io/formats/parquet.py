@@ -1,4 +1,4 @@
-"""Our own Parquet layout: one file, or a folder of ordered parts."""
+"""Our Parquet layout: one file, or a folder of ordered parts."""
 
 import itertools
 import os
@@ -145,8 +145,8 @@ class VectorFile:
             return wanted[(wanted >= group.start) & (wanted < group.stop)] - group.start
 
         groups = [group for group in self._groups if len(rows_of(group))] or self._groups[:1]
-        found = concatenate(list(thread_map(lambda group: group.batch().take(rows_of(group)), groups)))
-        return found if np.array_equal(wanted, rows) else found.take(positions)
+        taken = concatenate(list(thread_map(lambda group: group.batch().take(rows_of(group)), groups)))
+        return taken if np.array_equal(wanted, rows) else taken.take(positions)
 
     def _column(self, name: str) -> pa.Table:
         return pa.concat_tables(thread_map(lambda group: group.table([name]), self._groups))

@@ -38,15 +38,18 @@ def read_parts(path: Path, progress: Progress, options: ReadOptions, omitted: Om
     """One file, or a folder's parts in order. Progress is in bytes."""
     parts = require_parts(path)
     sizes = [part.stat().st_size for part in parts]
-    first, rows = None, 0
+    first_shape, rows = None, 0
     for number, part in enumerate(parts):
         name = path.name if part == path else f"{path.name}/{name_in(path, part)}"
         # A partitioned dataset keeps a column in the names of its folders, as in lang=en.
         _leave_out(re.findall("([^/=]+)=[^/]*/", name_in(path, part)), omitted)
-        for batch, share in _read_part(part, name, options, omitted):
-            first = first or (batch.width, list(batch.columns))
-            if (batch.width, list(batch.columns)) != first:
-                raise InputError(f"{name} differs from the parts before it in width or columns.")
+        for batch, shape, share in _read_part(part, name, options, omitted):
+            first_shape = first_shape or shape
+            if shape != first_shape:
+                raise InputError(
+                    f"{name} differs from the parts before it: it has {shape}, and they have {first_shape}.\n"
+                    "Save all parts with the same columns and types."
+                )
             rows += len(batch)
             progress(sum(sizes[:number]) + int(share * sizes[number]), sum(sizes))
             yield batch
@@ -59,7 +62,8 @@ def _leave_out(columns: list[str], omitted: Omissions) -> None:
 
 def _read_part(
     part: Path, name: str, options: ReadOptions, omitted: Omissions
-) -> Iterator[tuple[Batch, float]]:
+) -> Iterator[tuple[Batch, str, float]]:
+    """Each batch, with the columns that it was read from, and the share of the part that is done."""
     with arrow_file(part, "rb") as file, _decoding(name):
         parquet = pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         schema, total = parquet.schema_arrow, parquet.metadata.num_rows
@@ -76,13 +80,15 @@ def _read_part(
         if not width:
             raise RowFault(0, "the vector is missing.\nCorrect or remove that row.").error(name, "row")
         check_width(width, name)
+        numbers = "floats" if pa.types.is_floating(schema.field(vector).type.value_type) else "integers"
+        shape = f"the columns {[word, vector, *extras]!r} with {width} {numbers}"
         for piece in parquet.iter_batches(batch_rows(width), columns=[word, vector, *extras]):
             try:
                 batch = _checked(piece[word], piece[vector], width, pa.table(piece.select(extras)), options)
             except RowFault as fault:
                 raise fault.after(rows).error(name, "row") from None
             rows += len(batch)
-            yield batch, rows / max(rows, total)
+            yield batch, shape, rows / max(rows, total)
         if rows != total:
             raise InputError(
                 f"{name} has {counted(rows, 'row')}, but its footer says {total:,}.\n{CUT_SHORT}"
@@ -122,21 +128,22 @@ def _is_text(kind: pa.DataType) -> bool:
 
 
 def _is_vector(kind: pa.DataType) -> bool:
-    return isinstance(kind, _LISTS) and (
-        pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type)
-    )
+    """A list of bytes is more often a file or packed bits than a vector."""
+    if not isinstance(kind, _LISTS) or kind.value_type == pa.uint8():
+        return False
+    return bool(pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
 
 
 def _our_extras(schema: pa.Schema) -> list[str]:
     """None for another tool's file, whose `treatment` could mean anything."""
-    found = [
+    extras = [
         field.name
         for field in schema
         if field.name in EXTRA_COLUMNS
         and schema.names.count(field.name) == 1
         and (_is_text if field.name == "treatment" else pa.types.is_floating)(field.type)
     ]
-    return found if "source_projection" in found else []
+    return extras if "source_projection" in extras else []
 
 
 def _choose_column(
@@ -146,7 +153,7 @@ def _choose_column(
     named = [column for wanted in usual for column in fitting if column.lower() == wanted]
     if named or len(fitting) == 1:
         return (named or fitting)[0]
-    columns = ", ".join(map(shown, schema.names[:10]))
+    columns = ", ".join(f"{shown(field.name)} ({field.type})" for field in list(schema)[:10])
     raise InputError(
         f"{name} has {'several columns' if fitting else 'no column'} of {content}; it has {columns}.\n"
         f"Save it with a column of {content} named {usual[0]!r}."

@@ -66,7 +66,7 @@ def _parsed(text: bytes | str, place: Path) -> Stamp:
         stamp: Stamp = json.loads(text)
         texts = [*stamp["provenance"].values(), stamp["provenance"]["ref"], stamp.get("file_sha256", "")]
         if (
-            all(isinstance(each, str) for each in [*texts, *dict(stamp.get("files", {})).values()])
+            all(isinstance(value, str) for value in [*texts, *dict(stamp.get("files", {})).values()])
             and stamp["export"]["format"]
         ):
             return stamp

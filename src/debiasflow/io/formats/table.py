@@ -1,9 +1,7 @@
 """Tables as pandas, R and spreadsheets save them: a column of words, and a column for each value."""
 
-import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 
@@ -14,19 +12,20 @@ import pyarrow.csv
 
 from debiasflow.core.batch import Batch
 from debiasflow.core.spelling import flags
-from debiasflow.io.formats.column_names import NUMBER
 from debiasflow.io.formats.containers import Source
-from debiasflow.io.formats.faults import CUT_SHORT, LINE_TOO_LONG, RowFault, check_finite, counted, shown
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
-from debiasflow.io.formats.options import ReadOptions
-from debiasflow.io.formats.table_layout import TableLayout, block_records, doubled_quotes
-from debiasflow.io.formats.text import LineParser
-from debiasflow.io.formats.tokens import decode_tokens
-
-_OPEN_QUOTE = (
-    "a quotation mark opens a cell that runs on into the next rows.\n"
-    'Write the word " as """", as pandas and spreadsheets do.'
+from debiasflow.io.formats.faults import (
+    CUT_SHORT,
+    LINE_TOO_LONG,
+    MAX_ROW_BYTES,
+    RowFault,
+    check_finite,
+    shown,
 )
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.table_layout import TableLayout, doubled_quotes, filled_rows
+from debiasflow.io.formats.text import LineParser
+from debiasflow.io.formats.text_layout import NUMBER
+from debiasflow.io.formats.tokens import decode_tokens
 
 
 def read_table(source: Source, layout: TableLayout) -> Iterator[Batch]:
@@ -71,10 +70,8 @@ def _parse_block(block: bytes, layout: TableLayout, options: ReadOptions) -> tup
         tokens = decode_tokens(words.filter(filled), options)
         return Batch(pc.ascii_trim(tokens, " ") if layout.padded else tokens, matrix), lines
     except RowFault as fault:
-        with suppress(csv.Error):
-            for record in islice(block_records(block, layout.separator, layout.quoted), fault.index, None):
-                raise RowFault(record.start, fault.cause) from None
-        raise
+        row = next(islice(filled_rows(block, layout.separator, layout.quoted), fault.index, None), None)
+        raise RowFault(row.number - 1 if row else fault.index, fault.cause) from None
 
 
 def _read_cells(block: bytes, layout: TableLayout) -> pa.Table | None:
@@ -113,24 +110,19 @@ def _hold_rows(words: pa.Array, layout: TableLayout) -> np.ndarray:
 def _find_fault(block: bytes, layout: TableLayout) -> RowFault:
     """Arrow's errors name no line, so go through the block again, slowly."""
     number = re.compile(rf"\s*({NUMBER}|NA|)\s*".replace(r"\.", re.escape(layout.decimal_mark)))
-    line = 0
-    try:
-        for cells, start, line in block_records(block, layout.separator, layout.quoted):
-            if any("\n" in cell and cell.count(layout.separator) >= layout.columns - 1 for cell in cells):
-                return RowFault(start, _OPEN_QUOTE)
-            if len(cells) != layout.columns:
-                return RowFault(
-                    start,
-                    f"{counted(len(cells), 'cell')}, but this table's rows have {layout.columns}: "
-                    f"{shown(layout.separator.join(cells))}.\n"
-                    "Correct or remove that line. A word that holds the separator needs quotation marks.",
-                )
-            for cell in (cells[at] for at in layout.values if not number.fullmatch(cells[at])):
-                return RowFault(
-                    line - 1,
-                    f"{shown(cell)} is not a number such as -0{layout.decimal_mark}25.\n"
-                    "Correct or remove that row.",
-                )
-    except csv.Error:
-        return RowFault(line, "a stray quotation mark or carriage return.\nCorrect or remove that line.")
+    for row in filled_rows(block, layout.separator, layout.quoted):
+        cells = row.values
+        holds_rows = any(
+            "\n" in cell and cell.count(layout.separator) >= layout.columns - 1 for cell in cells
+        )
+        if len(cells) != layout.columns or holds_rows:
+            return RowFault(
+                row.number - 1,
+                f"{shown(row.text.strip())} is not a row of {layout.columns} cells, as the others are.\n"
+                "Correct or remove it. A word that holds the separator needs quotation marks, "
+                'and the word " is written """".',
+            )
+        if wrong := [cells[at] for at in layout.values if not number.fullmatch(cells[at])]:
+            cause = f"{shown(wrong[0])} is not a number such as -0{layout.decimal_mark}25."
+            return RowFault(row.number - 1, f"{cause}\nCorrect or remove that row.")
     return RowFault(0, f"this line or one soon after it is not a row of the table.\n{CUT_SHORT}")

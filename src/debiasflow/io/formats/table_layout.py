@@ -1,36 +1,31 @@
-"""What the start of a table says: its separator, and which columns hold the words and the values.
+"""Which columns of a table hold the words and the values.
 
-The words are in the column called word, token, term, vocab, key or name, or else in the only column of text.
+The words are in the column called word, token or the like, or else in the only column of text.
 The values are in the columns with numbered names, or else in every column of numbers.
 """
 
 import codecs
-import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import islice
 
 from debiasflow.core.errors import InputError
-from debiasflow.io.formats.column_names import (
-    INDEX_COLUMN,
-    NUMBER,
-    TITLE_LINES,
-    WORD_COLUMNS,
-    are_column_names,
-    counts_up,
-    is_number,
-)
-from debiasflow.io.formats.faults import AS_PARQUET, check_width, shown
-from debiasflow.io.formats.text_layout import SAMPLE_LINES, sample_lines
-from debiasflow.io.tables.layout import SEPARATORS, Record, records
+from debiasflow.io.formats.faults import check_width, no_words, shown
+from debiasflow.io.formats.text_layout import LONG_COUNT, NUMBER, counts_up, is_number, sample_lines
+from debiasflow.io.tables.delimited import FRACTION, HEADER_LINES, Row, find_layout, split_rows
 
-_ENDS_LIKE_GLOVE = re.compile(rf"[^,;|\s][ \t]+{NUMBER}\s*$".encode())
-_ENDS_IN_NUMBER = re.compile(rf"[\s,;|:]{NUMBER}$")
-_LIST_IN_A_CELL = re.compile(rf"(?m)^[^\n]{{0,200}}?[,;\t]\"?\[\s*{NUMBER}[,\s]+{NUMBER}".encode())
+# In order of preference.
+_WORD_COLUMNS = ("word", "words", "token", "tokens", "term", "vocab", "key", "name")
+# What pandas and R call the column of row labels, and what they rename it to when they read it back.
+_INDEX_COLUMN = re.compile(r"|index|id|unnamed: [0-9]+|\.\.\.1", re.IGNORECASE)
 _NUMBERED_NAME = re.compile(r"(\D*)([0-9]{1,9})")
+_ENDS_LIKE_GLOVE = re.compile(rf"[^,;|\s] +{NUMBER}\s*$")
+_ENDS_IN_NUMBER = re.compile(rf"[\s,;|:]{NUMBER}$")
+
+Column = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,7 @@ class TableLayout:
     decimal_mark: str
     columns: int
     word: int
-    # Whether spaces around words only line up the columns, as in "0, she, 0.5".
-    padded: bool
+    padded: bool  # spaces around words only line up the columns, as in "0, she, 0.5"
     values: tuple[int, ...]
     left_out: tuple[str, ...]
     # What comes before the first row.
@@ -49,163 +43,153 @@ class TableLayout:
     skipped_lines: int
 
 
-def block_records(text: bytes, separator: str, quoted: bool, strict: bool = False) -> Iterator[Record]:
+def filled_rows(text: bytes, separator: str, quoted: bool) -> Iterator[Row]:
     """This is slow, so it is for a sample, or for finding a faulty line."""
-    lines = io.StringIO(text.decode(errors="replace"), newline="\n")
-    return records(lines, separator, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=strict)
-
-
-def read_table_layout(head: bytes, name: str) -> TableLayout | None:
-    """None for what isn't a table, and for words and values that GloVe's own layout describes as well."""
-    lines = sample_lines(head)
-    like_glove = 2 * sum(bool(_ENDS_LIKE_GLOVE.search(line[-100:])) for line in lines) > len(lines)
-    for separator in "\t " if like_glove else SEPARATORS + " ":
-        if 2 * sum(separator.encode() in line for line in lines) >= len(lines) > 0 and (
-            layout := _layout(head, name, separator)
-        ):
-            check_width(len(layout.values), name)
-            return layout
-    if not like_glove and _LIST_IN_A_CELL.search(b"\n".join(lines[:TITLE_LINES])):
-        raise InputError(
-            f"{name} is a table with a whole vector in each cell, such as [0.5, -0.25].\n"
-            f"Give each value a column of its own. Or: {AS_PARQUET}"
-        )
-    return None
-
-
-def _layout(head: bytes, name: str, separator: str) -> TableLayout | None:
-    body = head.removeprefix(codecs.BOM_UTF8)
-    sample, quoted = _sample(body, separator)
-    if not sample:
-        return None
-    # The later rows are past any title and column names.
-    later = [record.cells for record in sample[min(TITLE_LINES + 1, len(sample) // 2) :]]
-    [(count, _)] = Counter(map(len, later)).most_common(1)
-    columns = list(zip(*(cells for cells in later if len(cells) == count), strict=True))
-    filled = [at for at in range(count) if any(map(str.strip, columns[at]))]
-    numeric = [at for at in filled if 2 * sum(map(is_number, columns[at][-9:])) >= len(columns[at][-9:])]
-    if len(filled) < 2 or not numeric:
-        return None
-    header, names = _find_header(sample, columns, numeric)
-    rows = [record for record in sample[header + 1 :] if len(record.cells) == count]
-    if not rows:
-        return None
-    columns = list(zip(*(record.cells for record in rows), strict=True))
-    text = [at for at in filled if not all(map(is_number, columns[at]))]
-    word = _word_column(names, filled, sorted({*text} - {*numeric}) or text, columns)
-    values = _value_columns(names, filled, numeric, word, columns)
-    # In "she 0.5,-0.25" the first cell is a word and a value, so the comma doesn't separate every column.
-    if not values or 2 * sum(bool(_ENDS_IN_NUMBER.search(cell)) for cell in columns[word]) > len(rows):
-        return None
-    cells = [cell for at in values[:50] for cell in columns[at]]
-    commas = any("," in cell for cell in cells) and not any("." in cell for cell in cells)
-    others = sorted({*filled} - {word, *values})
-    lines = body.split(b"\n", sample[-1].stop)
-    if separator in "\t ":
-        # Words and values alone are left to GloVe's reader, which allows phrases and uneven spacing.
-        opened = [lines[record.start].startswith(b'"') for record in rows]
-        # A writer quotes every word, or else only those that need it. Otherwise "a" is the token as written.
-        needed = [bool({'"', separator, "\n"} & set(cell)) for cell in compress(columns[word], opened)]
-        has_quotes = quoted and ((all(opened) and len(rows) > 1) or bool(names and needed and all(needed)))
-        has_row_numbers = word == 1 and counts_up(columns[0])
-        if separator == "\t":
-            is_table = commas or word == count - 1 or (bool(names) and not counts_up(names[1:]))
-        else:
-            is_table = bool(names) and len(sample[header].cells) == count and (bool(others) or word > 0)
-        if not (is_table or has_quotes or has_row_numbers):
-            return None
-    _check_words(name, names, word, columns[word], sorted({*filled} - {*numeric}))
-    skipped_lines = sample[header].stop if names else 0
-    return TableLayout(
-        separator=separator,
-        quoted=quoted,
-        decimal_mark="," if commas else ".",
-        columns=count,
-        word=word,
-        padded=2 * sum(cell != cell.strip(" ") for cell in columns[word]) > len(rows),
-        values=tuple(values),
-        left_out=tuple(names[at] for at in others if names and not INDEX_COLUMN.fullmatch(names[at])),
-        skipped_bytes=len(head) - len(body) + sum(len(line) + 1 for line in lines[:skipped_lines]),
-        skipped_lines=skipped_lines,
-    )
-
-
-def _sample(body: bytes, separator: str) -> tuple[list[Record], bool]:
-    """The first rows, and whether quotation marks enclose cells. A lone one shows that they are just text."""
-    for text, quoted in ((body, True), (doubled_quotes(body, separator), True), (body, False)):
-        try:
-            return list(islice(block_records(text, separator, quoted, strict=True), SAMPLE_LINES)), quoted
-        except csv.Error:
-            continue
-    return [], False
+    lines = io.StringIO((text if quoted else text.replace(b'"', b"'")).decode(errors="replace"), newline="\n")
+    return (row for row in split_rows(lines, separator) if row.text.strip() and not row.is_empty)
 
 
 def doubled_quotes(text: bytes, separator: str) -> bytes:
     """R's write.table puts a backslash before a quotation mark in a word, but doesn't escape a backslash."""
-    return re.sub(rb'\\"(?![%s\r\n])' % separator.encode(), b'""', text)
+    return re.sub(rb'\\"(?![%s\r\n])' % re.escape(separator.encode()), b'""', text)
 
 
-def _find_header(
-    sample: list[Record], columns: list[tuple[str, ...]], numeric: list[int]
-) -> tuple[int, list[str]]:
-    """The place of the column names in the sample, and the names; or -1 and none."""
-    found: tuple[int, list[str]] = (-1, [])
-    values = [columns[at][-1].strip() for at in numeric]
-    for place, record in enumerate(sample[:-1][: TITLE_LINES + 1]):
-        # R gives the column of row names no cell in the header.
-        names = [""] * (len(record.cells) == len(columns) - 1) + [cell.strip() for cell in record.cells]
-        if len(names) != len(columns):
-            continue
-        above = {at: names[at] for at in numeric if at or not INDEX_COLUMN.fullmatch(names[0])}
-        labels = [cell for at, cell in enumerate(names) if at not in above]
-        if are_column_names(labels, [*above.values()], values):
-            found = place, names
-        elif 2 * sum(is_number(names[at]) for at in numeric) > len(numeric):
-            break
-    return found
+def read_table_layout(head: bytes, name: str) -> TableLayout | None:
+    """None for what isn't a table, and for words and values that GloVe's layout describes as well."""
+    body = head.removeprefix(codecs.BOM_UTF8)
+    separator, first_line = _separator_and_first_line(body)
+    sample, quoted = _sample(body, separator)
+    names, rows = _split_header(sample, first_line)
+    if not rows:
+        return None
+    [(count, _)] = Counter(len(row.cells) for row in reversed(rows)).most_common(1)
+    whole_rows = [row for row in rows if len(row.cells) == count]
+    columns = list(zip(*(row.values for row in whole_rows), strict=True))
+    filled = [at for at in range(count) if any(columns[at])]
+    numeric = [at for at in filled if _mostly([is_number(cell) for cell in columns[at][-9:]])]
+    if len(filled) < 2 or not numeric or len(names) not in (0, count):
+        return None
+    word = _word_column(names, columns, filled, numeric)
+    values = _named_values(names, numeric, word) if names else _unnamed_values(columns, filled, word)
+    # In "she 0.5,-0.25" the first cell is a word and a value, so the comma doesn't separate every column.
+    holds_value = _mostly([bool(_ENDS_IN_NUMBER.search(cell)) for cell in columns[word]])
+    if not values or word not in filled or (holds_value and separator != "\t"):
+        return None
+    numbers = "".join(cell for at in values[:50] for cell in columns[at])
+    decimal_mark = "," if "," in numbers and "." not in numbers else "."
+    written_words = [row.cells[word] for row in whole_rows]
+    if not names and separator in " \t":
+        is_all_quoted = len(rows) > 1 and all(cell.startswith('"') for cell in written_words)
+        is_numbered = word == 1 and counts_up(columns[0])
+        is_tsv = separator == "\t" and (decimal_mark == "," or word == count - 1)
+        if not (is_all_quoted or is_numbered or is_tsv):
+            return None
+    if not names or names[word].lower() not in _WORD_COLUMNS:
+        _check_unnamed_words(name, names, word, columns[word], sorted({*filled} - {*numeric}))
+    check_width(len(values), name)
+    others = sorted({*filled} - {word, *values}) if names else []
+    skipped_lines = rows[0].number - 1
+    return TableLayout(
+        separator=separator,
+        quoted=quoted,
+        decimal_mark=decimal_mark,
+        columns=count,
+        word=word,
+        padded=_mostly([cell != cell.strip(" ") for cell in written_words]),
+        values=tuple(values),
+        left_out=tuple(names[at] for at in others if not _INDEX_COLUMN.fullmatch(names[at])),
+        skipped_bytes=len(head) - len(body.split(b"\n", skipped_lines)[-1]),
+        skipped_lines=skipped_lines,
+    )
 
 
-def _word_column(names: list[str], filled: list[int], text: list[int], columns: list[tuple[str, ...]]) -> int:
+def _mostly(answers: Sequence[bool]) -> bool:
+    return 2 * sum(answers) > len(answers)
+
+
+def _separator_and_first_line(body: bytes) -> tuple[str, int]:
+    """The line is that of the first row below any titles."""
+    if _mostly([bool(_ENDS_LIKE_GLOVE.search(line[-100:].decode("latin-1"))) for line in sample_lines(body)]):
+        return " ", 1
+    lines = io.StringIO(body.decode(errors="replace"), newline="\n")
+    layout = find_layout(list(islice(lines, HEADER_LINES)), expected=("word", "token"))
+    return layout.separator, layout.header.number
+
+
+def _sample(body: bytes, separator: str) -> tuple[list[Row], bool]:
+    """The first rows, and whether quotation marks enclose cells. A lone one shows that they are just text."""
+    for text in (body, doubled_quotes(body, separator)):
+        rows = list(islice(filled_rows(text, separator, quoted=True), HEADER_LINES))
+        if all(row.cells for row in rows):
+            return rows, True
+    return list(islice(filled_rows(body, separator, quoted=False), HEADER_LINES)), False
+
+
+def _split_header(sample: list[Row], first_line: int) -> tuple[list[str], list[Row]]:
+    """The column names, if there are any, and the rows of data."""
+    titles = [row for row in sample if row.number < first_line]
+    rows = sample[len(titles) :]
+    if len(rows) < 2:
+        return [], sample
+    below = rows[1].values
+    # R's header has no cell above the row names, so it may have been taken for a title.
+    for header, data in [(rows[0], rows[1:]), *((title, rows) for title in titles[-1:])]:
+        names = header.values
+        if len(names) == len(below) - 1:
+            names = ["", *names] if below[-1] else [*names, ""]
+        if len(names) == len(below) and _are_names(names, below):
+            return names, data
+    # A first row that was cut short is no title, but a fault to report.
+    has_values = any(title.values[1:] and all(map(is_number, title.values[1:])) for title in titles)
+    return [], sample if has_values else rows
+
+
+def _are_names(cells: list[str], below: list[str]) -> bool:
+    numbers = list(filter(is_number, cells))
+    if not numbers:
+        names = list(filter(None, cells))
+        return len(set(names)) == len(names) >= len(list(filter(None, below))) - 1
+    # The numbers 0, 1, 2 may be column names, as pandas writes them, or the values of a short vector.
+    has_label = any(cell.lower() in _WORD_COLUMNS or _INDEX_COLUMN.fullmatch(cell) for cell in cells)
+    has_fractions = any(map(FRACTION.match, below))
+    return counts_up(numbers) and (len(numbers) >= LONG_COUNT or (has_label and has_fractions))
+
+
+def _word_column(names: list[str], columns: Sequence[Column], filled: list[int], numeric: list[int]) -> int:
     lowered = [name.lower() for name in names]
-    named = [lowered.index(wanted) for wanted in WORD_COLUMNS if wanted in lowered]
-    if named:
+    if named := [lowered.index(wanted) for wanted in _WORD_COLUMNS if wanted in lowered]:
         return named[0]
+    text = sorted({*filled} - {*numeric})
     # A first column that isn't row numbers holds the words, even if these first ones are numbers.
     if not text or (not names and text[0] < filled[-1] and not all(map(str.isdigit, columns[filled[0]]))):
         return filled[0]
     return text[0]
 
 
-def _value_columns(
-    names: list[str], filled: list[int], numeric: list[int], word: int, columns: list[tuple[str, ...]]
-) -> list[int]:
-    if not names:
-        after = [at for at in filled if at > word]
-        return after or [at for at in filled if at != word and not counts_up(columns[at])]
-    # Names such as d0, d1, d2 mark the values, so that a column such as `count` isn't taken for one.
+def _unnamed_values(columns: Sequence[Column], filled: list[int], word: int) -> list[int]:
+    after = [at for at in filled if at > word]
+    return after or [at for at in filled if at != word and not counts_up(columns[at])]
+
+
+def _named_values(names: list[str], numeric: list[int], word: int) -> list[int]:
+    """Names such as d0, d1, d2 mark the values, so that a column such as `count` isn't taken for one."""
     numbered = {
         at: (match[1], int(match[2]))
         for at, name in enumerate(names)
-        if at != word and not INDEX_COLUMN.fullmatch(name) and (match := _NUMBERED_NAME.fullmatch(name))
+        if at != word and not _INDEX_COLUMN.fullmatch(name) and (match := _NUMBERED_NAME.fullmatch(name))
     }
     stems = [stem for stem, count in Counter(stem for stem, _ in numbered.values()).items() if count > 1]
     if stems:
         order = {at: (stems.index(stem), number) for at, (stem, number) in numbered.items() if stem in stems}
         return sorted(order, key=order.__getitem__)
-    labels = [at for at, name in enumerate(names) if INDEX_COLUMN.fullmatch(name) and (name or at < word)]
+    labels = [at for at, name in enumerate(names) if _INDEX_COLUMN.fullmatch(name) and (name or at < word)]
     return [at for at in numeric if at != word and at not in labels]
 
 
-def _check_words(name: str, names: list[str], word: int, words: tuple[str, ...], text: list[int]) -> None:
-    if names and names[word].lower() in WORD_COLUMNS:
-        return
+def _check_unnamed_words(name: str, names: list[str], word: int, words: Column, text: list[int]) -> None:
     if names and len(text) > 1:
         listing = ", ".join(shown(names[at]) for at in text[:10])
         raise InputError(f"{name} has several columns of text: {listing}.\nName the column of words 'word'.")
-    row_numbers = bool(names) and not names[word] and counts_up(words)
-    fractions = 2 * sum(not cell.strip().isdigit() for cell in words) > len(words)
-    if all(map(is_number, words)) and (row_numbers or fractions):
-        raise InputError(
-            f"{name} holds values but no words: every column has numbers.\n"
-            "Add a column of words. If one of these columns holds the words, name it 'word'."
-        )
+    are_row_numbers = bool(names) and not names[word] and counts_up(words)
+    if all(map(is_number, words)) and (are_row_numbers or _mostly([not cell.isdigit() for cell in words])):
+        raise no_words(name)

@@ -9,8 +9,7 @@ from typing import IO
 from debiasflow.core.batch import Batch
 from debiasflow.core.parallel import thread_map
 from debiasflow.io.formats.containers import CHUNK_BYTES, Source
-from debiasflow.io.formats.faults import RowFault, check_row_count
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
+from debiasflow.io.formats.faults import MAX_ROW_BYTES, RowFault, check_row_count
 from debiasflow.io.formats.text_block import parse_block
 from debiasflow.io.formats.text_layout import Layout
 

@@ -14,19 +14,18 @@ from numpy.typing import NDArray
 
 from debiasflow.core.batch import Batch, Matrix, Rows
 from debiasflow.core.spelling import flags
-from debiasflow.io.formats.column_names import NUMBER
 from debiasflow.io.formats.faults import (
     CUT_SHORT,
     LINE_TOO_LONG,
+    MAX_ROW_BYTES,
     RowFault,
     check_finite,
     counted,
     shown,
     shown_text,
 )
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
 from debiasflow.io.formats.options import ReadOptions
-from debiasflow.io.formats.text_layout import Layout, trailing_numbers
+from debiasflow.io.formats.text_layout import NUMBER, Layout, trailing_numbers
 from debiasflow.io.formats.tokens import decode_tokens, unquote
 
 _TAB, _NEWLINE, _RETURN, _SPACE = b"\t\n\r "
@@ -70,11 +69,11 @@ def _split(data: NDArray[np.uint8]) -> tuple[Rows, Rows]:
     Passes over the block are slow, so one comparison finds the fields, and rare control bytes are added.
     """
     controls = np.flatnonzero((data < _SPACE) & (data != _TAB))
-    found = data[controls]
+    codes = data[controls]
     in_field = np.zeros(len(data) + 1, bool)
     np.greater(data, _SPACE, out=in_field[1:])
-    in_field[1 + controls[(found != _NEWLINE) & (found != _RETURN)]] = True
-    return np.flatnonzero(in_field[1:] != in_field[:-1]), controls[found == _NEWLINE]
+    in_field[1 + controls[(codes != _NEWLINE) & (codes != _RETURN)]] = True
+    return np.flatnonzero(in_field[1:] != in_field[:-1]), controls[codes == _NEWLINE]
 
 
 def _parse_rows(block: bytes, edges: Rows, lines: _Lines, layout: Layout, options: ReadOptions) -> Batch:
@@ -93,7 +92,7 @@ def _parse_rows(block: bytes, edges: Rows, lines: _Lines, layout: Layout, option
         surplus = odd[_hold_values(tokens.take(odd), vectors[odd], before_tab)]
         if len(surplus):
             raise _surplus_fault(int(surplus[0]), tokens[surplus[0]].as_py(), width)
-    return Batch(unquote(tokens, layout.quotes_around) if layout.quotes_around else tokens, vectors)
+    return Batch(unquote(tokens) if layout.quoted else tokens, vectors)
 
 
 def _check_lengths(block: bytes, edges: Rows, lines: _Lines, width: int) -> None:

@@ -3,13 +3,19 @@
 import codecs
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from debiasflow.core.errors import InputError
-from debiasflow.io.formats.column_names import MEANT_AS_NUMBER, TITLE_LINES, are_column_names
-from debiasflow.io.formats.faults import PASS_INSTEAD, check_width, shown_text
-from debiasflow.io.formats.limits import MAX_ROW_BYTES
+from debiasflow.io.formats.faults import MAX_ROW_BYTES, PASS_INSTEAD, check_width, no_words, shown_text
+
+# Valid for both Python's regular expressions and Arrow's.
+NUMBER = r"(?:[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|inf)))"
+# Misspelt numbers such as 0,5 and (0.5) count towards the width, or they would vanish into the tokens.
+MEANT_AS_NUMBER = rf"(?:{NUMBER}|(?:[-+(.,]|−)*[0-9][-+0-9.,eE)]*)"
+# No real vector counts 0, 1, 2 and so on for this long, but column names do.
+LONG_COUNT = 8
 
 _MEANT_AS_NUMBER = re.compile(MEANT_AS_NUMBER.encode())
 _FIELD = re.compile(rb"[^ \t\r]+")
@@ -17,8 +23,8 @@ _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+([0-9]{1,30})[ \t]+([0-9]{1,30})[ \
 _FILLED_LINE = re.compile(rb"^[ \t\r]*+[^\n]+", re.MULTILINE)
 # pandas starts its column names with a separator, and two of them look like word2vec's header.
 _TWO_COLUMN_NAMES = re.compile(rb"(?:\xef\xbb\xbf)?(\t0\t1|\t1\t2| 0 1)\r?\n")
-_LONE_QUOTE = re.compile(rb'^"(?!(?:[^"\n]|"")*+"[ \t])|^[^"\n]++"', re.MULTILINE)
-SAMPLE_LINES = 100
+_LONE_QUOTE = re.compile(rb'^"(?!(?:[^"\n]|"")*+"\t)|^[^"\n]++"', re.MULTILINE)
+_SAMPLE_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -28,8 +34,18 @@ class Layout:
     # What comes before the first row.
     skipped_bytes: int
     skipped_lines: int
-    # The separator, if a token that holds it or a quotation mark is in quotation marks, as pandas writes it.
-    quotes_around: str | None = None
+    quoted: bool = False  # a token that holds a quotation mark is in quotation marks, as in pandas' TSV
+
+
+def is_number(cell: str) -> bool:
+    return bool(_MEANT_AS_NUMBER.fullmatch(cell.encode()))
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells are 0, 1, 2 and so on, as pandas numbers things, or start at 1, as R does."""
+    return len(cells) > 1 and any(
+        all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1)
+    )
 
 
 def read_header(head: bytes, name: str) -> Layout | None:
@@ -41,57 +57,37 @@ def read_header(head: bytes, name: str) -> Layout | None:
 
 
 def read_layout(head: bytes, name: str) -> Layout:
-    if layout := read_header(head, name):
-        return layout
+    """For text without a header, whose width is that of most of its first lines."""
     body = head.removeprefix(codecs.BOM_UTF8)
-    found = list(islice(_FILLED_LINE.finditer(body), SAMPLE_LINES))
-    lines = [line[0] for line in found]
-    if not lines:
+    if not (lines := sample_lines(body)):
         raise InputError(f"{name} holds no vectors.\n{PASS_INSTEAD}")
     # The head may end in mid-line.
     width = _usual_width(lines[:-1] if len(head) > MAX_ROW_BYTES and len(lines) > 1 else lines)
     if not width:
         raise InputError(
-            f"{name} is not an embedding file: its lines are like {shown_text(lines[0])}, "
-            "not a token and then numbers such as -0.25, "
-            "with spaces, tabs, commas or semicolons between them.\n" + PASS_INSTEAD
+            f"{name} is not an embedding file: it starts with {shown_text(lines[0])}.\n{PASS_INSTEAD}"
         )
     check_width(width, name)
-    first = _first_row(lines, width)
-    if _has_no_words(lines[first:]):
+    if _has_no_words(lines):
+        raise no_words(name)
+    if width >= LONG_COUNT and counts_up(lines[0].decode(errors="replace").split()[-width:]):
         raise InputError(
-            f"{name} holds values but no words: each line starts with a fraction.\n"
-            "Put each row's word first. If these numbers are the words, add a first line: ROWS WIDTH."
+            f"{name}: its first line names the columns, but its rows don't have one cell under each name.\n"
+            "Remove that line, or save the table as CSV."
         )
-    start = found[first].start() if first else 0
-    separator = "\t" if all(line.count(b"\t") >= width for line in lines[first:][:TITLE_LINES]) else " "
-    # In GloVe's own layout, with spaces and no column names, a quotation mark is always part of the token.
-    quoted = (first or separator == "\t") and not _LONE_QUOTE.search(body, start)
-    skipped = len(head) - len(body) + start
-    return Layout(width, None, skipped, body[:start].count(b"\n"), separator if quoted else None)
+    # Between spaces, as in GloVe, a quotation mark is always part of the token.
+    quoted = all(line.count(b"\t") >= width for line in lines[:10]) and not _LONE_QUOTE.search(body)
+    return Layout(width, None, len(head) - len(body), 0, quoted)
 
 
 def sample_lines(head: bytes) -> list[bytes]:
-    return [line[0] for line in islice(_FILLED_LINE.finditer(head), SAMPLE_LINES)]
+    return [line[0] for line in islice(_FILLED_LINE.finditer(head), _SAMPLE_LINES)]
 
 
 def _has_no_words(lines: list[bytes]) -> bool:
     firsts = [field for line in lines for field in _FIELD.findall(line)[:1]]
     fractions = sum(b"." in field for field in firsts)
     return fractions >= max(3, len(firsts) / 2) and all(map(_MEANT_AS_NUMBER.fullmatch, firsts))
-
-
-def _first_row(lines: list[bytes], width: int) -> int:
-    """The number of lines that column names, and any title above them, take up."""
-    first = 0
-    for at, line in enumerate(lines[:-1][: TITLE_LINES + 1]):
-        fields = [field.decode(errors="replace") for field in _FIELD.findall(line)]
-        below = [value.decode() for value in trailing_numbers(lines[at + 1])]
-        if len(fields) - width in (0, 1) and are_column_names(fields[:-width], fields[-width:], below):
-            first = at + 1
-        elif len(trailing_numbers(line)) >= width:
-            break
-    return first
 
 
 def trailing_numbers(line: bytes) -> list[bytes]:
@@ -105,13 +101,9 @@ def _usual_width(lines: list[bytes]) -> int:
     if 2 * len(rows) < len(lines) and not trailing_numbers(lines[0]):
         return 0
     # Where tabs separate all values, a number before the first tab is part of the token, as in "route 66".
-    cells = [line.rstrip().split(b"\t")[1:] for line in lines]
-    if all(len(each) > 1 and b" " not in b"".join(each) for each in cells):
-        rows = [
-            numbers[: len(each)]
-            for line, each in zip(lines, cells, strict=True)
-            if (numbers := trailing_numbers(line))
-        ]
+    after_tabs = [line.rstrip().split(b"\t")[1:] for line in lines]
+    if all(len(cells) > 1 and b" " not in b"".join(cells) for cells in after_tabs):
+        return Counter(map(len, after_tabs)).most_common(1)[0][0] if rows else 0
     votes = Counter(map(len, rows))
     # In a tie, believe the rows that can't be a phrase such as "route 66".
     certain = Counter(len(numbers) for numbers in rows if not numbers[-1].isdigit())

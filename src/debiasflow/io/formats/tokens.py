@@ -49,9 +49,9 @@ def as_utf8(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes
         raise InputError(f"{name} is not valid {encoding}: {error}.\nCheck --encoding.") from None
 
 
-def unquote(tokens: pa.StringArray, separator: str) -> pa.StringArray:
-    """pandas quotes a word that holds a quotation mark or the separator, and doubles the marks inside it."""
-    quoted = pc.match_substring_regex(tokens, rf'^"[^"]*(?:""|{separator})(?:[^"]|"")*"$')
+def unquote(tokens: pa.StringArray) -> pa.StringArray:
+    """pandas quotes a word that holds a quotation mark or a tab, and doubles the marks inside it."""
+    quoted = pc.match_substring_regex(tokens, r'^"[^"]*(?:""|\t)(?:[^"]|"")*"$')
     if not pc.any(quoted).as_py():
         return tokens
     return pc.if_else(quoted, pc.replace_substring(pc.utf8_slice_codeunits(tokens, 1, -1), '""', '"'), tokens)

@@ -41,7 +41,7 @@ class Format:
 
 
 FORMATS = {
-    "parquet": Format(".parquet", encoders.write_own_parquet, metadata_in="footer"),
+    "parquet": Format(".parquet", encoders.write_one_parquet, metadata_in="footer"),
     "glove": Format(".txt", encoders.write_glove, GLOVE_TOKENS),
     "word2vec": Format(".vec", encoders.write_word2vec, WORD2VEC_TOKENS),
     "word2vec-binary": Format(".bin", partial(encoders.write_word2vec, binary=True), WORD2VEC_TOKENS),
@@ -104,7 +104,7 @@ def write(
 
     spans = [span for span in table.spans() if keep[span[0] : span[1]].any()]
     files, pieces, shape = [path], thread_map(piece, spans), (rows, table.width)
-    name = next(name for name, each in FORMATS.items() if each is chosen)
+    name = next(name for name, candidate in FORMATS.items() if candidate is chosen)
     how = {"format": name, "limit": limit, "bad_tokens": bad_tokens, "restore_lengths": restored}
     stamp: stamps.Stamp = {"provenance": provenance, "export": how, "file_sha256": stamps.BLANK}
     beside = stamps.sidecar(path) if provenance and not chosen.metadata_in else None
@@ -155,7 +155,7 @@ def _check_settings(limit: int | None, bad_tokens: str) -> None:
 
 def _spare_other_matrices(path: Path, old: Path, new: Path) -> None:
     """a.npy and a.safetensors share a.vocab.txt, so other words in it would mislabel the other's rows."""
-    sharing = (path.with_suffix(each.extension) for each in FORMATS.values() if each.vocabulary_file)
+    sharing = (path.with_suffix(format.extension) for format in FORMATS.values() if format.vocabulary_file)
     other = next((file for file in sharing if file != path and file.is_file()), None)
     if other and old.is_file() and file_sha256(old) != file_sha256(new):
         raise InputError(
