@@ -20,7 +20,6 @@ _SUFFIX = r"(?:[_/][A-Z][A-Z$]*|_(?:noun|verb|adj|adv|pron)|[|#%]\S+|[-_/.][nvaj
 _SHOWN_SPELLINGS = 3
 _MARKED_WORD = r"^\pL[\pL\pM\x{200c}\x{200d}]*$"
 _DOT_ABOVE, _DOTLESS_I = "\u0307", "\u0131"
-_FOLDS_TO_ASCII = f"[ßİ{_DOTLESS_I}]"
 _FOLDS = {
     "ß": "ss",
     "\N{GREEK SMALL LETTER FINAL SIGMA}": "\N{GREEK SMALL LETTER SIGMA}",
@@ -121,13 +120,19 @@ def caseless(strings: pa.StringArray) -> pa.StringArray:
 
 def _candidate_rows(tokens: pa.StringArray, forms: pa.StringArray) -> Rows:
     """Every row that could match one of `forms`. The slower comparisons then see only these."""
-    is_wanted = pc.is_in(pc.ascii_lower(tokens), value_set=_dotless_as_i(caseless(forms)))
-    may_fold = np.flatnonzero(~flags(pc.string_is_ascii(tokens)))
-    if flags(pc.string_is_ascii(forms)).all():
-        may_fold = may_fold[flags(pc.match_substring_regex(tokens.take(may_fold), _FOLDS_TO_ASCII))]
-    mask = flags(is_wanted).copy()
-    mask[may_fold] = True
-    return np.flatnonzero(mask)
+    lowered, wanted = pc.ascii_lower(tokens), _dotless_as_i(caseless(forms))
+    if not flags(pc.string_is_ascii(forms)).all():
+        return np.flatnonzero(flags(pc.is_in(lowered, value_set=wanted)) | ~flags(pc.string_is_ascii(tokens)))
+    # Few other tokens fold to ASCII, and spelling them out saves a second pass over the vocabulary.
+    sharp = wanted.filter(pc.match_substring(wanted, "ss"))
+    others = [
+        pc.replace_substring(sharp, "ss", "ß"),
+        pc.replace_substring(sharp, "ss", "ß", max_replacements=1),
+        pc.replace_substring_regex(sharp, "^(.*)ss", r"\1ß"),
+        pc.replace_substring(wanted.filter(pc.starts_with(wanted, "i")), "i", "İ", max_replacements=1),
+        pc.replace_substring(wanted.filter(pc.match_substring(forms, "I")), "i", _DOTLESS_I),
+    ]
+    return np.flatnonzero(flags(pc.is_in(lowered, value_set=pa.concat_arrays([wanted, *others]))))
 
 
 def _find_folded(tokens: pa.StringArray, words: pa.StringArray) -> Rows:

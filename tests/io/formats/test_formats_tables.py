@@ -43,6 +43,7 @@ def read(tmp_path):
         "0\tshe\t0.5\t-0.25\n1\the\t-0.5\t0.25\n2\tnurse\t0.125\t1\n",
         " 0 1\n" + SPACED,
         "V1 V2\n" + SPACED,
+        "Vectors\n\n" + TABBED,
         '"V1" "V2"\n"she" 0.5 -0.25\n"he" -0.5 0.25\n"nurse" 0.125 1\n',
         '"she" 0.5 -0.25\n"he" -0.5 0.25\n"nurse" 0.125 1\n',
         '"word" "V1" "V2"\n"1" "she" 0.5 -0.25\n"2" "he" -0.5 0.25\n"3" "nurse" 0.125 1\n',
@@ -160,6 +161,11 @@ def test_words_that_look_like_layout(read, content, words):
 def test_refuses(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_column_numbers_that_a_spreadsheet_formatted_are_no_row(read):
+    header = "word," + ",".join(f"{number:.2f}" for number in range(8))
+    assert read(f"{header}\nshe{',0.5' * 8}\n") == [("she", [0.5] * 8)]
 
 
 def test_words_with_line_breaks_survive_the_ends_of_blocks(read, monkeypatch):

@@ -81,7 +81,7 @@ def read_table_layout(head: bytes, name: str) -> TableLayout | None:
     if not names and separator in " \t":
         is_all_quoted = len(rows) > 1 and all(cell.startswith('"') for cell in written_words)
         is_numbered = word == 1 and counts_up(columns[0])
-        is_tsv = separator == "\t" and (decimal_mark == "," or word == count - 1)
+        is_tsv = separator == "\t" and (decimal_mark == "," or word == count - 1 or len(rows) < len(sample))
         if not (is_all_quoted or is_numbered or is_tsv):
             return None
     if not names or names[word].lower() not in _WORD_COLUMNS:
@@ -152,6 +152,8 @@ def _are_names(cells: list[str], below: list[str]) -> bool:
     # The numbers 0, 1, 2 may be column names, as pandas writes them, or the values of a short vector.
     has_label = any(cell.lower() in _WORD_COLUMNS or _INDEX_COLUMN.fullmatch(cell) for cell in cells)
     has_fractions = any(map(FRACTION.match, below))
+    if has_label and len(numbers) >= LONG_COUNT:  # a spreadsheet may have formatted them, as 1.00 or 1E+00
+        numbers = [re.sub(r"([.,]0+)?(E\+00)?$", "", number) for number in numbers]
     return counts_up(numbers) and (len(numbers) >= LONG_COUNT or (has_label and has_fractions))
 
 
