@@ -1,5 +1,6 @@
 import pytest
 
+import debiasflow
 from debiasflow import InputError
 from debiasflow.core.text import read_small
 from debiasflow.io.lists import loading
@@ -14,24 +15,30 @@ def read_top_of_long_lists(path):
 
 
 @pytest.fixture
-def load(tmp_path, monkeypatch):
-    """load(names_csv=...) writes names.csv, and loads the folder."""
+def save(tmp_path, monkeypatch):
+    """save(names_csv=...) writes names.csv, and returns the folder."""
     monkeypatch.setattr(loading, "read_small", read_top_of_long_lists)
 
-    def write_and_load(**files):
+    def write(**files):
         for name, content in files.items():
             path = tmp_path / ".".join(name.rsplit("_", 1))
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return loading.load_wordlists(tmp_path)
+        return tmp_path
 
-    return write_and_load
+    return write
 
 
 @pytest.fixture
-def faults(load, tmp_path):
+def load(save):
+    """For what no public function shows: the lists themselves."""
+    return lambda **files: loading.load_wordlists(save(**files))
+
+
+@pytest.fixture
+def faults(save, glove, tmp_path):
     def lines(**files):
         with pytest.raises(InputError) as caught:
-            load(**files)
+            debiasflow.direction(glove, wordlists=save(**files))
         return str(caught.value).replace(str(tmp_path / "_")[:-1], "").splitlines()
 
     return lines

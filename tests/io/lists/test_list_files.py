@@ -26,7 +26,7 @@ SAVED = {
     "semicolons": PLAIN.replace(",", ";"),
     "tabs": PLAIN.replace(",", "\t"),
     "stray spaces": PLAIN.replace(",", " , ").replace("\n", " \t\n "),
-    "a tab after each comma": PLAIN.replace(",", ",\t"),
+    "a tab after word_set comma": PLAIN.replace(",", ",\t"),
     "one line with another separator": PLAIN.replace("she,he", "she\the"),
     "no-break and zero-width spaces": PLAIN.replace(" ", "\xa0").replace("she", "she\u200b"),
     "blank and empty rows": PLAIN.replace("\n", "\n\n,\n"),
@@ -42,15 +42,15 @@ SAVED = {
 
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_pairs_read_the_same_however_saved(load, content):
-    found = load(definitional_csv=content).definitional
-    assert [(each.words, each.ordered) for each in found] == [(pair, True) for pair in PAIRS]
+    listed = load(definitional_csv=content).definitional
+    assert [(word_set.words, word_set.ordered) for word_set in listed] == [(pair, True) for pair in PAIRS]
 
 
 @pytest.mark.parametrize("separator", [",", " ", "\t"])
 def test_female_male_below_other_pairs_is_a_pair_and_not_a_header(load, separator):
-    found = load(definitional_txt="she,he\nfemale,male\nher,his\n".replace(",", separator)).definitional
-    assert [each.words for each in found] == [("she", "he"), ("female", "male"), ("her", "his")]
-    assert not any(each.ordered for each in found)
+    listed = load(definitional_txt="she,he\nfemale,male\nher,his\n".replace(",", separator)).definitional
+    assert [word_set.words for word_set in listed] == [("she", "he"), ("female", "male"), ("her", "his")]
+    assert not any(word_set.ordered for word_set in listed)
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,9 @@ def test_female_male_below_other_pairs_is_a_pair_and_not_a_header(load, separato
         ",0\n0,nurse\n1,target\n",
     ],
 )
-def test_single_words(load, content):
-    assert load(targets_txt=content).targets == ["nurse", "target"]
+def test_single_words(save, glove, content):
+    measured = debiasflow.direct_bias(glove, wordlists=save(targets_txt=content))
+    assert measured == pytest.approx(debiasflow.direct_bias(glove, ["nurse", "target"]))
 
 
 def test_json_holds_words_that_a_text_file_takes_for_comments(load):
@@ -108,13 +109,13 @@ def test_a_fault_has_its_line_and_cause(faults, name, content, line, cause):
 
 
 def test_all_faults_of_all_files_come_together(faults):
-    found = faults(
+    listed = faults(
         equalize_csv="female,male\n\nqueen\n# note\naunt,uncle\n,monk\n",
         names_csv="name,group\r\nSam,other\r\n",
         specific_json='["nun", {"a": 1}, true]',
         definitional_csv="",
     )
-    assert sorted(fault.partition(":")[0] for fault in found) == [
+    assert sorted(fault.partition(":")[0] for fault in listed) == [
         "definitional.csv",
         "equalize.csv, line 3",
         "equalize.csv, line 6",
@@ -144,11 +145,13 @@ def test_a_clash_with_a_bundled_list_says_how_to_edit_that(faults):
 
 def test_the_same_pair_twice_is_fine(load):
     lists = load(equalize_csv="queen,king\nking,queen\nqueen,king\n")
-    assert [each.words for each in lists.equalize if "king" in each.words] == [("queen", "king")]
+    assert [word_set.words for word_set in lists.equalize if "king" in word_set.words] == [("queen", "king")]
 
 
-def test_an_edit_is_seen_at_once(load):
-    assert (load(targets_txt="nurse").targets, load(targets_txt="cooks").targets) == (["nurse"], ["cooks"])
+def test_an_edit_is_seen_at_once(save, glove):
+    for word in ("nurse", "pilot"):
+        measured = debiasflow.direct_bias(glove, wordlists=save(targets_txt=word))
+        assert measured == pytest.approx(debiasflow.direct_bias(glove, [word]))
 
 
 @pytest.mark.parametrize(
@@ -184,7 +187,7 @@ def test_a_stray_file_is_mentioned(load):
 
 def test_another_attribute_inherits_no_gender_list(load):
     lists = load(attribute_toml=AGE, definitional_csv="Old,Young\nelderly,youthful\n", targets_txt="lazy")
-    assert [each.words for each in lists.equalize] == [("youthful", "elderly")]
+    assert [word_set.words for word_set in lists.equalize] == [("youthful", "elderly")]
     assert (lists.specific, lists.names, lists.occupations, lists.attribute.weat) == ([], {}, {}, [])
     assert lists.similarity["wordsim353"][0] == load_wordlists().similarity["wordsim353"][0]
 
@@ -214,7 +217,7 @@ def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(glove, tmp_p
 def test_the_papers_own_files(reference, tmp_path):
     lists = load_wordlists(write_paper_lists(reference, tmp_path))
     assert (len(lists.definitional), len(lists.specific), len(lists.targets)) == (10, 1441, 320)
-    assert not any(each.ordered or "Mary" in each.words for each in lists.equalize)
+    assert not any(word_set.ordered or "Mary" in word_set.words for word_set in lists.equalize)
 
 
 @pytest.mark.parametrize("separator", [" ", "\t", ",", "  "])

@@ -7,7 +7,7 @@ import debiasflow
 
 
 def sets_with(word, sets):
-    return [each.words for each in sets if word in each.words]
+    return [word_set.words for word_set in sets if word in word_set.words]
 
 
 def test_definitional_pairs_may_share_a_word(load, glove, tmp_path):

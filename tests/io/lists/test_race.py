@@ -10,10 +10,10 @@ from debiasflow.io.lists.loading import load_wordlists
 @pytest.mark.parametrize("method", ["hard", "blind"])
 def test_black_and_white_stay_colours(glove, method):
     result = debiasflow.debias(glove, method, wordlists="race")
-    for each in (glove, result):
+    for embeddings in (glove, result):
         assert (
-            debiasflow.similarity(each, "white", "house")
-            > debiasflow.similarity(each, "black", "house") + 0.05
+            debiasflow.similarity(embeddings, "white", "house")
+            > debiasflow.similarity(embeddings, "black", "house") + 0.05
         )
 
 
@@ -26,9 +26,9 @@ def test_blind_gives_names_and_group_words_one_vector(glove):
 
 def test_the_weat_sets_have_the_sizes_of_the_papers_table():
     tests = load_wordlists("race").weat
-    assert [(len(each.x), len(each.a)) for each in tests.values()] == [
+    assert [(len(test.x), len(test.a)) for test in tests.values()] == [
         *[(25, 25), (25, 25), (32, 25), (16, 25), (16, 8)],
         *[(8, 8), (8, 8), (8, 8), (6, 7), (8, 8)],
     ]
-    assert all((len(each.x), len(each.a)) == (len(each.y), len(each.b)) for each in tests.values())
+    assert all((len(test.x), len(test.a)) == (len(test.y), len(test.b)) for test in tests.values())
     assert "Billy" in tests["weat10"].x and "short-term" in tests["weat9"].a

@@ -64,12 +64,12 @@ WORDS = st.text(f"aAsSßéÉe\u0301İIi{DOTLESS}Σς _", min_size=1, max_size=2)
 
 @given(st.lists(WORDS, unique=True, max_size=40), st.lists(WORDS, max_size=10))
 def test_a_spelling_that_is_present_outranks_folding(vocabulary, words):
-    found = find(pa.array(vocabulary, pa.string()), words)
+    rows = find(pa.array(vocabulary, pa.string()), words)
     for word in words:
         if present := [form for form in spellings(word) if form in vocabulary]:
-            assert vocabulary[found[word]] == present[0]
+            assert vocabulary[rows[word]] == present[0]
         elif word.casefold() in map(str.casefold, vocabulary):
-            assert word in found
+            assert word in rows
 
 
 def test_words_of_every_script_are_words():

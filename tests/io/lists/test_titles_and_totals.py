@@ -15,7 +15,7 @@ PAIRS = "queen,king\naunt,uncle\n"
 
 
 def words(sets):
-    return [",".join(each.words) for each in sets]
+    return [",".join(word_set.words) for word_set in sets]
 
 
 @pytest.mark.parametrize(
@@ -116,13 +116,21 @@ def test_lists_that_the_first_release_stored_find_the_rows_that_they_did(tmp_pat
     tokens = pa.array(["Convent", "monastery"])
     for name, expected in [("now", {"convent": 0, "monastery": 1}), ("then", {"monastery": 1})]:
         lists = pickle.loads(pickle.dumps(load_wordlists(store_lists(tmp_path / name, files))))
-        assert find(tokens, [word for each in lists.equalize for word in each.words]) == expected
+        assert find(tokens, [word for word_set in lists.equalize for word in word_set.words]) == expected
         files.pop("lists_format.toml", None)
 
 
 def test_lists_that_are_stored_now_read_as_they_were_passed(load, tmp_path):
     lists = load(definitional_csv="she,he\nempress,king\nTotal,2\n", targets_txt="night nurse\ntarget\nnurse")
     assert load_wordlists(store_lists(tmp_path / "new", lists.files)) == lists
+
+
+@pytest.mark.parametrize("has_marker", [True, False])
+def test_stored_lists_open_with_rows_that_a_user_s_folder_may_not_have(tmp_path, has_marker):
+    files = dict(load_wordlists().files) | {"professions.txt": b"Candidate\n- nurse\n1. cook\n"}
+    if not has_marker:
+        del files["lists_format.toml"]
+    assert load_wordlists(store_lists(tmp_path, files)).targets == ["Candidate", "- nurse", "1. cook"]
 
 
 def test_lists_of_a_later_format_are_refused(faults):
