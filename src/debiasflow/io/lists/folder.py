@@ -21,6 +21,8 @@ BUNDLED = {"gender": GENDER, "race": GENDER / "race", "religion": GENDER / "reli
 SHARED = (*BUNDLED_BENCHMARKS, "weat")
 # Only a method for training changes vectors by these.
 FOR_TRAINING = ("counterparts", "first_names")
+# A version's record of the definitional and equalize sets that were counterparts too.
+ADDED = "added_counterparts"
 
 _KINDS = {
     "attribute": "attribute",
@@ -40,6 +42,7 @@ _KINDS = {
     "occupations": "occupations",
     **{prefix + key: key for key in BUNDLED_BENCHMARKS for prefix in ("", BENCHMARK_PREFIX)},
     "weat": "weat",
+    ADDED: ADDED,
     MARKER: MARKER,
 }
 _TOML_KINDS = ("attribute", "weat", MARKER)
@@ -105,7 +108,7 @@ def _likely_meant(stem: str, suffix: str) -> str | None:
     usual = [
         name
         for name in _KINDS
-        if name not in ("first_names", MARKER) and not name.startswith(BENCHMARK_PREFIX)
+        if name not in ("first_names", ADDED, MARKER) and not name.startswith(BENCHMARK_PREFIX)
     ]
     if near := difflib.get_close_matches(stem, usual, n=1, cutoff=0.75):
         return near[0] + (".toml" if near[0] in _TOML_KINDS else suffix)

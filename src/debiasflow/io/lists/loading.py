@@ -1,20 +1,29 @@
 """Reads a word-list folder and checks that its lists agree with each other."""
 
+import json
 import os
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from debiasflow.core.errors import InputError
+from debiasflow.core.files import json_bytes
 from debiasflow.core.spelling import fold
 from debiasflow.core.text import read_small, refuse_if_any
 from debiasflow.core.warning import warn
 from debiasflow.io.lists import doubts, word_sets
-from debiasflow.io.lists.folder import BUNDLED, FOR_TRAINING, GENDER, SHARED, find_folder, list_files
+from debiasflow.io.lists.folder import ADDED, BUNDLED, FOR_TRAINING, GENDER, SHARED, find_folder, list_files
 from debiasflow.io.lists.sheet import Sheet
 from debiasflow.io.lists.stored import MARKER, MARKER_CONTENT, check_marker, is_stored, unfolded
 from debiasflow.io.lists.toml_files import parse_attribute, parse_weat
-from debiasflow.io.lists.types import BUNDLED_BENCHMARKS, Attribute, ScoredPairs, WordLists, is_benchmark
+from debiasflow.io.lists.types import (
+    BUNDLED_BENCHMARKS,
+    Attribute,
+    ScoredPairs,
+    WordLists,
+    WordSet,
+    is_benchmark,
+)
 
 # Each list's kind, path and content.
 ListFiles = tuple[tuple[str, Path, bytes], ...]
@@ -50,6 +59,7 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     if is_stored(folder):
         return tuple((kind, paths[kind], content) for kind, content in contents.items())
 
+    contents.pop(ADDED, None)  # the folder may be a copy of a version's
     paths[MARKER], contents[MARKER] = folder / f"{MARKER}.toml", MARKER_CONTENT
     if "definitional" in chosen and "equalize" in bundled.keys() - chosen.keys():
         # The edited list is the one that a version stores, so it reads the same when it is no longer bundled.
@@ -72,7 +82,25 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     if len(shares) > 1 and max(shares) <= 1:
         advice = "Shares are percentages: write 90 for nine in ten."
         warn(f"{paths['occupations']}: no share is above 1%. {advice}", stacklevel=2)
+    if folder not in BUNDLED.values() and (added := _missing_counterparts(lists)):
+        files += ((ADDED, folder / f"{ADDED}.json", json_bytes([vars(word_set) for word_set in added])),)
     return files
+
+
+def _missing_counterparts(lists: WordLists) -> list[WordSet]:
+    """The user's definitional and equalize sets that no list of counterparts has.
+
+    First names have a set of their own. Of the paper's pairs, the bundled counterparts leave out loose
+    matches such as granny/fella on purpose.
+    """
+    names = set(map(fold, lists.names | lists.first_names))
+    known = lists.counterparts + load_wordlists().equalize
+    known_words = {frozenset(map(fold, word_set.words)) for word_set in known}
+    return [
+        word_set
+        for word_set in dict.fromkeys(lists.definitional + lists.equalize)
+        if (words := frozenset(map(fold, word_set.words))) not in known_words and not words <= names
+    ]
 
 
 @lru_cache(maxsize=4)
@@ -150,13 +178,17 @@ def parse_lists(files: ListFiles) -> WordLists:
     also_kept = [word for _, word_set in unequalized for word in word_set.words]
     benchmarks = [*BUNDLED_BENCHMARKS, *sorted(filter(is_benchmark, paths.keys() - BUNDLED_BENCHMARKS))]
     as_bundled = [kind for kind in FOR_TRAINING if contents.get(kind) == read_small(GENDER / f"{kind}.csv")]
+    for_training = [*as_bundled, *(contents.keys() & {ADDED})]
+    if "counterparts" in paths:
+        counterparts = word_sets.counterparts(listed_counterparts, attribute.groups, faults)
+    else:
+        counterparts = equalize + word_sets.distinct(unequalized, faults=[])
+    added = [WordSet(tuple(row["words"]), row["ordered"]) for row in json.loads(contents.get(ADDED, b"[]"))]
     lists = WordLists(
         attribute=replace(attribute, weat=related),
         definitional=word_sets.distinct(definitional, faults=[]),
         equalize=equalize,
-        counterparts=word_sets.counterparts(listed_counterparts, attribute.groups, faults)
-        if "counterparts" in paths
-        else equalize + word_sets.distinct(unequalized, faults=[]),
+        counterparts=counterparts + added,
         specific=list(dict.fromkeys(sheet("specific").words() + also_kept)),
         targets=sheet("targets").words(),
         names=names,
@@ -164,8 +196,8 @@ def parse_lists(files: ListFiles) -> WordLists:
         occupations=_occupations(sheet("occupations"), attribute),
         similarity={kind: pairs for kind in benchmarks if (pairs := _scored_pairs(sheet(kind)))},
         weat=weat,
-        files={paths[kind].name: contents[kind] for kind in sorted(contents) if kind not in as_bundled},
-        training_files={paths[kind].name: contents[kind] for kind in as_bundled},
+        files={paths[kind].name: contents[kind] for kind in sorted(contents) if kind not in for_training},
+        training_files={paths[kind].name: contents[kind] for kind in for_training},
         format=format,
     )
     for kind, purpose in _NEEDED.items():
