@@ -4,9 +4,9 @@ from typing import Any
 
 from prefect import flow
 from prefect.context import FlowRunContext
-from prefect.states import Cancelled, Completed, State
+from prefect.states import State
 
-from debiasflow.core.errors import CancelledError
+from debiasflow.flows.supervision.endings import ending
 from debiasflow.flows.supervision.stopped_runs import marked_as_running
 from debiasflow.flows.supervision.webhook import tell
 from debiasflow.runs.config import RunSpec
@@ -69,7 +69,6 @@ def debias_flow(spec: RunSpec) -> Outcome:
     with marked_as_running((spec.store, spec.embedding_name)):
         try:
             outcome = run_steps(spec)
-            state: Any = Completed(message=str(outcome), data=outcome)  # Prefect hands its data to the caller
-        except CancelledError as error:
-            state = Cancelled(message=str(error), data=error)
-    return state
+        except Exception as error:
+            return ending(error, str(error))
+    return ending(outcome, str(outcome))

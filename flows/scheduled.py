@@ -21,7 +21,7 @@ from debiasflow.flows.supervision.webhook import describe, tell
 from debiasflow.methods.registry import known_methods
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome, attempts
-from debiasflow.tasks._step import log
+from debiasflow.tasks._step import log, original
 
 # How `serve` hands its flags to each run. As parameters, Prefect would store and show their credentials.
 SERVE_VARIABLE = "DEBIASFLOW_SERVE"
@@ -83,8 +83,10 @@ def regenerate(
             return cancelled
         outcomes.append(outcome)
         if failure:
-            failures.append((spec.webhook, spec.embedding_name, failure))
-            lines.append(announce(describe(spec.embedding_name, failure), logging.ERROR))
+            failures.append((spec.webhook, spec.embedding_name, original(failure)))
+            announce(describe(spec.embedding_name, original(failure)))
+            lines.append(describe(spec.embedding_name, failure))
+            log(lines[-1], logging.ERROR)
         else:
             lines.append(announce(str(outcome)))
     message = "\n".join(lines)

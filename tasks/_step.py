@@ -19,10 +19,18 @@ from prefect.states import Cancelled, State
 from prefect.utilities.annotations import BaseAnnotation, opaque
 
 from debiasflow.core.display import printable
-from debiasflow.core.errors import CancelledError, TransientError, exception_chain, outside_failures
+from debiasflow.core.errors import (
+    CancelledError,
+    InputError,
+    IntegrityError,
+    OutsideError,
+    TransientError,
+    exception_chain,
+    outside_failures,
+)
 from debiasflow.core.progress import watcher
 from debiasflow.core.redaction import redact
-from debiasflow.core.warning import warnings_copied_to
+from debiasflow.runs.values import RejectedError
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -55,12 +63,16 @@ def step(name: str) -> Callable[[Callable[Arguments, Value]], Callable[Arguments
         @wraps(function)
         def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Value:
             watcher().progress(name, 0, None)
-            with outside_failures(), warnings_copied_to(lambda message: log(message, logging.WARNING)):
-                try:
+            try:
+                with outside_failures():
                     result = function(*arguments, **keywords)
-                except CancelledError as error:
-                    state: Any = Cancelled(message=str(error))  # if it raised, the step would show as failed
-                    return state
+            except CancelledError as error:
+                state: Any = Cancelled(message=str(error))  # if it raised, the step would show as failed
+                return state
+            except Exception as error:
+                if TaskRunContext.get():
+                    raise _for_the_record(error, name) from None
+                raise
             watcher().finished(name)
             return result
 
@@ -77,9 +89,44 @@ def step(name: str) -> Callable[[Callable[Arguments, Value]], Callable[Arguments
             # Prefect's cache would hash the arguments, and can return a path whose file is gone.
             cache_policy=NO_CACHE,
             persist_result=False,
+            log_prints=False,
         )
 
     return make_task
+
+
+class WithheldError(Exception):
+    """Stands in for an error whose message may quote the user's data."""
+
+    original: Exception
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args  # Prefect writes a flow's error to disk
+
+
+class WithheldInputError(WithheldError, InputError):
+    """The stand-in for an `InputError`, which a user's flow can still catch as one."""
+
+
+def _for_the_record(error: Exception, name: str) -> Exception:
+    """What Prefect may record of a step's error. It keeps the message for good, and shows it to a team.
+
+    Errors of the gate, the store and the network quote no rows. Any other may, and so may any warning.
+    """
+    if isinstance(error, RejectedError | IntegrityError | OutsideError):
+        return error
+    get_run_logger().error(printable(redact(str(error))), extra={"send_to_api": False})
+    stand_in = (WithheldInputError if isinstance(error, InputError) else WithheldError)(
+        f"The step {name} raised {type(error).__name__}. Its message may quote your data, "
+        "so it is shown only in the output of the command or worker."
+    )
+    stand_in.original = error
+    return stand_in
+
+
+def original(error: Exception) -> Exception:
+    """The error with its whole message, which must not be handed to Prefect."""
+    return error.original if isinstance(error, WithheldError) else error
 
 
 def log(message: str, level: int = logging.INFO) -> None:
@@ -101,9 +148,7 @@ def done_ahead(work: Callable[[Any], Value], argument: object) -> Value:
     """`work(argument)`, or the result or error that `handing_on` has for it. A retry does the work anew."""
     if not _ahead.get(None):
         return work(argument)
-    result, warnings = _ahead.get().pop()
-    for message in warnings:
-        log(message, logging.WARNING)
+    result, _ = _ahead.get().pop()
     value: Value = result.result()
     return value
 

@@ -1,0 +1,19 @@
+"""The state in which a flow ends."""
+
+from typing import Any
+
+from prefect.runtime import flow_run
+from prefect.states import Cancelled, Completed, Failed
+
+from debiasflow.core.errors import CancelledError
+from debiasflow.core.redaction import redact
+from debiasflow.tasks._step import original
+
+
+def ending(result: object, message: str) -> Any:
+    """The state for a flow to return. Prefect records `message`, and returns or raises `result`."""
+    if not isinstance(result, Exception):
+        return Completed(message=redact(message), data=result)
+    state = Cancelled if isinstance(result, CancelledError) else Failed
+    # Prefect would record an error that is raised in a parent flow.
+    return state(message=redact(message), data=result if flow_run.parent_flow_run_id else original(result))
