@@ -1,6 +1,7 @@
 """A Prefect API for as long as a block runs: the user's own if one is configured, else ours."""
 
 import os
+import secrets
 import subprocess
 import tempfile
 import threading
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from filelock import FileLock
 from packaging.version import Version
 
 from debiasflow.core.cache import cache_folder
@@ -78,6 +80,17 @@ def _home() -> Path:
     return home
 
 
+def _password() -> str:
+    if password := os.environ.get("PREFECT_SERVER_API_AUTH_STRING"):
+        return password
+    file = _home() / "password"
+    with FileLock(file.with_suffix(".lock")):
+        file.touch(0o600)
+        if not file.read_text():
+            file.write_text(f"admin:{secrets.token_urlsafe(24)}")
+        return file.read_text()
+
+
 class _SharedServer:
     """One server for all threads, since Prefect sends all of a process's task records to one API."""
 
@@ -103,6 +116,8 @@ class _SharedServer:
 
     def _start(self, port: int, with_scheduler: bool) -> None:
         _home().mkdir(parents=True, exist_ok=True)
+        for path in (_home(), *_home().glob("prefect.db*")):
+            path.chmod(0o700 if path.is_dir() else 0o600)
         self._port = b""
         self._log = self._stack.enter_context(tempfile.TemporaryFile(dir=_home()))  # noqa: SIM115
         process = child_process(
@@ -111,7 +126,9 @@ class _SharedServer:
             *["--scheduler"] * with_scheduler,
             cwd=_home(),
             # The user's settings could name their own database.
-            env={name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")},
+            env={name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+            | {"PREFECT_SERVER_API_AUTH_STRING": _password()},
+            umask=0o077,
             stdout=subprocess.PIPE,
             stderr=self._log,
         )
@@ -148,6 +165,7 @@ def _pointed_at(origin: str) -> Iterator[None]:
     with settings.temporary_settings(
         {
             settings.PREFECT_API_URL: f"{origin}/api",
+            settings.PREFECT_API_AUTH_STRING: _password(),
             # Prefect keeps each failed run's exception there, by default in the user's own Prefect folder.
             settings.PREFECT_LOCAL_STORAGE_PATH: _home() / "storage",
             # The server is this very installation, and the check would go through the user's proxy.
