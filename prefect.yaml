@@ -19,6 +19,8 @@ deployments:
     schedules:
       - cron: "0 3 * * 1"
         timezone: UTC
+        # By this name, deploying again finds the schedule, and leaves it off if it was switched off.
+        slug: weekly
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW

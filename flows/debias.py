@@ -1,14 +1,13 @@
 """The flow: seven tasks, from a source to a published version. Their order is written here alone."""
 
-from typing import Any
+import logging
 
 from prefect import flow
-from prefect.context import FlowRunContext
-from prefect.states import State
 
+from debiasflow.core.errors import outside_failures
 from debiasflow.flows.supervision.endings import ending
-from debiasflow.flows.supervision.stopped_runs import marked_as_running
 from debiasflow.flows.supervision.webhook import tell
+from debiasflow.kinds.preparing import preflight
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Candidate, Inputs, Outcome, Workspace
 from debiasflow.tasks import (
@@ -22,38 +21,32 @@ from debiasflow.tasks import (
     unchanged,
     validate,
 )
-from debiasflow.tasks._step import log
+from debiasflow.tasks._step import log, original
 
 
 def run_steps(spec: RunSpec) -> Outcome:
-    inputs = download(spec)
-    if outcome := unchanged(inputs):
-        log(f"{outcome}. Its source, lists and settings are the same, so there is nothing to do.")
-        return outcome
-    with open_workspace(spec) as workspace:
-        return publish(validate(build(inputs, workspace)))
+    """Debias the source and publish it, unless the newest version was made from the same inputs."""
+    with outside_failures():
+        preflight(spec)
+        inputs = download(spec)
+        if outcome := unchanged(inputs):
+            log(f"{outcome}. Its source, lists and settings are the same, so there is nothing to do.")
+            return outcome
+        with open_workspace(spec) as workspace:
+            candidate = build(inputs, workspace)
+            validation = validate(candidate)
+            return publish(validation)
 
 
 def build(inputs: Inputs, workspace: Workspace) -> Candidate:
+    """The four steps that make the debiased vectors. `audit`, `compare` and `reproduce` run them too."""
     table = convert(inputs, workspace)
     subspace = estimate_direction(table)
     fitted = neutralize(table, subspace)
     return equalize(fitted)
 
 
-def _tell_webhook(flow: Any, flow_run: Any, state: State[Any]) -> None:
-    # The run's stored parameters lack the webhook, which is a secret. The context has the real ones.
-    if context := FlowRunContext.get():
-        spec = (context.parameters or {})["spec"]
-        tell(spec.webhook, spec.embedding_name, state.result(raise_on_failure=False))
-
-
-@flow(
-    name="debiasflow",
-    flow_run_name="{spec.embedding_name}",
-    on_failure=[_tell_webhook],
-    persist_result=False,
-)
+@flow(name="debiasflow", flow_run_name="{spec.embedding_name}", persist_result=False, log_prints=False)
 def debias_flow(spec: RunSpec) -> Outcome:
     """Debias one embedding, validate it, and publish it. Call it from your own flow to get a subflow.
 
@@ -66,9 +59,10 @@ def debias_flow(spec: RunSpec) -> Outcome:
     Raises:
         RejectedError: The gate said no. The error's `.outcome` names the folder with the report.
     """
-    with marked_as_running((spec.store, spec.embedding_name)):
-        try:
-            outcome = run_steps(spec)
-        except Exception as error:
-            return ending(error, str(error))
+    try:
+        outcome = run_steps(spec)
+    except Exception as error:
+        log(str(error), logging.ERROR)
+        tell(spec.webhook, spec.embedding_name, original(error))
+        return ending(error, str(error))
     return ending(outcome, str(outcome))

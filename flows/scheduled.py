@@ -2,21 +2,27 @@
 
 import json
 import logging
+import multiprocessing
 import os
+import signal
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 from prefect import flow, get_client
 from prefect.client.schemas.objects import FlowRun
-from prefect.context import FlowRunContext
 from prefect.exceptions import FailedRun
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect.runtime import deployment
+from prefect.states import State
 from pydantic import Field
 
+from debiasflow.core.children import end_after
 from debiasflow.core.display import now, printable
-from debiasflow.core.errors import CancelledError, DebiasflowError
+from debiasflow.core.errors import CancelledError, DataWarning, DebiasflowError, OutsideError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
+from debiasflow.flows.supervision.endings import ending
+from debiasflow.flows.supervision.flow_runs import close_steps, skip_overdue_runs
 from debiasflow.flows.supervision.webhook import describe, tell
 from debiasflow.methods.registry import known_methods
 from debiasflow.runs.config import RunSpec, load_specs
@@ -26,8 +32,6 @@ from debiasflow.tasks._step import log, original
 # How `serve` hands its flags to each run. As parameters, Prefect would store and show their credentials.
 SERVE_VARIABLE = "DEBIASFLOW_SERVE"
 
-# A webhook, the embedding's name, and what went wrong.
-Failure = tuple[str | None, str | None, Exception]
 # The form in Prefect's UI offers the methods that are installed where the deployment is made.
 MethodName = Annotated[str, Field(json_schema_extra={"enum": [*known_methods(), "within-label"]})]
 
@@ -35,21 +39,21 @@ MethodName = Annotated[str, Field(json_schema_extra={"enum": [*known_methods(), 
 class RegenerationError(FailedRun):
     """An embedding was rejected or failed. `outcomes` has an outcome for each, the good ones too."""
 
-    def __init__(self, message: str, outcomes: list[Outcome], failures: list[Failure]) -> None:
+    def __init__(self, message: str, outcomes: list[Outcome]) -> None:
         super().__init__(message)
-        self.outcomes, self.failures = outcomes, failures
+        self.outcomes = outcomes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A caller's flow may write this error to disk, and a webhook is a secret."""
-        return RegenerationError, (str(self), self.outcomes, [])
+        return RegenerationError, (str(self), self.outcomes)
 
 
-def _tell_webhooks(flow: Any, flow_run: Any, state: State[Any]) -> None:
-    for failure in getattr(state.result(raise_on_failure=False), "failures", []):
-        tell(*failure)
+def report_crash(flow: Any, flow_run: FlowRun, state: State[Any]) -> None:
+    _report(OutsideError(state.message), None, _served().get("webhook"))
+    with get_client(sync_client=True) as client:
+        close_steps(client, flow_run.id)
 
 
-@flow(name="debiasflow-regenerate", on_failure=[_tell_webhooks], persist_result=False)
+@flow(name="debiasflow-regenerate", on_crashed=[report_crash], persist_result=False, log_prints=False)
 def regenerate(
     config: str | None = None,
     method: MethodName | None = None,
@@ -67,59 +71,36 @@ def regenerate(
     Returns:
         An outcome for each embedding. If one is rejected or fails, the run fails with `RegenerationError`.
     """
-    served = served_settings()
-    outcomes: list[Outcome] = []
-    failures: list[Failure] = []
-    lines = []
+    _join_serve()
+    skipped: Any = skip_overdue_runs()
+    if skipped:
+        _announce(f"Skipped: {skipped.message}")
+        return skipped
     try:
-        typed = {"method": method or None, "wordlists": wordlists or None, "force": force}
-        specs = _specs(config, typed, served or {"config": _deployed_config()})
+        specs = _specs(config, {"method": method or None, "wordlists": wordlists or None, "force": force})
     except DebiasflowError as error:
-        specs, failures = [], [(served.get("webhook"), None, error)]
-        lines.append(announce(describe(None, error), logging.ERROR))
+        message = _report(error, None, _served().get("webhook"))
+        return ending(RegenerationError(message, []), message)
+
+    outcomes, lines = [], []
     for spec, outcome, failure in attempts(specs, run_steps, Exception):
         if isinstance(failure, CancelledError):
-            cancelled: Any = Cancelled(message="\n".join([*lines, str(failure)]), data=failure)
-            return cancelled
+            return ending(failure, "\n".join([*lines, str(failure)]))
         outcomes.append(outcome)
         if failure:
-            failures.append((spec.webhook, spec.embedding_name, original(failure)))
-            announce(describe(spec.embedding_name, original(failure)))
-            lines.append(describe(spec.embedding_name, failure))
-            log(lines[-1], logging.ERROR)
+            lines.append(_report(failure, spec.embedding_name, spec.webhook))
         else:
-            lines.append(announce(str(outcome)))
+            _announce(str(outcome))
+            lines.append(str(outcome))
     message = "\n".join(lines)
-    state: Any = Completed(message=message, data=outcomes)  # Prefect hands its data to the caller
-    if failures:
-        state = Failed(message=message, data=RegenerationError(message, outcomes, failures))
-    return state
+    if any(outcome.status in ("rejected", "failed") for outcome in outcomes):
+        return ending(RegenerationError(message, outcomes), message)
+    return ending(outcomes, message)
 
 
-def served_settings() -> dict[str, Any]:
-    return dict(json.loads(os.environ.get(SERVE_VARIABLE, "{}")))
-
-
-def _deployed_config() -> str | None:
-    """A run whose `config` was cleared in the form still belongs to its deployment."""
-    context = FlowRunContext.get()
-    if not (context and context.flow_run and (deployment := context.flow_run.deployment_id)):
-        return None
-    with get_client(sync_client=True) as client:
-        return client.read_deployment(deployment).parameters.get("config")
-
-
-def targets_of(run: FlowRun, served: dict[str, Any]) -> list[tuple[str, str]]:
-    """The store and name of each embedding of a run, as its config file now gives them."""
-    try:
-        specs = _specs(run.parameters.get("config"), {}, served)
-    except DebiasflowError:
-        return []
-    return [(spec.store, spec.embedding_name) for spec in specs]
-
-
-def _specs(config: str | None, typed: dict[str, Any], served: dict[str, Any]) -> list[RunSpec]:
+def _specs(config: str | None, typed: dict[str, Any]) -> list[RunSpec]:
     """What was typed for this run outranks the flags of `serve`. That includes another config file."""
+    served = _served() or {"config": _deployed_config()}
     flags, defaults, usual = served.get("flags", {}), {}, served.get("config")
     config = os.path.expanduser((config or "").strip())  # noqa: PTH111
     if not config or (usual and Path(config).resolve() == Path(usual).resolve()):
@@ -130,10 +111,39 @@ def _specs(config: str | None, typed: dict[str, Any], served: dict[str, Any]) ->
     return load_specs(Path(config) if config else None, flags | typed | {"unattended": True}, defaults)
 
 
-def announce(text: str, level: int | None = None) -> str:
-    """Print a line with its time. With a `level`, it also goes to the run's log."""
-    line = printable(redact(" ".join(text.splitlines())))
-    print(now(), line, flush=True)
-    if level:
-        log(line, level)
+def _served() -> dict[str, Any]:
+    """The config file, flags and webhook of `serve`, if it started this run."""
+    return dict(json.loads(os.environ.get(SERVE_VARIABLE, "{}")))
+
+
+def _deployed_config() -> str | None:
+    """A run whose `config` was cleared in the form still belongs to its deployment."""
+    if not deployment.id:
+        return None
+    with get_client(sync_client=True) as client:
+        return client.read_deployment(deployment.id).parameters.get("config")
+
+
+def _join_serve() -> None:
+    """In a process that `serve` started, print warnings as it does, and stop if it is killed."""
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        if issubclass(category, DataWarning):
+            _announce(f"Warning: {message}")
+
+    if _served() and (parent := multiprocessing.parent_process()):
+        warnings.showwarning = show
+        end_after(parent.join, lambda: os.kill(os.getpid(), signal.SIGTERM))
+
+
+def _report(error: Exception, name: str | None, webhook: str | None) -> str:
+    """The terminal and the webhook get the whole message. Returns the line that Prefect gets."""
+    _announce(describe(name, original(error)))
+    line = redact(describe(name, error))
+    log(line, logging.ERROR)
+    tell(webhook, name, original(error))
     return line
+
+
+def _announce(text: str) -> None:
+    print(now(), printable(redact(" ".join(text.splitlines()))), flush=True)

@@ -1,11 +1,9 @@
 """What the seven tasks share: their Prefect options, their log, and their progress."""
 
 import logging
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -13,7 +11,7 @@ import httpx
 from prefect import Task, get_client, get_run_logger
 from prefect.cache_policies import NO_CACHE
 from prefect.context import FlowRunContext, TaskRunContext
-from prefect.exceptions import ObjectNotFound, TerminationSignal
+from prefect.exceptions import ObjectNotFound, Pause
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, State
 from prefect.utilities.annotations import BaseAnnotation, opaque
@@ -25,7 +23,6 @@ from debiasflow.core.errors import (
     IntegrityError,
     OutsideError,
     TransientError,
-    exception_chain,
     outside_failures,
 )
 from debiasflow.core.progress import watcher
@@ -36,21 +33,19 @@ Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 RETRY_SECONDS = [2.0, 8.0]
-# The first step's result and warnings, if its work was done before Prefect started.
-_ahead: ContextVar[list[tuple[Future[Any], list[str]]]] = ContextVar("ahead")
+_PAUSE_POLL_SECONDS = 2
 
 
 class _Step(Task[Arguments, Value]):
     """Outside a flow, a step is a plain function. So `audit`, `compare` and `reproduce` need no server."""
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        with _unmasked_interrupts():
-            if not FlowRunContext.get():
-                return self.fn(*arguments, **keywords)
-            # Each value holds the earlier ones. Looking inside, Prefect would link a step to all before it.
-            values = [each if isinstance(each, BaseAnnotation) else opaque(each) for each in arguments]
-            call: Any = super().__call__
-            result = call(*values, **keywords)
+        if not FlowRunContext.get():
+            return self.fn(*arguments, **keywords)
+        # Each value holds the earlier ones. Looking inside, Prefect would link a step to all before it.
+        values = [value if isinstance(value, BaseAnnotation) else opaque(value) for value in arguments]
+        call: Any = super().__call__
+        result = call(*values, **keywords)
         if isinstance(result, State) and result.is_cancelled() and not keywords.get("return_state"):
             raise CancelledError(result.message)
         return result
@@ -135,50 +130,27 @@ def log(message: str, level: int = logging.INFO) -> None:
         get_run_logger().log(level, printable(redact(" ".join(message.splitlines()))))
 
 
-@contextmanager
-def handing_on(result: Future[Any] | None, warnings: list[str]) -> Iterator[None]:
-    token = _ahead.set([(result, warnings)] if result else [])
-    try:
-        yield
-    finally:
-        _ahead.reset(token)
-
-
 def done_ahead(work: Callable[[Any], Value], argument: object) -> Value:
-    """`work(argument)`, or the result or error that `handing_on` has for it. A retry does the work anew."""
-    if not _ahead.get(None):
-        return work(argument)
-    result, _ = _ahead.get().pop()
-    value: Value = result.result()
-    return value
+    return work(argument)
 
 
 def refuse_if_cancelled() -> None:
-    """Stop the run if someone has cancelled it in Prefect. An API that doesn't answer stops nothing."""
-    if FlowRunContext.get() or TaskRunContext.get():
+    """Wait while the run is paused in Prefect, and stop it if it is cancelled or suspended."""
+    while (state := _flow_run_state()) and state.is_paused():
+        if state.state_details.pause_reschedule:
+            raise Pause(state=state)
+        time.sleep(_PAUSE_POLL_SECONDS)
+    if state and (state.is_cancelling() or state.is_final()):
+        raise CancelledError("The run was cancelled.")
+
+
+def _flow_run_state() -> State[Any] | None:
+    """None if there is no run. An API that doesn't answer stops nothing."""
+    if (FlowRunContext.get() or TaskRunContext.get()) and flow_run.id:
         with suppress(httpx.HTTPError, ObjectNotFound), get_client(sync_client=True) as client:
-            state = client.read_flow_run(flow_run.id).state if flow_run.id else None
-            if state and (state.is_cancelling() or state.is_cancelled()):
-                raise CancelledError("The run was cancelled.")
+            return client.read_flow_run(flow_run.id).state
+    return None
 
 
 def _is_transient(task: Any, run: Any, state: State[Any]) -> bool:
     return isinstance(state.data, TransientError)
-
-
-@contextmanager
-def _unmasked_interrupts() -> Iterator[None]:
-    """Raise Ctrl-C or SIGTERM itself, and not an error from the code that handled it.
-
-    Prefect raises ValueError if it is interrupted before it has made the task run that it marks as crashed.
-    """
-    earlier = sys.exception()  # the caller may itself be handling an interrupt
-    try:
-        yield
-    except Exception as error:
-        for masked in exception_chain(error):
-            if masked is earlier:
-                break
-            if isinstance(masked, KeyboardInterrupt | TerminationSignal):
-                raise masked from None
-        raise

@@ -12,26 +12,21 @@ from contextlib import contextmanager
 _RESEND_SECONDS = 0.05
 
 
-def interrupt() -> None:
-    """Send this process a Ctrl-C."""
-    if sys.platform == "win32":
-        signal.raise_signal(signal.SIGINT)  # `os.kill` would end the process outright
-    else:
-        os.kill(os.getpid(), signal.SIGINT)  # this also wakes a main thread that is waiting for the network
-
-
-def resend_dropped_interrupts(raised: type[BaseException] = KeyboardInterrupt) -> None:
+def resend_dropped_interrupts() -> None:
     """Python drops an exception in a finalizer, so a Ctrl-C that arrives during one would stop nothing.
 
-    This changes the whole process, so only our own programs call it. `raised` is what their handler raises.
+    This changes the whole process, so only the command calls it.
     """
 
     def resend() -> None:
         time.sleep(_RESEND_SECONDS)  # sent at once, it would arrive inside the hook and be dropped again
-        interrupt()
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)  # `os.kill` would end the process outright
+        else:
+            os.kill(os.getpid(), signal.SIGINT)  # this also wakes a main thread that waits for the network
 
     def hook(dropped: "sys.UnraisableHookArgs") -> None:
-        if issubclass(dropped.exc_type, raised):
+        if issubclass(dropped.exc_type, KeyboardInterrupt):
             _thread.start_new_thread(resend, ())  # `threading` takes locks that the interrupted code may hold
         else:
             sys.__unraisablehook__(dropped)

@@ -3,42 +3,110 @@
 import gc
 import logging.config
 import os
+import re
+import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache, wraps
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.supervision.interrupts import held_interrupts
-from debiasflow.flows.supervision.users_settings import require_readable
 
-_DRAIN_SECONDS = 10
-_lock = threading.RLock()
-_former_tracking: list[str | None] = []
-_in_own_run = ContextVar("in_own_run", default=False)
+if TYPE_CHECKING:
+    from prefect.settings import Settings
+
+_SETTINGS_FILES = (".env", "prefect.toml", "pyproject.toml")
+_MAY_MATTER = re.compile(r"(?i)prefect_(api_url|home|profiles_path|\w*plugins|\w*auth_string)|tool\.prefect")
 
 
-def import_prefect() -> None:
-    """Call it before anything else imports Prefect."""
-    require_readable()
-    with _lock:
-        _import_once()
+def users_settings() -> "Settings | None":
+    """The user's Prefect settings, or None if nothing could name an API or a password.
+
+    Importing Prefect takes seconds, so the places that it reads are searched first.
+    """
+    home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect")
+    profiles = Path(os.environ.get("PREFECT_PROFILES_PATH") or home / "profiles.toml").expanduser()
+    texts = [str(file.read_bytes()) for file in (profiles, *map(Path, _SETTINGS_FILES)) if file.is_file()]
+    texts += os.environ.keys() - {"PREFECT_HOME", "PREFECT_PROFILES_PATH"}
+    must_ask = "prefect" in sys.modules or Path("prefect.toml").exists() or Path(".env").is_fifo()
+    if not (must_ask or any(map(_MAY_MATTER.search, texts))):
+        return None
+    import_prefect()
+    from prefect.settings import get_current_settings
+
+    return get_current_settings()
+
+
+class _Session:
+    """What runs on several threads must share: the environment, and whatever is put on `stack`."""
+
+    def __init__(self) -> None:
+        self.lock, self.stack, self._users = threading.RLock(), ExitStack(), 0
+
+    @contextmanager
+    def joined(self) -> Iterator[None]:
+        """The first user sets it up, and the last one undoes it."""
+        with self.lock:
+            if not self._users:
+                self.stack.enter_context(_environment({"DO_NOT_TRACK": "1"} | _proxy_variables()))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._users -= 1
+                if not self._users:
+                    self.stack.close()
+
+
+SESSION = _Session()
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    former = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(former)
+
+
+def _proxy_variables() -> dict[str, str]:
+    """Prefect's clients send even loopback through a proxy, and fail on a variable that httpx can't parse."""
+    proxies = getproxies()
+    exempt = proxies.pop("no", "")
+    if exempt == "*" or not (proxies or exempt):
+        return {}
+    hosts = [host for host in exempt.split(",") if host and not re.search(r"\[|:.*:.*/\d", host)]  # IPv6
+    variables = {"no_proxy": ",".join([*hosts, "localhost", "127.0.0.1"])}
+    for scheme in proxies.keys() & {"http", "https", "all"}:
+        is_usable = re.match(r"(?i)(https?|socks5h?)://|(?!.*://)", proxies[scheme])
+        # Nothing listens on port 0, so a download that needs this proxy still fails and doesn't bypass it.
+        variables[f"{scheme}_proxy"] = proxies[scheme] if is_usable else "http://127.0.0.1:0"
+    return variables
 
 
 @cache
-def _import_once() -> None:
-    with untracked():
+def import_prefect() -> None:
+    """Call it before anything else imports Prefect."""
+    with SESSION.joined(), SESSION.lock:
         usual, logging.config.dictConfigClass = logging.config.dictConfigClass, _PrefectLoggersOnly
         try:
             import_large("prefect.main")
         except ValueError as error:
-            raise InputError(redact(f"Prefect can't use its settings: {error}")) from error
+            files = ", ".join(filter(os.path.exists, _SETTINGS_FILES)) or "its profile"
+            raise InputError(
+                redact(f"Prefect can't read its settings: {error}\nCheck the PREFECT_ variables and {files}.")
+            ) from error
         finally:
             logging.config.dictConfigClass = usual
         import_large("debiasflow.flows.debias")  # Prefect would report the first flow that is defined
@@ -46,7 +114,7 @@ def _import_once() -> None:
 
 def import_large(module: str) -> None:
     """Imports make no garbage, and collecting would take a third of their time."""
-    with _lock, held_interrupts():
+    with SESSION.lock, held_interrupts():
         was_collecting = gc.isenabled()
         gc.disable()
         try:
@@ -57,22 +125,6 @@ def import_large(module: str) -> None:
                 gc.unfreeze()
             if was_collecting:
                 gc.enable()
-
-
-@contextmanager
-def untracked() -> Iterator[None]:
-    """Switch Prefect's telemetry off. Blocks on several threads may overlap."""
-    with _lock:
-        _former_tracking.append(os.environ.get("DO_NOT_TRACK"))
-        os.environ["DO_NOT_TRACK"] = "1"
-    try:
-        yield
-    finally:
-        with _lock:
-            if (former := _former_tracking.pop()) is None:
-                del os.environ["DO_NOT_TRACK"]
-            else:
-                os.environ["DO_NOT_TRACK"] = former
 
 
 class _PrefectLoggersOnly(logging.config.DictConfigurator):
@@ -89,65 +141,13 @@ class _PrefectLoggersOnly(logging.config.DictConfigurator):
         if console := config.get("handlers", {}).get("console"):
             self.configure_logger("prefect", {"handlers": ["console"], "propagate": False})
             console.addFilter(_is_for_console)
-            logging.getLogger("EventsWorker").addFilter(lambda _: not _in_own_run.get())
+            logging.getLogger("EventsWorker").setLevel(logging.ERROR)  # it warns while it is drained
 
 
 def _is_for_console(record: logging.LogRecord) -> bool:
-    """As usual with Prefect, the lines of the program's own flows go to its own handlers, if it has any."""
-    if logging.root.handlers and not _in_own_run.get():
+    """Our flows log only to the API. As usual, other lines go to the program's handlers, if it has any."""
+    if str(getattr(record, "flow_name", "")).startswith("debiasflow"):
+        return False
+    if logging.root.handlers:
         logging.root.handle(record)
-    return not (logging.root.handlers or _in_own_run.get())
-
-
-@contextmanager
-def own_run() -> Iterator[None]:
-    """In this context alone, Prefect logs only to its API, and reaches it without a needless proxy.
-
-    A program that imported Prefect first keeps its console logs.
-    """
-    if getproxies():
-        with _lock:
-            _patch_clients()
-    token = _in_own_run.set(True)
-    try:
-        yield
-    finally:
-        _in_own_run.reset(token)
-
-
-@cache
-def _patch_clients() -> None:
-    """Our only patch of Prefect, and the reason for its narrow pin. It does nothing outside `own_run`.
-
-    Prefect's background workers make their own clients, which send even loopback through a proxy. Setting
-    `no_proxy` is not enough: they would still fail on a proxy variable that httpx can't parse.
-    """
-    import httpx
-    from prefect.client.base import PrefectHttpxAsyncClient, PrefectHttpxSyncClient
-    from prefect.events import clients
-    from prefect.settings import get_current_settings
-
-    from debiasflow.core.http import proxy_for
-
-    def direct(original: Callable[..., Any], **no_proxy: object) -> Any:
-        @wraps(original)
-        def connect(*arguments: Any, **options: Any) -> Any:
-            if _in_own_run.get() and not proxy_for(httpx.URL(get_current_settings().api.url or "")):
-                options = no_proxy | options
-            return original(*arguments, **options)
-
-        return connect
-
-    for client in (PrefectHttpxSyncClient, PrefectHttpxAsyncClient):
-        client.__init__ = direct(client.__init__, trust_env=False)  # type: ignore[method-assign]
-    clients.websocket_connect = direct(clients.websocket_connect, proxy=None)
-
-
-def drain_records() -> None:
-    """Wait for task records and logs, which are sent in the background and would be lost with the server."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    # On a thread that runs an event loop, `drain_all` returns without waiting.
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(lambda worker: worker.drain_all(_DRAIN_SECONDS), (EventsWorker, APILogWorker)))
+    return not logging.root.handlers

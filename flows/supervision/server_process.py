@@ -11,7 +11,7 @@ import socket
 import sqlite3
 import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,10 @@ _ONLY_FOR_SERVE = ("SCHEDULER", "LATE_RUNS", "PAUSE_EXPIRATIONS", "CANCELLATION_
 
 def main(home: Path, port: int, with_scheduler: bool) -> None:
     end_with_parent(lambda: signal.raise_signal(signal.SIGTERM))
+    os.umask(0o077)
+    for file in home.glob("prefect.db*"):
+        with suppress(FileNotFoundError):  # another server may be closing its journal
+            file.chmod(0o600)
     listener = socket.create_server(("127.0.0.1", port))
     port = listener.getsockname()[1]
     origin = f"http://127.0.0.1:{port}"
@@ -122,4 +126,4 @@ def _is_sound(database: Path) -> bool:
 
 if __name__ == "__main__":
     gc.disable()  # imports make no garbage, and collecting takes a third of their time
-    main(Path.cwd(), int(sys.argv[1]), "--scheduler" in sys.argv)
+    main(Path.cwd(), int(sys.argv[1]), sys.argv[2] == "True")

@@ -42,8 +42,8 @@ def parse_timing(cron: str | None, interval: str | None, timezone: str) -> Timin
         raise InputError(f"There is no time zone {timezone!r}. Use a name like Europe/Paris.") from None
     if interval is None:
         return Timing({"cron": cron, "timezone": timezone})
-    found = re.fullmatch(r"\s*([1-9][0-9]{0,7})\s*([smhdw]?)\s*", interval.lower())
-    if not found or (period := timedelta(seconds=int(found[1]) * _UNITS[found[2]])) > _LONGEST:
+    parts = re.fullmatch(r"\s*([1-9][0-9]{0,7})\s*([smhdw]?)\s*", interval.lower())
+    if not parts or (period := timedelta(seconds=int(parts[1]) * _UNITS[parts[2]])) > _LONGEST:
         raise InputError(
             f"{interval!r} is not an interval of up to a year. "
             "Use seconds, or a whole number and a unit: 30m, 6h, 1d, 2w."

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from debiasflow.core.errors import CancelledError
 from debiasflow.core.redaction import redact
 from debiasflow.core.warning import warn
 from debiasflow.runs.values import Outcome, RejectedError
@@ -13,7 +14,7 @@ def describe(name: str | None, error: BaseException) -> str:
 
 def tell(webhook: str | None, name: str | None, error: BaseException) -> None:
     """`name` is None if it isn't known which embedding failed."""
-    if not webhook:
+    if not webhook or isinstance(error, CancelledError):
         return
     import httpx
 

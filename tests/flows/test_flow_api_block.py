@@ -27,22 +27,22 @@ def process_state():
 logging.basicConfig(filename="own.log", filemode="w")
 before = process_state()
 import_prefect()
-from prefect import flow, get_client, get_run_logger, settings, task
+from prefect import flow, get_run_logger, task
 
 @task
 def step(name):
     get_run_logger().info(f"logged by {name}")
 
-@flow(flow_run_name="{name}")
+@flow(name="debiasflow-test", flow_run_name="{name}")
 def outer(name):
-    with prefect_api() as api:
-        assert not api.is_ours
+    with prefect_api() as server:
+        assert server is None
         step(name)
 
 def run(name, meanwhile=lambda: None):
-    with prefect_api(meanwhile) as api:
+    with prefect_api(meanwhile) as server:
         outer(name)
-    return api.ui_url
+    return server.origin
 
 async def in_a_loop():
     run("in-a-loop")
@@ -54,21 +54,12 @@ asyncio.run(in_a_loop())
 logging.warning("still open")
 assert process_state() == before
 
-# While our run is under way, a flow of the program's own logs to the program's file and follows its proxy.
 @flow
 def theirs():
     get_run_logger().info("their line")
 
-def as_if_alone(url):
-    with settings.temporary_settings({settings.PREFECT_API_URL: url}):
-        with get_client(sync_client=True) as client:
-            assert client.api_healthcheck()  # the proxy's 404
-        os.environ["NO_PROXY"] = "127.0.0.1"
-        theirs()
-
-with prefect_api() as api, ThreadPoolExecutor() as threads:
-    os.environ["NO_PROXY"] = ""
-    threads.submit(as_if_alone, f"{api.ui_url}/api").result()
+with prefect_api():
+    theirs()
 """
 
 
@@ -84,9 +75,9 @@ def test_every_record_arrives_and_the_program_is_left_as_it_was(tmp_path, record
     with Process(module="program", env=env, cwd=tmp_path) as program:
         assert program.end() == 0
         assert not program.output
-    assert [request.target.rpartition("/")[2] for request in web.requests] == ["health"]
-    own = (tmp_path / "own.log").read_text()
-    assert own.startswith("WARNING:root:still open\n") and "their line" in own and "logged by" not in own
+    assert not web.requests
+    log = (tmp_path / "own.log").read_text()
+    assert log.startswith("WARNING:root:still open\n") and "their line" in log and "logged by" not in log
     for name in ("thread-1", "thread-2", "in-a-loop"):
         [(run,)] = records.rows("select id from flow_run where name = ?", name)
         assert list(records.completed_tasks(run)) == ["step"]

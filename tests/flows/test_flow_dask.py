@@ -66,7 +66,7 @@ def parts(outcome):
 
 
 def assert_same(one, other):
-    first, second = (debiasflow.read(Path(each.path) / "embeddings.parquet") for each in (one, other))
+    first, second = (debiasflow.read(Path(run.path) / "embeddings.parquet") for run in (one, other))
     assert list(first.words) == list(second.words)
     assert np.abs(first.vectors - second.vectors).max() <= 1e-6
     assert one.status == other.status
@@ -118,7 +118,7 @@ def test_full_size_parts_bypass_the_client_and_survive_a_killed_worker(reference
         def writing_worker():
             for worker in workers:
                 for file in psutil.Process(worker.popen.pid).open_files():
-                    if "embeddings.parquet" in file.path and file.path.endswith(".partial"):
+                    if "embeddings.parquet" in file.path and ".partial/" in file.path:
                         return worker
             return None
 

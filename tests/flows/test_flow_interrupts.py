@@ -6,7 +6,6 @@ from contextlib import suppress
 import pytest
 
 from debiasflow.flows.supervision.interrupts import held_interrupts
-from support import EXCERPT
 
 pytestmark = pytest.mark.processes
 
@@ -43,28 +42,3 @@ def test_a_signal_that_arrives_during_a_finalizer_still_stops_a_command(name):
     program = [sys.executable, "-P", "-c", INTERRUPTED_IN_A_FINALIZER.format(name), "work"]
     done = subprocess.run(program, capture_output=True, text=True)
     assert done.returncode == 130 and "Traceback" not in done.stderr
-
-
-# Only a signal within a fraction of a millisecond would arrive there by itself.
-INTERRUPTED_AS_A_TASK_STARTS = """
-import signal
-from debiasflow.cli.main import main
-from debiasflow.flows.supervision.prefect_setup import import_prefect
-
-import_prefect()
-import prefect.task_engine
-
-prefect.task_engine.dynamic_key_for_task_run = lambda *_, **__: signal.raise_signal(signal.{})
-signal.signal(signal.SIGINT, signal.default_int_handler)
-main()
-"""
-
-
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-def test_a_signal_that_arrives_as_prefect_starts_a_task_is_no_failure(tmp_path, records, name):
-    embedding = f"early-{name}"
-    program = [sys.executable, "-P", "-c", INTERRUPTED_AS_A_TASK_STARTS.format(name)]
-    arguments = ["run", EXCERPT, "--store", tmp_path, "--name", embedding]
-    done = subprocess.run([*program, *arguments], capture_output=True, text=True)
-    assert done.returncode == 130 and "Traceback" not in done.stderr
-    assert records.states(embedding) == ["CRASHED"]

@@ -5,23 +5,30 @@ import gc
 import json
 import os
 import re
+import secrets
 import shutil
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import httpx
 import pytest
 from prefect import flow, get_client
+from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
-from prefect.states import Cancelling
+from prefect.states import Cancelling, Paused
 
 import debiasflow
+from debiasflow.core.errors import TransientError
+from debiasflow.core.warning import warn
 from debiasflow.flows.scheduled import RegenerationError, regenerate
 from debiasflow.flows.supervision.server import prefect_api
+from debiasflow.kinds.preparing import prepare
 from support import EXCERPT, ROOT
+from support.prefect_records import Api
 from support.processes import wait_for
+from support.running import read_json
 from support.stores import gate_table, tiny_glove
 
 pytestmark = pytest.mark.processes
@@ -30,7 +37,7 @@ pytestmark = pytest.mark.processes
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("tiny.txt").write_bytes(tiny_glove() + tiny_glove().splitlines(keepends=True)[0])
+    Path("tiny.txt").write_bytes(tiny_glove())
     Path("config.toml").write_text(f'source = "tiny.txt"\n{gate_table()}')
 
 
@@ -58,137 +65,173 @@ def test_run_works_twice_off_the_main_thread_and_in_an_event_loop_and_leaves_the
 
 
 @pytest.fixture(scope="class")
-def ask():
-    with prefect_api() as api, httpx.Client(base_url=f"{api.ui_url}/api", timeout=60) as client:
-        yield lambda kind, **body: client.post(f"/{kind}/filter", json=body).raise_for_status().json()
+def api():
+    with prefect_api() as server:
+        yield Api(f"{server.origin}/api", server.password)
+
+
+def last_run(api):
+    # Other tests leave scheduled runs in the database, and those would sort first.
+    started = {"start_time": {"is_null_": False}}
+    return api.post("flow_runs/filter", flow_runs=started, sort="START_TIME_DESC", limit=1)[0]
+
+
+def ended_step(api, name, state):
+    """A step of the last run. Its record arrives a moment after the run has ended."""
+    run = last_run(api)["id"]
+    wait_for(lambda: (api.steps(run).get(name, {}).get("state") or {}).get("name") == state)
+    return api.steps(run)[name]
+
+
+def whole_log(api):
+    run = last_run(api)["id"]
+    wait_for(lambda: re.search(r"Finished in state \w+\(['\"]", api.log(run)))
+    return api.log(run)
+
+
+def set_state_before_commit(monkeypatch, state, then=lambda run: None):
+    def draw(*_, **__):
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_state(flow_run.id, state)
+        then(flow_run.id)
+        return "page"
+
+    monkeypatch.setattr("debiasflow.report.pages.report_page", draw)
+
+
+def run_config():
+    return debiasflow.run(config="config.toml")
 
 
 class TestWithOneServer:
-    @staticmethod
-    def last_run(ask):
-        # Other tests leave scheduled runs in the database, and those would sort first.
-        started = {"start_time": {"is_null_": False}}
-        return ask("flow_runs", flow_runs=started, sort="START_TIME_DESC", limit=1)[0]
+    def test_inside_a_flow_a_run_is_a_subflow_with_its_settings(self, api):
+        flow(lambda: debiasflow.run(config="config.toml", method="soft"), name="theirs")()
+        run = last_run(api)
+        assert run["parent_task_run_id"] and "tiny@1 published" in run["state"]["message"]
+        assert run["parameters"]["spec"]["method"] == "soft"
 
-    @staticmethod
-    def steps(ask, run, count):
-        def ended():
-            found = ask("task_runs", flow_runs={"id": {"any_": [run["id"]]}}, sort="EXPECTED_START_TIME_ASC")
-            # The server writes a task's row, with its `state_type`, a moment before its `state`.
-            states = [each["state"]["type"] for each in found if each["state"]]
-            return sum(state in ("COMPLETED", "FAILED", "CANCELLED") for state in states) == count and found
-
-        return {each["name"].partition("-")[0]: each for each in wait_for(ended)}
-
-    @staticmethod
-    def log(ask, run, last_words):
-        def text():
-            lines = ask("logs", logs={"flow_run_id": {"any_": [run["id"]]}})
-            return last_words in (found := "\n".join(line["message"] for line in lines)) and found
-
-        return wait_for(text)
-
-    def test_a_subflow_shows_its_settings_log_artifacts_and_lineage(self, ask):
-        outcome = flow(
-            lambda: debiasflow.run(config="config.toml", name="Shown.1", method="soft"), name="theirs"
-        )()
-        run = self.last_run(ask)
-        assert run["parent_task_run_id"] and "Shown.1@1 published" in run["state"]["message"]
-        assert (run["parameters"]["spec"]["method"], run["parameters"]["spec"]["name"]) == ("soft", "Shown.1")
-        log = self.log(ask, run, "Shown.1@1 published")
-        for fact in (
-            "tiny.txt",
-            "method soft",
-            "words of 20 values",
-            "Duplicate rows dropped",
-            "checks passed",
-        ):
+    def test_the_log_tells_what_was_done(self, api):
+        run_config()
+        log = whole_log(api)
+        for fact in ("tiny.txt", "method blind", "of 20 values", "checks passed", "tiny@1 published"):
             assert fact in log
-        [summary] = ask("artifacts", artifacts={"key": {"any_": ["shown-1-summary"]}})
-        assert (
-            summary["flow_run_id"] == run["id"]
-            and "soft" in summary["data"]
-            and "report.html" in summary["data"]
-        )
-        wanted = {"event": {"prefix": ["prefect.asset.materialization.succeeded"]}}
-        [event] = wait_for(
-            lambda: ask(
-                "events", filter=wanted | {"resource": {"labels": {"prefect.resource.name": "Shown.1@1"}}}
-            )["events"]
-        )
+
+    def test_a_version_has_a_summary_and_a_lineage(self, api):
+        outcome = debiasflow.run(config="config.toml", name="Shown.1")
+        [summary] = api.post("artifacts/filter", artifacts={"key": {"any_": ["shown-1-summary"]}})
+        assert "blind" in summary["data"] and "report.html" in summary["data"]
+        wanted = {
+            "event": {"prefix": ["prefect.asset.materialization.succeeded"]},
+            "resource": {"labels": {"prefect.resource.name": "Shown.1@1"}},
+        }
+        [event] = wait_for(lambda: api.post("events/filter", filter=wanted)["events"])
         digest = json.loads(Path(outcome.path, "manifest.json").read_bytes())["source"]["sha256"]
-        assert f"debiasflow://sources/{digest}" in [each["prefect.resource.id"] for each in event["related"]]
+        assert f"debiasflow://sources/{digest}" in [link["prefect.resource.id"] for link in event["related"]]
 
-        debiasflow.run(config="config.toml", name="Shown.1", method="soft")
-        assert "nothing to do" in self.log(ask, self.last_run(ask), "Shown.1@1 unchanged")
-
-    def test_the_manuals_examples(self, ask):
+    def test_the_manuals_examples(self, api):
         shutil.copy(EXCERPT, "glove.txt.gz")
-        scope = {}
-        for example in re.findall(
-            r"```python\n(.*?)```", (ROOT / "docs" / "operations.md").read_text("utf-8"), re.S
-        ):
+        scope, page = {}, (ROOT / "docs" / "operations.md").read_text("utf-8")
+        for example in re.findall(r"```python\n(.*?)```", page, re.S):
             exec(example, scope)
         assert (scope["outcome"].name, scope["outcome"].version) == ("ours", 1)
-        assert list(self.steps(ask, self.last_run(ask), 8))[1:4] == [
-            "convert",
-            "require_words",
-            "estimate_direction",
-        ]
-        assert debiasflow.Store().verify().ok
+        ended_step(api, "publish", "Completed")
+        assert list(api.steps(last_run(api)["id"]))[1:4] == ["convert", "require_words", "estimate_direction"]
 
-    def test_a_rejection_fails_validate_and_names_the_check(self, ask, web, told):
-        Path("strict.toml").write_text(
-            f'webhook = "{web.serve("/hook")}"\n{gate_table()}'.replace("overlap = 0", "overlap = 1.5")
-        )
+    def test_a_rejection_fails_validate_and_names_the_check(self, api, web, told):
+        gate = gate_table().replace("overlap = 0", "overlap = 1")
+        Path("strict.toml").write_text(f'webhook = "{web.serve("/hook")}"\n{gate}')
         assert debiasflow.run("tiny.txt", config="strict.toml").status == "rejected"
-        run = self.last_run(ask)
-        steps = self.steps(ask, run, 6)
-        assert run["state_type"] == steps["validate"]["state_type"] == "FAILED"
-        assert re.search(
-            r"neighbour_overlap\): 0\.\d+, expected at least 1.5", steps["validate"]["state"]["message"]
-        )
+        assert last_run(api)["state_type"] == "FAILED"
+        assert "neighbour_overlap" in ended_step(api, "validate", "Failed")["state"]["message"]
         assert [event["status"] for event in told()] == ["rejected"]
 
-    @pytest.mark.parametrize(
-        "start", [lambda: debiasflow.run(config="config.toml"), lambda: regenerate("config.toml")]
-    )
-    def test_a_cancel_just_before_the_commit_publishes_nothing(self, ask, monkeypatch, start):
-        def cancel_while_drawing(*_, **__):
-            with get_client(sync_client=True) as client:
-                client.set_flow_run_state(flow_run.id, Cancelling())
-            return "page"
-
-        monkeypatch.setattr("debiasflow.report.pages.report_page", cancel_while_drawing)
+    @pytest.mark.parametrize("start", [run_config, lambda: regenerate("config.toml")])
+    def test_a_cancel_just_before_the_commit_publishes_nothing(self, api, monkeypatch, start):
+        set_state_before_commit(monkeypatch, Cancelling())
         with pytest.raises(debiasflow.DebiasflowError, match="cancelled"):
             start()
-        run = self.last_run(ask)
-        assert run["state_type"] == self.steps(ask, run, 7)["publish"]["state_type"] == "CANCELLED"
+        assert last_run(api)["state_type"] == "CANCELLED"
+        assert ended_step(api, "publish", "Cancelled")
         assert not list(Path().glob("artifacts/*/*"))
 
-    def test_prefect_retries_a_transient_failure_and_no_other(self, ask, web):
-        url = web.serve("/tiny.txt", tiny_glove(), failures=[503] * 4)  # as many as one download tries
-        assert debiasflow.run(url, config="config.toml").status == "published"
-        assert self.steps(ask, self.last_run(ask), 7)["download"]["run_count"] == 2
-        with pytest.raises(debiasflow.OutsideError):
-            debiasflow.run(web.url("/gone/tiny.txt"), config="config.toml")  # a name that has a version
-        download = self.steps(ask, self.last_run(ask), 1)["download"]
-        assert (download["state_type"], download["run_count"]) == ("FAILED", 1)
+    def test_a_paused_run_publishes_only_once_it_is_resumed(self, api, monkeypatch):
+        while_paused = []
 
-    def test_regenerate_returns_its_outcomes_and_what_is_typed_wins(self, ask, monkeypatch):
-        served = {"config": "config.toml", "flags": {"method": "leace"}}
-        monkeypatch.setenv("DEBIASFLOW_SERVE", json.dumps(served))
-        Path("other.toml").write_text('method = "inlp"\n' + Path("config.toml").read_text())
-        [first], [second] = regenerate("config.toml", method="soft"), regenerate("other.toml")
-        assert (first.status, second.version) == ("published", 2)
-        assert len(self.steps(ask, self.last_run(ask), 7)) == 7
-        assert debiasflow.Store().history()["method"].tolist() == ["soft", "inlp"]
-        for same in (None, " ", str(Path("config.toml").absolute())):
-            assert [each.name for each in regenerate(same)] == ["tiny"]
-            assert debiasflow.Store().history()["method"].tolist() == ["soft", "inlp", "leace"]
+        def resume(run):
+            while_paused.append(list(Path().glob("artifacts/log/*")))
+            api.post(f"flow_runs/{run}/resume")
+
+        set_state_before_commit(monkeypatch, Paused(), lambda run: threading.Timer(3, resume, [run]).start())
+        assert run_config().status == "published"
+        assert while_paused == [[]]
+
+    def test_prefect_retries_a_transient_failure(self, api, monkeypatch):
+        failures = [TransientError("The server is busy.")]
+
+        def flaky(spec):
+            if failures:
+                raise failures.pop()
+            return prepare(spec)
+
+        monkeypatch.setattr(sys.modules["debiasflow.tasks.download"], "prepare", flaky)
+        assert run_config().status == "published"
+        assert ended_step(api, "download", "Completed")["run_count"] == 2
+
+    def test_prefect_retries_no_other_failure(self, api, web):
+        with pytest.raises(debiasflow.OutsideError):
+            debiasflow.run(web.url("/gone/tiny.txt"))
+        assert ended_step(api, "download", "Failed")["run_count"] == 1
+
+    @pytest.mark.parametrize("kind", [debiasflow.InputError, KeyError])
+    @pytest.mark.parametrize("caller", ["run", "regenerate", "own flow"])
+    def test_a_message_about_the_data_reaches_the_user_and_not_prefect(
+        self, api, records, monkeypatch, capsys, caplog, kind, caller
+    ):
+        person = secrets.token_hex(8)
+
+        def refuse(spec):
+            warn(f"The label {person} is rare.")
+            raise kind(f"The row {person} is bad.")
+
+        monkeypatch.setattr(sys.modules["debiasflow.tasks.download"], "prepare", refuse)
+        start = {
+            "run": run_config,
+            "regenerate": lambda: regenerate("config.toml"),
+            "own flow": flow(run_config),
+        }[caller]
+        with pytest.warns(debiasflow.DataWarning, match=person), pytest.raises(Exception) as raised:
+            start()
+        shown = {"run": str(raised.value), "regenerate": capsys.readouterr().out, "own flow": caplog.text}
+        assert f"The row {person}" in shown[caller]
+        assert kind.__name__ in ended_step(api, "download", "Failed")["state"]["message"]
+        APILogHandler().flush()
+        assert kind.__name__ in whole_log(api)
+        assert not records.holds(person)
+
+    def test_what_is_typed_for_a_run_outranks_the_flags_of_serve(self, api, served):
+        [outcome] = regenerate("config.toml", method="soft")
+        assert read_json(outcome)["method"]["name"] == "soft"
+
+    def test_another_config_file_outranks_the_flags_of_serve(self, api, served):
+        Path("other.toml").write_text('method = "hard"\n' + Path("config.toml").read_text())
+        [outcome] = regenerate("other.toml")
+        assert read_json(outcome)["method"]["name"] == "hard"
+
+    def test_an_empty_config_in_the_form_means_the_one_of_serve(self, api, served):
+        [outcome] = regenerate(" ")
+        assert read_json(outcome)["method"]["name"] == "leace"
+
+    def test_a_failed_regeneration_raises_with_its_outcomes(self, api):
         with pytest.raises(RegenerationError) as failure:
             regenerate("config.toml", wordlists="absent")
         assert [outcome.status for outcome in failure.value.outcomes] == ["failed"]
+
+
+@pytest.fixture
+def served(monkeypatch):
+    monkeypatch.setenv(
+        "DEBIASFLOW_SERVE", json.dumps({"config": "config.toml", "flags": {"method": "leace"}})
+    )
 
 
 def test_the_form_offers_the_methods():

@@ -1,229 +1,204 @@
 """`debiasflow serve`, with the server that it starts."""
 
-import gzip
+import json
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+import stat
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 
-from debiasflow.core.errors import InputError
-from debiasflow.flows.supervision.timing import parse_timing
-from debiasflow.store.repository import Store
-from support import EXCERPT, ROOT
-from support.prefect_records import Api, Records, yearly_from_next_month
+from debiasflow.core.cache import cache_folder
+from support import EXCERPT
+from support.prefect_records import Api, yearly_from_next_month
 from support.processes import Process, wait_for
 from support.running import command
-from support.web import closed_url
+from support.stores import gate_table, tiny_glove
+from support.web import WebServer, closed_url
 
 pytestmark = pytest.mark.processes
 
 
-@pytest.mark.parametrize(
-    ("cron", "interval", "timezone", "message"),
-    [
-        (None, None, "UTC", "Give one of"),
-        ("* * * * *", "5", "UTC", "Give one of"),
-        ("* * * * *", None, "Mars/Olympus", "no time zone"),
-        ("* * * * *", None, "", "no time zone"),
-        ("* * * * *", None, "Europe", "no time zone"),
-        *[(cron, None, "UTC", "not a cron") for cron in ("", "weekly", "61 * * * *", "0 0 30 2 *")],
-        *[(None, each, "UTC", "not an interval") for each in ("", "0", "-5", "1.5h", "3y", "99999999w")],
-    ],
-)
-def test_bad_timings_are_refused(monkeypatch, cron, interval, timezone, message):
-    monkeypatch.setenv("DO_NOT_TRACK", "1")
-    with pytest.raises(InputError, match=message):
-        parse_timing(cron, interval, timezone).next_run()
+def log_in(serve, password=None):
+    """As its first lines say."""
+    serve.expect("Press Ctrl-C to stop.")
+    origin = re.search(r"Prefect UI: (http://127\.0\.0\.1:\d+)", serve.output)[1]
+    return Api(f"{origin}/api", password or password_file(serve).read_text())
 
 
-@pytest.mark.parametrize(("cron", "interval", "hour"), [("0 3 * * 1", None, 3), (None, "1w", 0)])
-@pytest.mark.parametrize("timezone", ["UTC", "Asia/Kolkata", "Australia/Sydney", "Europe/Paris"])
-def test_the_next_run_is_by_the_local_clock(monkeypatch, cron, interval, hour, timezone):
-    monkeypatch.setenv("DO_NOT_TRACK", "1")
-    when = parse_timing(cron, interval, timezone).next_run()
-    assert (when.weekday(), when.hour, when.minute, str(when.tzinfo)) == (0, hour, 0, timezone)
-    assert timedelta() < when - datetime.now(UTC) < timedelta(days=8)
+def password_file(serve):
+    return Path(re.search("Log in with the password in (.*)", serve.output)[1])
+
+
+def until_stalled(api, run, web):
+    wait_for(web.stalled.is_set)
+    wait_for(lambda: api.step_state(run, "download") == "Running", pause=0.5)
+    return run
+
+
+@pytest.fixture
+def slow_source(web):
+    """Its download stalls until `web.release` is set."""
+    return web.serve("/slow.txt", tiny_glove(), stalls=[1000] * 99)
+
+
+@pytest.mark.smoke
+def test_a_schedule_publishes_behind_a_proxy_and_stops_at_ctrl_c(tmp_path, records, run_id):
+    env = {"http_proxy": closed_url(), "no_proxy": "fd00::/8", "ALL_PROXY": "socks5://127.0.0.1:0"}
+    with Process("serve", EXCERPT, "--store", tmp_path, "--interval", "3", env=env) as serve:
+        serve.expect("glove@1 published")
+        [version] = tmp_path.glob("runs/*")
+        wait_for(lambda: records.has_whole_run(run_id(version)))
+        assert serve.stop(signal.SIGINT) == 0
+        assert all(re.match(r"Prefect UI|Log in|Next run|\d{4}-", line) for line in serve.output.splitlines())
+
+
+@pytest.fixture(scope="class")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="class")
+def hook():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="class")
+def arguments(folder, hook):
+    webhook = hook.serve("/hunter2")
+    return "serve", "--config", folder / "config.toml", *yearly_from_next_month(), "--webhook", webhook
+
+
+@pytest.fixture(scope="class")
+def serve(folder, arguments):
+    """Its schedule is never due. Anyone could read the folder of its database when it started."""
+    home = cache_folder() / "prefect"
+    home.mkdir(exist_ok=True)
+    (home / "prefect.db").touch()
+    home.chmod(0o755)
+    (home / "prefect.db").chmod(0o644)
+    (folder / "config.toml").write_text(f'name = "served"\nsource = "{EXCERPT}"\nstore = "store"')
+    with Process(*arguments) as process:
+        yield process
+
+
+@pytest.fixture(scope="class")
+def api(serve):
+    return log_in(serve)
+
+
+@pytest.fixture
+def start(api, folder, hook):
+    """Write the config file anew, and start a run by hand."""
+    hook.requests.clear()
+
+    def start_run(source, gate=""):
+        (folder / "config.toml").write_text(f'name = "served"\nsource = "{source}"\nstore = "store"\n{gate}')
+        return api.start(api.deployment("served"))
+
+    return start_run
+
+
+def events(hook):
+    return [json.loads(request.body) for request in hook.requests]
+
+
+class TestOneServe:
+    @pytest.mark.parametrize("login", [None, ("admin", ""), ("admin", "wrong")])
+    def test_no_run_can_be_started_without_the_password(self, api, login):
+        url = f"{api.url}/deployments/{api.deployment('served')}/create_flow_run"
+        assert httpx.post(url, json={}, auth=login, timeout=60).status_code == 401
+
+    def test_the_password_is_in_no_output_and_on_no_command_line(self, serve, api):
+        secret = password_file(serve).read_text().strip().partition(":")[2]
+        assert len(secret) >= 20
+        assert secret not in serve.output and not serve.family(secret)
+
+    def test_only_the_owner_can_read_the_password_and_the_database(self, serve, api, records):
+        for path in (records.home, password_file(serve), *records.home.glob("prefect.db*")):
+            assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), path
+
+    def test_the_ui_asks_for_the_password(self, api):
+        origin = api.url.removesuffix("/api")
+        assert "<html" in httpx.get(origin, follow_redirects=True, timeout=60).text
+        assert httpx.get(f"{origin}/ui-settings", timeout=60).json()["auth"] == "BASIC"
+
+    def test_the_server_sends_no_telemetry(self, api):
+        assert api.request("GET", "admin/settings")["server"]["analytics_enabled"] is False
+
+    def test_it_listens_only_on_loopback(self, serve, api):
+        connections = [connection for process in serve.family() for connection in process.net_connections()]
+        listening = {
+            connection.laddr.ip for connection in connections if connection.status == psutil.CONN_LISTEN
+        }
+        assert listening == {"127.0.0.1"}
+
+    def test_a_second_serve_is_refused(self, api, arguments):
+        assert "already regenerates served" in command(*arguments, status=2).stderr
+
+    def test_a_rejected_run_fails_and_tells_the_webhook(self, api, start, hook, records):
+        run = start(EXCERPT, "gate.min_neighbour_overlap = 0.999")
+        assert api.ending(run)["name"] == "Failed"
+        [event] = events(hook)
+        assert event["status"] == "rejected" and "neighbour_overlap" in event["text"]
+        assert not records.holds("hunter2")
+
+    def test_a_broken_config_fails_the_run_and_tells_the_webhook(self, api, start, hook):
+        assert "config.toml" in api.ending(start(EXCERPT, "no such = setting"))["message"]
+        assert [(event["status"], event["name"]) for event in events(hook)] == [("failed", None)]
+
+    def test_a_cancelled_run_stops_and_tells_no_webhook(self, serve, api, start, hook, web, slow_source):
+        run = until_stalled(api, start(slow_source), web)
+        api.set_state(run, "CANCELLING")
+        assert api.ending(run)["name"] == "Cancelled"
+        wait_for(lambda: not serve.family("spawn_main"))
+        assert not events(hook)
+
+    def test_a_killed_run_is_crashed_and_tells_the_webhook(self, serve, api, start, hook, web, slow_source):
+        run = until_stalled(api, start(slow_source), web)
+        serve.family("spawn_main")[0].kill()
+        wait_for(lambda: api.step_state(run, "download") == "Crashed", pause=0.5)
+        assert api.state(run)["name"] == "Crashed"
+        [event] = events(hook)
+        assert "-9" in event["text"]
+
+    def test_ctrl_c_cancels_the_run(self, serve, api, start, records, web, slow_source):
+        run = until_stalled(api, start(slow_source), web)
+        assert serve.stop(signal.SIGINT) == 0
+        assert records.rows("select state_name from flow_run where id = ?", run) == [("Cancelled",)]
+
+
+def test_a_pause_holds_for_an_overdue_run_after_a_kill_and_a_restart(tmp_path, web, slow_source):
+    """This user has a password of their own."""
+    (tmp_path / "config.toml").write_text(f'name = "held"\nsource = "{slow_source}"\n{gate_table()}')
+    arguments = "serve", "--config", "config.toml", "--interval", "3"
+    options = {"env": {"PREFECT_SERVER_API_AUTH_STRING": "me:hunter2"}, "cwd": tmp_path}
+    with Process(*arguments, **options) as serve:
+        api = log_in(serve, "me:hunter2")
+        deployment = api.deployment("held")
+        wait_for(web.stalled.is_set)
+        [killed] = api.runs(deployment, "Running")
+        wait_for(lambda: len(api.runs(deployment, "Scheduled")) > 1, pause=1)
+        api.edit_schedule(deployment, active=False)
+        assert serve.stop(signal.SIGKILL) == -9
+    web.release.set()
+    with Process(*arguments, **options) as serve:
+        api = log_in(serve, "me:hunter2")
+        assert "switched off" in serve.output and "hunter2" not in serve.output
+        assert api.state(killed["id"])["name"] == "Crashed"
+        wait_for(lambda: api.runs(deployment, "Skipped"), pause=1)
+        wait_for(
+            lambda: not any(api.runs(deployment, name) for name in ("Scheduled", "Late", "Running")), pause=1
+        )
+        assert not list(tmp_path.glob("artifacts/log/*"))
+        serve.family("server_process")[0].kill()
+        assert serve.end() == 3
 
 
 def test_a_taken_port_is_explained(tmp_path, web):
     port = httpx.URL(web.url("/")).port
     done = command("serve", EXCERPT, "--store", tmp_path, "--interval", "1d", "--port", port, status=3)
     assert "already in use" in done.stderr
-
-
-def replace(path, content):
-    path.with_suffix(".new").write_bytes(content)
-    path.with_suffix(".new").replace(path)
-
-
-def origin(serve):
-    serve.expect("Next run: ")
-    return re.search(r"Prefect UI: (http://127\.0\.0\.1:\d+)", serve.output)[1]
-
-
-def test_a_schedule_follows_its_inputs_and_outlives_bad_runs(tmp_path, web, told, run_id):
-    records, store = Records(tmp_path / "cache" / "prefect"), Store(tmp_path / "store")
-    env = {"DEBIASFLOW_CACHE": tmp_path / "cache", "http_proxy": closed_url()}
-    env |= {"no_proxy": "localhost,fd00::/8", "ALL_PROXY": closed_url().replace("http", "socks5")}
-    source, config, lists = tmp_path / "glove.txt", tmp_path / "config.toml", tmp_path / "lists"
-    lines = gzip.decompress(EXCERPT.read_bytes()).splitlines(keepends=True)
-    source.write_bytes(b"".join(lines))
-    lists.mkdir()
-    specific = (ROOT / "wordlists" / "gender_specific.txt").read_bytes()
-    (lists / "gender_specific.txt").write_bytes(specific)
-    settings = b'store = "store"\nwordlists = "lists"\nsource = "glove.txt"\n'
-    config.write_bytes(settings)
-    arguments = ["serve", "--config", config, "--interval", "3", "--webhook", web.serve("/hunter2")]
-
-    with Process(*arguments, env=env) as serve:
-        ui = origin(serve)
-        assert "<html" in httpx.get(ui, follow_redirects=True, timeout=60).text
-        assert (
-            httpx.get(f"{ui}/api/admin/settings", timeout=60).json()["server"]["analytics_enabled"] is False
-        )
-        listening = [
-            connection.laddr.ip
-            for process in serve.family()
-            for connection in process.net_connections()
-            if connection.status == psutil.CONN_LISTEN
-        ]
-        assert set(listening) == {"127.0.0.1"}
-        with Process(*arguments, env=env) as second:
-            assert second.end() == 2
-            assert "already regenerates glove" in second.output
-
-        at = serve.expect("glove@1 unchanged", serve.expect("glove@1 published"))
-        replace(source, b"".join(lines[:-1]))
-        at = serve.expect("glove@2 published", at)
-        replace(config, settings + b"gate.min_neighbour_overlap = 0.999")
-        at = serve.expect("The gate rejected glove.", at)
-        replace(config, b"no such = setting")
-        at = serve.expect("failed: ", at)
-        assert store.latest("glove").entry.version == 2
-        replace(lists / "gender_specific.txt", specific + b"table\n")
-        replace(config, settings)
-        serve.expect("glove@3 published", at)
-        wait_for(lambda: records.has_whole_run(run_id(store.latest("glove").folder)))
-        assert serve.stop(signal.SIGINT) == 0
-        assert all(re.match(r"Prefect UI|Next run|\d{4}-", line) for line in serve.output.splitlines())
-
-    assert {event["status"] for event in told()} == {"rejected", "failed"}
-    assert "(neighbour_overlap)" in told()[0]["text"]
-    assert len(records.scheduled("Failed")) == len(told())
-    assert not records.holds("hunter2")
-    runs = sorted(records.scheduled("Completed") + records.scheduled("Failed"))
-    assert all(earlier[1] <= later[0] for earlier, later in pairwise(runs))
-    assert records.scheduled("Skipped")
-    assert not records.scheduled("Running") + records.scheduled("Pending")
-
-
-KILLED_FLOW = """
-import os, prefect
-from debiasflow.flows.supervision.stopped_runs import marked_as_running
-
-@prefect.flow(flow_run_name="killed")
-def killed():
-    with marked_as_running(("store", "none")):
-        os._exit(9)
-
-killed()
-"""
-
-
-def test_every_stopped_run_shows_its_true_state(tmp_path, web, told, records):
-    slow = web.serve("/slow.txt.gz", EXCERPT.read_bytes(), stalls=[1000] * 99)
-    (tmp_path / "two.toml").write_text(f"""
-        store = "store"
-        [[embeddings]]
-        name = "quick"
-        source = "{EXCERPT}"
-        [[embeddings]]
-        source = "{slow}"
-    """)
-    arguments = [
-        "serve",
-        "--config",
-        tmp_path / "two.toml",
-        *yearly_from_next_month(),
-        "--webhook",
-        web.serve("/hook"),
-    ]
-
-    def until_stalled():
-        """The run whose second download has begun."""
-        wait_for(web.stalled.is_set)
-        web.stalled.clear()
-        query = "select flow_run_id from task_run where name = 'download-slow' and state_type = 'RUNNING'"
-        return wait_for(lambda: records.rows(query))[0][0]
-
-    def ends_as(run, name, step):
-        wait_for(lambda: api.state(run)["name"] == name and step in api.steps(run))
-        assert set(api.steps(run)) <= {"Completed", step}
-        return api.state(run)["message"]
-
-    with Process(*arguments) as serve:
-        api = Api(f"{origin(serve)}/api")
-        deployment = api.deployment("quick")
-        later = {"state": {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}}
-        with ThreadPoolExecutor(8) as threads:  # as the UI does, with no retry
-            list(threads.map(lambda _: api.start(deployment, **later), range(24)))
-
-        api.start(deployment)
-        api.set_state(run := until_stalled(), "CANCELLING")
-        assert "already published quick@1" in ends_as(run, "Cancelled", "Cancelled")
-        assert "Crashed" not in api.history(run)
-        wait_for(lambda: api.last_line(run) == api.state(run)["message"])
-        assert not records.rows("select 1 from log where flow_run_id = ? and message like '%Running(%'", run)
-
-        api.start(deployment, parameters={"force": True, "config": None})
-        api.set_state(run := until_stalled(), "PAUSED")
-        ends_as(run, "Suspended", "Cancelled")
-        api.post(f"flow_runs/{run}/resume")
-        assert until_stalled() == run
-        serve.family("run_process")[0].kill()
-        serve.expect("ended with status -9")
-        assert "quick@3" in api.state(run)["message"]
-        assert (api.state(run)["name"], api.steps(run).count("Crashed")) == ("Crashed", 1)
-
-        (tmp_path / "one.toml").write_text(f'store = "store"\nname = "quick"\nsource = "{EXCERPT}"')
-        run = api.start(deployment, parameters={"config": str(tmp_path / "one.toml")})
-        wait_for(lambda: api.state(run)["name"] == "Completed")
-        api.set_state(run, "CANCELLING", force=True)  # the UI's dialog was opened before the end
-        serve.expect("had ended before it was cancelled")
-        assert "quick@3 unchanged" in ends_as(run, "Completed", "Completed")
-
-        (tmp_path / "killed.py").write_text(KILLED_FLOW)
-        env = {"PYTHONPATH": tmp_path, "PREFECT_API_URL": api.url, "DO_NOT_TRACK": "1"}
-        with Process(module="killed", env=env) as other:
-            assert other.end() == 9
-        wait_for(lambda: records.states("killed") == ["CRASHED"])
-
-        api.start(deployment)
-        killed = until_stalled()
-        assert serve.stop(signal.SIGKILL) == -9
-
-    # As if `serve` had been away for 18 months, and the first run that it missed was due after 230 days.
-    long_ago = f"{datetime.now(UTC) - timedelta(days=565):%Y-%m-%d} 00:00:00.000000"
-    records.rows(
-        "update flow_run set expected_start_time = ? where run_count and deployment_id = ?",
-        long_ago,
-        deployment,
-    )
-    with Process(*arguments) as serve:
-        api = Api(f"{origin(serve)}/api")
-        assert ends_as(killed, "Crashed", "Crashed") == "`debiasflow serve` was killed during a run."
-        made_up = until_stalled()
-        assert made_up != killed
-        assert serve.stop(signal.SIGTERM) == 0
-    assert records.rows("select state_name, auto_scheduled from flow_run where id = ?", made_up) == [
-        ("Cancelled", 1)
-    ]
-    assert not records.rows("select 1 from task_run where name = 'download-slow' and state_type = 'RUNNING'")
-    assert records.rows("select paused from deployment where id = ?", deployment) == [(1,)]
-    [event] = told()
-    assert "ended with status -9" in event["text"]

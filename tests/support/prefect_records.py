@@ -36,15 +36,6 @@ class Records:
             for row in self.rows("select state_type from flow_run where name = ? order by created", name)
         ]
 
-    def scheduled(self, state):
-        """The start, end and message of a deployment's runs whose state has this name."""
-        return self.rows(
-            "select run.start_time, run.end_time, state.message from flow_run run"
-            " join flow_run_state state on state.id = run.state_id"
-            " where deployment_id is not null and state_name = ? order by expected_start_time",
-            state,
-        )
-
     def completed_tasks(self, run):
         """Each task, with those it depends on."""
         query = (
@@ -53,7 +44,9 @@ class Records:
         rows = self.rows(query, run)
         names = {identifier: name.partition("-")[0] for identifier, name, _ in rows}
         return {
-            names[identifier]: {names.get(one["id"]) for each in json.loads(inputs).values() for one in each}
+            names[identifier]: {
+                names.get(one["id"]) for links in json.loads(inputs).values() for one in links
+            }
             for identifier, _, inputs in rows
         }
 
@@ -76,14 +69,14 @@ class Records:
 class Api:
     """What an operator does and sees in the UI, through the requests that the UI makes."""
 
-    def __init__(self, url, may_be_busy=False):
-        """A stock Prefect server answers 503 when two writes meet, and expects another try. Ours must not."""
-        self.url, self._may_be_busy = url, may_be_busy
+    def __init__(self, url, password):
+        self.url, self._login = url, tuple(password.strip().split(":", 1))
 
     def request(self, method, path, **options):
         def answered():
-            answer = httpx.request(method, f"{self.url}/{path}", timeout=120, trust_env=False, **options)
-            return None if self._may_be_busy and answer.status_code == 503 else answer
+            url = f"{self.url}/{path}"
+            answer = httpx.request(method, url, auth=self._login, timeout=120, trust_env=False, **options)
+            return None if answer.status_code == 503 else answer  # two writes met, and it wants another try
 
         answer = wait_for(answered)
         return answer.raise_for_status().json() if answer.content else answer.raise_for_status()
@@ -92,32 +85,53 @@ class Api:
         return self.request("POST", path, json=body)
 
     def deployment(self, embedding):
-        return self.post("deployments/filter", deployments={"name": {"like_": f"{embedding}-"}})[0]["id"]
+        [deployment] = self.post("deployments/filter", deployments={"name": {"like_": f"{embedding}-"}})
+        return deployment["id"]
 
     def start(self, deployment, **body):
         return self.post(f"deployments/{deployment}/create_flow_run", **body)["id"]
 
-    def switch_schedule(self, deployment, active):
+    def schedule(self, deployment):
         [schedule] = self.request("GET", f"deployments/{deployment}/schedules")
-        self.request("PATCH", f"deployments/{deployment}/schedules/{schedule['id']}", json={"active": active})
+        return schedule
+
+    def edit_schedule(self, deployment, **changes):
+        path = f"deployments/{deployment}/schedules/{self.schedule(deployment)['id']}"
+        self.request("PATCH", path, json=changes)
+
+    def runs(self, deployment, state):
+        """The deployment's runs that were due by now, and whose state has this name."""
+        due = {"before_": datetime.now(UTC).isoformat()}
+        runs = self.post(
+            "flow_runs/filter",
+            flow_runs={"deployment_id": {"any_": [deployment]}, "expected_start_time": due},
+        )
+        return [run for run in runs if run["state_name"] == state]
+
+    def ending(self, run):
+        """Wait for the run's last state."""
+        wait_for(
+            lambda: self.state(run)["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED"), pause=0.5
+        )
+        return self.state(run)
 
     def set_state(self, run, kind, force=False):
         answer = self.post(f"flow_runs/{run}/set_state", state={"type": kind}, force=force)
         assert answer["status"] == "ACCEPT"
 
-    def last_line(self, run):
-        wanted = {"flow_run_id": {"any_": [run]}}
-        return self.post("logs/filter", logs=wanted, sort="TIMESTAMP_DESC", limit=1)[0]["message"]
+    def log(self, run):
+        lines = self.post("logs/filter", logs={"flow_run_id": {"any_": [run]}})
+        return "\n".join(line["message"] for line in lines)
 
     def state(self, run):
         return self.request("GET", f"flow_runs/{run}")["state"]
 
-    def history(self, run):
-        return [
-            state["name"] for state in self.request("GET", "flow_run_states/", params={"flow_run_id": run})
-        ]
-
     def steps(self, run):
-        return [
-            step["state_name"] for step in self.post("task_runs/filter", flow_runs={"id": {"any_": [run]}})
-        ]
+        """Each step's record, by its name."""
+        steps = self.post(
+            "task_runs/filter", flow_runs={"id": {"any_": [run]}}, sort="EXPECTED_START_TIME_ASC"
+        )
+        return {step["name"].partition("-")[0]: step for step in steps}
+
+    def step_state(self, run, step):
+        return self.steps(run).get(step, {}).get("state_name")

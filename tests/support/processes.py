@@ -17,12 +17,12 @@ from support.running import COMMAND
 _MARK = "TEST_PROCESS_MARK"
 
 
-def wait_for(condition, seconds=240, pause=0.1):
+def wait_for(condition, seconds=240, pause=0.2):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(pause)
-    return found
+    return result
 
 
 class Process:

@@ -53,9 +53,14 @@ def end_with_parent(wind_down: Callable[[], None]) -> None:
     pipe = os.dup(0)
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
+    end_after(lambda: os.read(pipe, 1), wind_down)
+
+
+def end_after(wait: Callable[[], object], wind_down: Callable[[], None]) -> None:
+    """Call `wind_down` once `wait` returns, and end the process if that doesn't."""
 
     def watch() -> None:
-        os.read(pipe, 1)
+        wait()
         wind_down()
         time.sleep(_GRACE_SECONDS)
         os._exit(1)
