@@ -4,6 +4,7 @@ import gc
 import logging.config
 import os
 import re
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -16,7 +17,6 @@ from urllib.request import getproxies
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
-from debiasflow.flows.supervision.interrupts import held_interrupts
 
 if TYPE_CHECKING:
     from prefect.settings import Settings
@@ -125,6 +125,28 @@ def import_large(module: str) -> None:
                 gc.unfreeze()
             if was_collecting:
                 gc.enable()
+
+
+@contextmanager
+def held_interrupts() -> Iterator[None]:
+    """Deliver Ctrl-C and SIGTERM when the block ends.
+
+    While the big libraries load, pydantic turns a KeyboardInterrupt into another error, or drops it.
+    """
+    received: list[int] = []
+    usual = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        # Only Python's handlers raise, and only on the main thread.
+        if threading.current_thread() is threading.main_thread() and callable(signal.getsignal(number))
+    }
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])
 
 
 class _PrefectLoggersOnly(logging.config.DictConfigurator):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from debiasflow.flows.supervision.interrupts import held_interrupts
+from debiasflow.flows.supervision.prefect_setup import held_interrupts
 
 pytestmark = pytest.mark.processes
 

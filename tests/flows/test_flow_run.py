@@ -28,7 +28,7 @@ STEP_LINE = r"\[\d/7\] \w+ \([\d.]+ s\)"
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    """One run behind a proxy that is down, by a user whose own Prefect has a database: its folder and lines."""
+    """The folder and output of a run behind a dead proxy, by a user whose own Prefect has a database."""
     folder = tmp_path_factory.mktemp("first")
     env = {
         "http_proxy": closed_url(),

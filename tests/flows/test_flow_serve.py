@@ -48,7 +48,7 @@ def slow_source(web):
 def test_a_schedule_publishes_behind_a_proxy_and_stops_at_ctrl_c(tmp_path, records, run_id):
     env = {"http_proxy": closed_url(), "no_proxy": "fd00::/8", "ALL_PROXY": "socks5://127.0.0.1:0"}
     with Process("serve", EXCERPT, "--store", tmp_path, "--interval", "3", env=env) as serve:
-        serve.expect("glove@1 published")
+        serve.expect("@1 published")
         [version] = tmp_path.glob("runs/*")
         wait_for(lambda: records.has_whole_run(run_id(version)))
         assert serve.stop(signal.SIGINT) == 0

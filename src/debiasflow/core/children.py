@@ -1,6 +1,8 @@
-"""Child processes that are never left behind: each ends when its input closes, however its parent dies."""
+"""Processes that end when they should: at Ctrl-C, and with their parent, however it dies."""
 
+import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -11,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 _GRACE_SECONDS = 10
+_RESEND_SECONDS = 0.05
 
 
 @contextmanager
@@ -45,6 +48,28 @@ def prepare_quick_exit() -> None:
     from tqdm import tqdm
 
     tqdm.set_lock(threading.RLock())
+
+
+def resend_dropped_interrupts() -> None:
+    """Python drops an exception in a finalizer, so a Ctrl-C that arrives during one would stop nothing.
+
+    This changes the whole process, so only the command calls it.
+    """
+
+    def resend() -> None:
+        time.sleep(_RESEND_SECONDS)  # sent at once, it would arrive inside the hook and be dropped again
+        if sys.platform == "win32":
+            signal.raise_signal(signal.SIGINT)  # `os.kill` would end the process outright
+        else:
+            os.kill(os.getpid(), signal.SIGINT)  # this also wakes a main thread that waits for the network
+
+    def hook(dropped: "sys.UnraisableHookArgs") -> None:
+        if issubclass(dropped.exc_type, KeyboardInterrupt):
+            _thread.start_new_thread(resend, ())  # `threading` takes locks that the interrupted code may hold
+        else:
+            sys.__unraisablehook__(dropped)
+
+    sys.unraisablehook = hook
 
 
 def end_with_parent(wind_down: Callable[[], None]) -> None:
