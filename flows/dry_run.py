@@ -15,7 +15,7 @@ from debiasflow.runs.publishing import manifest_of
 from debiasflow.runs.values import Inputs, Validation
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.outputs import page_path
-from debiasflow.store.resolving import published_version
+from debiasflow.store.repository import published_version
 from debiasflow.store.version import REPORT
 
 import_prefect()

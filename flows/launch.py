@@ -11,7 +11,7 @@ from debiasflow.kinds.preparing import preflight, prepare
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.publishing import unchanged
 from debiasflow.runs.values import Outcome, RejectedError
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import latest_version
 
 _SLOW_IMPORTS = (
     "debiasflow.gate.suite",
@@ -45,7 +45,7 @@ def launch(spec: RunSpec) -> Outcome:
 
 def _unchanged_without_prefect(spec: RunSpec) -> Outcome | None:
     """Starting our own server only to record that nothing changed would be nearly all of the run."""
-    if spec.force or not Store(spec.store).latest(spec.embedding_name) or has_api():
+    if spec.force or not latest_version(spec.store, spec.embedding_name) or has_api():
         return None
     watcher().progress("download", 0, None)
     # The flow meets the same error, and Prefect then records and retries it.

@@ -11,7 +11,7 @@ from debiasflow.runs.publishing import packages
 from debiasflow.runs.values import Inputs
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.outputs import output_path
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from debiasflow.store.version import Version
 
 
@@ -22,9 +22,9 @@ class Reproduction(Comparison):
     packages_changed: dict[str, list[str]]
 
 
-def reproduce(store: Store, ref: str, source: str | None = None, out: str | None = None) -> Reproduction:
+def reproduce(store: str, ref: str, source: str | None = None, out: str | None = None) -> Reproduction:
     """`source` stands in for the recorded one. It may have another digest, as a repacked copy has."""
-    version = store.find(ref)
+    version = find_version(store, ref)
     spec = _spec(store, version, source)
     if out:
         output_path(out, *spec.input_files)  # refuses a bad place before the slow work
@@ -44,7 +44,7 @@ def reproduce(store: Store, ref: str, source: str | None = None, out: str | None
     )
 
 
-def _spec(store: Store, version: Version, source: str | None) -> RunSpec:
+def _spec(store: str, version: Version, source: str | None) -> RunSpec:
     recorded = version.manifest["source"]
     settings = published(version.manifest).settings(version)
     try:
@@ -57,7 +57,7 @@ def _spec(store: Store, version: Version, source: str | None) -> RunSpec:
             if (recorded["served_by"] or "files" in recorded) and not source
             else None,
             name=version.entry.name,
-            store=str(store.root),
+            store=str(store),
         )
     except InputError:
         raise InputError(

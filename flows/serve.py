@@ -22,7 +22,7 @@ from debiasflow.flows.supervision.server import Server, prefect_api
 from debiasflow.flows.supervision.timing import parse_timing
 from debiasflow.kinds.preparing import preflight
 from debiasflow.runs.config import RunSpec, load_specs
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import store_root
 
 if TYPE_CHECKING:
     from prefect.runner import Runner
@@ -79,7 +79,7 @@ def serve(
 
 def _identity(spec: RunSpec) -> str:
     """Like glove-1a2b3c4d. The digits tell embeddings of the same name in different stores apart."""
-    digest = bytes_sha256(json_bytes([spec.embedding_name, str(Store(spec.store).root)]))
+    digest = bytes_sha256(json_bytes([spec.embedding_name, str(store_root(spec.store))]))
     return f"{spec.embedding_name}-{digest[:8]}"
 
 

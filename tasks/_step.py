@@ -130,10 +130,6 @@ def log(message: str, level: int = logging.INFO) -> None:
         get_run_logger().log(level, printable(redact(" ".join(message.splitlines()))))
 
 
-def done_ahead(work: Callable[[Any], Value], argument: object) -> Value:
-    return work(argument)
-
-
 def refuse_if_cancelled() -> None:
     """Wait while the run is paused in Prefect, and stop it if it is cancelled or suspended."""
     while (state := _flow_run_state()) and state.is_paused():
