@@ -67,11 +67,11 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a published version for other tools, after checking its digest."""
-    from debiasflow.api.store import export as exported
-    from debiasflow.store.repository import Store
+    from debiasflow.api.store import export_version
 
-    settings = {"limit": limit, "restore_lengths": restore_lengths, "bad_tokens": bad_tokens}
-    record, sentence = exported(Store(store).find(ref), out, format=format, **settings)
+    record, sentence = export_version(
+        store, ref, out, format=format, limit=limit, restore_lengths=restore_lengths, bad_tokens=bad_tokens
+    )
     show(record, as_json, sentence)
 
 

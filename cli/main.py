@@ -27,7 +27,8 @@ _JOBS = {
     "Debias and publish": ("run", "serve", "audit", "compare"),
     "Judge any embedding": ("check", "evaluate"),
     "Use a version": ("export", "apply", "promote", "rollback"),
-    "Keep and prove the record": ("history", "diff", "verify", "reproduce", "identify", "evidence", "prune"),
+    "Keep the record": ("history", "diff", "prune"),
+    "Prove it": ("verify", "accept", "reproduce", "identify", "evidence"),
     "Question word vectors": ("bias", "weat", "occupations", "analogy", "neighbours", "similarity"),
     "Prepare inputs": ("catalogue", "convert", "wordlists"),
 }

@@ -4,11 +4,15 @@ import doctest
 import inspect
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import debiasflow
 from support import EXCERPT
 from support.running import publish
+
+pytestmark = pytest.mark.slow
 
 PUBLIC = {name: getattr(debiasflow, name) for name in debiasflow.__all__}
 PUBLIC = {
@@ -33,17 +37,20 @@ def prepared(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.processes] if name in ("run", "apply") else [])
-        for name in PUBLIC
-    ],
-)
+def publish_records():
+    groups = np.arange(400) % 2
+    vectors = np.random.default_rng(0).normal(size=(400, 8)) + np.outer(groups, np.eye(8)[0])
+    pd.DataFrame({"group": groups, "vector": list(vectors)}).to_parquet("tomorrow.parquet")
+    publish("people", "tomorrow.parquet", name="hosted", kind="records")
+
+
+@pytest.mark.parametrize("name", PUBLIC)
 def test_example(name, prepared, tmp_path, monkeypatch):
     if name.endswith("gensim"):
         pytest.importorskip("gensim")
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "here"))
+    if name == "apply":
+        publish_records()
     test = doctest.DocTestParser().get_doctest(
         inspect.getdoc(PUBLIC[name]), {"debiasflow": debiasflow}, name, None, 0
     )

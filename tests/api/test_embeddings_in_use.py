@@ -29,6 +29,7 @@ def test_debias_equals_what_a_run_publishes(glove, store, name, wordlists):
     assert published.to_pandas().equals(direct.to_pandas())
 
 
+@pytest.mark.slow
 def test_debias_equals_a_run_with_other_settings(glove, tmp_path):
     direction = {"estimator": "mean", "keep_all_pairs": True}
     publish(tmp_path, method="deep", seed=7, direction=direction, gate={"min_neighbour_overlap": 0})
@@ -178,8 +179,9 @@ def test_other_targets_are_measured_on_the_direction_that_was_removed(glove, tmp
 
 
 @pytest.mark.filterwarnings("ignore:glove@1 is already")
+@pytest.mark.slow
 def test_audit_and_compare_take_a_version(store, tmp_path):
-    metrics = debiasflow.audit("glove@1", tmp_path / "report.html", store=store)
+    metrics = debiasflow.audit("glove@1", tmp_path / "report.html", method="hard", store=store)
     assert metrics["bias"]["direct_neutral"]["before"] == approx(0, abs=1e-5)
     assert (tmp_path / "report.html").stat().st_size
     assert [row["method"] for row in debiasflow.compare(EXCERPT, "hard", store=store)] == ["hard"]

@@ -70,6 +70,7 @@ METHODS = {
     "write": "(path, *, format=None, limit=None, restore_lengths=False, bad_tokens='error')",
 }
 PIPELINE = {
+    "accept": "(entry, *, reason, by='')",
     "diff": "(old, new, count=10)",
     "evidence": "(ref, out, *, export=None)",
     "export": "(ref, out, *, format=None, limit=None, restore_lengths=False, bad_tokens='error')",
@@ -94,6 +95,7 @@ PIPELINE = {
     "regenerate": "(config=None, method=None, wordlists=None, force=False)",
 }
 COMMANDS = {
+    "accept": "entry --by --config --json --reason --sign-key --store",
     "run": "source --analogies --config --dask --data --device --documents --encoding --force --group-column "
     "--hide-names --json --keep-phrases --kind --label-column --method --name --names --queries --relevance "
     "--sha256 --sign-key --skip-bad-tokens --store --text-column --vector-column --wordlists",

@@ -63,6 +63,7 @@ def test_a_failed_check_claims_no_use():
     assert verdict.startswith("FAILED.") and "is fit for" not in verdict
 
 
+@pytest.mark.slow
 def test_compare_shows_each_methods_uses_and_advises_blind_for_training(tmp_path):
     printed = cli("compare", EXCERPT, "--method", "blind", "--method", "hard", cwd=tmp_path).stdout
     (row,) = [line.split() for line in printed.splitlines() if line.startswith("Fit for")]

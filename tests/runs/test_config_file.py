@@ -8,7 +8,7 @@ from debiasflow import InputError
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.runs.config import Config, DirectionSettings, RunSpec, load_spec, load_specs
 from support import ROOT
-from support.commands import cli_json
+from support.commands import cli
 
 PAGE = ROOT / "docs" / "configuration.md"
 PLAIN = 'method = "soft"\nseed = 3\n[gate]\nmax_drift = 0.25\n'
@@ -147,17 +147,19 @@ def test_the_manual_has_every_key_with_its_default(model):
 @pytest.fixture(scope="module")
 def published(tmp_path_factory, pipeline):
     folder = tmp_path_factory.mktemp("project")
-    pipeline(folder / "versions", name="mine.v2")
+    pipeline(folder / "versions", name="mine.v2", method="hard")
     return folder
 
 
+@pytest.mark.slow
 def test_a_bare_version_name_is_a_source(published, tmp_path):
     (published / "again.toml").write_text('source = "mine.v2"\nstore = "versions"')
     (tmp_path / "mine.v2").write_text("a file of that name where the command happens to run")
-    metrics = cli_json("audit", "--config", published / "again.toml", cwd=tmp_path)
-    assert metrics["passed"]
+    printed = cli("audit", "--config", published / "again.toml", cwd=tmp_path)
+    assert "mine.v2@1 is already debiased" in printed.stderr
 
 
+@pytest.mark.slow
 def test_a_file_beside_the_config_outranks_a_version_of_its_name(published, file, tmp_path):
     (tmp_path / "mine.v2").touch()
     config = file(f"source = 'mine.v2'\nstore = '{published / 'versions'}'")

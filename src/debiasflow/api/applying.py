@@ -9,7 +9,7 @@ from debiasflow.core.progress import as_one_step
 from debiasflow.kinds import recorded_kind
 from debiasflow.kinds.records import applying
 from debiasflow.store.names import DEFAULT_STORE
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 
 
 @checked
@@ -44,13 +44,8 @@ def apply(
         InputError: The version is of another kind, or the vectors have another width.
 
     Example:
-        >>> import numpy as np, pandas as pd
-        >>> groups = np.arange(200) % 2
-        >>> vectors = np.random.default_rng(0).normal(size=(200, 30)) + np.outer(groups, np.eye(30)[0])
-        >>> today = pd.DataFrame({"gender": groups, "vector": list(vectors)})
-        >>> outcome = debiasflow.run(today, group_column="gender", name="hosted", store="people")
-        >>> debiasflow.apply("hosted", today, "fair.parquet", store="people")["rows"]
-        200
+        >>> debiasflow.apply("hosted@1", "tomorrow.parquet", "fair.parquet", store="people")["rows"]
+        400
     """
     if not is_data_frame(source):
         if not isinstance(source, str | os.PathLike):
@@ -58,7 +53,7 @@ def apply(
         source = valid(source, Place, "source")
         if out is None:
             raise InputError("Give `out`, the file to write. Only a DataFrame is transformed in memory.")
-    version = Store(store).find(ref)
+    version = find_version(store, ref)
     if recorded_kind(version.manifest) != "records":
         raise InputError(
             f"{version.entry.ref} is not a version of records, which `apply` takes.\n"

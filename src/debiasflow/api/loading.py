@@ -8,8 +8,7 @@ from debiasflow.kinds import published
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.opening import load_version, read_file
 from debiasflow.store.names import DEFAULT_STORE
-from debiasflow.store.repository import Store
-from debiasflow.store.resolving import questioned_version
+from debiasflow.store.repository import find_version, version_to_read
 
 
 @checked
@@ -68,11 +67,11 @@ def load(
         >>> debiased["nurse"].shape
         (50,)
     """
-    version = Store(store).find(ref, allowed_signers)
+    version = find_version(store, ref, allowed_signers)
     return published(version.manifest).load(version, restore_lengths)
 
 
 def open_words(source: str, store: str | None) -> Embeddings:
     """A command's SOURCE, which is a version or else something to read."""
-    version = questioned_version(source, store)
+    version = version_to_read(source, store)
     return load_version(version) if version else read(source)

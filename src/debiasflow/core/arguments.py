@@ -132,24 +132,3 @@ def numbers(value: Any, name: str, dtype: Any = "float64") -> Any:
 def is_data_frame(value: object) -> bool:
     """Without importing pandas."""
     return hasattr(value, "iloc") and hasattr(value, "columns")
-
-
-# Until their last callers use `checked`.
-def place(value: object, name: str) -> str:
-    return str(valid(value, Place, name))
-
-
-def places(value: object, name: str) -> list[str]:
-    return list(valid(value, Places, name))
-
-
-def texts(value: object, name: str) -> list[str]:
-    return list(valid(value, Words, name))
-
-
-def flag(value: object, name: str) -> bool:
-    return bool(valid(value, bool, name))
-
-
-def refusal(name: str, expected: str, value: object) -> InputError:
-    return InputError(f"`{name}` must be {expected}.")

@@ -38,7 +38,7 @@ from debiasflow.runs.settings import (
     SearchFields,
 )
 from debiasflow.store.names import is_name
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import latest_version
 
 Table = dict[str, Any]
 
@@ -242,7 +242,7 @@ class _ConfigFile:
             settings = reduce(_merged, [defaults, self._with_full_paths(written), flags])
             method = settings.get("method")
             if isinstance(method, str) and method not in METHODS and "kind" not in settings:
-                faults.append(self._line_of(["method"], index, flags) + unknown_method(method))
+                faults.append(self._line_of(["method"], index, flags) + str(unknown_method(method)))
             try:
                 config = Config(**settings)
             except ValidationError as error:
@@ -291,7 +291,7 @@ def _with_version_as_source(config: Config, source: str, earlier: list[Config]) 
     """A bare `source` that is no file is a version, if the store has that name or is about to get it."""
     if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
         return config
-    if source in [other.embedding_name for other in earlier] or Store(config.store).latest(source):
+    if source in [other.embedding_name for other in earlier] or latest_version(config.store, source):
         return config.model_copy(update={"source": f"{source}@latest", "name": config.name or source})
     return config
 

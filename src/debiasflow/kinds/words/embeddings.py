@@ -22,7 +22,7 @@ from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
 from debiasflow.methods.transform import Transform
 from debiasflow.store.fitness import fitness, main_use
-from debiasflow.store.provenance import Provenance
+from debiasflow.store.version import Provenance
 
 # The lists of each attribute that was treated, parsed or as they were stored.
 MadeBy = tuple[WordLists, ...] | tuple[ListFiles, ...]
@@ -46,7 +46,8 @@ class Embeddings:
         self._transform: Transform | None = None
         self._made_by: MadeBy = ()
         self._restored = False
-        self._loaded: tuple[Provenance, int] | None = None
+        self._loaded: tuple[Provenance, int] | None = None  # with a checksum of the vectors
+        self._source: str | None = None  # of a loaded version, which `write` must not replace
 
     @cached_property
     def words(self) -> list[str]:
@@ -134,7 +135,7 @@ class Embeddings:
         restore = restore_lengths and not self._restored
         notes = write(
             self._batch,
-            vectors_path(str(path), format),
+            vectors_path(str(path), format, self._source),
             format=format,
             limit=limit,
             bad_tokens=bad_tokens,
@@ -270,6 +271,7 @@ def wrap(
     made_by: MadeBy = (),
     restored: bool = False,
     provenance: Provenance | None = None,
+    source: str | None = None,
 ) -> Embeddings:
     """For rows that a reader has already checked; if debiased, with the transform and its lists.
 
@@ -279,6 +281,7 @@ def wrap(
     embeddings._batch = transform.overrides.restore_lengths(batch) if transform and restored else batch
     embeddings._transform, embeddings._made_by, embeddings._restored = transform, made_by, restored
     embeddings._loaded = (provenance, zlib.crc32(embeddings.vectors.data)) if provenance else None
+    embeddings._source = source
     return embeddings
 
 
