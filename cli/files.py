@@ -145,6 +145,10 @@ def apply(
     ],
     vector_column: options.VectorColumn = None,
     dask: options.Dask = None,
+    allow_unlike: Annotated[
+        bool,
+        Option("--allow-unlike", help="Go on even if the rows seem to be another model's vectors."),
+    ] = False,
     store: options.Store = DEFAULT_STORE,
     as_json: options.Json = False,
 ) -> None:
@@ -152,7 +156,9 @@ def apply(
     from debiasflow.cli.progress import watching
 
     with watching():
-        result = debiasflow.apply(ref, source, out, store=store, vector_column=vector_column, dask=dask)
+        result = debiasflow.apply(
+            ref, source, out, store=store, vector_column=vector_column, dask=dask, allow_unlike=allow_unlike
+        )
     provenance = result["provenance"]
     wrote = f"Wrote {result['rows']:,} records to {out}, transformed by {provenance['ref']}."
     show(result, as_json, wrote, fitness(provenance["ref"], uses_of(provenance)))

@@ -15,10 +15,9 @@ from typer.core import TyperGroup
 
 from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions
 from debiasflow.cli.output import note
-from debiasflow.core.children import prepare_quick_exit
+from debiasflow.core.children import prepare_quick_exit, resend_dropped_interrupts
 from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
 from debiasflow.core.redaction import redact
-from debiasflow.flows.supervision.interrupts import resend_dropped_interrupts
 
 _UNEXPECTED = 4
 _READER_GONE = 141  # as a shell reports any program whose output is cut off, by `head` for example

@@ -23,7 +23,7 @@ FUNCTIONS = {
     "MeanVectorizer": "(embeddings)",
     "analogy": "(embeddings, a, b, c, count=5, *, allow_inputs=False)",
     "analogy_pairs": "(embeddings, first=None, second=None, count=10)",
-    "apply": "(ref, source, out=None, *, store='artifacts', vector_column=None, dask=None)",
+    "apply": "(ref, source, out=None, *, store='artifacts', vector_column=None, dask=None, allow_unlike=False)",
     "association_scores": "(embeddings, test, *, wordlists=None)",
     "audit": "(source=None, out='report.html', *, method=None, wordlists=None, config=None, store=None, "
     "data=None, text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, "
@@ -109,7 +109,7 @@ COMMANDS = {
     "compare": "source --config --data --device --documents --encoding --group-column --hide-names --json "
     "--keep-phrases --kind --label-column --method --name --names --out --queries --relevance "
     "--skip-bad-tokens --store --text-column --vector-column --wordlists",
-    "apply": "ref source out --dask --json --store --vector-column",
+    "apply": "ref source out --allow-unlike --dask --json --store --vector-column",
     "similarity": "source first second --json --store",
     "neighbours": "source word --count --json --store",
     "analogy": "source words --allow-inputs --count --json --store",
@@ -154,11 +154,11 @@ def parameters_of(signature):
 
 
 def assert_keeps(function, promised):
-    """A function may gain keywords."""
+    """A function may gain parameters after those that it had."""
     parameters = inspect.signature(getattr(function, "fn", function)).parameters.values()
     bare = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
     positional, keywords = parameters_of(str(bare))
-    assert positional == parameters_of(promised)[0]
+    assert positional.startswith(parameters_of(promised)[0])
     assert keywords >= parameters_of(promised)[1]
 
 

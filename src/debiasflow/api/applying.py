@@ -21,11 +21,11 @@ def apply(
     store: Place = DEFAULT_STORE,
     vector_column: str | None = None,
     dask: str | None = None,
+    allow_unlike: bool = False,
 ) -> Any:
     """Debias a table of records with a published version. It needs no group and no label.
 
-    The other columns and the order of the rows stay. A `DataWarning` says if the rows don't look like those
-    that the version was fitted on.
+    The other columns and the order of the rows stay.
 
     Args:
         ref: A version of records: `NAME`, `NAME@3` or `NAME@alias`.
@@ -35,13 +35,15 @@ def apply(
         store: The store's folder or `s3://` prefix.
         vector_column: The column of vectors, or a pattern like "v_*", if there is a doubt.
         dask: From a folder to a folder: a Dask scheduler's address, or "local".
+        allow_unlike: Transform the rows even if they don't look like those that the version was fitted on.
 
     Returns:
         Without `out`, a new DataFrame. Otherwise a dict with the number of `rows`, how many of them are
         `unlike` the fitted ones or `without_vector`, and the version's `provenance`.
 
     Raises:
-        InputError: The version is of another kind, or the vectors have another width.
+        InputError: The version is of another kind, or the vectors have another width or seem to be another
+            model's. Nothing is written.
 
     Example:
         >>> debiasflow.apply("hosted@1", "tomorrow.parquet", "fair.parquet", store="people")["rows"]
@@ -60,4 +62,6 @@ def apply(
             "`debiasflow export` writes this one for use."
         )
     with as_one_step("apply"):
-        return applying.apply(version, source, None if out is None else str(out), vector_column, dask)
+        file = None if out is None else str(out)
+        extra: Any = {"allow_unlike": True} if allow_unlike else {}
+        return applying.apply(version, source, file, vector_column, dask, **extra)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from debiasflow.api.settings import takes_settings
@@ -63,23 +64,11 @@ def attempt(spec: RunSpec) -> tuple[Outcome, DebiasflowError | None]:
         return Outcome("failed", spec.embedding_name), error
 
 
-def serve(config: Any, flags: dict[str, Any], **schedule: Any) -> None:
-    """Run on a schedule until the process is interrupted."""
-    from contextlib import suppress
+def serve(config: Path | None, flags: dict[str, Any], **schedule: Any) -> None:
+    """Run on a schedule until interrupted. It takes over the process, so only the command offers it."""
+    from debiasflow.flows import serve as serving
 
-    from debiasflow.flows.supervision import schedule as serving
-    from debiasflow.flows.supervision.timing import parse_timing
-
-    def ready(ui_url: str, next_run: Any) -> None:
-        print(f"Prefect UI: {ui_url}", flush=True)
-        print(
-            f"Next run: {next_run:%a %Y-%m-%d %H:%M:%S} {schedule['timezone']}. Press Ctrl-C to stop.",
-            flush=True,
-        )
-
-    timing = parse_timing(schedule["cron"], schedule["interval"], schedule["timezone"])
-    with suppress(KeyboardInterrupt):
-        serving.serve(config, flags, timing, schedule["port"], ready)
+    serving.serve(config, flags, **schedule)
 
 
 @takes_settings("audit")
