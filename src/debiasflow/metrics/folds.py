@@ -51,12 +51,14 @@ def vector_links(vectors: Matrix) -> Links:
         result += squares[rows, None]
         return result
 
+    tie = 1e-4 * np.median(squares)
     nearest, usual = np.zeros(count, np.int64), np.zeros(count)
     for start in range(0, count, _ROWS_AT_ONCE):
         block = slice(start, min(start + _ROWS_AT_ONCE, count))
         to_earlier = squared_distances(block, slice(block.stop))
         to_earlier[:, start:][np.triu_indices(len(to_earlier))] = np.inf
-        nearest[block] = to_earlier.argmin(axis=1)
+        # Of rows that are equally near, take the first, so that rounding doesn't choose.
+        nearest[block] = (to_earlier <= to_earlier.min(axis=1, keepdims=True) + tie).argmax(axis=1)
         to_reference = squared_distances(block, slice(0, count, count // _REFERENCE_ROWS + 1))
         usual[block] = np.quantile(to_reference, 0.05, axis=1)
     # Where a twentieth of the table is copies of one row, the usual distance would be zero.

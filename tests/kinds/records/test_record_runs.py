@@ -76,10 +76,9 @@ def test_with_few_rows_the_probe_finds_what_the_fitted_rows_would_hide(tmp_path)
     frame["embedding"] = list(
         random.normal(size=(200, 300)) + 0.6 * (frame["gender"] == "male").to_numpy()[:, None]
     )
-    outcome, metrics, checks = run(tmp_path, frame, UNLABELLED)
-    assert (outcome.status, checks["covariance_left"]) == ("published", "passed")
-    assert metrics["counts"]["fitted"] == 200
-    assert 0.4 < metrics["probes"]["linear_probe"]["after"] < metrics["probes"]["linear_probe"]["before"]
+    outcome, _, checks = run(tmp_path, frame, UNLABELLED)
+    assert (checks["covariance_left"], checks["linear_probe_lead"]) == ("passed", "failed")
+    assert outcome.status == "rejected"
 
 
 def test_a_group_that_shows_only_in_the_spread_is_found_by_the_non_linear_probe(tmp_path):
@@ -129,6 +128,34 @@ def test_the_last_bits_of_the_vectors_move_no_figure(tmp_path):
     assert (first["downstream"], first["probes"]) == (second["downstream"], second["probes"])
 
 
+def test_equally_near_rows_do_not_let_the_last_bits_choose_the_folds():
+    """Means of a few words from a small vocabulary have many neighbours at exactly one distance."""
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(12, 16)).astype(np.float32)[random.integers(12, size=(800, 5))].mean(axis=1)
+    nudged = np.nextafter(vectors, random.normal(size=vectors.shape).astype(np.float32))
+    first, second = debiasflow.evaluate([table(800, embedding=list(x)) for x in (vectors, nudged)], **NAMED)
+    assert [cell.count for cell in first.rates] == [cell.count for cell in second.rates]
+    assert [cell.correct for cell in first.rates] == pytest.approx(
+        [cell.correct for cell in second.rates], abs=1
+    )
+
+
+def test_a_gap_that_check_would_fail_rejects_the_run(tmp_path):
+    outcome, _, checks = run(tmp_path, table(600), gate={"max_tpr_gap": 0.001})
+    assert (outcome.status, checks["tpr_gap"], checks["tpr_gap_fitted_rows"]) == (
+        "rejected",
+        "failed",
+        "failed",
+    )
+
+
+def test_the_runs_figure_for_the_fitted_rows_is_that_of_check(hosted):
+    with pytest.warns(DataWarning, match="was fitted on these"):
+        checked = debiasflow.check("hosted", store=hosted[0], data=hosted[1])
+    values = {check["name"]: check["value"] for check in read_json(hosted[2])["checks"]}
+    assert values["tpr_gap_fitted_rows"] == checked["downstream"]["tpr_gap"]
+
+
 def test_the_split_into_files_moves_no_figure(tmp_path):
     frame = table(600)
     (tmp_path / "parts").mkdir()
@@ -163,7 +190,7 @@ def test_a_likely_label_that_was_not_named_stops_the_run_and_the_check(tmp_path,
 
 
 def test_a_likely_label_is_found_in_a_sorted_table_and_in_the_names_of_folders(tmp_path):
-    frame = table(12_000, width=2).rename(columns={"job": "stelle"}).sort_values("stelle")
+    frame = table(12_000, width=4).rename(columns={"job": "stelle"}).sort_values("stelle")
     frame.to_parquet(tmp_path / "parts", partition_cols=["stelle"], index=False)
     for source in frame, tmp_path / "parts":
         with pytest.raises(InputError, match="--label-column stelle,"):
@@ -257,8 +284,6 @@ def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
     assert debiasflow.check("hosted", store=store, data=new)["passed"]
     with pytest.warns(DataWarning, match="its run's"):
         assert debiasflow.check("hosted", store=store)["passed"]
-    with pytest.warns(DataWarning, match="was fitted on these"):
-        debiasflow.check("hosted", store=store, data=hosted[1])
     noise = table(600, embedding=list(np.random.default_rng(0).normal(size=(600, 4))))
     assert not debiasflow.check(noise, **NAMED)["passed"]
     source, version = debiasflow.evaluate([new, "hosted"], store=store)

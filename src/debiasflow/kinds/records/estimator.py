@@ -14,7 +14,7 @@ from debiasflow.core.warning import warn
 from debiasflow.kinds.records.methods import LEACE, MAX_CATEGORIES, METHODS, WITHIN_LABEL
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.methods.leace import leace, one_hot
-from debiasflow.store.provenance import Provenance
+from debiasflow.store.version import Provenance
 
 _FLOATS = [np.float64, np.float32]
 

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from debiasflow.core.errors import InputError
-from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.records import exporting
 from debiasflow.kinds.records.transform import RecordTransform, recorded_columns
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.version import Version
+from debiasflow.kinds.versions import Comparison
+from debiasflow.store.version import Provenance, Version
 
 if TYPE_CHECKING:
     from debiasflow.kinds.records.estimator import PublishedEraser

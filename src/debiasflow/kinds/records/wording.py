@@ -20,6 +20,8 @@ def evidence(metrics: RecordResults) -> list[str]:
             f"On records that the fit didn't see, the TPR gap of a classifier of {metrics.label_column} "
             f"{_moved(metrics, 'tpr_gap')}, and its balanced accuracy {_moved(metrics, 'balanced_accuracy')}."
         ]
+    if not metrics.passed and metrics.counts.measured < 1_500:
+        lines.append(f"There are only {metrics.counts.measured:,} different records. Aim for a few thousand.")
     if metrics.method.name == LEACE:
         flag = "Leave out --method" if metrics.label_column else "Add --label-column"
         lines += [_COST_OF_LEACE, f"{flag} to even the error rates instead."]
