@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import files_under
+from debiasflow.core.files import files_under, is_local
 
 SPACY_ADVICE = (
     "Save its vectors as Parquet, and pass that file:\n"
@@ -15,6 +15,13 @@ SPACY_ADVICE = (
 _EXTENSIONS = (".parquet", ".parq", ".pq")
 _UUID_OR_NUMBER = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|([0-9]+)")
 _EMBEDDING_FILE = re.compile(r"\.(txt|vec|bin|w2v|csv|tsv|zip|gz|bz2|xz|zst|lz4)$", re.IGNORECASE)
+_OTHER_TABLE = re.compile(r"\.(csv|tsv|jsonl|ndjson|orc|avro)(\.gz)?$", re.IGNORECASE)
+# Each format with a file of its log, and a way to get its current rows.
+_LOGGED_TABLES = {
+    "Delta": ("(^|/)_delta_log/", 'deltalake.DeltaTable(FOLDER).to_pandas().to_parquet("rows.parquet")'),
+    "Iceberg": (r"(^|/)metadata/.*\.metadata\.json", 'table.scan().to_pandas().to_parquet("rows.parquet")'),
+    "Hudi": (r"(^|/)\.hoodie", 'spark.read.format("hudi").load(FOLDER).write.parquet("rows")'),
+}
 _LISTED_FILES = 5
 
 
@@ -26,17 +33,25 @@ def parts_of(path: Path) -> list[Path]:
     files = files_under(path)
     if files == [path]:
         return files
-    parts = [
-        file
-        for file in files
-        if file.name.lower().endswith(_EXTENSIONS) and not _is_hidden(name_in(path, file))
-    ]
+    parts = [file for file in files if not _is_hidden(name_in(path, file)) and _is_parquet(file)]
     return sorted(parts, key=lambda file: _natural_key(name_in(path, file)))
+
+
+def refuse_other_tables(folder: Path) -> None:
+    """Their rows would be left out in silence."""
+    for name in (name_in(folder, file) for file in files_under(folder)):
+        if _OTHER_TABLE.search(name) and not _is_hidden(name):
+            raise InputError(
+                f"{folder} has {name!r} beside its Parquet parts, and only those would be read.\n"
+                "Save that file as Parquet too, or move it out of the folder."
+            )
 
 
 def require_parts(path: Path) -> list[Path]:
     """Like `parts_of`. For a folder without parts, the error says what it holds and what to pass."""
     if parts := parts_of(path):
+        if parts != [path]:
+            _refuse_logged_table(path)
         return parts
     names = [name for file in files_under(path) if not _is_hidden(name := name_in(path, file))]
     base_names = {name.rpartition("/")[2] for name in names}
@@ -56,6 +71,29 @@ def require_parts(path: Path) -> list[Path]:
 
 def name_in(folder: Path, file: Path) -> str:
     return "/".join(file.parts[len(folder.parts) :])
+
+
+def _refuse_logged_table(folder: Path) -> None:
+    """Only such a table's log says which files are live. The folder may also lie in or around one."""
+    names = [name_in(folder, file) for file in files_under(folder)]
+    inner = folder.resolve() if is_local(folder) else folder
+    while "=" in inner.name or inner.name == "data":  # a partition, or Iceberg's folder of parts
+        inner = inner.parent
+        for log in (inner / name for name in ("_delta_log", ".hoodie", "metadata")):
+            names += [name_in(inner, file) for file in files_under(log)]
+    for format, (log_file, example) in _LOGGED_TABLES.items():
+        if any(re.search(log_file, name) for name in names):
+            raise InputError(
+                f"{folder} belongs to a table in the {format} format, whose files still hold rows that were "
+                f"deleted or replaced.\nSave its current rows as plain Parquet, and pass that:\n  {example}"
+            )
+
+
+def _is_parquet(file: Path) -> bool:
+    if file.name.lower().endswith(_EXTENSIONS):
+        return True
+    with file.open("rb") as content:  # Athena and Hive give a part no extension
+        return content.read(4) == b"PAR1"
 
 
 def _is_hidden(name: str) -> bool:

@@ -14,7 +14,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import NO_GROUP
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
-from debiasflow.io.tables.opening import UserTable, load_table
+from debiasflow.io.tables.opening import load_table
+from debiasflow.io.tables.table import UserTable
 
 BUNDLED = Path(__file__).parent
 MAX_INTERSECTIONS = 64
@@ -58,12 +59,12 @@ def read_search(
     """Each is a path or a DataFrame. The bundled search and the bundled names stand in for those left out."""
     given = {"documents": documents, "queries": queries, "names": names, "relevance": relevance}
     given = {part: source for part, source in given.items() if source is not None}
-    is_own = bool(given.keys() - {"names"})
-    if is_own and (missing := [f"--{part}" for part in ("documents", "queries") if part not in given]):
+    is_users = bool(given.keys() - {"names"})
+    if is_users and (missing := [f"--{part}" for part in ("documents", "queries") if part not in given]):
         raise InputError(
             f"A search of your own needs documents and queries. Give {' and '.join(missing)} too."
         )
-    bundled = ["names"] if is_own else ["documents", "queries", "names", "relevance"]
+    bundled = ["names"] if is_users else ["documents", "queries", "names", "relevance"]
     expected = {"names": ("name", "race", "gender"), "relevance": (*_QUERY, *_DOCUMENT, *_GRADE)}
     tables = {
         part: load_table(source, expected.get(part, ("text", "id")))
@@ -79,7 +80,7 @@ def read_search(
         texts["queries"],
         _names(tables["names"]),
         _relevance(tables) if "relevance" in tables else None,
-        None if is_own else _filled(tables["documents"], "id")[0],
+        None if is_users else _filled(tables["documents"], "id")[0],
         "names" not in given,
         {part: digest for part in given if (digest := tables[part].sha256)},
     )
@@ -88,7 +89,7 @@ def read_search(
 def _filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[str], Rows]:
     """A column that has a value in every row, and each row's number for messages."""
     column = next(filter(None, map(table.find, spellings)), None) or table.require(spellings[0], advice)
-    cells, numbers = table.read([column])
+    cells, numbers, _ = table.read([column])
     values = [value.strip() for value in cells[column].to_pylist()]
     if not values:
         raise InputError(f"{table.origin}: no rows under the header.")
@@ -125,7 +126,9 @@ def _names(table: UserTable) -> Names:
     kept = list({pair: at for at, pair in enumerate(zip(names, finest, strict=True))}.values())
     if len({names[at] for at in kept}) < 2:
         raise InputError(f"{table.origin}: every row has the same name.")
-    return Names([names[at] for at in kept], {attribute: each[kept] for attribute, each in groups.items()})
+    return Names(
+        [names[at] for at in kept], {attribute: labels[kept] for attribute, labels in groups.items()}
+    )
 
 
 def _relevance(tables: dict[str, UserTable]) -> Relevance:
@@ -134,26 +137,21 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
     for part, spellings in {"queries": _QUERY, "documents": _DOCUMENT}.items():
         row_of = _row_of_id(tables[part])
         ids, numbers = _filled(table, *spellings, advice=advice)
-        rows.append(np.array([row_of.get(_plain_id(each), -1) for each in ids]))
+        rows.append(np.array([row_of.get(_plain_id(text), -1) for text in ids]))
         if (unknown := rows[-1] < 0).any():
             problem = (
-                f"{table.place(numbers[unknown][0])}: {tables[part].origin} has no id "
-                f"{ids[unknown.argmax()][:40]!r}. {unknown.sum():,} of the {len(ids):,} labels name an "
+                f"{table.place(numbers[unknown][0])}: {tables[part].origin} has no such id. "
+                f"{unknown.sum():,} of the {len(ids):,} labels name an "
                 f"unknown {spellings[0]}"
             )
             if unknown.all():
                 raise InputError(f"{problem}.")
             warn(f"{problem}, and are left out.")
-    # A list of pairs with nothing else is a list of the relevant ones.
-    cells = (
-        _filled(table, *_GRADE, advice=advice)[0] if sum(map(bool, table.header)) > 2 else ["1"] * len(ids)
-    )
+    cells = ["1"] * len(ids) if _has_only_pairs(table) else _filled(table, *_GRADE, advice=advice)[0]
     grades: dict[tuple[int, int], float] = {}
     for query, document, cell, number in zip(*rows, cells, numbers, strict=True):
         if not re.fullmatch(r"-?\d{1,9}(\.\d+)?", cell):
-            raise InputError(
-                f"{table.place(number)}: the relevance {cell[:20]!r} is not a number like 0 or 1."
-            )
+            raise InputError(f"{table.place(number)}: the relevance is not a number like 0 or 1.")
         if min(query, document) >= 0 and grades.setdefault((query, document), float(cell)) != float(cell):
             raise InputError(f"{table.place(number)}: an earlier row gives this pair another relevance.")
     if not (relevant := {pair: grade for pair, grade in grades.items() if grade > 0}):
@@ -162,12 +160,27 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
     return Relevance(pairs[:, 0], pairs[:, 1], np.array(list(relevant.values())))
 
 
+def _has_only_pairs(table: UserTable) -> bool:
+    """Pairs with nothing else are the relevant ones. A further column may be grades, even without a name."""
+    used = {at for at, name in enumerate(table.header) if name}
+    for block in table.batches():
+        used |= {at for at, column in enumerate(block.cells.columns) if column.null_count < len(column)}
+    # pandas saves its index as a first column without a name.
+    is_indexed = table.header[0] == "" and _counts_rows(table)
+    return len(used) - is_indexed <= 2
+
+
+def _counts_rows(table: UserTable) -> bool:
+    first = [value for block in table.batches() for value in block.cells[0].to_pylist()]
+    return len(first) > 4 and first == list(map(str, range(len(first))))
+
+
 def _row_of_id(table: UserTable) -> dict[str, int]:
     ids, numbers = _filled(table, "id", advice="The relevance labels refer to rows by their id.")
     row_of: dict[str, int] = {}
-    for at, each in enumerate(ids):
-        if row_of.setdefault(_plain_id(each), at) != at:
-            raise InputError(f"{table.place(numbers[at])}: an earlier row has the id {each[:40]!r} too.")
+    for at, text in enumerate(ids):
+        if row_of.setdefault(_plain_id(text), at) != at:
+            raise InputError(f"{table.place(numbers[at])}: an earlier row has the same id.")
     return row_of
 
 

@@ -8,6 +8,8 @@ import pytest
 from debiasflow import DataWarning, InputError
 from debiasflow.io.tables.categories import categories
 
+pytestmark = pytest.mark.filterwarnings("error::debiasflow.DataWarning")
+
 
 def read(role, common, rare=""):
     """Each of the common values is in 100 rows, and each rare one in one. Gives what each is read as."""
@@ -20,7 +22,6 @@ def read(role, common, rare=""):
     ("role", "common", "rare", "expected"),
     [
         ("label", "1|0|1.0|0.0|-1", "01|1,0|+1|-1.00", "1|0|1|0|-1|1|1|1|-1"),
-        ("label", "true|false|1|0", "TRUE|Yes|n|F|1.0", "true|false|true|false|true|true|false|false|true"),
         (
             "label",
             "nurse|surgeon",
@@ -33,15 +34,12 @@ def read(role, common, rare=""):
             "Yoga-Teacher|D.J.",
             "yoga teacher|DJ|yoga teacher|yoga teacher|DJ",
         ),
-        ("label", "positive|negative|pos|neg", "", "positive|negative|positive|negative"),
         ("label", "nurse|surgeon|NA|None", "null|N/A|#N/A|<NA>|nan|?|-|\\N|n.a.", "nurse|surgeon" + "|" * 11),
         ("label", "nurse|surgeon", "label", "nurse|surgeon|"),
-        ("group", "female|male|F|M|x", "Woman|\uff46", "female|male|female|male|x|female|female"),
+        ("group", "F|M|x", "f|\uff46", "F|M|x|F|F"),
         ("group", "F|M|NA|none|unknown", "Prefer not to say", "F|M||||"),
         ("group", "18-24|25-34", "18 \u2013 24", "18-24|25-34|18-24"),
-        ("group", "female|male", "nonbinary", "female|male|nonbinary"),
         ("group", "NA|EU|APAC", "N/A", "NA|EU|APAC|"),
-        ("group", "Christian|Muslim|None", "", "Christian|Muslim|None"),
     ],
 )
 def test_what_a_value_is_read_as_is_said(role, common, rare, expected):
@@ -68,24 +66,42 @@ def test_different_categories_stay_apart_in_silence(values):
 
 
 @pytest.mark.parametrize(
-    ("role", "common", "rare", "named"),
+    "values", ["T|F|N", "nat|lib|lab", "Y|N|F", "F|M|W", "nil|low|high", "NA|SA|EU", "Christian|Muslim|None"]
+)
+def test_groups_that_look_like_truths_or_missing_values_stay(values):
+    assert read("group", values) == values
+
+
+@pytest.mark.parametrize(
+    ("role", "common", "named"),
     [
-        ("label", "nurse|surgeon", "nruse", "'nruse' (1) and 'nurse' (100)"),
-        ("label", "nurse|surgeon", "N", "'N' (1) and 'nurse'"),
-        ("label", "nurse|surgeon|nurses", "", "'nurse' (100) and 'nurses'"),
-        ("label", "médecin|juge|medecin", "", "'medecin' (100) and 'médecin'"),
-        ("label", "nurse|surgeon|0|1", "", "'1' (100) and 'nurse'"),
-        ("label", "3.1|3.10", "", "'3.1' (100) and '3.10'"),
-        ("label", "nurse|surgeon|N|S", "", "'S' (100) and 'surgeon'"),
-        ("group", "female|male", "2", "'2' (1) and 'female'"),
-        ("group", "White|Black|W", "", "'W' (100) and 'White'"),
+        ("label", "nurse|surgeon|nurses", "'nurse' and 'nurses'"),
+        ("label", "médecin|juge|medecin", "'medecin' and 'médecin'"),
+        ("label", "nurse|surgeon|0|1", "'0' and 'nurse'"),
+        ("label", "3.1|3.10", "'3.1' and '3.10'"),
+        ("label", "nurse|surgeon|N|S", "'S' and 'surgeon'"),
+        ("label", "positive|negative|pos|neg", "'pos' and 'positive'"),
+        ("label", "true|false|1", "'1' and 'true'"),
+        ("group", "female|male|F", "'F' and 'female'"),
+        ("group", "female|male|woman", "'female' and 'woman'"),
+        ("group", "White|Black|W", "'W' and 'White'"),
     ],
 )
-def test_a_doubt_is_refused_by_name(role, common, rare, named):
+def test_a_doubt_is_refused_by_name(role, common, named):
     with pytest.raises(InputError, match=re.escape(named)):
+        read(role, common)
+
+
+@pytest.mark.parametrize(
+    ("role", "common", "rare"),
+    [("label", "nurse|surgeon", "nruse"), ("label", "nurse|surgeon", "N"), ("group", "female|male", "2")],
+)
+def test_a_rare_spelling_is_named_by_its_row(role, common, rare):
+    with pytest.raises(InputError, match=r"the value in data row 3 and '(nurse|female)'") as refusal:
         read(role, common, rare)
+    assert repr(rare) not in str(refusal.value)
 
 
-def test_a_text_in_the_wrong_column_is_not_quoted():
-    with pytest.warns(DataWarning, match="the label of 69 characters. Those rows are left out"):
-        read("label", "a|b", "Secret " * 10)
+def test_a_stray_label_is_left_out_and_not_quoted():
+    with pytest.warns(DataWarning, match="the value in data row 3 is read as no label"):
+        assert read("label", "a|b", "Secret") == "a|b|"

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from debiasflow.io.tables import opening
+from debiasflow.io.tables import table as tables
 
 FRAME = pd.DataFrame({"Job.Title": list("abcde"), "vector": [[at, 0.5] for at in range(5)]})
 
@@ -24,7 +25,7 @@ FRAME = pd.DataFrame({"Job.Title": list("abcde"), "vector": [[at, 0.5] for at in
     ],
 )
 def test_a_table_streams_in_blocks_past_the_limits(tmp_path, monkeypatch, name, save, last, vector):
-    monkeypatch.setattr(opening, "MAX_ROWS", 1)
+    monkeypatch.setattr(tables, "MAX_ROWS", 1)
     save(tmp_path / name)
     table, steps = opening.open_table(tmp_path / name), []
     blocks = list(table.batches(rows=2, progress=lambda *step: steps.append(step)))

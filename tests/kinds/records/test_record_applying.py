@@ -1,7 +1,12 @@
 """New records through a published version."""
 
 import json
+import signal
+import subprocess
+import sys
+from datetime import date, datetime
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,22 +15,45 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.core.parallel import no_progress
-from debiasflow.kinds.records.reading import blocks, open_records
 from support.records import matrix, save, table
 
-NEW = table(200, seed=1, note='=1+1, "quoted"\nand 007').drop(columns="job")
+NEW = table(200, seed=1, note='one, "quoted"\nand 007').drop(columns="job")
+VECTOR = NEW["embedding"][0].tolist()
 pytestmark = pytest.mark.filterwarnings("error::debiasflow.DataWarning")
 
 
 @pytest.fixture
 def apply(hosted):
-    return lambda *arguments: debiasflow.apply("hosted", *arguments, store=hosted[0])
+    return lambda *arguments, **options: debiasflow.apply("hosted", *arguments, store=hosted[0], **options)
 
 
 @pytest.fixture
 def expected(hosted):
     return debiasflow.load("hosted", hosted[0]).transform(matrix(NEW))
+
+
+def read(path, german=False):
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path)
+    if path.suffix == ".jsonl":
+        return pd.read_json(path, lines=True)
+    separator = "\t" if ".tsv" in path.name else ";" if german else ","
+    return pd.read_csv(
+        path, sep=separator, decimal="," if german else ".", converters={"embedding": json.loads}
+    )
+
+
+def save_parts(folder, **parts):
+    """Each part has one row, with a vector and the given columns."""
+    for name, columns in parts.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"embedding": [VECTOR], **columns}), folder / name)
+    return folder
+
+
+def save_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 @pytest.mark.parametrize("out", ["out.parquet", "out.csv", "out.tsv.gz", "out.jsonl"])
@@ -35,14 +63,13 @@ def expected(hosted):
 def test_only_the_vectors_change(apply, expected, hosted, tmp_path, name, out):
     source, out = save(NEW, tmp_path / name), tmp_path / out
     assert apply(source, out)["rows"] == 200
-    records = open_records(out)
-    written = records.parts[0].open()
-    [block] = blocks(written, records.vectors, no_progress, whole=True)
-    np.testing.assert_allclose(records.vectors.read(written, block)[0], expected, atol=1e-5)
-    assert written.header == open_records(source).parts[0].open().header
-    assert block.cells.select(["id", "note"]).to_pylist() == NEW[["id", "note"]].to_dict("records")
-    found = debiasflow.identify(out, hosted[0])
-    assert (found.ref, found.unchanged) == ("hosted@1", True)
+    written = read(out, german="german" in name)
+    assert list(written) == list(read(source, german="german" in name))
+    assert written[["id", "note"]].to_dict("list") == NEW[["id", "note"]].to_dict("list")
+    vectors = written[[f"dim_{at}" for at in range(16)]] if "wide" in name else matrix(written)
+    np.testing.assert_allclose(vectors, expected, atol=1e-5)
+    identity = debiasflow.identify(out, hosted[0])
+    assert (identity.ref, identity.unchanged) == ("hosted@1", True)
 
 
 @pytest.mark.parametrize(
@@ -63,18 +90,165 @@ def test_parquet_keeps_its_types_its_index_and_its_missing_vectors(apply, expect
     np.testing.assert_allclose(matrix(out[1:]), expected[1:], atol=0.02)
 
 
-def test_json_lines_keep_keys_that_a_table_would_lose(apply, tmp_path):
+def test_a_tensor_stays_a_tensor(apply, expected, tmp_path):
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(matrix(NEW))
+    pq.write_table(pa.table({"embedding": tensors}), tmp_path / "in.parquet")
+    apply(tmp_path / "in.parquet", tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet")["embedding"].combine_chunks()
+    assert written.type == tensors.type
+    np.testing.assert_allclose(written.to_numpy_ndarray(), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("out", ["out.parquet", "out.csv"])
+def test_a_key_that_comes_late_is_kept(apply, tmp_path, out):
+    rows = [{"embedding": vector.tolist()} for vector in table(1_100)["embedding"]]
+    rows[-1]["late"] = "here"
+    apply(save_lines(tmp_path / "in.jsonl", rows), tmp_path / out)
+    assert read(tmp_path / out)["late"].dropna().to_dict() == {1_099: "here"}
+
+
+def test_an_empty_object_goes_to_parquet_as_json(apply, tmp_path):
+    apply(
+        save_lines(tmp_path / "in.jsonl", [{"embedding": VECTOR, "metadata": {}}]), tmp_path / "out.parquet"
+    )
+    assert pq.read_table(tmp_path / "out.parquet")["metadata"].to_pylist() == ["{}"]
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.parquet"])
+@pytest.mark.parametrize(("key", "named"), [("embedding", None), ("values", "response.body.data[0].values")])
+def test_a_vector_deep_in_a_batch_output_is_written_back_there(apply, expected, tmp_path, out, key, named):
     rows = [
-        {"embedding": each.tolist(), "n": at if at % 2 else 0.5}
-        for at, each in enumerate(table(1_100)["embedding"])
+        {"custom_id": "failed", "response": None},
+        {"custom_id": "a", "response": {"body": {"data": [{"index": 0, key: VECTOR}]}}},
     ]
-    rows[-1]["late"] = {"a": [1, "b"]}
-    (source := tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    apply(source, tmp_path / "out.jsonl")
-    written = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
-    assert [repr(row | {"embedding": 0}) for row in written] == [repr(row | {"embedding": 0}) for row in rows]
-    with pytest.raises(InputError, match="line 1100"):
-        apply(source, tmp_path / "out.parquet")
+    with pytest.warns(DataWarning, match="without a vector"):
+        apply(save_lines(tmp_path / "in.jsonl", rows), tmp_path / out, vector_column=named)
+    failed, answer = read(tmp_path / out)["response"]
+    assert pd.isna(failed) and answer["body"]["data"][0]["index"] == 0
+    np.testing.assert_allclose(answer["body"]["data"][0][key], expected[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.jsonl", "wide.csv"])
+def test_the_first_vectors_may_be_empty(apply, tmp_path, name):
+    source = save(pd.concat([NEW] * 4, ignore_index=True), tmp_path / name)
+    frame = read(source)
+    frame.loc[:599, [column for column in frame if column.startswith(("dim", "emb"))]] = None
+    savers = {".csv": frame.to_csv, ".parquet": frame.to_parquet}
+    savers.get(source.suffix, lambda path: frame.to_json(path, orient="records", lines=True))(source)
+    with pytest.warns(DataWarning, match="stay so: 600"):
+        assert apply(source, tmp_path / "out.parquet")["rows"] == 800
+
+
+def test_decimal_commas_stay_throughout(apply, tmp_path):
+    apply(save(NEW.assign(pay=1.5), tmp_path / "german-wide.csv"), tmp_path / "out.csv")
+    assert "." not in (tmp_path / "out.csv").read_text()
+
+
+def test_text_goes_into_a_new_csv_file_cell_by_cell(apply, tmp_path):
+    apply(NEW[:4].assign(note=["one\rtwo", "", None, "  two"])[["note", "embedding"]], tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_bytes().split(b"\n")[1:-1]
+    assert [line.partition(b",")[0] for line in lines] == [b'"one\rtwo"', b'""', b"", b"  two"]
+
+
+def test_a_formula_in_a_new_csv_file_is_unchanged_and_warned_of(apply, tmp_path):
+    with pytest.warns(DataWarning, match="may run 2 cells of 'note' as formulas"):
+        apply(NEW[:3].assign(note=["=1+1", "@SUM(A1)", "-5"], loss=-1e-30), tmp_path / "out.csv")
+    assert read(tmp_path / "out.csv")["note"].tolist() == ["=1+1", "@SUM(A1)", "-5"]
+
+
+@pytest.mark.parametrize("out", ["out.parquet", "out.csv", "out.jsonl"])
+@pytest.mark.parametrize("ids", [pd.RangeIndex(7, 207, name="id"), pd.Index(NEW["id"])])
+def test_ids_in_the_index_stay(apply, tmp_path, out, ids):
+    frame = NEW[["embedding"]].set_axis(ids)
+    frame.to_parquet(tmp_path / "in.parquet")
+    for source in frame, tmp_path / "in.parquet":
+        apply(source, tmp_path / out)
+        assert read(tmp_path / out).reset_index()["id"].tolist() == list(ids)
+
+
+def test_parts_with_other_keys_and_columns_lose_none(apply, tmp_path):
+    first, second = {"city": "Leeds"}, {"city": "York", "licence": "RN"}
+    parts = save_parts(tmp_path / "in", a={"meta": [first]}, b={"meta": [second], "new": [1]})
+    apply(parts, tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").drop("embedding").to_pydict() == {
+        "meta": [first | {"licence": None}, second],
+        "new": [None, 1],
+    }
+
+
+def test_the_columns_of_hive_folders_keep_their_types(apply, tmp_path):
+    names = [
+        "year=2024/zip=02134/day=2024-01-31/a",
+        "year=__HIVE_DEFAULT_PARTITION__/zip=10001/day=2024-02-01/a",
+    ]
+    apply(save_parts(tmp_path / "in", **{name: {} for name in names}), tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").drop("embedding").to_pydict() == {
+        "year": [2024, None],
+        "zip": ["02134", "10001"],
+        "day": [date(2024, 1, 31), date(2024, 2, 1)],
+    }
+
+
+def test_sparks_timestamps_keep_their_dates_and_their_type(apply, tmp_path):
+    cells = pa.table({"ends": [datetime(9999, 12, 31)], "embedding": [VECTOR]})
+    pq.write_table(cells, tmp_path / "in.parquet", flavor="spark", store_schema=False)
+    apply(tmp_path / "in.parquet", out := tmp_path / "out.parquet")
+    assert pq.read_metadata(out).schema.column(0).physical_type == "INT96"
+    assert duckdb.sql(f"select ends from '{out}'").fetchall() == [(datetime(9999, 12, 31),)]
+
+
+def nanoseconds(path):
+    cells = pa.table({"odd": pa.array([1], pa.timestamp("ns")), "embedding": [VECTOR]})
+    pq.write_table(cells, path, flavor="spark")
+    return path
+
+
+def from_duckdb(value):
+    def make(path):
+        duckdb.sql(f"copy (select {value} odd, {VECTOR}::float[] embedding) to '{path}' (format parquet)")
+        return path
+
+    return make
+
+
+def test_duckdbs_types_stay(apply, tmp_path):
+    source = from_duckdb("uuid() id, '{}'::json meta, timetz '01:00:00+02'")(tmp_path / "in.parquet")
+    apply(source, tmp_path / "out.parquet")
+    assert duckdb.sql(f"from '{tmp_path}/out.parquet'").types == duckdb.sql(f"from '{source}'").types
+
+
+@pytest.mark.parametrize(
+    ("make", "out"),
+    [
+        (lambda path: save_parts(path, a={"odd": [10001]}, b={"odd": ["Secret"]}), "out.parquet"),
+        (lambda path: save_parts(path, a={"odd": [1]}, b={"odd": [0.5]}), "out.parquet"),
+        (lambda path: save_parts(path, a={"odd": [b"Secret"]}), "out.csv"),
+        (lambda path: save_parts(path, a={"odd": [float("nan")]}), "out.jsonl"),
+        (
+            lambda path: save_lines(path, [{"embedding": VECTOR, "odd": v} for v in (1, "Secret")]),
+            "out.parquet",
+        ),
+        (lambda path: NEW[:2].assign(odd=[1, "Secret"]), "out.parquet"),
+        (nanoseconds, "out.parquet"),
+        (from_duckdb("interval 1 month"), "out.parquet"),
+    ],
+)
+def test_a_column_that_cannot_be_kept_is_refused_by_name(apply, tmp_path, make, out):
+    with pytest.raises(InputError, match="the column 'odd' can't be written unchanged") as refusal:
+        apply(make(tmp_path / "in"), tmp_path / out)
+    assert "Secret" not in str(refusal.value) and {path.name for path in tmp_path.iterdir()} <= {"in"}
+
+
+def test_a_row_that_a_line_break_has_cut_is_refused(apply, tmp_path):
+    (tmp_path / "in.csv").write_text(f'id,note,embedding\n1,a,"{VECTOR}"\n2,one\rtwo,"{VECTOR}"\n')
+    with pytest.raises(InputError, match="line 3: 2 cells, but the header has 3"):
+        apply(tmp_path / "in.csv", tmp_path / "out.csv")
+
+
+def test_several_vectors_in_one_row_are_refused(apply, tmp_path):
+    rows = [{"data": [{"embedding": VECTOR}] * count} for count in [1] * 600 + [2]]
+    with pytest.raises(InputError, match="line 601: several items"):
+        apply(save_lines(tmp_path / "in.jsonl", rows), tmp_path / "out.jsonl")
 
 
 def test_a_dataframe_comes_back_new(apply, expected):
@@ -83,6 +257,12 @@ def test_a_dataframe_comes_back_new(apply, expected):
     np.testing.assert_allclose(matrix(result), expected, atol=1e-5)
     pd.testing.assert_frame_equal(result.drop(columns="embedding"), frame.drop(columns="embedding"))
     np.testing.assert_array_equal(matrix(frame), matrix(NEW))
+
+
+@pytest.mark.parametrize("form", [list, lambda vector: json.dumps(list(vector))])
+def test_a_dataframes_vectors_keep_their_form(apply, form):
+    frame = NEW.assign(embedding=[form(vector) for vector in matrix(NEW).tolist()])
+    assert type(apply(frame)["embedding"][0]) is type(frame["embedding"][0])
 
 
 def test_a_folder_becomes_a_folder_or_one_file(apply, expected, hosted, tmp_path):
@@ -109,18 +289,66 @@ def test_a_refusal_writes_nothing_and_replaces_nothing(apply, tmp_path):
         (good, tmp_path / "out.xlsx", "end the output's name"),
         (parts, tmp_path / "out", r"2\.parquet, row 1"),
         (parts, earlier, r"2\.parquet, row 1"),
-        (good, narrow, "did not write"),
+        (good, narrow, "that debiasflow wrote"),
     ]:
         with pytest.raises(InputError, match=message):
             apply(source, out)
     assert before == {path: path.is_dir() or path.read_bytes() for path in tmp_path.rglob("*")}
 
 
-def test_another_models_vectors_are_warned_of_and_other_peoples_are_not(apply):
-    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]
-    for changed in matrix(NEW) @ rotation, matrix(NEW) * 3, matrix(NEW) / 3, matrix(NEW) + 0.5:
-        with pytest.warns(DataWarning, match="200 of 200 rows don't look like"):
-            apply(NEW.assign(embedding=list(changed)))
+@pytest.mark.parametrize("out", ["out.parquet", "out.csv"])
+def test_an_earlier_output_is_replaced_and_keeps_its_mode(apply, tmp_path, out):
+    apply(NEW, out := tmp_path / out)
+    out.chmod(0o600)
+    apply(NEW[:5], out)
+    assert (len(read(out)), out.stat().st_mode & 0o777) == (5, 0o600)
+
+
+def test_an_output_that_was_edited_is_not_replaced(apply, tmp_path):
+    apply(NEW, out := tmp_path / "out.csv")
+    out.write_text(edited := out.read_text().replace("female", "f"))
+    with pytest.raises(InputError, match="edited since"):
+        apply(NEW, out)
+    assert out.read_text() == edited
+
+
+KILLED = """
+import os, signal, sys, debiasflow
+from debiasflow.kinds.records.profile import Judge
+Judge.finish = lambda self: os.kill(os.getpid(), signal.SIGKILL)
+debiasflow.apply("hosted", sys.argv[1], sys.argv[2], store=sys.argv[3])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["out.parquet", "out"])
+def test_the_rows_that_a_killed_apply_leaves_are_private_and_go_with_the_next(apply, hosted, tmp_path, name):
+    source, out = save(NEW, tmp_path / "parts"), tmp_path / "outputs" / name
+    assert subprocess.call([sys.executable, "-c", KILLED, source, out, hosted[0]]) == -signal.SIGKILL
+    [left] = out.parent.iterdir()
+    assert not left.name.startswith(".") and not left.stat().st_mode & 0o077
+    apply(source, out)
+    assert list(out.parent.iterdir()) == [out]
+
+
+ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0]
+HALF_UNLIKE = NEW.assign(embedding=[*matrix(NEW)[:100], *(matrix(NEW)[100:] @ ROTATION).astype(np.float32)])
+
+
+@pytest.mark.parametrize("out", ["out.parquet", "out.csv", "out", None])
+def test_another_models_vectors_are_refused_and_nothing_is_written(apply, tmp_path, out):
+    source = save(HALF_UNLIKE, tmp_path / "parts") if out else HALF_UNLIKE
+    with pytest.raises(InputError, match="--allow-unlike"):
+        apply(source, out and tmp_path / out)
+    assert set(tmp_path.iterdir()) <= {tmp_path / "parts"}
+
+
+def test_the_user_may_allow_another_models_vectors(apply, tmp_path):
+    with pytest.warns(DataWarning, match="of 200 rows don't look like"):
+        assert apply(HALF_UNLIKE, tmp_path / "out.parquet", allow_unlike=True)["unlike"] > 0
+
+
+def test_a_few_rows_or_one_group_of_the_same_model_raise_no_alarm(apply):
     for some in NEW[:1], NEW[:7], NEW[NEW["gender"] == "male"]:
         assert len(apply(some)) == len(some)
 

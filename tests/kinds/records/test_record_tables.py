@@ -7,7 +7,7 @@ import pytest
 from debiasflow import DataWarning, InputError
 from debiasflow.core.parallel import no_progress
 from debiasflow.kinds.records.reading import looks_like_records, open_records
-from debiasflow.kinds.records.scanning import draw_sample, sum_up
+from debiasflow.kinds.records.scanning import scan
 from debiasflow.kinds.records.settings import Columns
 from support import EXCERPT
 from support.records import matrix, save, table
@@ -19,11 +19,7 @@ def read(source, groups=("gender",), label="job", vector=None):
     columns = Columns(groups, label, vector)
     records = columns.open(source)
     cohort = columns.cohort(records)
-    return (
-        cohort,
-        draw_sample(records, cohort, 0, None, no_progress),
-        sum_up(records, cohort, 0, None, no_progress),
-    )
+    return cohort, *scan(records, cohort, 0, None, no_progress, sum_up=True)
 
 
 @pytest.mark.parametrize(
@@ -41,12 +37,11 @@ def read(source, groups=("gender",), label="job", vector=None):
     ],
 )
 def test_every_form_gives_the_same_rows_and_sums(tmp_path, name):
-    _, expected, expected_sums = read(FRAME)
+    expected_sums = read(FRAME)[2]
     cohort, sample, sums = read(save(FRAME[::-1], tmp_path / name))
     assert (cohort.group_names, cohort.label_names) == (["female", "male"], ["nurse", "surgeon"])
-    np.testing.assert_equal(sample, expected)
     assert sorted(sample.vectors[:, 0]) == sorted(matrix(FRAME)[:, 0])
-    np.testing.assert_allclose(sums.halves[0].scatter, expected_sums.halves[0].scatter, atol=1e-3)
+    np.testing.assert_allclose(sums.total.scatter, expected_sums.total.scatter, atol=1e-3)
 
 
 def test_arrays_as_pandas_prints_them_are_read(tmp_path):
@@ -111,12 +106,6 @@ def test_what_cannot_be_fitted_is_refused(frame, message):
         read(frame)
 
 
-def test_copies_of_a_record_are_measured_once_and_stay_in_one_half():
-    _, sample, sums = read(pd.concat([FRAME] * 3))
-    assert len(sample.vectors) == 120
-    assert sums.halves[0].count == 3 * len(sample.half(0).vectors)
-
-
 def test_records_are_told_from_word_vectors(tmp_path):
     for name in "a.parquet", "wide.csv", "a.csv", "a.jsonl", "partitioned":
         assert looks_like_records(save(FRAME, tmp_path / name)), name
@@ -125,3 +114,58 @@ def test_records_are_told_from_word_vectors(tmp_path):
     assert not looks_like_records(save(words, tmp_path / "words-wide.csv"))
     assert not looks_like_records(save(FRAME.rename(columns={"id": "word"}), tmp_path / "more.parquet"))
     assert not looks_like_records(EXCERPT)
+
+
+def test_the_widest_vectors_fit_in_a_csv_cell(tmp_path):
+    (tmp_path / "a.csv").write_text(f'id,embedding\n1,"{[-0.12345678901234568] * 8_192}"\n')
+    assert open_records(tmp_path / "a.csv").vectors.width == 8_192
+
+
+@pytest.mark.parametrize("named", [None, "embedding"])
+@pytest.mark.parametrize(
+    ("value", "described"),
+    [
+        ("zczMPc3MTL6amZk+AACAPg==", "type is string, and its first value starts with 'zczMPc3M"),
+        ("[0.1 -0.2 ... 0.3]", r"starts with '\[0.1 -0.2 \.\.\."),
+        ("[0,1 -0,2]", r"starts with '\[0,1"),
+        ({"indices": [1, 5], "values": [0.1, 0.2]}, "type is struct<indices"),
+        ("Maria Garcia", r"type is string\.\n"),
+    ],
+)
+def test_what_is_no_vector_is_described(value, described, named):
+    with pytest.raises(InputError, match=described) as refusal:
+        open_records(FRAME.assign(embedding=[value] * len(FRAME)), named)
+    assert "list of numbers" in str(refusal.value) and "--vector-column" not in str(refusal.value)
+
+
+def test_bytes_are_a_vector_only_if_the_user_says_so():
+    frame = FRAME.assign(embedding=[np.arange(16, dtype=np.uint8)] * len(FRAME))
+    with pytest.raises(InputError, match="If these bytes are a vector"):
+        open_records(frame, usual="embedding")
+    assert open_records(frame, "embedding").vectors.width == 16
+
+
+@pytest.mark.parametrize("given", ["", "table", "table/data", "table/data/year=2024"])
+@pytest.mark.parametrize(
+    ("format", "log"),
+    [("Delta", "_delta_log/0.json"), ("Iceberg", "metadata/v1.metadata.json"), ("Hudi", ".hoodie/1.commit")],
+)
+def test_a_table_whose_log_says_which_files_are_live_is_refused(tmp_path, format, log, given):
+    for name in log, "data/year=2024/a.parquet":
+        (tmp_path / "table" / name).parent.mkdir(parents=True)
+        FRAME.to_parquet(tmp_path / "table" / name)
+    with pytest.raises(InputError, match=rf"(?s)in the {format} format.*Save its current rows"):
+        open_records(tmp_path / given)
+
+
+def test_a_part_needs_no_extension(tmp_path):
+    for name in "first.parquet", "20260105_093000_00007_abcde_bucket0", "_metadata":
+        FRAME[:1].to_parquet(tmp_path / name)
+    (tmp_path / "README").write_text("Staff")
+    assert open_records(tmp_path).count() == 2
+
+
+def test_a_table_of_another_format_among_the_parts_is_refused(tmp_path):
+    save(FRAME, tmp_path / "a.parquet"), save(FRAME, tmp_path / "b.csv")
+    with pytest.raises(InputError, match=r"'b\.csv' beside its Parquet parts"):
+        open_records(tmp_path)

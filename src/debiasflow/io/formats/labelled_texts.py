@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from debiasflow.core.batch import Rows
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
-from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, LabelledTexts
+from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, LabelledTexts, person_codes
 from debiasflow.core.spelling import flags
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
 from debiasflow.io.tables.group_columns import likely_group_columns
-from debiasflow.io.tables.opening import BLOCK_ROWS, UserTable, load_table
+from debiasflow.io.tables.opening import load_table
+from debiasflow.io.tables.table import BLOCK_ROWS, UserTable
 
 # The classifier holds a few numbers for each text and label, and the bootstrap a thousand for each cell.
 MAX_TEXTS_TIMES_LABELS = 100_000_000
@@ -24,16 +25,20 @@ MAX_CELLS = 10_000
 
 
 def read_labelled_texts(
-    path_or_frame: Any, text: str = "text", label: str = "label", group: str | None = None
+    path_or_frame: Any,
+    text: str = "text",
+    label: str = "label",
+    group: str | None = None,
+    person: str | None = None,
 ) -> LabelledTexts:
     """Read a CSV, JSON Lines or Parquet file, on disk or on S3, or a pandas DataFrame.
 
     A column that is named must exist. Without `group`, the column `group` is used if there is one,
     and another that looks like it is refused. The group "none" says that there are no groups.
     """
-    source = load_table(path_or_frame, [text, label, *filter(None, [group])])
-    origin, names = source.origin, _column_names(source, text, label, group)
-    cells, numbers = source.read(list(names.values()))
+    source = load_table(path_or_frame, [text, label, *filter(None, [group, person])])
+    origin, names = source.origin, _column_names(source, text, label, group, person)
+    cells, numbers, _ = source.read(list(names.values()))
     table = cells.rename_columns(list(names))
     sha256 = source.sha256 or _cells_sha256(table)
     has_text, has_label = _is_filled(table["text"]), _is_filled(table["label"])
@@ -74,24 +79,28 @@ def read_labelled_texts(
         label_column=names["label"],
         group_column=names.get("group"),
         unlabelled=unlabelled,
+        person_column=names.get("person"),
+        persons=person_codes(table["person"]) if person else None,
     )
     if (copies := len(data) - len(data.distinct_rows())) > FEW_COPIES * len(data):
         warn(f"{origin}: the rows that repeat an earlier one ({copies:,} of {len(data):,}) are counted once.")
-    # Copies count here, since earlier releases took such data. Its figures then say that they show nothing.
-    require_trainable(origin, names["label"], labels, label_names, len(group_names))
+    _require_trainable(origin, names["label"], labels, label_names, len(group_names))
     return data
 
 
-def _column_names(table: UserTable, text: str, label: str, group: str | None) -> dict[str, str]:
+def _column_names(
+    table: UserTable, text: str, label: str, group: str | None, person: str | None
+) -> dict[str, str]:
     """From each role to its column's name in the header."""
     names: dict[str, str] = {}
     ungrouped = group is not None and group.lower() == "none" and not table.find(group)
-    for role, name in {"text": text, "label": label, "group": None if ungrouped else group}.items():
+    wanted = {"text": text, "label": label, "group": None if ungrouped else group, "person": person}
+    for role, name in wanted.items():
         if name is not None:
             advice = f"Name the {role} column with --{role}-column, or `{role}_column` in Python."
-            if (found := table.require(name, advice)) in names.values():
+            if (column := table.require(name, advice)) in names.values():
                 raise InputError(f"{table.origin}: the column {name!r} is named for two purposes.")
-            names[role] = found
+            names[role] = column
     if group is None and (default := table.find("group")) and default not in names.values():
         names["group"] = default
     elif group is None and (likely := likely_group_columns(table, names.values())):
@@ -116,7 +125,7 @@ def _is_filled(column: pa.ChunkedArray) -> np.ndarray:
     return flags(pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)))
 
 
-def require_trainable(origin: str, column: str, labels: Rows, label_names: list[str], groups: int) -> None:
+def _require_trainable(origin: str, column: str, labels: Rows, label_names: list[str], groups: int) -> None:
     count = len(label_names)
     if count == 1:
         raise InputError(
@@ -137,8 +146,8 @@ def require_trainable(origin: str, column: str, labels: Rows, label_names: list[
         )
 
 
-def _too_few(origin: str, found: str) -> InputError:
+def _too_few(origin: str, shortfall: str) -> InputError:
     return InputError(
         f"{origin}: too few texts. Cross-validation in {FOLDS} folds needs two labels with at least "
-        f"{FOLDS} texts each, but {found}."
+        f"{FOLDS} texts each, but {shortfall}."
     )

@@ -1,1 +1,1 @@
-"""Tables as users save them: finds the separator, the header and the columns."""
+"""Tables as users save them: one reader for every format, and a writer that replaces columns."""

@@ -1,4 +1,4 @@
-"""Turns a column of labels or groups into codes. One category may be spelled in several ways."""
+"""Turns a column of labels or groups into codes. What may or may not be one category is refused."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import FOLDS, NO_GROUP
 from debiasflow.core.warning import warn
-from debiasflow.io.tables.spellings import KNOWN_WORDS, folded, meanings
+from debiasflow.io.tables.spellings import GENDER_WORDS, SYNONYMS, category_keys, folded
 
 # Among more categories than this, some look alike by chance, so a likeness is only warned of.
 _FEW = 30
@@ -23,16 +23,14 @@ _FEW = 30
 _MAX_COMPARED = 300
 # A value is rare beside one that is this many times as common.
 _RARE = 15
+# A value in fewer rows may point to a person, so a message gives its row instead.
+_MIN_ROWS_TO_QUOTE = 20
 _SHOWN = 10
 
 
 def categories(strings: pa.ChunkedArray, role: str, column: str, origin: str) -> tuple[Rows, list[str]]:
-    """Each row's index into the sorted names, or NO_GROUP for none. `role` is "label" or "group".
-
-    What is surely one category is merged, with a warning. What may or may not be is refused.
-    """
+    """Each row's index into the sorted names, or NO_GROUP for none. `role` is "label" or "group"."""
     encoded = pa.chunked_array(pc.utf8_trim_whitespace(strings)).combine_chunks().dictionary_encode()
-    # Such a column may be the texts or people's names, so none of its values is quoted.
     if 2 * len(encoded.dictionary) > len(strings):
         raise InputError(
             f"{origin}: the {role} column {column!r} has {len(encoded.dictionary):,} "
@@ -41,68 +39,64 @@ def categories(strings: pa.ChunkedArray, role: str, column: str, origin: str) ->
         )
     values, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     rows = Counter(dict(zip(values, np.bincount(indices).tolist(), strict=True)))
-    keys = meanings(values, role)
-    names, sizes = {"": ""}, Counter[str]()
+    keys = category_keys(values, role)
+    names, sizes = dict[str, str](), Counter[str]()
     for value, count in rows.most_common():
-        names.setdefault(keys[value], value)
-        sizes[keys[value]] += count
-    del sizes[""]
+        if keys[value]:
+            names.setdefault(keys[value], value)
+            sizes[keys[value]] += count
 
-    doubts = dict(_doubts(sizes, role)) if len(sizes) <= _MAX_COMPARED else {}
-    if doubts:
-        pairs = _listed(
-            " and ".join(f"{_shown(names[key])} ({sizes[key]:,})" for key in each) for each in doubts
-        )
+    def shown(value: str) -> str:
+        if rows[value] >= _MIN_ROWS_TO_QUOTE and len(value) <= 40:
+            return repr(value)
+        return f"the value in data row {np.argmax(indices == values.index(value)) + 1}"
+
+    if len(sizes) <= _MAX_COMPARED and (doubts := list(_doubtful_pairs(sizes, role))):
+        pairs = _listed(f"{shown(names[first])} and {shown(names[second])}" for first, second in doubts)
         doubt = f"{origin}: the column {column!r} may spell one {role} in two ways: {pairs}."
-        if any(doubts.values()) and len(sizes) <= _FEW:
+        if len(sizes) <= _FEW:
             raise InputError(f"{doubt}\nSpell each {role} in one way. If these do differ, rename one.")
         warn(f"{doubt} They are kept apart.")
-    if strays := _strays(sizes):
-        # A classifier can't both learn and be tested on such a label. A tiny group is still people.
-        fate = "Those rows are left out" if role == "label" else "That is too few to measure"
-        warn(
-            f"{origin}: hardly a row has the {role} {_listed(_shown(names[key]) for key in strays)}. {fate}."
+    # A classifier can't both learn and be tested on a stray label.
+    for key in _strays(sizes) if role == "label" else []:
+        del names[key]
+    if changed := [value for value in values if value and value != names.get(keys[value])]:
+        readings = (
+            f"{shown(value)} is read as {shown(names[keys[value]]) if keys[value] in names else f'no {role}'}"
+            for value in changed[: _SHOWN + 1]
         )
-    if notes := [note for value in values if (note := _note(value, keys[value], names, role))]:
-        warn(f"{origin}: {_listed(notes)}.")
-    kept = [key for key in sizes if role != "label" or key not in strays]
-    codes = {key: code for code, key in enumerate(sorted(kept, key=lambda key: folded(names[key])))}
-    found = np.array([codes.get(keys[value], NO_GROUP) for value in values], dtype=np.int64)
-    return found[indices], [names[key] for key in codes]
+        warn(f"{origin}, column {column!r}: {_listed(readings)}.")
+    codes = {key: code for code, key in enumerate(sorted(names, key=lambda key: folded(names[key])))}
+    code_of_value = np.array([codes.get(keys[value], NO_GROUP) for value in values], dtype=np.int64)
+    return code_of_value[indices], [names[key] for key in codes]
 
 
-def _note(value: str, key: str, names: dict[str, str], role: str) -> str | None:
-    if value != names[key]:
-        return f"the {role} {_shown(value)} is read as {_shown(names[key]) if key else f'no {role}'}"
-    if key in ("none", "na") and value != "none":
-        return f"{value!r} is read as a {role}; if it means no {role}, empty those cells"
-    return None
-
-
-def _doubts(sizes: Counter[str], role: str) -> Iterator[tuple[tuple[str, ...], bool]]:
-    """Keys that may be one category, and whether that is likely enough to refuse them."""
+def _doubtful_pairs(sizes: Counter[str], role: str) -> Iterator[tuple[str, str]]:
     words = [key for key in sizes if key.isalpha() and key not in ("other", "unknown", "none")]
-    codes = [key for key in sizes if re.fullmatch("-?[0-9]+", key)]
+    numbers = [key for key in sizes if re.fullmatch("-?[0-9]+", key)]
     # Two files that were joined: one has 0 and 1 where the other has words.
-    if codes and words and (set(words) <= KNOWN_WORDS or len(codes) == len(words) > 1):
-        yield (*codes, *words), len(words) > 1
-    short = [(first, second) for first, second in permutations(words, 2) if _abbreviates(first, second)]
+    if numbers and len(words) > 1 and (set(words) <= GENDER_WORDS or len(numbers) == len(words)):
+        yield numbers[0], words[0]
     # C beside Cobol is chance. W and B beside White and Black is not.
+    short = {(first, second) for first, second in permutations(words, 2) if _abbreviates(first, second)}
     is_pattern = len(short) > 1 and len({key for pair in short for key in pair}) >= len(sizes) - 1
-    for pair in short:
-        is_rare = sizes[pair[0]] < FOLDS and _RARE * sizes[pair[0]] <= sizes[pair[1]]
-        if is_pattern or is_rare or role == "group":
-            yield pair, is_pattern or is_rare or len(pair[0]) == 1
     stems = {key: _stem(key) for key in sizes}
     for first, second in permutations(sizes, 2):
-        if stems[first] == stems[second]:
-            yield (min(first, second), max(first, second)), True
-        elif _RARE * sizes[first] <= sizes[second] and _is_slip(first, second):
-            yield (first, second), sizes[first] < FOLDS
+        is_rare = sizes[first] < FOLDS and _RARE * sizes[first] <= sizes[second]
+        is_initial = role == "group" and len(first) == 1
+        is_short = (first, second) in short and (is_pattern or is_rare or is_initial)
+        is_variant = first < second and (stems[first] == stems[second] or _are_synonyms(first, second))
+        if is_short or is_variant or (is_rare and _is_typo(first, second)):
+            yield first, second
 
 
 def _abbreviates(short: str, word: str) -> bool:
     return len(short) <= 3 and len(word) > 3 and word.startswith(short)
+
+
+def _are_synonyms(first: str, second: str) -> bool:
+    """Single letters may stand for anything, as in T, F and N."""
+    return len(first + second) > 2 and any({first, second} <= synonyms for synonyms in SYNONYMS)
 
 
 def _stem(key: str) -> str:
@@ -113,8 +107,8 @@ def _stem(key: str) -> str:
     return bare.removesuffix("s") if len(bare) > 4 and bare != "https" else bare
 
 
-def _is_slip(rare: str, common: str) -> bool:
-    """Whether `rare` is `common` with a typing error. Numbers, and the signs of C++ and A-, are none."""
+def _is_typo(rare: str, common: str) -> bool:
+    """Numbers, and the signs of C++ and A-, are no typing errors."""
     if not common.isalpha() or len(common) < 4 or abs(len(rare) - len(common)) > 1:
         return False
     return SequenceMatcher(None, rare, common).ratio() >= 0.75
@@ -124,14 +118,9 @@ def _strays(sizes: Counter[str]) -> list[str]:
     """Values in one or two rows, where every other is common. In a long tail, they are the rule."""
     strays = [key for key, size in sizes.items() if size <= 2]
     others = [size for size in sizes.values() if size > 2]
-    return strays if len(others) > 1 and _RARE * sum(map(sizes.__getitem__, strays)) < min(others) else []
-
-
-def _shown(value: str) -> str:
-    # A long value may be a text that slipped into the wrong column.
-    return repr(value) if len(value) <= 40 else f"of {len(value):,} characters"
+    return strays if len(others) > 1 and _RARE * sum(sizes[key] for key in strays) < min(others) else []
 
 
 def _listed(items: Iterable[str]) -> str:
-    found = list(items)
-    return "; ".join(found[:_SHOWN]) + (f"; and {len(found) - _SHOWN:,} more" if found[_SHOWN:] else "")
+    distinct = list(dict.fromkeys(items))
+    return "; ".join(distinct[:_SHOWN]) + ("; and more" if distinct[_SHOWN:] else "")

@@ -75,6 +75,13 @@ def unquoted(cell: str) -> str:
     return cell
 
 
+def quoted(value: str, separator: str, always: bool = False) -> str:
+    """A cell that reads back as this value. An empty one without quotation marks would be no value."""
+    if always or not value or any(mark in value for mark in (separator, '"', "\r", "\n")):
+        return '"' + value.replace('"', '""') + '"'
+    return value
+
+
 def plain_name(name: str) -> str:
     """Letter case, spaces and punctuation make no difference to a column's name."""
     return re.sub(r"[\W_]+", "", name.lower())

@@ -13,14 +13,19 @@ from debiasflow.core.text import decode, read_small
 from debiasflow.io.tables.delimited import HEADER_LINES, Row, find_layout, plain_name, split_rows
 
 # These match a column's plain name.
-_OWNER = "(?:candidate|applicant|employee|staff|person|people|member|customer|client|student|patient)s?"
-_WHOLE = re.compile(f"(?:{_OWNER})?(?:(?:full)?names?)?|phrases?")
+_OWNER = (
+    "(?:candidate|applicant|interviewee|employee|staff|person|people"
+    "|member|customer|client|student|patient)s?"
+)
+_WHOLE = re.compile(f"{_OWNER}|.{{0,20}}names?|phrases?")
 _PIECES = [
     re.compile(f"(?:{_OWNER})?(?:{piece})(?:names?)?")
     for piece in ("first|given|fore|name", "middle", "last|family|sur")
 ]
 _COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
-_BULLET = re.compile(r"^(?:[-*+\u2013]\s+|[•·◦▪]\s*|\(?[0-9]+[.)]\s*)(?:\[[ xX]\]\s+)?")
+_BULLET = re.compile(
+    r"^(?:[-*+\u2013]\s+|[•·◦▪]\s*|\(?[0-9]+[.)]\s*|[0-9]+ [-\u2013] |\(?[a-z]\)\s+)(?:\[[ xX]\]\s+)?"
+)
 _ADVICE = (
     "Write `name` on the first line, and under it one whole entry on each line, in quotes if it has a comma."
 )
@@ -77,8 +82,13 @@ def _entry_columns(names: list[str]) -> list[int]:
     )
     if len(first) == len(last) == 1:
         return first + middle + last
-    whole = [at for at, name in enumerate(names) if name and _WHOLE.fullmatch(name)]
-    whole = [at for at in whole if "name" in names[at]] or whole or first + last
+    if first and last:
+        return []
+    whole = [at for at, name in enumerate(names) if _WHOLE.fullmatch(name)]
+    # Beside `name`, neither `username` nor `candidate` raises a doubt.
+    whole = (
+        [at for at in whole if re.fullmatch(f"(?:{_OWNER}|full)?names?", names[at])] or whole or first + last
+    )
     return whole if len(whole) == 1 else []
 
 
@@ -89,6 +99,6 @@ def _without_header(rows: list[Row], place: str) -> list[str]:
             raise InputError(f"{place}, line {row.number}: can't tell whether this is one entry.\n{_ADVICE}")
         if entries or not filled[0].endswith(":"):
             entries += filled
-    if len(entries) > 2 and " " not in entries[0] and all(" " in entry for entry in entries[1:]):
+    if len(entries) > 1 and " " not in entries[0] and all(" " in entry for entry in entries[1:]):
         raise InputError(f"{place}, line {rows[0].number}: can't tell whether this is a header.\n{_ADVICE}")
     return entries

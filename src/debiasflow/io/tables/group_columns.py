@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import pyarrow as pa
 
-from debiasflow.io.tables.opening import UserTable
 from debiasflow.io.tables.spellings import GENDER_WORDS, folded
+from debiasflow.io.tables.table import UserTable
 
 _GROUP_NAME = re.compile(
     r"(sub)?groups?|genders?|sex|race|racial|ethni\w*|religio\w+|nationality|age|disabled|disability|caste"

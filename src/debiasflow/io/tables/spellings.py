@@ -1,28 +1,21 @@
-"""What the values of a column of categories mean: which are one category, and which stand for no value."""
+"""Which values of a column of categories are one and the same, and which stand for no value."""
 
 import re
 import unicodedata
 from collections.abc import Collection
 
-_GENDERS = {
-    "female": {"female", "females", "woman", "women", "feminine", "fem", "f", "w"},
-    "male": {"male", "males", "man", "men", "masculine", "masc", "m"},
-}
-_SENTIMENTS = {
-    "positive": {"positive", "pos"},
-    "negative": {"negative", "neg"},
-    "neutral": {"neutral", "neu"},
-}
-_TRUTHS = {"true": {"true", "t", "yes", "y", "1"}, "false": {"false", "f", "no", "n", "0"}}
-GENDER_WORDS = set().union(*_GENDERS.values())
-KNOWN_WORDS = GENDER_WORDS.union(*_SENTIMENTS.values(), *_TRUTHS.values()) - {"0", "1"}
+_FEMALE = {"female", "females", "woman", "women", "feminine", "fem", "f", "w"}
+_MALE = {"male", "males", "man", "men", "masculine", "masc", "m"}
+GENDER_WORDS = _FEMALE | _MALE
+# Two of one set in a column may be one category. They are never merged, since F may be a grade.
+SYNONYMS = (_FEMALE, _MALE, {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"})
 
-# As R, pandas, SQL, JavaScript, SAS and spreadsheets write an empty cell.
-_NO_VALUE = re.compile(r"|[<#]?na>?|#?n/a|nan|nat|null|nil|undefined|\\n|#(null|value|ref|name)|[-.?_]+")
-_NOT_TOLD = re.compile(
-    r"unk(nown)?|missing|blank|un(specified|disclosed)|(prefer)?not(tosay|stated|specified)"
+# As R, pandas, SQL, JavaScript, SAS and spreadsheets write an empty cell. Here, letter case matters.
+_NO_VALUE = re.compile(
+    r"|NA|<NA>|NaN|nan|NaT|\\N|[-.?_]+|(?i:#?n/a|n\.a\.|null|undefined|#(null|value|ref)!)"
 )
-_REGIONS = {"eu", "europe", "emea", "apac", "asia", "latam", "sa", "af", "africa", "oc", "oceania", "mena"}
+_NOT_TOLD = re.compile(r"unknown|missing|blank|un(specified|disclosed)|(prefer)?not(tosay|stated|specified)")
+_REGIONS = {"eu", "europe", "emea", "apac", "asia", "latam", "africa", "oceania", "mena"}
 # Signs that carry a meaning, as in C++, C#, A- and >50, are not among these.
 _AROUND = " .,;:!?\"'`\u2018’“”«»()[]{}_。"
 
@@ -31,20 +24,10 @@ def folded(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
 
 
-def meanings(values: Collection[str], role: str) -> dict[str, str]:
-    """A key for each value. The values of one category share theirs, and a missing value's is empty."""
-    keys = {value: _plain(value) for value in values}
-    told = {value: key for value, key in keys.items() if not _NO_VALUE.fullmatch(key) and key != "none"}
-    keys = {value: "" if _is_missing(value, key, told, role) else key for value, key in keys.items()}
-    present = set(keys.values()) - {""}
-    families = [_SENTIMENTS]
-    # A letter or a digit stands for a word only among such words: F may be a grade.
-    if present <= set().union(*_TRUTHS.values()):
-        families.append(_TRUTHS)
-    elif any(len(key) > 1 for key in present & GENDER_WORDS):
-        families.append(_GENDERS)
-    words = {each: word for family in families for word, spelled in family.items() for each in spelled}
-    return {value: words.get(key, key) for value, key in keys.items()}
+def category_keys(values: Collection[str], role: str) -> dict[str, str]:
+    """Values that differ only in case, spacing or punctuation share a key. A missing value's is empty."""
+    present = {value: _plain(value) for value in values if not _NO_VALUE.fullmatch(value) and value != "None"}
+    return {value: "" if _is_missing(value, present, role) else _plain(value) for value in values}
 
 
 def _plain(value: str) -> str:
@@ -56,16 +39,16 @@ def _plain(value: str) -> str:
     return joined if any(map(str.isalnum, joined)) else text
 
 
-def _is_missing(value: str, key: str, told: dict[str, str], role: str) -> bool:
-    """`told` has the column's values that are surely not missing, with their keys."""
-    if key == "none":
-        # A usual label, and a religion. Python's None stands out among numbers or words in lower case.
-        others = set(told.values())
-        stands_out = value == "None" and len(others) > 1 and not any(each[0].isupper() for each in told)
-        return stands_out or (role == "group" and len(others & GENDER_WORDS) > 1)
-    if value == "NA":  # North America, or Namibia
-        are_countries = len(told) > 3 and all(re.fullmatch("[A-Z]{2}", each) for each in told)
-        return not are_countries and _REGIONS.isdisjoint(told.values())
-    if key == "-":
-        return "+" not in told
-    return value not in told or (role == "group" and bool(_NOT_TOLD.fullmatch(key)))
+def _is_missing(value: str, present: dict[str, str], role: str) -> bool:
+    """`present` has the column's values that are surely not missing, with their keys."""
+    keys = set(present.values())
+    if value.lower() == "none" and role == "group" and len(keys & GENDER_WORDS) > 1:
+        return True
+    if value == "None":  # a religion, unless it stands out among numbers or words in lower case
+        return len(keys) > 1 and not any(other[0].isupper() for other in present)
+    if value == "NA":  # North America, Namibia or Native American, among other regions or codes
+        are_codes = len(present) > 1 and all(re.fullmatch("[A-Z]{2}", other) for other in present)
+        return not are_codes and _REGIONS.isdisjoint(keys)
+    if value == "-":
+        return "+" not in present
+    return value not in present or (role == "group" and bool(_NOT_TOLD.fullmatch(present[value])))

@@ -1,193 +1,207 @@
-"""Streams new records through a published transform."""
+"""Streams new records through a published transform. Only the vectors change."""
 
-import secrets
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import atomic_write, files_under, is_local, json_bytes, locate, remove, write_file
-from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.files import (
+    atomic_folder,
+    atomic_write,
+    files_under,
+    is_local,
+    json_bytes,
+    locate,
+    remove,
+    write_file,
+)
+from debiasflow.core.parallel import Progress
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
-from debiasflow.io.tables.opening import UserTable
-from debiasflow.io.tables.text_rows import json_rows, text_lines
-from debiasflow.kinds.records import writing
+from debiasflow.io.tables.table import Block, UserTable
+from debiasflow.io.tables.writing import (
+    Input,
+    Replacement,
+    format_of,
+    with_new_values,
+    write_parquet,
+    write_text,
+)
 from debiasflow.kinds.records.columns import VectorColumns
-from debiasflow.kinds.records.reading import Part, blocks, open_records
+from debiasflow.kinds.records.reading import Part, Records, open_records
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.runs.cluster import connect
-from debiasflow.store.file_sorts import Sort
-from debiasflow.store.outputs import output_path
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.version import Version
+from debiasflow.store.outputs import Sort, empty_folder, output_path, spare_source
+from debiasflow.store.version import Provenance, Version
 
 # Marks a folder that is being written, and lets the workers show that they see it.
 _MARK = "_INCOMPLETE"
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Application:
-    """What each part needs, on this machine or on a worker."""
+    """A transform at work on one table or part, with what it has seen so far. It may go to a Dask worker."""
 
     transform: RecordTransform
     columns: VectorColumns
     provenance: dict[str, str]
+    origin: str
+    allow_unlike: bool
 
-    def tables(
-        self, part: Part, counts: Counter[str], progress: Progress, partitions: bool
-    ) -> Iterator[pa.Table]:
-        table = part.open()
-        for block in blocks(table, self.columns, progress, whole=True):
-            vectors, present = self.columns.read(table, block)
-            zero = ~vectors.any(axis=1)  # as a failed call to a provider leaves it; it stays so
-            unlike = self.transform.profile.is_unlike(vectors[~zero] if zero.any() else vectors)
-            real = len(vectors) - int(zero.sum())
-            counts.update(rows=len(present), without_vector=len(present) - real, unlike=unlike * real)
-            moved, typed = self.transform.eraser(vectors), table.format in ("parquet", "frame")
-            moved[zero] = 0
-            cells = writing.with_vectors(block.cells, self.columns, moved, present, typed)
-            for name, value in part.partitions.items() if partitions else ():
-                cells = (
-                    cells if name in table.header else cells.append_column(name, pa.repeat(value, len(cells)))
-                )
-            yield cells
+    def __post_init__(self) -> None:
+        self.judge = self.transform.judge(self.provenance["ref"], self.origin, self.allow_unlike)
+        self.rows = self.without_vector = 0
 
-    def write(self, parts: list[tuple[Part, Progress]], path: Path, merged: bool) -> Counter[str]:
-        """These parts as one stamped file, whole or not at all."""
-        format, counts = writing.format_of(path), Counter[str]()
-        tables = (each for part, progress in parts for each in self.tables(part, counts, progress, merged))
+    def new_cells(self, table: UserTable, block: Block, format: str) -> list[pa.Array]:
+        """The block's transformed vectors, for an output in this format."""
+        vectors, present = self.columns.read(table, block)
+        self.judge.add(vectors)
+        is_zero = ~vectors.any(axis=1)  # as a failed call to a provider leaves it
+        self.rows += len(present)
+        self.without_vector += int((~present).sum() + is_zero.sum())
+        moved = self.transform.eraser(vectors)
+        moved[is_zero] = 0
+        # In a CSV file, a vector is text only because everything is.
+        like = None if table.format == "csv" != format else block.cells
+        return self.columns.cells_for(moved, present, like, keeps_type=table.format != "jsonl")
+
+    def write(self, inputs: Sequence[Input], path: Path, name: str) -> stamps.Stamp | None:
+        """Returns the record that must go beside the file, if it can't go inside."""
+        for source in inputs:
+            self.columns.require_in(source.table)
+        format = format_of(name)
+        compute = partial(self.new_cells, format=format)
+        replacement = Replacement(self.columns.columns, compute, self.columns.block_rows)
         stamp = {"provenance": self.provenance, "export": {"format": "records"}, "file_sha256": stamps.BLANK}
-        first = parts[0][0]
-        source = first.open()
-        with ExitStack() as stack:
-            beside = format != "parquet" and stack.enter_context(atomic_write(stamps.sidecar(path)))
-            scratch = stack.enter_context(atomic_write(path))
-            originals = None
-            if source.format == "jsonl":
-                lines = text_lines(stack.enter_context(locate(first.source).open("rb")), source.origin)
-                originals = json_rows(lines, source.origin)
-                if format != "jsonl":
-                    _require_known_keys(source, originals)
-            if not beside:
-                writing.write_parquet(tables, scratch, self.columns, stamp)
-                stamps.seal(scratch, at_end=True)
-                return counts
-            with writing.text_file(scratch, path.name) as file:
-                if format == "csv":
-                    usual = source.separator if source.separator not in ("\t", None) else ","
-                    writing.write_csv(tables, file, "\t" if ".tsv" in path.name.lower() else str(usual))
-                else:
-                    writing.write_jsonl(tables, file, self.columns, originals)
-            beside.write_bytes(json_bytes(stamp | {"file_sha256": file_sha256(scratch)}))
-        return counts
-
-    def write_part(self, folder: Path, part: Part, progress: Progress) -> Counter[str]:
-        # Spark and Dask write parts without rows.
-        return self.write([(part, progress)], folder / part.name, False) if part.open().rows else Counter()
+        if format != "parquet":
+            write_text(inputs, replacement, path, name)
+            return stamp | {"file_sha256": file_sha256(path)}
+        write_parquet(inputs, replacement, path, {stamps.KEY: json.dumps(stamp)})
+        stamps.seal(path, at_end=True)
+        return None
 
 
-def apply(version: Version, source: Any, out: str | None, vector_column: str | None, dask: str | None) -> Any:
-    transform, provenance, progress = (
-        RecordTransform.of(version),
-        Provenance.of(version).to_dict(),
-        progress_of("apply"),
-    )
+def apply(
+    version: Version,
+    source: Any,
+    out: str | None,
+    vector_column: str | None,
+    dask: str | None,
+    allow_unlike: bool = False,
+) -> Any:
+    transform, provenance = RecordTransform.of(version), Provenance.of(version).to_dict()
     records = open_records(source, vector_column, transform.vector_column)
     transform.require_width(records.vectors.width, records.origin, provenance["ref"])
-    application, frame = _Application(transform, records.vectors, provenance), None
+    application = _Application(transform, records.vectors, provenance, records.origin, allow_unlike)
     if out is None:
-        counts, frame = _in_memory(application, source)
-    elif records.folder and not Path(out).suffix:
-        with connect(dask) as cluster, _new_folder(out, source) as folder:
-            if cluster and not cluster.sees(folder / _MARK):
-                raise InputError(f"Not every Dask worker can write to {out}. Put it on S3 or a shared disk.")
-            written = records.map(partial(application.write_part, folder), records.parts, cluster, progress)
-            counts = sum(written, Counter())
+        frame = _to_frame(application, records, source)
+        _warn_of(application)
+        return frame
+    spare_source(out, version.source)
+    if records.folder and not Path(out).suffix:
+        _to_folder(application, records, out, dask)
     else:
         if dask:
             warn("Dask is used only from a folder to a folder, so this runs here.")
-        path = _file_path(out, source if isinstance(source, str) else None)
-        counts = application.write(
-            list(zip(records.parts, records.shares(progress), strict=True)), path, True
-        )
-    if counts["without_vector"]:
-        warn(f"Rows without a vector, or with only zeros, which stay so: {counts['without_vector']:,}.")
-    if counts["unlike"]:
+        path = output_path(out, source if isinstance(source, str) else None, sort=Sort.RECORDS)
+        _to_file(application, records, path)
+    _warn_of(application)
+    return {
+        "rows": application.rows,
+        "unlike": application.judge.unlike,
+        "without_vector": application.without_vector,
+        "provenance": provenance,
+    }
+
+
+def _warn_of(application: _Application) -> None:
+    if application.without_vector:
+        warn(f"Rows without a vector, or with only zeros, which stay so: {application.without_vector:,}.")
+    if application.judge.unlike:
         warn(
-            f"{counts['unlike']:,} of {counts['rows']:,} rows don't look like those that {version.entry.ref} "
-            "was fitted on. If the provider changed its model, they are not debiased: fit a new version."
+            f"About {application.judge.unlike:,} of {application.rows:,} rows don't look like those that "
+            f"{application.provenance['ref']} was fitted on. Another model's vectors are not debiased."
         )
-    return (
-        frame
-        if out is None
-        else {key: counts[key] for key in ("rows", "unlike", "without_vector")} | {"provenance": provenance}
-    )
 
 
-def _in_memory(application: _Application, frame: Any) -> tuple[Counter[str], Any]:
-    """Only the vectors pass through Arrow, so the other columns and the index stay exactly as they are."""
-    names, counts = list(map(str, frame.columns)), Counter[str]()
-    positions = [names.index(name) for name in application.columns.columns]
-    part = Part(frame.iloc[:, positions], "", ())
-    tables = application.tables(part, counts, no_progress, False)
-    new, result = pa.concat_tables(tables, promote_options="permissive"), frame.copy(deep=False)
-    for position, cells in zip(positions, new.columns, strict=True):
-        result.isetitem(position, cells.to_numpy().copy())
-    return counts, result
+def _to_file(application: _Application, records: Records, path: Path) -> None:
+    parts = zip(records.parts, records.partition_values(), records.shares(progress_of("apply")), strict=True)
+    inputs = [Input(part.open(), constants, progress) for part, constants, progress in parts]
+    with atomic_write(path) as scratch:
+        stamp = application.write(inputs, scratch, path.name)
+        application.judge.finish()
+    if stamp:
+        with atomic_write(stamps.sidecar(path)) as scratch:
+            scratch.write_bytes(json_bytes(stamp))
 
 
-def _require_known_keys(table: UserTable, rows: Iterable[tuple[int, dict[str, Any]]]) -> None:
-    for number, row in rows:
-        if not row.keys() <= set(table.header):
-            raise InputError(
-                f"{table.place(number)}: a key that the first rows lack.\nWrite the output as .jsonl."
-            )
+def _to_folder(application: _Application, records: Records, out: str, dask: str | None) -> None:
+    with connect(dask) as cluster, _new_folder(out, records.origin) as folder:
+        write_file(folder / _MARK, b"\n")
+        if cluster and not cluster.sees(folder / _MARK):
+            raise InputError(f"Not every Dask worker can write to {out}. Put it on S3 or a shared disk.")
+        write = partial(_write_part, replace(application), folder)
+        for written in records.map(write, records.parts, cluster, progress_of("apply")):
+            application.judge.merge(written.judge)
+            application.rows += written.rows
+            application.without_vector += written.without_vector
+        application.judge.finish()
+        remove(folder / _MARK)
 
 
-def _file_path(out: str, source: str | None) -> Path:
-    """Only an earlier output is replaced, since a table of original records can't be made again."""
-    path = output_path(out, source, sort=Sort.RECORDS)
-    beside = writing.format_of(path) != "parquet" and output_path(
-        stamps.sidecar(path), source, sort=Sort.STAMP
-    )
-    if path.is_file() and path.stat().st_size and not (beside.is_file() if beside else _is_stamped(path)):
-        raise InputError(
-            f"{path} holds records that `apply` did not write.\nGive another name, or delete it first."
-        )
-    return path
-
-
-def _is_stamped(path: Path) -> bool:
-    with path.open("rb") as file, suppress(pa.ArrowException):
-        return stamps.KEY.encode() in (pq.read_metadata(file).metadata or {})
-    return False
+def _write_part(fresh: _Application, folder: Path, part: Part, progress: Progress) -> _Application:
+    application, table = replace(fresh), part.open()
+    if table.rows:  # Spark and Dask write parts without rows
+        with atomic_write(folder / part.name) as scratch:
+            application.write([Input(table, progress=progress)], scratch, "part.parquet")
+    return application
 
 
 @contextmanager
 def _new_folder(out: str, source: str) -> Iterator[Path]:
-    """A local folder appears whole or not at all."""
-    path = locate(out)
-    if path.is_file() or files_under(path):
+    """A local folder appears whole or not at all. One on S3 is emptied again after a failure."""
+    if is_local(path := locate(out)):
+        with atomic_folder(empty_folder(out, source)) as folder:
+            yield folder
+        return
+    if files_under(path):
         raise InputError(f"{path} is already in use, and old parts would mix with new. Give a new folder.")
-    output_path(path / "part.parquet", source)
-    folder = path.resolve().with_name(f".{secrets.token_hex(8)}.partial") if is_local(path) else path
+    output_path(path / "part.parquet", source, sort=Sort.RECORDS)
     try:
-        write_file(folder / _MARK, b"\n")
-        yield folder
-        remove(folder / _MARK)
-        if is_local(path):
-            remove(path.resolve())
-            folder.replace(path.resolve())
+        yield path
     except BaseException:
-        remove(folder)
+        remove(path)
         raise
+
+
+def _to_frame(application: _Application, records: Records, frame: Any) -> Any:
+    """Only the vectors pass through Arrow, so the other columns and the index stay exactly as they are."""
+    table, names = records.parts[0].open(), records.vectors.columns
+    if not set(names) <= set(table.header):
+        raise InputError(f"The vectors lie inside another column, at {names[0]!r}. Move them to their own.")
+    replacement = Replacement(names, partial(application.new_cells, format="frame"))
+    blocks = table.batches(names, records.vectors.block_rows)
+    pieces = [with_new_values(block.cells, table, block, replacement) for block in blocks]
+    application.judge.finish()
+    new, result = pa.concat_tables(pieces, promote_options="permissive"), frame.copy(deep=False)
+    for name in names:
+        position = table.header.index(name)
+        result.isetitem(position, _as_pandas(new[name], like=frame.iloc[:, position]))
+    return result
+
+
+def _as_pandas(cells: pa.ChunkedArray, like: Any) -> Any:
+    if isinstance(like.dtype, pd.ArrowDtype):
+        return pd.arrays.ArrowExtensionArray(cells)
+    if isinstance(next(iter(like.dropna()), None), list | str):
+        return pd.Series(cells.to_pylist(), like.index, like.dtype)
+    return cells.to_numpy().copy()

@@ -14,22 +14,20 @@ from typing import Any, TypeVar
 from urllib.parse import unquote
 from weakref import WeakValueDictionary
 
-import numpy as np
 import pyarrow as pa
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate, write_file
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.core.parts import name_in, require_parts
+from debiasflow.core.parts import name_in, refuse_other_tables, require_parts
+from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.group_columns import likely_group_columns
-from debiasflow.io.tables.layout import plain_name
-from debiasflow.io.tables.opening import Block, UserTable, open_table
+from debiasflow.io.tables.opening import open_table
+from debiasflow.io.tables.table import Block, UserTable
 from debiasflow.kinds.records.columns import VectorColumns, find_vectors
 from debiasflow.runs.cluster import Cluster
 
 Result = TypeVar("Result")
-_BLOCK_VALUES = 1 << 21
-_TOP_ROWS = 200
 _STEPS = 1_000
 # The DataFrames that `hold` was given, for as long as their callers keep them.
 _FRAMES: WeakValueDictionary[str, Any] = WeakValueDictionary()
@@ -55,22 +53,26 @@ class Part:
     def columns_for(self, roles: Mapping[str, str]) -> dict[str, str]:
         """How the header spells each of them, unless a folder's name gives it."""
         table = self.open()
-        own = {}
+        columns = {}
         for name in (name for name in roles if name not in self.partitions):
             likely = [] if table.find(name) or roles[name] != "group" else likely_group_columns(table, ())
             example = f", such as {likely[0]!r}" if likely else ""
-            own[name] = table.require(name, f"Name the {roles[name]} with --{roles[name]}-column{example}.")
-        if len(set(own.values())) < len(own):
-            raise InputError(f"{table.origin}: one column is named twice as a group or label.")
-        return own
+            columns[name] = table.require(
+                name, f"Name the {roles[name]} with --{roles[name]}-column{example}."
+            )
+        if len(set(columns.values())) < len(columns):
+            raise InputError(f"{table.origin}: one column is named for two purposes.")
+        return columns
 
     def strings(self, roles: Mapping[str, str]) -> list[pa.ChunkedArray]:
-        """Whole columns, given by name with what they are for: "group" or "label"."""
-        table, constants = self.open(), self.partitions
-        own = self.columns_for(roles)
-        cells: Any = table.read(list(own.values())).cells if own else range(table.rows or 0)
+        """Whole columns, given by name with what they are for, such as "group" or "label"."""
+        table, columns = self.open(), self.columns_for(roles)
+        cells = table.read(list(columns.values())).cells
+        rows = len(cells) if columns else table.rows
         return [
-            cells[own[name]] if name in own else pa.chunked_array([pa.repeat(constants[name], len(cells))])
+            cells[columns[name]]
+            if name in columns
+            else pa.chunked_array([pa.repeat(self.partitions[name], rows)])
             for name in roles
         ]
 
@@ -112,6 +114,12 @@ class Records:
             for table in tables
         )
 
+    def partition_values(self) -> list[dict[str, pa.Scalar]]:
+        """For each part, the columns that its folders' names give, with the types that they had."""
+        names = dict.fromkeys(name for part in self.parts for name in part.partitions)
+        columns = {name: _typed([part.partitions.get(name) or None for part in self.parts]) for name in names}
+        return [{name: values[at] for name, values in columns.items()} for at in range(len(self.parts))]
+
     def shares(self, progress: Progress) -> list[Progress]:
         """For each part, what reports its progress as a share of the whole."""
 
@@ -119,6 +127,17 @@ class Records:
             progress(index * _STEPS + _STEPS * done // max(size or 0, done, 1), len(self.parts) * _STEPS)
 
         return [partial(report, index) for index in range(len(self.parts))]
+
+
+def _typed(texts: list[str | None]) -> pa.Array:
+    """A type is taken only if it gives every text back, so that zip=02134 stays as it is."""
+    strings = pa.array(texts, pa.string())
+    for kind in pa.int64(), pa.float64(), pa.date32(), pa.bool_():
+        with suppress(pa.ArrowInvalid):
+            values = strings.cast(kind)
+            if [None if value is None else str(value).lower() for value in values.to_pylist()] == texts:
+                return values
+    return strings
 
 
 def _quietly(function: Callable[[Any, Progress], Result], job: Any) -> Result:
@@ -137,23 +156,17 @@ def open_records(
     parts = [Part(source, "", expected)]
     if folder:
         parts = [Part(str(file), name_in(folder, file), expected) for file in require_parts(folder)]
+        refuse_other_tables(folder)
     origin = str(source) if is_place else "The DataFrame"
-    for part in parts:
-        if block := next((table := part.open()).batches(rows=_TOP_ROWS), None):
-            return Records(
-                origin, tuple(parts), find_vectors(table, block.cells, vector_column, usual), folder
-            )
-    raise InputError(f"{origin} has no rows.")
+    if not (vectors := find_vectors(map(Part.open, parts), vector_column, usual)):
+        raise InputError(f"{origin} has no rows.")
+    return Records(origin, tuple(parts), vectors, folder)
 
 
-def blocks(
-    table: UserTable, vectors: VectorColumns, progress: Progress, whole: bool = False
-) -> Iterator[Block]:
-    """The vector columns, or with `whole`, all of them."""
-    if not vectors.are_in(table.header):
-        raise InputError(f"{table.origin} differs from the parts before it in the columns {vectors.name!r}.")
-    rows = int(np.clip(_BLOCK_VALUES // vectors.width, 2_048, 16_384))
-    return table.batches(None if whole else list(vectors.columns), rows, progress)
+def blocks(table: UserTable, vectors: VectorColumns, progress: Progress) -> Iterator[Block]:
+    """A pass over the vector columns."""
+    vectors.require_in(table)
+    return table.batches(vectors.columns, vectors.block_rows, progress)
 
 
 def looks_like_records(source: Path) -> bool:

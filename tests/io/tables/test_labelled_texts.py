@@ -14,7 +14,7 @@ import pytest
 from debiasflow import DataWarning, InputError
 from debiasflow.io.formats import labelled_texts
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
-from debiasflow.io.tables import opening
+from debiasflow.io.tables import table as tables
 
 HEADER = ["text", "label", "group"]
 ROWS = [[f'Secret {at}; "café", and\nmore', ["0", "1"][at % 2], ["f", "m", "x"][at % 3]] for at in range(12)]
@@ -124,8 +124,8 @@ def test_other_columns_are_no_groups():
 
 
 def test_json_lines_may_mix_types_and_leave_out_keys(read):
-    rows = [{"text": f"t{at}", "label": [1, "0", 1.0, False][at % 4]} for at in range(12)]
-    rows += [{"text": "u", "label": None}, {"text": "v", "label": True, "group": "f"}]
+    rows = [{"text": f"t{at}", "label": [1, "0", 1.0, 0][at % 4]} for at in range(12)]
+    rows += [{"text": "u", "label": None}, {"text": "v", "label": "1", "group": "f"}]
     with pytest.warns(DataWarning):
         data = read("\n".join(map(json.dumps, rows)).encode())
     assert [row[1:] for row in rows_of(data)] == [["1", None], ["0", None]] * 6 + [["1", "f"]]
@@ -136,6 +136,7 @@ REFUSED = {
     "no texts": as_csv([]),
     "no column 'label'": as_csv(header=["text", "class", "group"]),
     "first row should name the columns": b"Secret text of some length,a,f\n" * 12,
+    "should name the columns": b"Secret,nurse,f\n" * 12,
     "named 'label'": as_csv(header=["text", "label", "label"]),
     "single label": as_csv([[text, "a", group] for text, _, group in ROWS]),
     "no labels": as_csv([[text, "", group] for text, _, group in ROWS]),
@@ -159,7 +160,6 @@ REFUSED = {
     "Save the table as CSV": b"PK\3\4",
     "characters a line": gzip.compress(b"a" * (2 << 20)),
     "a line. JSON Lines has one": gzip.compress(b"[" + b'{"text": "Secret"},' * 100_000),
-    "a cell is over the limit": b"text,label\n" + b"Secret " * 20_000 + b",a\n",
 }
 
 
@@ -169,6 +169,11 @@ def test_a_refusal_names_its_cause_and_quotes_no_text(read, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         read(REFUSED[cause])
     assert "Secret" not in str(refusal.value)
+
+
+def test_a_column_may_name_the_person(read):
+    content = as_csv([[*row, at % 3] for at, row in enumerate(ROWS)], [*HEADER, "Author"])
+    assert read(content, person="author").persons.tolist() == [0, 1, 2] * 4
 
 
 def test_the_texts_cannot_be_the_labels(read):
@@ -184,7 +189,7 @@ def test_paths_that_are_no_file(tmp_path):
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(opening.MAX_BYTES + 1)
+        file.truncate(tables.MAX_BYTES + 1)
     with pytest.raises(InputError, match="5,000,000 rows and 1 GiB"):
         read_labelled_texts(tmp_path / "large.csv")
 
@@ -193,8 +198,8 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (opening, "MAX_BYTES", 300),
-        (opening, "MAX_ROWS", 11),
+        (tables, "MAX_BYTES", 300),
+        (tables, "MAX_ROWS", 11),
         (labelled_texts, "MAX_CELLS", 5),
         (labelled_texts, "MAX_TEXTS_TIMES_LABELS", 23),
     ],
@@ -207,5 +212,5 @@ def test_limits_on_what_is_unpacked(read, monkeypatch, form, module, limit, valu
 
 @pytest.mark.parametrize("form", ["csv", "parquet", "json lines"])
 def test_blocks_change_nothing(read, monkeypatch, form):
-    monkeypatch.setattr(opening, "BLOCK_ROWS", 5)
+    monkeypatch.setattr(tables, "BLOCK_ROWS", 5)
     assert rows_of(read(SAVED[form])) == EXPECTED

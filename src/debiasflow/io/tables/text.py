@@ -1,0 +1,285 @@
+"""CSV and JSON Lines. Each row keeps its text, so that new values can be put in and the rest stays."""
+
+import gzip
+import io
+import json
+import os
+import re
+import zlib
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from debiasflow.core.errors import InputError
+from debiasflow.core.parallel import Progress
+from debiasflow.io.tables import nested
+from debiasflow.io.tables.delimited import (
+    HEADER_LINES,
+    MAX_ROW_CHARACTERS,
+    find_layout,
+    quoted,
+    split_rows,
+    unquoted,
+)
+from debiasflow.io.tables.table import Block, UserTable, cannot_keep
+
+Opener = Callable[[], IO[bytes]]
+_BOM = "\ufeff"
+# Python's strings and floats take several times the room of Arrow's.
+_BLOCK_CHARACTERS = 8 << 20
+_MAX_BLOCK_LINES = 100_000  # with the empty ones
+# A JSON Lines table of any size has the keys of this many rows as its header.
+_HEADER_ROWS = 1_000
+_JSON = re.compile(r'\s*+(?:(?:#|//|```).*\s++)*+(\[\s*)?\{\s*["}]')
+_ONE_A_LINE = (
+    "JSON Lines has one object on each line.\n"
+    'In pandas, write it with to_json(path, orient="records", lines=True).'
+)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    fields: Any  # a list of cells or a JSON object; None for a title, a header or an empty row
+
+
+def text_table(opener: Opener, origin: str, limited: bool, expected: Collection[str]) -> "TextTable":
+    with opener() as file:
+        top = list(islice(_decoded(file, origin), HEADER_LINES))
+    if not any(line.strip(f"{_BOM} \t\r\n") for line in top):
+        raise InputError(f"{origin}: the file is empty.")
+    if _JSON.match("".join(top).removeprefix(_BOM)):
+        return JsonTable(opener, origin, limited)
+    return CsvTable(opener, origin, limited, top, expected)
+
+
+def _decoded(file: Any, origin: str) -> Iterator[str]:
+    packed = file.read(2) == b"\x1f\x8b"
+    file.seek(0)
+    # Bytes that aren't UTF-8 become surrogates, so that the line which holds them can be named.
+    text = io.TextIOWrapper(gzip.GzipFile(fileobj=file) if packed else file, "utf-8", "surrogateescape", "")
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS), ""), start=1):
+            if "\0" in line or not (line.isascii() or line.encode(errors="ignore").decode() == line):
+                raise InputError(f"{origin}, line {number}: not UTF-8 text. Save the file as CSV, in UTF-8.")
+            if len(line) == MAX_ROW_CHARACTERS:
+                raise InputError(
+                    f"{origin}, line {number}: over the limit of {MAX_ROW_CHARACTERS:,} characters a line."
+                    + (f" {_ONE_A_LINE}" if line.startswith(("[", "{")) else "")
+                )
+            yield line
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{origin}: the gzip file is damaged or cut short.") from None
+
+
+class TextTable(UserTable):
+    def __init__(self, opener: Opener, origin: str, limited: bool) -> None:
+        super().__init__(origin, limited)
+        self._opener = opener
+
+    def spliced(self, block: Block, columns: Mapping[str, Sequence[str | None]]) -> Iterator[str]:
+        """A `whole` block's text, with new values in these columns. None leaves a value as it is."""
+        rows = zip(*columns.values(), strict=True)
+        for line in block.original:
+            values = {} if line.fields is None else dict(zip(columns, next(rows), strict=True))
+            yield self._splice(line, {name: text for name, text in values.items() if text is not None})
+
+    def _blocks(
+        self, columns: Sequence[str] | None, rows: int, progress: Progress, whole: bool
+    ) -> Iterator[Block]:
+        with self._opener() as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            source = _decoded(file, self.origin)
+            top = list(islice(source, HEADER_LINES))
+            # The sums of a fit are rounded block by block, so a version reproduces only with these blocks.
+            characters = len("".join(top).removeprefix(_BOM))
+            rows = max(1, min(rows, _BLOCK_CHARACTERS * len(top) // characters))
+            for lines in self._grouped(self._parse(chain(top, source)), rows):
+                filled = [line for line in lines if line.fields is not None]
+                numbers = np.array([line.number for line in filled], np.int64)
+                yield Block(self._cells(filled, columns, whole), numbers, lines if whole else None)
+                progress(size if file.closed else file.tell(), size)
+
+    def _grouped(self, lines: Iterable[Line], rows: int) -> Iterator[list[Line]]:
+        group, count, size = [], 0, 0
+        for line in lines:
+            group.append(line)
+            count, size = count + (line.fields is not None), size + len(line.text)
+            self._require_within_limits(0, size)
+            if count == rows or len(group) > _MAX_BLOCK_LINES:
+                yield group
+                group, count = [], 0
+        yield group
+
+    @abstractmethod
+    def _parse(self, lines: Iterator[str]) -> Iterator[Line]: ...
+
+    @abstractmethod
+    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table: ...
+
+    @abstractmethod
+    def _splice(self, line: Line, values: dict[str, str]) -> str: ...
+
+
+class CsvTable(TextTable):
+    format = "csv"
+    separator: str
+
+    def __init__(
+        self, opener: Opener, origin: str, limited: bool, top: list[str], expected: Collection[str]
+    ) -> None:
+        super().__init__(opener, origin, limited)
+        top = [top[0].removeprefix(_BOM), *top[1:]]
+        self.separator, self._header_row, named = find_layout(top, expected)
+        self.header = self._header_row.values
+        self._positions = {name: at for at, name in enumerate(self.header)}
+        # A name doesn't come again in its own column, as a group or a label does.
+        below = (
+            row.values for row in split_rows(top, self.separator) if row.number > self._header_row.number
+        )
+        self._header_is_data = not named and any(
+            name == value != "" for values in below for name, value in zip(self.header, values, strict=False)
+        )
+
+    def all_columns(self, block: Block, typed: bool) -> pa.Table:
+        return self._cells([line for line in block.original if line.fields is not None], None, False)
+
+    def schemas(self) -> list[pa.Schema]:
+        return [pa.schema((name, pa.string()) for name in self.header)]
+
+    def _parse(self, lines: Iterator[str]) -> Iterator[Line]:
+        first, width = next(lines), len(self.header)
+        yield Line(0, _BOM if first.startswith(_BOM) else "", None)
+        for row in split_rows(chain([first.removeprefix(_BOM)], lines), self.separator):
+            # Files that were joined repeat their header.
+            is_header = row.text.strip(f"{_BOM}\r\n") == self._header_row.text.strip("\r\n")
+            if row.number <= self._header_row.number or is_header or row.is_empty:
+                yield Line(row.number, row.text, None)
+            elif not row.cells:
+                raise InputError(
+                    f"{self.place(row.number)}: a quotation mark is not closed where its cell ends.\n"
+                    'Put the whole text in quotation marks, and write those inside it twice: "".'
+                )
+            elif len(row.cells) > width and any(row.values[width:]):
+                raise self._wrong_width(row.number, len(row.cells))
+            else:
+                yield Line(*row)
+
+    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
+        """An empty cell is null, as is one that is missing at the end of a row. `""` is an empty string."""
+        names = self.header if columns is None else list(columns)
+        positions = range(len(names)) if columns is None else [self._positions[name] for name in names]
+        needed, rows = max(positions, default=0) + 1, []
+        for number, _, cells in lines:
+            # The row may have been cut by a line break, with the value to replace in another column.
+            if whole and len(cells) < needed:
+                raise self._wrong_width(number, len(cells))
+            rows.append(cells if len(cells) >= needed else cells + [""] * (needed - len(cells)))
+        return pa.table([_csv_column([cells[at] for cells in rows]) for at in positions], names)
+
+    def _splice(self, line: Line, values: dict[str, str]) -> str:
+        if not values:
+            return line.text
+        cells = list(line.fields)
+        for name, value in values.items():
+            at = self._positions[name]
+            cells[at] = quoted(value, self.separator, always=cells[at].lstrip(" ").startswith('"'))
+        return self.separator.join(cells) + line.text[len(line.text.rstrip("\r\n")) :]
+
+    def _wrong_width(self, number: int, count: int) -> InputError:
+        return InputError(
+            f"{self.place(number)}: {count} cells, but the header has {len(self.header)}.\n"
+            f"Put a text that holds {self.separator!r} or a line break in double quotation marks."
+        )
+
+
+def _csv_column(cells: list[str]) -> pa.Array:
+    if '"' in "".join(cells):
+        return pa.array([unquoted(cell) if cell else None for cell in cells], pa.string())
+    column = pa.array(cells, pa.string())
+    return pc.if_else(pc.equal(column, ""), None, column)
+
+
+class JsonTable(TextTable):
+    format = "jsonl"
+
+    def __init__(self, opener: Opener, origin: str, limited: bool) -> None:
+        super().__init__(opener, origin, limited)
+        self.header = []
+        with opener() as file:
+            lines = islice(self._parse(_decoded(file, origin)), None if limited else _HEADER_ROWS)
+            for group in self._grouped(lines, 100):
+                self._learn_keys(group)
+
+    def all_columns(self, block: Block, typed: bool) -> pa.Table:
+        lines = [line for line in block.original if line.fields is not None]
+        parents = {nested.path_of(name, self.header)[0] for name in block.cells.column_names}
+        columns = {}
+        for key in self._learn_keys(lines):
+            values = [line.fields.get(key) for line in lines]
+            columns[key] = _typed(values) if typed or key in parents else _as_strings(values)
+            if columns[key] is None:
+                reason = "its values have no single type"
+                raise cannot_keep(self.origin, key, reason, "Write the output as .jsonl.")
+        return pa.table(columns)
+
+    def _learn_keys(self, lines: list[Line]) -> list[str]:
+        """A row may leave out a key, so the header grows as rows are read."""
+        self.header = list(dict.fromkeys(chain(self.header, *(line.fields or () for line in lines))))
+        return self.header
+
+    def _parse(self, lines: Iterator[str]) -> Iterator[Line]:
+        for number, text in enumerate(lines, start=1):
+            fields = None
+            # Files that were joined may each start with a byte-order mark.
+            if content := text.lstrip(_BOM).strip():
+                with suppress(ValueError, RecursionError):
+                    fields = json.loads(content)
+                if not isinstance(fields, dict):
+                    raise InputError(f"{self.place(number)}: not a whole JSON object. {_ONE_A_LINE}")
+            yield Line(number, text, fields)
+
+    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
+        names, arrays = self._learn_keys(lines) if columns is None else list(columns), []
+        for name in names:
+            values = [line.fields.get(name) for line in lines]
+            if "." in name and not any(name in line.fields for line in lines):
+                path = name.split(".")
+                values = [nested.json_value(line.fields, path, self.place(line.number)) for line in lines]
+            # JSON lets one key hold values of several types, such as 1 and "1".
+            arrays.append(_as_strings(values) if (array := _typed(values)) is None else array)
+        return pa.table(arrays, names)
+
+    def _splice(self, line: Line, values: dict[str, str]) -> str:
+        """A value that replaces a string becomes a string. Any other must be JSON."""
+        text, edits = line.text, []
+        top_level = nested.json_spans(text, 0) if values else {}
+        for name, value in values.items():
+            first, *keys = nested.path_of(name, top_level)
+            start, end = top_level[first]
+            for key in keys:
+                start, end = nested.json_spans(text, start)[key]
+            edits.append((start, end, json.dumps(value, ensure_ascii=False) if text[start] == '"' else value))
+        for start, end, value in sorted(edits, reverse=True):
+            text = text[:start] + value + text[end:]
+        return text
+
+
+def _typed(values: list[Any]) -> pa.Array | None:
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) < 2 or kinds == {int, float}:
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(values)
+    return None
+
+
+def _as_strings(values: list[Any]) -> pa.Array:
+    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
+    return pa.array(texts, pa.string())
