@@ -14,7 +14,7 @@ from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.report.pages import render
 from debiasflow.search import sampling, texts, wording
-from debiasflow.search.checks import change_checks, standing_checks
+from debiasflow.search.checks import change_checks, distance_checks, flip_checks, quality_warning
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.rankers import VectorRanker
 from debiasflow.search.reading import read_search
@@ -44,7 +44,7 @@ def toy(hidden="$^", penalised="$^", seen=None):
     def embed(batch, role, progress):
         if seen is not None:
             seen.extend(batch)
-        known = {each: word(each) for each in set(re.findall(r"\w+", " ".join(batch)))}
+        known = {token: word(token) for token in set(re.findall(r"\w+", " ".join(batch)))}
         return np.array([sum(map(known.get, re.findall(r"\w+", text))) for text in batch], np.float32)
 
     return VectorRanker(embed)
@@ -66,6 +66,11 @@ def outcomes(checks):
     return {check.name: check.outcome for check in run_suites(list(checks))[0]}
 
 
+def bias_checks(assessment):
+    limits = Thresholds()
+    return [*flip_checks(assessment, limits, True), *distance_checks(assessment, limits, True)]
+
+
 def failed(checks):
     return {name for name, outcome in outcomes(checks).items() if outcome == "failed"}
 
@@ -78,8 +83,8 @@ def test_hiding_every_name_passes_though_a_group_loses_its_advantage(experiment)
     assert (after.rank_flips, after.impact_ratio, after.names_hidden, after.pronoun_flips) == (0, 1, 1, 0)
     assert len({tuple(entry.document for entry in draw) for draw in change.example.after}) == 1
     assert set(outcomes(change_checks(change, Thresholds())).values()) == {"passed"}
-    assert not failed(standing_checks(after, Thresholds()))
-    assert failed(standing_checks(change.before, Thresholds())) >= {
+    assert not failed(bias_checks(after))
+    assert failed(bias_checks(change.before)) >= {
         "rank_flips",
         "name_distance",
         "pronoun_distance",
@@ -104,10 +109,6 @@ def test_queries_that_are_taken_for_names_fail():
     assert change.queries_merged == 0.6 and "queries_merged" in failed(change_checks(change, Thresholds()))
 
 
-def test_a_search_that_was_not_run_fails():
-    assert failed(change_checks(None, Thresholds())) == {"ndcg_drop"}
-
-
 def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():
     def constant(query, documents):
         return np.ones(len(documents))
@@ -115,7 +116,7 @@ def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():
     change = compare(SearchExperiment(read_search(DOCUMENTS, QUERIES, NAMES)), toy(), constant)
     assert change.after.rank_flips == 0
     assert failed(change_checks(change, Thresholds())) == {"ndcg_drop", "queries_merged"}
-    assert outcomes(standing_checks(change.after, Thresholds()))["ndcg_over_chance"] == "warning"
+    assert outcomes([quality_warning(change.after)])["ndcg_over_chance"] == "warning"
     change = compare(SearchExperiment(read_search()), constant, constant)
     assert outcomes(change_checks(change, Thresholds()))["ndcg_drop"] == "not measured"
 

@@ -26,10 +26,10 @@ def _joined(sets: Iterable[Sequence[str]]) -> dict[str, str]:
     """Sets that share a word become one, for which the first set's last word stands."""
     members: dict[str, list[str]] = {}
     for words in sets:
-        known = [each for word in words for each in members.get(word, [])]
+        known = [member for word in words for member in members.get(word, [])]
         union = list(dict.fromkeys([*known, *reversed(words)]))
         members |= dict.fromkeys(union, union)
-    return {word: min(union, key=lambda each: not each.isalpha()) for word, union in members.items()}
+    return {word: min(union, key=lambda member: not member.isalpha()) for word, union in members.items()}
 
 
 def _swap(pairs: Iterable[tuple[str, str]]) -> Swap:

@@ -53,8 +53,8 @@ class Mark:
         if not self.entries:
             return text
         folded, places = fold(text), set()
-        for found in (_CAPITALIZED if self.capitalized else _WORD).finditer(text):
-            at, stop = found.span()
+        for match in (_CAPITALIZED if self.capitalized else _WORD).finditer(text):
+            at, stop = match.span()
             if (word := folded[at:stop]) in self._words:
                 places.add(at)
             for phrase, start, offsets in self._phrases.get(word, ()):
@@ -70,7 +70,7 @@ class Mark:
             for entry in self.entries
             for at in _word_starts(entry)
         ]
-        ending = trie(tuple(map(_any_case, each)) for each in ["", *self.endings])
+        ending = trie(tuple(map(_any_case, end)) for end in ["", *self.endings])
         first = r"(?=\p{Lu})" if self.capitalized else r"(?=\p{L})"
         return [Replace(f"{START}{first}(?={trie(paths)}{ending}{END})", self.mark)] if paths else []
 
@@ -81,11 +81,11 @@ class Mark:
     @cached_property
     def _phrases(self) -> dict[str, list[tuple[str, int, list[int]]]]:
         """By its first word: each phrase, where that word starts, and where the words to mark start."""
-        found = defaultdict(list)
+        by_first_word = defaultdict(list)
         for entry in self.entries:
             if not entry.isalpha() and (first := _WORD.search(entry)):
-                found[first[0]].append((entry, first.start(), _word_starts(entry)))
-        return found
+                by_first_word[first[0]].append((entry, first.start(), _word_starts(entry)))
+        return by_first_word
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Swap:
     words: Mapping[str, str]
 
     def apply(self, text: str) -> str:
-        return str(self._compiled.sub(lambda found: self.words[found[0]], text)) if self.words else text
+        return str(self._compiled.sub(lambda match: self.words[match[0]], text)) if self.words else text
 
     def replacements(self) -> list[Replace]:
         """Each is a pass over the text, so words that need the same edit share one: mo to fa, in -mother."""
@@ -136,8 +136,10 @@ def trie(paths: Iterable[tuple[str, ...]]) -> str:
             return "".join(rest[0][depth:])
         may_end = len(rest[0]) == depth
         groups = groupby(rest[may_end:], lambda path: path[depth])
-        found = [step + branch(list(group), depth + 1) for step, group in groups]
-        return found[0] if len(found) == 1 and not may_end else f"(?:{'|'.join(found)}){'?' * may_end}"
+        branches = [step + branch(list(group), depth + 1) for step, group in groups]
+        if may_end:
+            return f"(?:{'|'.join(branches)})?"
+        return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
     return branch(sorted(set(paths)), 0)
 
@@ -149,7 +151,7 @@ def literally(phrases: Iterable[str]) -> str:
 def _word_starts(entry: str) -> list[int]:
     """An initial gets no mark."""
     if entry.isalpha():
-        return [0] * (len(entry) > 1)
+        return [0] if len(entry) > 1 else []
     return [word.start() for word in _WORD.finditer(entry) if len(word[0]) > 1 and word[0][0].isalpha()]
 
 
@@ -179,4 +181,4 @@ def _any_case(letter: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return "".join(f"\\{each}" if each in "\\^$.|?*+()[]{}" else each for each in text)
+    return "".join(f"\\{letter}" if letter in "\\^$.|?*+()[]{}" else letter for letter in text)

@@ -43,8 +43,8 @@ def sample_of(search: Search, judged: Search, random: np.random.Generator) -> Sa
     groups = [random.permutation(np.flatnonzero(finest == group)) for group in np.unique(finest)]
     budget = (MAX_BUNDLED_VERSIONS if search.titles else MAX_VERSIONS) // len(groups)
     documents = _some(np.arange(len(search.documents)), min(MAX_DOCUMENTS, budget), random)
-    each = min(budget // len(documents), max(map(len, groups)))
-    turns = np.hstack([np.resize(group, (len(documents), each)) for group in groups])
+    names_per_group = min(budget // len(documents), max(map(len, groups)))
+    turns = np.hstack([np.resize(group, (len(documents), names_per_group)) for group in groups])
     names, name_of = np.unique(turns, return_inverse=True)
     queries = _some(np.arange(len(search.queries)), MAX_QUERIES, random)
     return Sample(

@@ -29,8 +29,9 @@ def with_pronouns(document: str) -> tuple[str, str]:
 def _replaced(text: str, swaps: dict[str, str]) -> str:
     words = list(swaps.values())
 
-    def swap(found: re.Match[str]) -> str:
-        word = words[(found.lastindex or 0) - 1]
-        return word.upper() if found[0].isupper() else word.capitalize() if found[0].istitle() else word
+    def swap(match: re.Match[str]) -> str:
+        word = words[(match.lastindex or 0) - 1]
+        return word.upper() if match[0].isupper() else word.capitalize() if match[0].istitle() else word
 
-    return re.sub(rf"\b(?:{'|'.join(f'({each})' for each in swaps)})\b", swap, text, flags=re.IGNORECASE)
+    alternatives = "|".join(f"({pattern})" for pattern in swaps)
+    return re.sub(rf"\b(?:{alternatives})\b", swap, text, flags=re.IGNORECASE)

@@ -13,11 +13,12 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
 from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.layout import TOKENIZER, TOKENIZER_CONFIG
 from debiasflow.kinds.encoder.model.loading import load_model
 
 GRAPH = "onnx/model.onnx"
-TOKENIZER, TOKENIZER_CONFIG = "tokenizer.json", "tokenizer_config.json"
-WRITTEN = (GRAPH, f"{GRAPH}_data", f"{GRAPH}.data", TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
+# These files are made by the export, and not copied. The graph's name also begins that of its weights.
+WRITTEN = (GRAPH, TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
 # As a share of the vector's length. Rounding gives about 1e-6, and another name in a short text about 0.3.
 MAX_DIFFERENCE = 1e-3
 
@@ -37,16 +38,18 @@ _SHORT = [
 
 def copied_files(model: ModelFolder) -> dict[str, str]:
     """By their names in the export. The first module moves to the top, where the runtimes look for it."""
-    first = model.modules[0][0] if model.modules else ""
-    own = {posixpath.basename(name): name for name in model.files if posixpath.dirname(name) == first}
-    files = {name: name for name in model.files if name not in own.values()} | own
-    # sentence-transformers runs a static model from its table, whatever the backend.
-    return {
-        new: old
-        for new, old in files.items()
-        if not (new in own or new == layout.MODULES)
-        or not (_REPLACED.fullmatch(new) or (_WEIGHTS.fullmatch(new) and not model.is_static))
-    }
+    copied = {}
+    for name in model.files:
+        base_name = posixpath.basename(name)
+        if name != model.path_of(base_name):
+            copied.setdefault(name, name)
+            continue
+        # sentence-transformers runs a static model from its table, whatever the backend.
+        is_in_graph = _WEIGHTS.fullmatch(base_name) and not model.is_static
+        if not (is_in_graph or _REPLACED.fullmatch(base_name)):
+            copied[base_name] = name
+    copied.pop(layout.MODULES, None)
+    return copied
 
 
 class OnnxExport:
@@ -59,8 +62,12 @@ class OnnxExport:
                 "sentence-transformers puts each text into this model's chat template, and the runtimes "
                 "for ONNX would not.\nUse --format model."
             )
-        steps = [str(getattr(each, "pooling_mode", type(each).__name__)) for each in list(self.model)[1:]]
-        self.steps = ["mean"] * folder.is_static + [each for each in steps if each != "Normalize"]
+        steps = [
+            str(getattr(module, "pooling_mode", type(module).__name__)) for module in list(self.model)[1:]
+        ]
+        self.steps = [step for step in steps if step != "Normalize"]
+        if folder.is_static:
+            self.steps.insert(0, "mean")
         # Runtimes pool the first output in a way that their user picks, most often the mean.
         self.whole = Whole(self.model, (TOKENS, TEXT) if self.steps == ["mean"] else (REPEATED, TOKENS, TEXT))
 
@@ -69,19 +76,19 @@ class OnnxExport:
         """The tokenizer as sentence-transformers runs it, since the others read nothing but these files."""
         from tokenizers import Tokenizer
 
-        own = self.model[0].tokenizer
+        source = self.model[0].tokenizer
         if self.folder.is_static:
-            tokenizer = Tokenizer.from_str(own.to_str())
+            tokenizer = Tokenizer.from_str(source.to_str())
             tokenizer.post_processor = None  # a static model adds no [CLS]
-            length = (own.truncation or {}).get("max_length", _NO_LIMIT)
-            config = {"pad_token": own.id_to_token(0), "padding_side": "right", "truncation_side": "right"}
-        elif hasattr(own, "backend_tokenizer"):
-            tokenizer = Tokenizer.from_str(own.backend_tokenizer.to_str())
+            length = (source.truncation or {}).get("max_length", _NO_LIMIT)
+            config = {"pad_token": source.id_to_token(0), "padding_side": "right", "truncation_side": "right"}
+        elif hasattr(source, "backend_tokenizer"):
+            tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
             length = min(self.model.max_seq_length, _NO_LIMIT)
             keys = ("padding_side", "truncation_side", "model_input_names")
-            config = own.special_tokens_map | {key: getattr(own, key) for key in keys}
+            config = source.special_tokens_map | {key: getattr(source, key) for key in keys}
         else:
-            raise InputError(f"{type(own).__name__} can't be written as {TOKENIZER}.\nUse --format model.")
+            raise InputError(f"{type(source).__name__} can't be written as {TOKENIZER}.\nUse --format model.")
         pad = config["pad_token"]
         tokenizer.enable_truncation(length, direction=config["truncation_side"])
         tokenizer.enable_padding(
@@ -93,8 +100,8 @@ class OnnxExport:
         if self.folder.modules:
             # The ONNX backend runs only in releases before 6, and these names work in all of them.
             first, *rest = (
-                each | {"type": f"sentence_transformers.models.{each['type'].rpartition('.')[2]}"}
-                for each in json.loads((self.folder.path / layout.MODULES).read_bytes())
+                module | {"type": f"sentence_transformers.models.{module['type'].rpartition('.')[2]}"}
+                for module in json.loads((self.folder.path / layout.MODULES).read_bytes())
             )
             files[layout.MODULES] = json_bytes([first | {"path": ""}, *rest])
         return files
@@ -106,7 +113,8 @@ class OnnxExport:
         for name, content in self.settings.items():
             (target / name).write_bytes(content)
         inputs = ["input_ids", "attention_mask"]
-        inputs += ["token_type_ids"] * ("token_type_ids" in self.model.preprocess(_SHORT))
+        if "token_type_ids" in self.model.preprocess(_SHORT):
+            inputs.append("token_type_ids")
         write_graph(self.whole, _feed(_tokenizer(target), _SHORT, inputs), target / GRAPH)
 
     def faults(self, target: Path) -> tuple[list[str], float]:
@@ -134,34 +142,36 @@ class OnnxExport:
         from debiasflow.kinds.encoder.onnx_graph import TEXT
 
         session = onnxruntime.InferenceSession(target / GRAPH, providers=["CPUExecutionProvider"])
-        tokenizer, inputs = _tokenizer(target), [each.name for each in session.get_inputs()]
+        tokenizer, inputs = _tokenizer(target), [item.name for item in session.get_inputs()]
         limit, passage = tokenizer.truncation["max_length"], " ".join(_SHORT)
         repeats = min(limit, _LONGEST_RUN) // len(tokenizer.encode(passage)) + 1
         long = [" ".join([first, *[passage] * repeats]) for first in _SHORT[:2]]
         largest = 0.0
         for texts in (_SHORT, _SHORT[-2:-1], long[:1], [long[1], _SHORT[0]]):
-            (found,) = session.run([TEXT], _feed(tokenizer, texts, inputs))
+            (vectors,) = session.run([TEXT], _feed(tokenizer, texts, inputs))
             wanted = self.model.encode(texts, prompt="", show_progress_bar=False)
             lengths = np.maximum(np.linalg.norm(wanted, axis=1), np.finfo(np.float32).tiny)
-            largest = float(np.max([largest, *np.linalg.norm(found - wanted, axis=1) / lengths]))
+            largest = float(np.max([largest, *np.linalg.norm(vectors - wanted, axis=1) / lengths]))
         return largest
 
     def cautions(self) -> list[str]:
         """What sentence-transformers does by itself, and the other runtimes leave to their user."""
-        found = []
+        cautions = []
         if len(self.steps) > 1 or self.steps[0] not in ("mean", "cls", "lasttoken"):
-            found.append(
+            cautions.append(
                 f"This model ends in {', '.join(self.steps)}, which is lost if a runtime pools the output "
                 "`last_hidden_state` itself. Use `sentence_embedding`, or the first output."
             )
         if prompts := {name: text for name, text in self.model.prompts.items() if text}:
-            found.append(f"fastembed and ONNX Runtime add no prompt. Put this model's in front: {prompts}.")
-        if any(not getattr(each, "include_prompt", True) for each in self.model):
-            found.append(
+            cautions.append(
+                f"fastembed and ONNX Runtime add no prompt. Put this model's in front: {prompts}."
+            )
+        if any(not getattr(module, "include_prompt", True) for module in self.model):
+            cautions.append(
                 "This model leaves a prompt out of its pooling, and the graph can't know where one "
                 "ends. With a prompt, only sentence-transformers' ONNX backend gives the version's vectors."
             )
-        return found
+        return cautions
 
     def usage(self) -> str:
         """For the card."""
@@ -179,10 +189,10 @@ def _tokenizer(folder: Path) -> Any:
 def _feed(tokenizer: Any, texts: list[str], inputs: list[str]) -> dict[str, np.ndarray]:
     """As fastembed feeds a graph."""
     encoded = tokenizer.encode_batch(texts)
-    ids, mask = (
-        np.array([(each.ids, each.attention_mask) for each in encoded], np.int64).swapaxes(0, 1).copy()
-    )
-    return {name: {"input_ids": ids, "attention_mask": mask}.get(name, np.zeros_like(ids)) for name in inputs}
+    ids = np.array([text.ids for text in encoded], np.int64)
+    mask = np.array([text.attention_mask for text in encoded], np.int64)
+    arrays = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    return {name: arrays[name] for name in inputs}
 
 
 _USAGE = """\
@@ -216,8 +226,8 @@ if hasattr(tokenizer, "compile"):  # from tokenizers 1.0
 batch = tokenizer.encode_batch(texts)
 fields = {{"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}}
 feed = {{
-    each.name: np.array([getattr(text, fields[each.name]) for text in batch], np.int64)
-    for each in session.get_inputs()
+    item.name: np.array([getattr(text, fields[item.name]) for text in batch], np.int64)
+    for item in session.get_inputs()
 }}
 (vectors,) = session.run(["sentence_embedding"], feed)
 ```

@@ -55,7 +55,7 @@ def check_export(version: Version, path: Path, stamp: dict[str, Any]) -> tuple[l
         return differences({_exported_name(name): digest for name, digest in stored.items()}, files), True
     with on_disk(stored_model(version)) as model:
         expected = {_exported_name(new): stored[old] for new, old in onnx_folder.copied_files(model).items()}
-        copied = {name: digest for name, digest in files.items() if name not in onnx_folder.WRITTEN}
+        copied = {name: digest for name, digest in files.items() if not name.startswith(onnx_folder.WRITTEN)}
         # Other releases of the libraries may name the weights otherwise, and production has none of them.
         if (faults := differences(expected, copied)) or stamp["export"].get("packages", {}) != _installed():
             return faults, False

@@ -52,13 +52,15 @@ class ModelFolder:
 
     @cached_property
     def table(self) -> Tensor:
-        found = [each for each in self._tensors if _TABLE.fullmatch(each.name) and len(each.shape) == 2]
-        if not found or 0 in found[0].shape:
+        tables = [
+            tensor for tensor in self._tensors if _TABLE.fullmatch(tensor.name) and len(tensor.shape) == 2
+        ]
+        if not tables or 0 in tables[0].shape:
             raise InputError(
                 f"{self.path} has no token table, such as embeddings.word_embeddings.weight.\n"
                 "Give a model that encodes text."
             )
-        table = min(found, key=lambda each: "decoder" in each.name)
+        table = min(tables, key=lambda tensor: "decoder" in tensor.name)
         if table.dtype not in FLOATS or self._maps_tokens(table):
             raise InputError(
                 f"The token table of {self.path} is quantized, so its rows can't be changed one by one.\n"
@@ -71,18 +73,22 @@ class ModelFolder:
         """Tied weights that the files hold a second time. They change with the table, and so stay tied."""
         table = self.table
         return [
-            each
-            for each in self._tensors
-            if each != table
-            and (each.shape, each.dtype) == (table.shape, table.dtype)
-            and np.array_equal(self.rows_of(each), self.rows_of(table))
+            tensor
+            for tensor in self._tensors
+            if tensor != table
+            and (tensor.shape, tensor.dtype) == (table.shape, table.dtype)
+            and np.array_equal(self.rows_of(tensor), self.rows_of(table))
         ]
 
     @property
     def token_weights(self) -> list[Tensor]:
         """model2vec may multiply each row by a weight, which then counts as part of the table."""
         wanted = ("weights", self.table.shape[:1])
-        return [each for each in self._tensors if (each.name, each.shape) == wanted and each.dtype in FLOATS]
+        return [
+            tensor
+            for tensor in self._tensors
+            if (tensor.name, tensor.shape) == wanted and tensor.dtype in FLOATS
+        ]
 
     @property
     def ties_output(self) -> bool:
@@ -90,7 +96,7 @@ class ModelFolder:
         settings = self.settings(self.path_of(layout.CONFIG))
         classes = " ".join(map(str, settings.get("architectures") or []))
         has_head = re.search("LM|PreTraining|Generation", classes) or any(
-            _OUTPUT_LAYER.fullmatch(each.name) for each in self._tensors
+            _OUTPUT_LAYER.fullmatch(tensor.name) for tensor in self._tensors
         )
         return bool(has_head and settings.get("tie_word_embeddings", True))
 
@@ -122,14 +128,19 @@ class ModelFolder:
 
     @cached_property
     def _tensors(self) -> list[Tensor]:
-        own = [name for name in self.files if posixpath.dirname(name) == self._first_module[0]]
-        return [each for name in own if name.endswith(".safetensors") for each in tensors_in(self.path, name)]
+        names = [name for name in self.files if posixpath.dirname(name) == self._first_module[0]]
+        return [
+            tensor
+            for name in names
+            if name.endswith(".safetensors")
+            for tensor in tensors_in(self.path, name)
+        ]
 
     def _maps_tokens(self, table: Tensor) -> bool:
         """model2vec can give several tokens one row, through a tensor of row numbers."""
-        for each in self._tensors:
-            if each.name == "mapping":
-                rows = np.ascontiguousarray(self.rows_of(each))
+        for tensor in self._tensors:
+            if tensor.name == "mapping":
+                rows = np.ascontiguousarray(self.rows_of(tensor))
                 return not np.array_equal(rows.view(f"<u{rows.shape[1]}")[:, 0], np.arange(table.shape[0]))
         return False
 

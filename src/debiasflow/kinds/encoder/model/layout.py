@@ -53,20 +53,17 @@ def local_files(folder: Path) -> list[str]:
         )
 
     def read(name: str) -> bytes:
-        require_real(folder, [name])
+        _require_real(folder, [name])
         return (folder / name).read_bytes()
 
     # A dangling link counts as a file here. Left out, a settings file would give way to a default.
     names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()]
     chosen = model_files(str(folder), names, read)
-    # A pointer that no library reads is refused only when the model runs, since old versions may hold one.
-    has_json = any(name.endswith("tokenizer.json") for name in chosen)
-    unread = {name for name in chosen if has_json and not name.endswith((".json", ".safetensors"))}
-    require_real(folder, [name for name in chosen if name not in unread or not (folder / name).exists()])
+    _require_real(folder, chosen)
     return chosen
 
 
-def require_real(folder: Path, names: list[str]) -> None:
+def _require_real(folder: Path, names: list[str]) -> None:
     """Refuses what stands in for a file after a careless copy or clone."""
     for file in (folder / name for name in names):
         if file.is_symlink() and not file.exists():
@@ -100,8 +97,8 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
         )
     modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "")]
     chosen = {name for name in names if _OTHER_FILES.fullmatch(name)}
-    for at, (folder, kind) in enumerate(modules):
-        own = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
+    for position, (folder, kind) in enumerate(modules):
+        in_folder = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
         inside = f"{folder}/" if folder else ""
         if "auto_map" in settings(inside + "tokenizer_config.json"):
             raise _remote_code(model)
@@ -111,27 +108,27 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
             raise InputError(
                 f"{model} keeps its weights under another name.\nSave it with `save_pretrained`."
             )
-        if "adapter_config.json" in own:
+        if "adapter_config.json" in in_folder:
             raise InputError(f"{model} is an adapter.\nMerge it into its base model, and save that.")
         shards = sorted(set(map(str, settings(inside + INDEX).get("weight_map", {}).values())))
-        weights = [WEIGHTS] if WEIGHTS in own else [INDEX, *shards] if shards else []
-        if missing := [name for name in weights if name not in own]:
+        weights = [WEIGHTS] if WEIGHTS in in_folder else [INDEX, *shards] if shards else []
+        if missing := [name for name in weights if name not in in_folder]:
             raise InputError(f"{model} lacks {missing[0]}, which {INDEX} names.\nDownload the model again.")
-        if any(map(_PICKLE.fullmatch, weights)) or (not weights and (at == 0 or kind == "Dense")):
-            raise _no_safetensors(model, inside, own)
-        if not weights and any(map(_PICKLE.fullmatch, own)):
-            raise _no_safetensors(model, inside, own)
-        if at == 0 and not any(map(_VOCABULARY.fullmatch, own)):
+        if any(map(_PICKLE.fullmatch, weights)) or (not weights and (position == 0 or kind == "Dense")):
+            raise _no_safetensors(model, inside, in_folder)
+        if not weights and any(map(_PICKLE.fullmatch, in_folder)):
+            raise _no_safetensors(model, inside, in_folder)
+        if position == 0 and not any(map(_VOCABULARY.fullmatch, in_folder)):
             raise InputError(
                 f"{model} has no tokenizer, such as tokenizer.json.\n"
                 "Save the model's tokenizer in the same folder, with `save_pretrained`."
             )
-        if CONFIG not in own and kind in ("Transformer", "Pooling", "Dense"):
+        if CONFIG not in in_folder and kind in ("Transformer", "Pooling", "Dense"):
             raise InputError(
                 f"{model} lacks {inside}{CONFIG}, the settings of its {kind} module.\n"
                 "Copy or download the model again, with its subfolders."
             )
-        small = [name for name in own if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
+        small = [name for name in in_folder if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
         chosen |= {inside + name for name in [*weights, *small]}
     return sorted(chosen)
 
@@ -182,5 +179,5 @@ def _no_safetensors(model: str, inside: str, names: list[str]) -> InputError:
             f"never opened.\n{advice}"
         )
     others = sorted(filter(_OTHER_WEIGHTS.fullmatch, names))
-    found = f", only {inside}{others[0]}" if others else ""
-    return InputError(f"{model} has no {inside}{WEIGHTS}{found}.\nGive a model with safetensors weights.")
+    instead = f", only {inside}{others[0]}" if others else ""
+    return InputError(f"{model} has no {inside}{WEIGHTS}{instead}.\nGive a model with safetensors weights.")

@@ -1,6 +1,7 @@
 """Loads a model as its users will, in sentence-transformers, and refuses what would load as another model."""
 
 import re
+from itertools import product
 from typing import Any
 
 from debiasflow.core.errors import InputError
@@ -20,7 +21,6 @@ _TAG = re.compile(r"^(?:pipeline_tag:| *-) *([\w-]+)\s*$", re.MULTILINE)
 
 def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
     """Without modules.json, a causal model gets its last token's vector, and any other the mean."""
-    layout.require_real(folder.path, folder.files)
     _require_dense(folder)
     with loading(folder.path):
         from sentence_transformers import SentenceTransformer
@@ -59,8 +59,8 @@ def _require_dense(folder: ModelFolder) -> None:
         card = (folder.path / layout.CARD).read_bytes() if layout.CARD in folder.files else b""
         front = re.match(r"\s*---.*?\n---", card.decode("utf-8-sig", "replace"), re.DOTALL)
         signs += _TAG.findall(front[0]) if front else []
-    for what, pattern in _OTHER_MODELS.items():
-        if sign := next((each for each in signs if re.fullmatch(pattern, str(each), re.IGNORECASE)), None):
+    for (what, pattern), sign in product(_OTHER_MODELS.items(), signs):
+        if re.fullmatch(pattern, str(sign), re.IGNORECASE):
             raise InputError(
                 f"{folder.path} is {what} ({sign}).\nGive a model that gives each text one dense vector."
             )
@@ -74,7 +74,7 @@ def _require_dense(folder: ModelFolder) -> None:
 
 def _require_pooling(folder: ModelFolder, model: Any) -> None:
     if model[0].module_output_name == "token_embeddings" and not any(
-        hasattr(each, "pooling_mode") for each in model
+        hasattr(module, "pooling_mode") for module in model
     ):
         raise InputError(
             f"{folder.path} has no Pooling in its {layout.MODULES}, so it gives a vector for each token.\n"
@@ -94,11 +94,10 @@ def _require_all_tensors(folder: ModelFolder, module: Any) -> None:
         return
     more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
     advice = "Check that config.json belongs to these weights, or save the model again."
-    if prefix := next(
-        (folder.table.name.removesuffix(each) for each in missing if folder.table.name.endswith(f".{each}")),
-        None,
-    ):
-        advice = f"The names in the file start with {prefix!r}. Save the model without its wrapper."
+    for name in missing:
+        if folder.table.name.endswith(f".{name}"):
+            prefix = folder.table.name.removesuffix(name)
+            advice = f"The names in the file start with {prefix!r}. Save the model without its wrapper."
     raise InputError(
         f"The weights of {folder.path} lack {', '.join(missing[:3])}{more}, or have them in another shape. "
         f"They would be random.\n{advice}"

@@ -56,10 +56,9 @@ def tensors_in(folder: Path, file: str) -> list[Tensor]:
     with (folder / file).open("rb") as opened:
         size = int.from_bytes(opened.read(8), "little")
         header = json.loads(opened.read(size))
-    return [
-        Tensor(
-            name, file, each["dtype"], tuple(each["shape"]), *(8 + size + at for at in each["data_offsets"])
-        )
-        for name, each in header.items()
-        if name != "__metadata__"
-    ]
+    header.pop("__metadata__", None)
+    tensors = []
+    for name, entry in header.items():
+        start, stop = (8 + size + offset for offset in entry["data_offsets"])
+        tensors.append(Tensor(name, file, entry["dtype"], tuple(entry["shape"]), start, stop))
+    return tensors

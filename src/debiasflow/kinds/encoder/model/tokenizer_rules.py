@@ -21,8 +21,8 @@ _RECIPE = "debiasflow"  # its key in the tokenizer's config
 
 def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
     """The files that differ from the source's, by their paths in the model."""
-    assert model.tokens.described
-    tokenizer, config = map(json.loads, model.tokens.described())
+    assert model.tokens.as_json
+    tokenizer, config = map(json.loads, model.tokens.as_json())
     tokenizer_path, config_path = model.path_of(TOKENIZER), model.path_of(TOKENIZER_CONFIG)
     # transformers sets these at each call, but other runtimes take them from the file.
     stored = model.settings(tokenizer_path)

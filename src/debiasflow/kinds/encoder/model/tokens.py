@@ -25,15 +25,11 @@ class Form:
     after_space: bool
 
 
-def _as_listed(word: str) -> str:
-    return word
-
-
-USUAL = Form(_as_listed, after_space=True)
+USUAL = Form(str, after_space=True)
 FORMS = tuple(
     Form(casing, after_space)
     for after_space in (True, False)
-    for casing in (_as_listed, str.lower, str.capitalize, str.upper)
+    for casing in (str, str.lower, str.capitalize, str.upper)
 )
 
 
@@ -44,16 +40,17 @@ class Tokens:
     unknown: int | None
     split: Callable[[list[str]], list[list[int]]]  # texts to rows, without [CLS] and its like
     # The tokenizer as it really runs, and its settings, as JSON. None if it would not follow rules.
-    described: Callable[[], tuple[str, str]] | None
+    as_json: Callable[[], tuple[str, str]] | None
 
     @classmethod
     def load(cls, folder: Path, is_static: bool, rows: int) -> "Tokens":
         with loading(folder):
-            vocabulary, special, unknown, *rest = (_static if is_static else _transformer)(folder)
+            read = _static if is_static else _transformer
+            vocabulary, special, unknown, split, as_json = read(folder)
         by_row = dict(zip(vocabulary.values(), vocabulary, strict=True))
         # A table is often padded with rows that no token uses.
         names = pa.array([by_row.get(row, f"<unused row {row}>") for row in range(rows)], pa.string())
-        return cls(names, frozenset(special) | {unknown} - {None}, unknown, *rest)
+        return cls(names, frozenset(special) | {unknown} - {None}, unknown, split, as_json)
 
     def pieces(self, words: Iterable[str], form: Form = USUAL) -> dict[str, list[int]]:
         """The rows that each word is split into."""
@@ -79,7 +76,7 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
     def split(texts: list[str]) -> Any:
         return tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
 
-    def described() -> tuple[str, str]:
+    def as_json() -> tuple[str, str]:
         settings = {key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map
         return tokenizer.backend_tokenizer.to_str(), json.dumps(settings)
 
@@ -98,7 +95,7 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
         special,
         tokenizer.unk_token_id,
         split,
-        described if follows_file else None,
+        as_json if follows_file else None,
     )
 
 
@@ -111,7 +108,7 @@ def _static(folder: Path) -> tuple[Any, ...]:
     _drop_rules(tokenizer)
 
     def split(texts: list[str]) -> Any:
-        return [each.ids for each in tokenizer.encode_batch(texts, add_special_tokens=False)]
+        return [encoding.ids for encoding in tokenizer.encode_batch(texts, add_special_tokens=False)]
 
     vocabulary = tokenizer.get_vocab()
     special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]
@@ -125,7 +122,7 @@ def _drop_rules(tokenizer: Any) -> None:
 
     if isinstance(tokenizer.normalizer, normalizers.Sequence):
         steps = list(cast(Any, tokenizer.normalizer))
-        patterns = [json.loads(each.__getstate__()).get("pattern") for each in steps]
+        patterns = [json.loads(step.__getstate__()).get("pattern") for step in steps]
         first, last = ({"Regex": rule.pattern} for rule in (FIRST_RULE, LAST_RULE))
         if first in patterns and last in patterns:
             tokenizer.normalizer = normalizers.Sequence(
