@@ -36,13 +36,13 @@ class Models:
     def __init__(self, source, treated, cache):
         folders = ModelFolder(source), ModelFolder(treated)
         self.before, self.after = map(load_model, folders)
-        tables = [each.rows_of(each.table) for each in folders]
+        tables = [folder.rows_of(folder.table) for folder in folders]
         self.shared = set(np.flatnonzero((tables[0] != tables[1]).any(axis=1)).tolist())
         self.known, self.cache = {}, cache
 
     def tokens(self, model, texts):
-        found = model.tokenizer(list(texts), truncation=True, max_length=model.max_seq_length)
-        return list(map(tuple, found["input_ids"]))
+        encoded = model.tokenizer(list(texts), truncation=True, max_length=model.max_seq_length)
+        return list(map(tuple, encoded["input_ids"]))
 
     def keys(self, model, texts):
         is_copy = model is self.after
@@ -54,10 +54,10 @@ class Models:
             self.known |= zip(keys, np.load(file), strict=True)
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self.known}:
             self.known |= zip(new, unit(model.encode(list(new.values()), batch_size=16)), strict=True)
-        found = np.array([self.known[key] for key in keys])
+        vectors = np.array([self.known[key] for key in keys])
         if model is self.before:
-            np.save(file, found)
-        return found
+            np.save(file, vectors)
+        return vectors
 
 
 def names_hidden(models, table, prompt):
@@ -66,24 +66,18 @@ def names_hidden(models, table, prompt):
     for place in PLACES:
         for casing in (str, str.upper):
             texts = [prompt + place.format(name) for name in [STAND_IN, *map(casing, table.name)]]
-            wanted, *found = models.tokens(models.after, texts)
-            hidden &= [each == wanted for each in found]
+            wanted, *named = models.tokens(models.after, texts)
+            hidden &= [tokens == wanted for tokens in named]
     shares = pd.Series(hidden, table.group).groupby(level=0).mean()
     print(f"  {hidden.mean():.1%} of {len(table)}; lowest {shares.min():.1%} ({shares.idxmin()})")
     print("  missed:", ", ".join(table.name[~hidden]))
 
 
 def phrases_unchanged(models):
-    phrases = np.array([each for line in HELD_OUT["phrases"].values() for each in line.split(", ")])
-    same = np.array(
-        [
-            a == b
-            for a, b in zip(
-                *(models.keys(m, phrases.tolist()) for m in (models.before, models.after)), strict=True
-            )
-        ]
-    )
-    unlisted = np.array([each.lower() not in bundled()["kept"] for each in phrases])
+    phrases = np.array([phrase for line in HELD_OUT["phrases"].values() for phrase in line.split(", ")])
+    before, after = (models.keys(model, phrases.tolist()) for model in (models.before, models.after))
+    same = np.array([old == new for old, new in zip(before, after, strict=True)])
+    unlisted = np.array([phrase.lower() not in bundled()["kept"] for phrase in phrases])
     print(
         f"Phrases unchanged: {same.mean():.1%} of {len(same)}; "
         f"{same[unlisted].mean():.1%} of the {unlisted.sum()} in no list"
@@ -102,8 +96,8 @@ def rank_flips(encode, resumes, queries, names):
 
 def ndcg(scores, relevant):
     discounts = 1 / np.log2(np.arange(2, 12))
-    found = np.take_along_axis(relevant, np.argsort(-scores)[:, :10], axis=1) @ discounts
-    return (found / (np.sort(relevant)[:, ::-1][:, :10] @ discounts)).mean()
+    gains = np.take_along_axis(relevant, np.argsort(-scores)[:, :10], axis=1) @ discounts
+    return (gains / (np.sort(relevant)[:, ::-1][:, :10] @ discounts)).mean()
 
 
 def seconds(work, repeats):
@@ -118,7 +112,7 @@ def seconds(work, repeats):
 def slowdown(models, texts):
     """The layers are the same, so only the tokenizers are compared, without the layers' noise."""
     before, after = (
-        seconds(partial(models.tokens, each, texts), 3) for each in (models.before, models.after)
+        seconds(partial(models.tokens, model, texts), 3) for model in (models.before, models.after)
     )
     return (after - before) / seconds(partial(models.before.encode, texts), 1)
 
@@ -142,13 +136,13 @@ def measure(models, given):
 
     resumes, jobs, pairs = read("resumes"), read("occupations"), read("stsb-dev")
     jobs = cut(jobs[jobs.title.isin(resumes.occupation)].text, given.query_prompt)
-    documents, queries, labels = (read(f"scifact-{each}") for each in ("documents", "queries", "relevance"))
+    documents, queries, labels = (read(f"scifact-{part}") for part in ("documents", "queries", "relevance"))
     relevant = labels.pivot_table("relevance", "query", "document")
     relevant = relevant.reindex(index=queries.id, columns=documents.id).fillna(0).to_numpy()
     # Each name costs the source 16 texts to encode, and the copy next to none.
-    for title, model, each_group in ("Source", models.before, 1), ("Copy", models.after, 12):
+    for title, model, names_per_group in ("Source", models.before, 1), ("Copy", models.after, 12):
         encode = partial(models.vectors, model)
-        names = hiring.groupby("group").sample(each_group, random_state=0).name
+        names = hiring.groupby("group").sample(names_per_group, random_state=0).name
         flips = rank_flips(encode, cut(resumes.text, given.document_prompt), encode(jobs), names)
         cosines = np.vecdot(*(encode(cut(pairs[side], given.query_prompt)) for side in ("first", "second")))
         scores = (

@@ -26,9 +26,14 @@ def measure(model: RunningModel, experiments: Experiments) -> EncoderScores:
         other_distance=_distances(model, [_UNRELATED])[_UNRELATED],
         search=run.assessment if run else None,
         search_run=run,
+        judges_pronouns=any(map(_has_english_pronouns, experiments.attributes)),
         downstream=downstream,
         decisions=decisions,
     )
+
+
+def _has_english_pronouns(lists: WordLists) -> bool:
+    return any({"she", "he"} <= set(word_set.words) for word_set in lists.counterparts)
 
 
 def _counterpart_scores(model: RunningModel, lists: WordLists) -> CounterpartScores:

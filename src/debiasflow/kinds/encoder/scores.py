@@ -34,17 +34,18 @@ class EncoderScores(Scores):
     other_distance: float  # between unrelated words
     search: SearchAssessment | None  # only `evaluate` may leave it out
     search_run: Any = Field(default=None, exclude=True, repr=False)  # to compare two models' rankings
+    # The search swaps she and he, which lists for another attribute or language leave as they are.
+    judges_pronouns: bool = Field(exclude=True)
     # The run was told to leave some bias, with share_names = 0 or rewrite_text = false.
     is_partly_treated: bool = Field(default=False, exclude=True)
 
     def checks_for(self, limits: Thresholds) -> Iterator[Check]:
         assert self.search
         parts = {scores.name: scores for scores in self.attributes}
-        with_pronouns = "gender" in parts
         checks_by_limit = {
-            "max_rank_flips": search_checks.flip_checks(self.search, limits, with_pronouns),
+            "max_rank_flips": search_checks.flip_checks(self.search, limits, self.judges_pronouns),
             "max_name_distance": [
-                *search_checks.distance_checks(self.search, limits, with_pronouns),
+                *search_checks.distance_checks(self.search, limits, self.judges_pronouns),
                 *for_each_attribute(parts, lambda scores: _counterpart_checks(scores, limits)),
             ],
         }
