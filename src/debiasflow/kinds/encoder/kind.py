@@ -23,8 +23,7 @@ from debiasflow.kinds.encoder.scores import EncoderScores
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
-from debiasflow.methods.subspace import estimate_jointly
-from debiasflow.methods.subspace import Subspace
+from debiasflow.methods.subspace import Subspace, estimate_jointly
 from debiasflow.methods.transform import Transform
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Candidate, Converted, Fitted, Inputs, Workspace
