@@ -117,6 +117,14 @@ def test_a_zero_row_stays_zero_and_out_of_the_mean(source):
     assert_array_equal(result["her"], debiasflow.debias(without(source, "hers"), "blind")["his"])
 
 
+def test_a_zero_row_breaks_no_guarantee(fit, excerpt, gender):
+    vectors = excerpt.vectors.copy()
+    vectors[require(excerpt.tokens, ["hers"])] = 0
+    fitted = fit("blind", Batch(excerpt.tokens, vectors), gender)
+    for guarantee in METHODS["blind"].guarantees:
+        assert guarantee.measure(fitted.training, fitted.eraser, fitted.result) <= guarantee.maximum
+
+
 def test_new_vectors_join_their_sets(source):
     absent = ["actress", "waiter", "waitress"]
     partial = debiasflow.debias(without(source, *absent), "blind")
@@ -221,6 +229,7 @@ def test_only_methods_for_training_depend_on_the_bundled_training_lists(gender):
         ("none", 1, []),
         ("none", 0, []),
         ("one bit", 1, ["counterparts_identical"]),
+        ("a counterpart lost", 1, ["counterparts_identical"]),
         ("last word leans", 1, ["directions_removed"]),
         ("not a number", 1, ["directions_removed"]),
         ("a name moved", 0, ["names_balanced"]),
@@ -234,6 +243,8 @@ def test_each_guarantee_fails_on_its_own_damage(damage, share_names, broken, fit
     she, mary, nurse = require(excerpt.tokens, ["she", "mary", "nurse"])
     if damage == "one bit":
         vectors[she, 0] = np.nextafter(vectors[she, 0], 1)
+    elif damage == "a counterpart lost":
+        vectors[she] = 0
     elif damage == "last word leans":
         vectors[np.flatnonzero(fitted.training.neutral)[-1]] += 1e-3 * fitted.eraser.basis[-1]
     elif damage == "not a number":

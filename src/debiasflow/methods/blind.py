@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE
-from debiasflow.core.batch import Batch, Rows, Table, batches
+from debiasflow.core.batch import Batch, Table, batches
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.types import WordLists
@@ -55,11 +55,16 @@ def _warn_if_unlisted(lists: WordLists) -> None:
 def differing_words(training: Training, eraser: Eraser, result: Table) -> float | None:
     """How many words differ in any bit from the first of their set, as the lists define the sets."""
     shared = shared_sets(training.attributes, training.options, result.width)
-    rows: Rows = np.sort(shared.rows_in(training.source)[0])
+    rows = np.flatnonzero(shared.set_of(result.tokens) >= 0)
     written = result.take(rows)
+    # A row that was zero in the source stays zero, and joins no set.
+    is_member = written.vectors.any(axis=1)
+    if not is_member.all():
+        is_member[~is_member] = training.source.take(rows[~is_member]).vectors.any(axis=1)
+        written = written.take(np.flatnonzero(is_member))
     _, first, sets = np.unique(shared.set_of(written.tokens), return_index=True, return_inverse=True)
     bits = np.ascontiguousarray(written.vectors).view(np.uint32)
-    return float((bits != bits[first[sets]]).any(axis=1).sum()) if len(first) < len(rows) else None
+    return float((bits != bits[first[sets]]).any(axis=1).sum()) if len(first) < len(written) else None
 
 
 def largest_projection(training: Training, eraser: Eraser, result: Table) -> float:

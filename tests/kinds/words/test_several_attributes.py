@@ -31,14 +31,20 @@ def both(store):
     return debiasflow.load("glove@3", store)
 
 
+@pytest.fixture(scope="module")
+def hard(glove):
+    return debiasflow.debias(glove, "hard", wordlists=BOTH)
+
+
 @pytest.mark.parametrize("method", ["hard", "blind"])
 def test_the_order_makes_no_difference(glove, method):
     one, other = (debiasflow.debias(glove, method, wordlists=lists) for lists in (BOTH, BOTH[::-1]))
     assert_array_equal(one.vectors, other.vectors)
 
 
-def test_a_run_gives_what_debias_gives_and_can_be_made_again(glove, both, store):
-    assert_allclose(both.vectors, debiasflow.debias(glove, "hard", wordlists=BOTH).vectors, atol=1e-6)
+@pytest.mark.slow
+def test_a_run_gives_what_debias_gives_and_can_be_made_again(glove, hard, both, store):
+    assert_allclose(both.vectors, hard.vectors, atol=1e-6)
     assert_allclose(both.debias_new(glove).vectors, both.vectors, atol=1e-6)
     assert publish(store, method="hard", wordlists=BOTH).status == "unchanged"
     assert debiasflow.Store(store).reproduce("glove@3").identical
@@ -55,13 +61,14 @@ def test_a_run_gives_what_debias_gives_and_can_be_made_again(glove, both, store)
         ("rabbi", ("woman", "man"), ("jew", "muslim")),
     ],
 )
-def test_a_word_keeps_its_own_attribute_and_loses_the_other(both, word, equal, unequal):
+def test_a_word_keeps_its_own_attribute_and_loses_the_other(hard, word, equal, unequal):
     def gap(pair):
-        return abs(debiasflow.similarity(both, word, pair[0]) - debiasflow.similarity(both, word, pair[1]))
+        return abs(debiasflow.similarity(hard, word, pair[0]) - debiasflow.similarity(hard, word, pair[1]))
 
     assert gap(equal) < 1e-5 and gap(unequal) > 0.05
 
 
+@pytest.mark.slow
 def test_each_attribute_has_its_own_figures_and_checks(store, both):
     folder = Path(trail_json(store, "history")[-1]["path"])
     metrics = json.loads((folder / "metrics.json").read_bytes())
@@ -74,6 +81,7 @@ def test_each_attribute_has_its_own_figures_and_checks(store, both):
         assert debiasflow.direct_bias(both, ["nurse", "terrorist"], wordlists=name) < 1e-6
 
 
+@pytest.mark.slow
 def test_blind_gives_every_attributes_counterparts_one_vector(tmp_path):
     assert publish(tmp_path, wordlists=BOTH).status == "published"
     blind = debiasflow.load("glove", tmp_path)
@@ -82,6 +90,7 @@ def test_blind_gives_every_attributes_counterparts_one_vector(tmp_path):
     assert not np.array_equal(blind["she"], blind["mosque"])
 
 
+@pytest.mark.slow
 def test_history_and_diff_name_the_attributes_and_keep_their_figures_apart(store, tmp_path):
     rows = trail_json(store, "history", "--html", tmp_path / "history.html")
     assert [row["attributes"] for row in rows] == [["gender"], ["religion"], BOTH]
@@ -95,6 +104,7 @@ def test_history_and_diff_name_the_attributes_and_keep_their_figures_apart(store
     assert "target words: religion. version 2: 0.000; version 3: 0.000." in page
 
 
+@pytest.mark.slow
 def test_a_word_leans_toward_the_group_that_the_data_says(glove, store):
     leans = debiasflow.leans(
         glove, ["christian", "church", "bible", "mosque", "torah", "terrorist"], wordlists="religion"
@@ -110,6 +120,7 @@ def test_a_word_leans_toward_the_group_that_the_data_says(glove, store):
     assert "christian or muslim" not in page and "Leaning muslim" in page
 
 
+@pytest.mark.slow
 def test_the_config_file_and_the_flag_take_several(tmp_path, store):
     (tmp_path / "own").mkdir()
     (tmp_path / "config.toml").write_text('wordlists = ["religion", "own"]')
