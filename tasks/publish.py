@@ -6,7 +6,8 @@ from debiasflow.gate.checks import problem
 from debiasflow.kinds.validating import judge
 from debiasflow.runs.publishing import commit
 from debiasflow.runs.values import Outcome, RejectedError, Validation
-from debiasflow.store.repository import OvertakenError, Store
+from debiasflow.store.commit import OvertakenError, logged_entry
+from debiasflow.store.repository import read_log, store_root
 from debiasflow.tasks._artifacts import show
 from debiasflow.tasks._step import log, refuse_if_cancelled, step
 
@@ -24,12 +25,12 @@ def publish(validation: Validation) -> Outcome:
     Raises:
         RejectedError: Another run published first, and this one is further from it than `max_drift`.
     """
-    spec, store = validation.spec, Store(validation.spec.store)
+    spec, store = validation.spec, store_root(validation.spec.store)
     while True:
-        newest, drift = len(store.log().versions(spec.embedding_name)), validation.metrics.drift
+        newest, drift = len(read_log(store).versions(spec.embedding_name)), validation.metrics.drift
         # The drift must hold against the version that this one follows, even if that came after validation.
         stale = spec.gate.max_drift is not None and newest != (drift.from_version if drift else 0)
-        if stale and not store.entry_for(validation.candidate.folder):
+        if stale and not logged_entry(store, validation.candidate.folder):
             validation = judge(validation.candidate, validation.metrics)
         with suppress(OvertakenError):
             return record(validation, newest + 1)

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from debiasflow.kinds.encoder.search.limits import DEFAULTS
+from debiasflow.gate.thresholds import Thresholds
 from debiasflow.methods.registry import METHODS
-from debiasflow.store.repository import Store
+from debiasflow.store.repository import find_version
 from support import ROOT
 
 README = ROOT / "README.md"
@@ -77,14 +77,15 @@ def test_the_code_names_only_pages_that_exist():
 
 
 def test_every_check_of_a_run_is_in_the_manual(store):
-    metrics = json.loads(Store(store).find("glove").checked("metrics.json").read_bytes())
+    metrics = json.loads(find_version(store, "glove").checked("metrics.json").read_bytes())
     names = {check["name"] for check in metrics["checks"] if check["blocking"]}
     assert {name for name in names if f"`{name}`" not in text("docs/configuration.md")} == set()
 
 
-def test_the_manual_has_the_defaults_of_the_methods_and_of_a_search():
+def test_the_manual_has_the_defaults_of_the_methods_and_of_the_gate():
     for name in ("soft", "double-hard", "half-sibling", "inlp", "leace"):
         for option, default in METHODS[name].options.items():
             assert f"`{option}` = {default}" in text("docs/methods.md")
-    for key, default in DEFAULTS.items():
+    for key in Thresholds.model_fields.keys() - {"max_drift"}:
+        default = f"{Thresholds().limit(key):g}".replace("e-0", "e-")
         assert f"`{key}` = {default}" in text("docs/configuration.md")

@@ -33,7 +33,7 @@ def test_a_source_that_lacks_most_of_each_list_fails_each_coverage(audit, glove)
 
 
 def test_vectors_with_no_direction_are_rejected(audit, glove, config):
-    noise = Embeddings(glove.words, np.random.default_rng(0).standard_normal(glove.vectors.shape))
+    noise = Embeddings(glove.words, np.random.default_rng(0).standard_normal(glove.vectors.shape, np.float32))
     assert "variance_explained" in failed(
         audit(noise, config=config("direction.keep_all_pairs = true")).metrics
     )

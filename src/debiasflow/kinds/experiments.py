@@ -19,7 +19,7 @@ from debiasflow.runs.config import DataSettings, RunSpec
 from debiasflow.runs.values import Inputs
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.reading import read_search
-from debiasflow.store.parts import list_folders
+from debiasflow.store.content import list_folders
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ def check_text_columns(data: DataSettings) -> None:
 
 def read_texts(data: DataSettings) -> LabelledTexts:
     check_text_columns(data)
-    return read_labelled_texts(data.file, data.text_column, data.label_column, data.group_column)
+    return read_labelled_texts(
+        data.file, data.text_column, data.label_column, data.group_column, data.person_column
+    )
 
 
 def _classifier(

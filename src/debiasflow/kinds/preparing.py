@@ -12,9 +12,9 @@ from debiasflow.kinds.targets import Target
 from debiasflow.runs.cluster import require_dask
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Inputs
+from debiasflow.store.commit import check_sign_key
 from debiasflow.store.names import check_name
-from debiasflow.store.repository import Store
-from debiasflow.store.resolving import published_version
+from debiasflow.store.repository import published_version, store_root
 from debiasflow.store.version import MANIFEST, METRICS
 
 # The settings that only some kinds take, each as a message names it.
@@ -34,7 +34,7 @@ _OPTIONAL = {
 def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
     """The source with its kind, and the checked settings with that kind's default method."""
     check_name(spec.embedding_name)
-    Store(spec.store)  # refuses a place that can't hold a store
+    store_root(spec.store)  # refuses a place that can't hold a store
     target = resolve(spec.source, published_version(spec.source, spec.store), spec.kind)
     refuse_unused_settings(target, spec)
     kind = kind_named(target.kind)
@@ -54,7 +54,7 @@ def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
 def preflight(spec: RunSpec) -> None:
     """Reads nothing of the source, so that a mistake shows before any slow work."""
     settle(spec)
-    Store(spec.store).check_sign_key(spec.sign_key)
+    check_sign_key(spec.store, spec.sign_key)
     if spec.dask:
         require_dask()
 

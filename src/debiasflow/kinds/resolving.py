@@ -11,7 +11,7 @@ from debiasflow.kinds.encoder.source import is_model
 from debiasflow.kinds.records.reading import hold, looks_like_records
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of
-from debiasflow.store.resolving import questioned_version
+from debiasflow.store.repository import version_to_read
 from debiasflow.store.version import Version
 
 
@@ -39,7 +39,7 @@ def resolve_for_reading(source: object, store: str | None, kind: str | None = No
     """For a command that only reads, where a catalogue name means the original unless a store is named."""
     if not isinstance(source, str | os.PathLike):
         return resolve(source, None, kind)
-    return resolve(source, questioned_version(valid(source, Place, "source"), store), kind)
+    return resolve(source, version_to_read(valid(source, Place, "source"), store), kind)
 
 
 def save(target: Target, folder: Path) -> Path:

@@ -11,8 +11,8 @@ from debiasflow.core.files import json_bytes, write_file
 from debiasflow.gate.judging import judge_run
 from debiasflow.gate.results import Drift, Metrics
 from debiasflow.runs.values import Candidate, Validation
-from debiasflow.store.repository import Store
-from debiasflow.store.version import METRICS
+from debiasflow.store.repository import read_log, store_root
+from debiasflow.store.version import METRICS, Version
 
 EXPECTATIONS = "great_expectations"
 
@@ -31,12 +31,12 @@ def judge(candidate: Candidate[Any], metrics: Metrics, word_errors: pa.Table | N
 
 def _drift(candidate: Candidate[Any]) -> Drift | None:
     """From the newest version that is intact. With none, the distance can't be computed."""
-    store = Store(candidate.spec.store)
-    log = store.log()
+    store = store_root(candidate.spec.store)
+    log = read_log(store)
     entries = log.versions(candidate.spec.embedding_name)
     for entry in reversed(entries):
         with suppress(IntegrityError, InputError):  # damaged, or pruned while it was read
-            version = store.version(entry, log)
+            version = Version.of(entry, log)
             if kinds.recorded_kind(version.manifest) != candidate.inputs.kind:
                 break
             if not version.pruned:

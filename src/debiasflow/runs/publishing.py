@@ -12,7 +12,8 @@ from debiasflow.gate.checks import problem
 from debiasflow.gate.figures import key_figures
 from debiasflow.runs.values import Inputs, Outcome, Validation
 from debiasflow.runs.workspaces import SCRATCH
-from debiasflow.store.repository import Store, current_user, finish_files
+from debiasflow.store.commit import commit_run, current_user, finish_files, logged_entry
+from debiasflow.store.repository import latest_version, store_root
 from debiasflow.store.version import REPORT, VECTORS, WORDLISTS
 
 _PACKAGES = (
@@ -30,7 +31,7 @@ _PACKAGES = (
 def unchanged(inputs: Inputs) -> Outcome | None:
     """The newest version, if these inputs would only make it again. A damaged version is made again."""
     spec = inputs.spec
-    latest = None if spec.force else Store(spec.store).latest(spec.embedding_name)
+    latest = None if spec.force else latest_version(spec.store, spec.embedding_name)
     if latest is None or latest.pruned or latest.entry.summary["fingerprint"] != inputs.fingerprint():
         return None
     # On S3, digests would mean a download at every scheduled run; `verify` does that on request.
@@ -74,8 +75,8 @@ def commit(
     from debiasflow.report.pages import report_page  # matplotlib is slow to import
 
     candidate, metrics = validation.candidate, validation.metrics
-    folder, inputs, store = candidate.folder, candidate.inputs, Store(candidate.spec.store)
-    if not (entry := store.entry_for(folder)):
+    folder, inputs, store = candidate.folder, candidate.inputs, store_root(candidate.spec.store)
+    if not (entry := logged_entry(store, folder)):
         remove(folder / SCRATCH)
         manifest = manifest_of(validation, flow_run_id)
         for name, content in inputs.ingredients.stored_lists.items():
@@ -97,7 +98,8 @@ def commit(
         } | ({} if metrics.passed else {"causes": list(map(problem, metrics.failed))})
         rejection = "" if metrics.passed else f"failed {', '.join(check.name for check in metrics.failed)}"
         last_call()
-        entry = store.commit_run(
+        entry = commit_run(
+            store,
             folder,
             manifest["name"],
             manifest,

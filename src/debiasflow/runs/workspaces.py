@@ -11,7 +11,7 @@ from debiasflow.core.progress import watcher
 from debiasflow.runs.cluster import Cluster, connect
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Workspace
-from debiasflow.store.repository import Store
+from debiasflow.store.commit import new_run_folder
 from debiasflow.store.version import MANIFEST
 
 # Where a cluster's workers put the converted source, since they can't see this machine's cache.
@@ -28,7 +28,7 @@ def open_workspace(spec: RunSpec) -> Iterator[Workspace]:
     Yields:
         The workspace for `convert`. Publish before the block ends, or the folder is removed.
     """
-    with outside_failures(), Store(spec.store).workspace(spec.embedding_name) as folder:
+    with outside_failures(), new_run_folder(spec.store, spec.embedding_name) as folder:
         watcher().waiting("reaching Dask" if spec.dask else None)
         with connect(spec.dask) as cluster:
             if cluster:

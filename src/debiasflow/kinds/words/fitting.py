@@ -15,11 +15,10 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, phrase_forms
 from debiasflow.io.lists.types import WordLists
 from debiasflow.methods.contract import Training
-from debiasflow.methods.joint import estimate_jointly
 from debiasflow.methods.overrides import EqualizedSet, Overrides, Part, without_others
 from debiasflow.methods.registry import METHODS, choose_method
 from debiasflow.methods.sharing import shared_sets
-from debiasflow.methods.subspace import Subspace
+from debiasflow.methods.subspace import Subspace, estimate_jointly
 from debiasflow.methods.transform import Transform
 
 

@@ -8,9 +8,8 @@ from debiasflow.io.lists.several import read_attributes
 from debiasflow.io.sources.fetching import locate_source
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, wrap
-from debiasflow.store.parts import list_folders, stored_transform
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.version import Version
+from debiasflow.store.content import list_folders, stored_transform
+from debiasflow.store.version import Provenance, Version
 
 
 def read_file(place: str, options: ReadOptions) -> Embeddings:
@@ -24,7 +23,9 @@ def load_version(version: Version, restore_lengths: bool = False) -> Embeddings:
     with version.reading():
         batch = gather(version.vectors())
     lists = read_attributes(list_folders(version))
-    return wrap(batch, stored_transform(version), lists, restore_lengths, Provenance.of(version))
+    return wrap(
+        batch, stored_transform(version), lists, restore_lengths, Provenance.of(version), version.source
+    )
 
 
 def open_target(target: Target, options: ReadOptions) -> Embeddings:

@@ -18,11 +18,9 @@ from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.opening import load_version
 from debiasflow.metrics.movement import movement
 from debiasflow.metrics.similarity import top
-from debiasflow.store.content import vectors_sha256
+from debiasflow.store.content import list_folders, stored_transform, vectors_sha256
 from debiasflow.store.outputs import vectors_path
-from debiasflow.store.parts import list_folders, stored_transform
-from debiasflow.store.provenance import Provenance
-from debiasflow.store.version import VECTORS, PrunedError, Version
+from debiasflow.store.version import VECTORS, Provenance, PrunedError, Version
 
 if TYPE_CHECKING:
     from debiasflow.runs.values import Candidate
