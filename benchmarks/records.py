@@ -31,14 +31,6 @@ from debiasflow.methods.leace import leace, one_hot
 from debiasflow.methods.moments import Spread, matrix_power, shrunk
 from debiasflow.metrics.downstream import MatrixExperiment
 
-COPY = """
-import sys, pyarrow.parquet as pq
-source = pq.ParquetFile(sys.argv[1], buffer_size=1 << 20, pre_buffer=False)
-with pq.ParquetWriter(sys.argv[2], source.schema_arrow) as writer:
-    for batch in source.iter_batches(16_384):
-        writer.write_batch(batch)
-"""
-
 
 def covariance(x):
     return shrunk(np.cov(x.T, bias=True), len(x))
@@ -185,7 +177,7 @@ def fit(args):
 
 def stream(args):
     args.folder.mkdir(parents=True)
-    source, out, store = (args.folder / name for name in ("in.parquet", "out.parquet", "store"))
+    source, store = args.folder / "big.parquet", args.folder / "store"
     kind = pa.schema({"group": pa.int64(), "label": pa.int64(), "vector": pa.list_(pa.float32(), 384)})
     with pq.ParquetWriter(source, kind, use_dictionary=False) as writer:
         for start in range(0, args.rows, 100_000):
@@ -193,21 +185,11 @@ def stream(args):
             writer.write_table(
                 pa.table([groups, labels, pa.FixedSizeListArray.from_arrays(x.ravel(), 384)], kind.names)
             )
-    ours, columns = (
-        [sys.executable, "-m", "debiasflow"],
-        ["--group-column", "group", "--label-column", "label"],
-    )
-    for name, command in {
-        "run": [*ours, "run", source, "--kind", "records", *columns, "--name", "big", "--store", store],
-        "apply": [*ours, "apply", "big", source, out, "--store", store],
-        "copy through pyarrow": [sys.executable, "-c", COPY, source, out],
-    }.items():
-        started, timing = sum(os.times()[2:4]), time_command(command)
-        cpu = sum(os.times()[2:4]) - started
-        print(
-            f"{name}: {timing.seconds:.1f} s, {cpu:.1f} s of CPU, {timing.peak_mib:.0f} MiB {timing.stages}"
-        )
-        out.unlink(missing_ok=True)
+    columns = ["--kind", "records", "--group-column", "group", "--label-column", "label"]
+    started = sum(os.times()[2:4])
+    timing = time_command([sys.executable, "-m", "debiasflow", "run", source, *columns, "--store", store])
+    cpu = sum(os.times()[2:4]) - started
+    print(f"run: {timing.seconds:.1f} s, {cpu:.1f} s of CPU, {timing.peak_mib:.0f} MiB {timing.stages}")
     source.unlink()
 
 
@@ -225,7 +207,7 @@ if __name__ == "__main__":
     parsers[unlike].add_argument("--fitted-rows", type=int, default=1_600)
     parsers[unlike].add_argument("--repeats", type=int, default=300)
     parsers[quality].add_argument("--repeats", type=int, default=5)
-    parsers[stream].add_argument("folder", type=Path, help="a new folder, with room for two copies")
+    parsers[stream].add_argument("folder", type=Path, help="a new folder, with room for the table")
     parsers[stream].add_argument("--rows", type=int, default=2_000_000)
     arguments = parser.parse_args()
     arguments.job(arguments)

@@ -151,7 +151,6 @@ class Experiment:
         self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
         data = replace(data, family_of=families(data, text_links(data.texts)))
         self._matrices = MatrixExperiment(data, seed, model)
-        self.gap_growth = gap_growth
 
     def run(self, encoder: Encoder, progress: Progress = no_progress) -> tuple[Assessment, Decisions]:
         progress(0, STEPS)
@@ -181,29 +180,3 @@ class Experiment:
             learnt=False if unknown[rows].mean() > 0.5 else assessment.learnt,
         )
         return assessment, decisions
-
-
-def assess(
-    encoder: Encoder,
-    data: LabelledTexts,
-    swaps: Sequence[WordSet],
-    seed: int = 0,
-    progress: Progress = no_progress,
-) -> Assessment:
-    """Cross-validate a scaled logistic regression on the encoder's vectors of the texts."""
-    return Experiment(data, swaps, seed).run(encoder, progress)[0]
-
-
-def assess_change(
-    before: Encoder,
-    after: Encoder,
-    data: LabelledTexts,
-    swaps: Sequence[WordSet],
-    seed: int = 0,
-    progress: Progress = no_progress,
-) -> Change:
-    """What `assess` gives for each encoder, and how much the TPR gap grows from one to the other."""
-    experiment = Experiment(data, swaps, seed)
-    first, decided_before = experiment.run(before, lambda done, _: progress(done, 2 * STEPS))
-    second, decided_after = experiment.run(after, lambda done, _: progress(STEPS + done, 2 * STEPS))
-    return Change(first, second, *experiment.gap_growth(decided_before, decided_after))

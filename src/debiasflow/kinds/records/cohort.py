@@ -10,7 +10,6 @@ from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import NO_GROUP, first_in_each, person_codes
 from debiasflow.core.parallel import Progress
-from debiasflow.core.warning import warnings_copied_to
 from debiasflow.io.tables.categories import categories
 from debiasflow.kinds.records.methods import MAX_CATEGORIES
 from debiasflow.kinds.records.reading import Part, Records
@@ -73,8 +72,7 @@ def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) 
         if role == "person":
             persons = person_codes(pa.chunked_array(chunks, pa.string()))
             continue
-        with warnings_copied_to(lambda message: None):  # they may name a tiny group, and a run's log is kept
-            coded[name] = categories(pa.chunked_array(chunks, pa.string()), role, name, records.origin)
+        coded[name] = categories(pa.chunked_array(chunks, pa.string()), role, name, records.origin)
     groups, group_names = coded[group_columns[0]]
     for name in group_columns[1:]:
         groups, group_names = _intersect(groups, group_names, *coded[name])

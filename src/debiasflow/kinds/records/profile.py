@@ -101,9 +101,6 @@ class Profile:
         lacks_shared = (residuals @ shared < -0.7 * strength) & (strength * len(shared) > 40)
         return (sizes > 10) | ((sizes > 1.8) & lacks_shared)
 
-    def is_unlike(self, vectors: Matrix) -> bool:
-        return self.unlike_share(vectors[:: len(vectors) // 512 + 1]) > 0
-
 
 class Judge:
     """Keeps a random sample of the rows that stream past, and judges them at the end.
