@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from debiasflow.core.arguments import Place, checked
@@ -10,7 +10,7 @@ from debiasflow.core.files import locate, write_page
 from debiasflow.core.redaction import redact
 from debiasflow.gate.figures import value_in
 from debiasflow.kinds import columns, published, recorded_kind
-from debiasflow.store import approvals, differences, evidence, pruning, repository, verification
+from debiasflow.store import approvals, differences, evidence, pruning, verification
 from debiasflow.store.approvals import Move
 from debiasflow.store.fitness import fitness
 from debiasflow.store.history import Row, author, history, history_columns, why_empty
@@ -272,7 +272,7 @@ class Store:
         from debiasflow.flows.reproduction import reproduce
 
         return reproduce(
-            cast(Any, repository.Store(self._root)),
+            self.place,
             ref,
             str(source) if source else None,
             str(out) if out else None,
@@ -343,10 +343,6 @@ def export_version(store: Place, ref: str, out: str, **options: Any) -> tuple[di
     record, sentence = published(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said
-
-
-def export(version: Version, out: str, **options: Any) -> Any:  # until cli/files.py has moved
-    return export_version(version.folder.parent.parent, version.entry.ref, out, **options)
 
 
 @checked

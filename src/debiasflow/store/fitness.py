@@ -25,8 +25,6 @@ def main_use(uses: Collection[str]) -> str | None:
 
 def fitness(subject: str, uses: Collection[str]) -> str:
     """The sentence that names the uses. `subject` is singular, such as `glove@1` or `The result`."""
-    if uses is None or isinstance(uses, str):  # until every caller passes a list
-        uses = [uses]
     uses = _in_order(uses)
     if not uses:
         return f"{subject} was not shown to be fit for training, or for any other use."

@@ -38,7 +38,7 @@ _FIRST_BYTES = {Sort.PAGE: b"<", Sort.EVIDENCE: b"P"}
 def output_path(place: Place, source: Input = None, *inputs: Input, sort: Sort = Sort.EXPORT) -> Path:
     """The path for an output, and its record beside it. An input that is None, a URL or a REF is ignored."""
     path = _spare_inputs(locate(place), source, *inputs)
-    if sort and _has_content(path) and not _is_unedited_output(path, sort):
+    if _has_content(path) and not _is_unedited_output(path, sort):
         raise _not_ours(path, sort)
     if sort in (Sort.EXPORT, Sort.RECORDS):
         from debiasflow.io.formats.stamps import sidecar  # pyarrow is slow to load, and a page needs none

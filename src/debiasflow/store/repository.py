@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
@@ -126,39 +125,3 @@ def enclosing_store(path: Path) -> Path | None:
     """The root of the store whose log or runs hold `path`, if there is one."""
     roots = (folder.parent for folder in path.parents if folder.name in (LOG, RUNS))
     return next((root for root in roots if (root / LOG / entry_file(1)).is_file()), None)
-
-
-class Store:
-    """To be deleted once its importers use the functions."""
-
-    def __init__(self, place: Place) -> None:
-        self.root = store_root(place)
-
-    def __str__(self) -> str:
-        return str(self.root)
-
-    def __getattr__(self, name: str) -> Any:
-        from debiasflow.store import commit
-
-        if name.startswith("__"):
-            raise AttributeError(name)
-        if name == "version":
-            return Version.of
-        functions: dict[str, Any] = {
-            "find": find_version,
-            "latest": latest_version,
-            "log": read_log,
-            "workspace": commit.new_run_folder,
-            "entry_for": commit.logged_entry,
-            "commit_run": commit.commit_run,
-            "check_sign_key": commit.check_sign_key,
-        }
-        return lambda *args, **kwargs: functions[name](self.root, *args, **kwargs)
-
-
-def __getattr__(name: str) -> Any:  # to be deleted with the class above
-    if name not in ("OvertakenError", "current_user", "finish_files"):
-        raise AttributeError(name)
-    from debiasflow.store import commit
-
-    return getattr(commit, name)

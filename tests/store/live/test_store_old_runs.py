@@ -60,6 +60,7 @@ def test_the_third_release_s_words_and_records_are_reproduced(third_release, ref
 def test_it_can_be_extended(old):
     source = old.parent / "tiny.txt"
     settings = find_version(old, "glove").manifest["settings"]
+    del settings["gate"]["max_direct_bias"]  # even at its default, this limit adds a check
     lists = str(find_version(old, "glove").folder / "wordlists")
     assert publish_tiny(old, source, wordlists=lists, **settings).status == "unchanged"
     assert publish_tiny(old, source).version == 9

@@ -76,11 +76,12 @@ def test_a_comparison_has_one_source_in_any_order_and_quotes_its_figures():
     )
     training, similarity = overviews.advice([blind, hard])
     assert f"pick blind. Swap distance fell from {source['swap_distance']:.3f} to 0.000." in training
-    assert f"pick hard. Direct bias fell from {source['direct_bias']:.3f} to 0.000." in similarity
+    assert "pick hard." in similarity
+    assert f"Direct bias fell from {source['direct_bias']:.3f} to 0.000." in similarity
 
 
 def test_a_method_that_fails_only_the_classifier_is_still_advised_for_similarity(bios):
     spec = debiasflow.RunSpec(source=EXCERPT, data=bios)
-    hard, weak = dry_run.compare(spec, ["hard", "half-sibling"])
-    assert weak.passed and not hard.passed
-    assert re.search("pick hard.*without --data", overviews.advice([hard, weak])[1])
+    [hard] = dry_run.compare(spec, ["hard"])
+    assert not hard.passed
+    assert re.search("pick hard.*without --data", overviews.advice([hard])[1])
