@@ -1,6 +1,7 @@
 """Which files of a folder are its Parquet parts, and in what order. Readers and digests both use this."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from debiasflow.core.errors import InputError
@@ -77,10 +78,13 @@ def _refuse_logged_table(folder: Path) -> None:
     """Only such a table's log says which files are live. The folder may also lie in or around one."""
     names = [name_in(folder, file) for file in files_under(folder)]
     inner = folder.resolve() if is_local(folder) else folder
-    while "=" in inner.name or inner.name == "data":  # a partition, or Iceberg's folder of parts
-        inner = inner.parent
-        for log in (inner / name for name in ("_delta_log", ".hoodie", "metadata")):
-            names += [name_in(inner, file) for file in files_under(log)]
+    for outer in inner.parents:
+        if "=" not in inner.name and inner.name != "data":  # a partition, or Iceberg's folder of parts
+            break
+        with suppress(PermissionError):  # the user may see only this prefix of a bucket
+            logs = (outer / name for name in ("_delta_log", ".hoodie", "metadata"))
+            names += [name_in(outer, file) for log in logs for file in files_under(log)]
+        inner = outer
     for format, (log_file, example) in _LOGGED_TABLES.items():
         if any(re.search(log_file, name) for name in names):
             raise InputError(

@@ -245,6 +245,19 @@ def test_a_row_that_a_line_break_has_cut_is_refused(apply, tmp_path):
         apply(tmp_path / "in.csv", tmp_path / "out.csv")
 
 
+@pytest.mark.parametrize("first", ["", "0,\\N\n", "id\n"])
+def test_a_first_row_of_values_is_not_taken_for_a_header(apply, tmp_path, first):
+    (tmp_path / "in.csv").write_text(first + f'1,"{VECTOR}"\n2,"{VECTOR}"\n3,"{VECTOR}"\n')
+    with pytest.raises(InputError, match="the first row should name the columns"):
+        apply(tmp_path / "in.csv", tmp_path / "out.csv")
+
+
+def test_stray_quotation_marks_between_tabs_do_not_hide_a_row(apply, tmp_path):
+    (tmp_path / "in.tsv").write_text(f'note\tembedding\n"open\t{VECTOR}\n5"\t{VECTOR}\n')
+    with pytest.raises(InputError, match="line 2: a quotation mark"):
+        apply(tmp_path / "in.tsv", tmp_path / "out.tsv")
+
+
 def test_several_vectors_in_one_row_are_refused(apply, tmp_path):
     rows = [{"data": [{"embedding": VECTOR}] * count} for count in [1] * 600 + [2]]
     with pytest.raises(InputError, match="line 601: several items"):

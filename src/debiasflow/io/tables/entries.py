@@ -10,21 +10,24 @@ from contextlib import suppress
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import decode, read_small
-from debiasflow.io.tables.delimited import HEADER_LINES, Row, find_layout, plain_name, split_rows
+from debiasflow.io.tables.delimited import HEADER_LINES, Row, find_layout, split_rows
 
-# These match a column's plain name.
+# These match a column's name in lower case, with a space between its words.
 _OWNER = (
     "(?:candidate|applicant|interviewee|employee|staff|person|people"
     "|member|customer|client|student|patient)s?"
 )
-_WHOLE = re.compile(f"{_OWNER}|.{{0,20}}names?|phrases?")
+_NAME = re.compile(f"(?:{_OWNER} ?|full ?)?names?|phrases?")
+_MAYBE_NAME = re.compile(rf"{_OWNER}|(?:\w+ )+names?|names? (?:of|to) .*")
 _PIECES = [
-    re.compile(f"(?:{_OWNER})?(?:{piece})(?:names?)?")
+    re.compile(f"(?:{_OWNER} ?)?(?:{piece})(?: ?names?)?")
     for piece in ("first|given|fore|name", "middle", "last|family|sur")
 ]
 _COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _BULLET = re.compile(
-    r"^(?:[-*+\u2013]\s+|[•·◦▪]\s*|\(?[0-9]+[.)]\s*|[0-9]+ [-\u2013] |\(?[a-z]\)\s+)(?:\[[ xX]\]\s+)?"
+    r"^(?:[-*+\u2013]\s+|[•·◦▪]\s*"  # a mark
+    r"|\(?[0-9]+[.)](?![0-9])\s*|[0-9]+ [-\u2013] |\(?[a-z]\)\s+)"  # or a number or letter
+    r"(?:\[[ xX]\]\s+)?"  # and a box to tick
 )
 _ADVICE = (
     "Write `name` on the first line, and under it one whole entry on each line, in quotes if it has a comma."
@@ -37,6 +40,8 @@ def read_entries(place: str) -> list[str]:
     entries = _json_entries(text, place) if place.lower().endswith(".json") else _table_entries(text, place)
     if not (entries := [" ".join(entry.split()) for entry in entries if entry.strip()]):
         raise InputError(f"{place} lists nothing. Write one entry on each line.")
+    if not all(re.sub("[\u200c\u200d]", "", entry).isprintable() for entry in entries):
+        raise InputError(f"{place}: an entry holds a control character. Save the list as plain text.")
     return list(dict.fromkeys(entries))
 
 
@@ -49,47 +54,61 @@ def _json_entries(text: str, place: str) -> list[str]:
 
 def _table_entries(text: str, place: str) -> list[str]:
     lines = [
-        "" if _COMMENT.match(line) else _BULLET.sub("", re.sub(r"\s#.*", "", line).strip(" "))
-        for line in re.sub("[\u200b\ufeff]", "", text).splitlines()
+        "\n" if _COMMENT.match(line) else _BULLET.sub("", re.sub(r"\s#.*", "", line).strip(" ")) + "\n"
+        for line in re.sub(r"[\u200b\u200e\u200f\xad\ufeff]|\*\*", "", text).splitlines()
     ]
     top = lines[:HEADER_LINES]
-    cells = {plain_name(cell) for line in top for cell in re.split("[\t;,|]", line)}
-    headings = [cell for cell in cells if any(pattern.fullmatch(cell) for pattern in (_WHOLE, *_PIECES))]
-    separator, header, named = find_layout(top, headings)
+    cells = {_words(cell) for line in top for cell in re.split("[\t;,|]", line)}
+    headings = [
+        cell for cell in cells if any(form.fullmatch(cell) for form in (_NAME, _MAYBE_NAME, *_PIECES))
+    ]
+    # A title such as "Names to hide" may stand above the header `name`.
+    separator, header, named = find_layout(top, list(filter(_NAME.fullmatch, headings)) or headings)
     rows = [row for row in split_rows(lines, separator) if not row.is_empty]
     if not named:
         return _without_header(rows, place)
-    for row in rows:
-        is_entry = len(row.cells) == len(header.cells) and all(row.values) and row.text.istitle()
-        is_set_apart = not lines[header.number - 2].strip(separator) or re.search("[:0-9]", row.text)
-        if row.number < header.number and is_entry and not is_set_apart:
-            raise InputError(f"{place}, line {row.number}: can't tell whether this is a title.\n{_ADVICE}")
-        if row.number > header.number and (not row.cells or any(row.values[len(header.cells) :])):
+    _refuse_entries_above(header, [row for row in rows if row.number < header.number], place)
+    body = [row for row in rows if row.number > header.number and row.values != header.values]
+    for row in body:
+        if not row.cells or any(row.values[len(header.cells) :]):
             raise InputError(f"{place}, line {row.number}: more cells than the header has.\n{_ADVICE}")
-    columns = _entry_columns(list(map(plain_name, header.values)))
-    body = [row.values for row in rows if row.number > header.number and row.values != header.values]
-    entries = [" ".join(values[at] for at in columns if at < len(values)) for values in body]
+    columns = _entry_columns(list(map(_words, header.values)))
+    entries = [" ".join(row.values[at] for at in columns if at < len(row.cells)) for row in body]
     # Single words beside other columns may be first names, whose surnames would be lost.
-    if not columns or (sum(map(bool, header.values)) > 1 and not any(" " in entry for entry in entries)):
+    are_single_words = any(entries) and not any(" " in entry for entry in entries)
+    if not columns or (are_single_words and sum(map(bool, header.values)) > 1):
         raise InputError(f"{place}: can't tell which columns make up an entry.\n{_ADVICE}")
     return entries
 
 
+def _words(cell: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=Name)", " ", cell).lower()))
+
+
+def _refuse_entries_above(header: Row, above: list[Row], place: str) -> None:
+    """A title has empty cells, a colon, a number or the word name, or else an empty line sets it apart."""
+    like_entries = [
+        row
+        for row in above
+        if sum(map(bool, row.values)) == len(header.cells)
+        and not re.search(r"(?i)[:0-9]|\bnames?\b", row.text)
+    ]
+    if len(like_entries) > 1 or (like_entries and above[-1].number == header.number - 1):
+        raise InputError(
+            f"{place}, line {like_entries[0].number}: can't tell whether this is a title.\n{_ADVICE}"
+        )
+
+
 def _entry_columns(names: list[str]) -> list[int]:
     """A first, a middle and a last name; or else the one column of whole entries."""
-    first, middle, last = (
-        [at for at, name in enumerate(names) if piece.fullmatch(name)] for piece in _PIECES
+    first, middle, last, whole, maybe_whole = (
+        [at for at, name in enumerate(names) if form.fullmatch(name)]
+        for form in (*_PIECES, _NAME, _MAYBE_NAME)
     )
     if len(first) == len(last) == 1:
         return first + middle + last
-    if first and last:
-        return []
-    whole = [at for at, name in enumerate(names) if _WHOLE.fullmatch(name)]
-    # Beside `name`, neither `username` nor `candidate` raises a doubt.
-    whole = (
-        [at for at in whole if re.fullmatch(f"(?:{_OWNER}|full)?names?", names[at])] or whole or first + last
-    )
-    return whole if len(whole) == 1 else []
+    columns = first + last if first and last else whole or maybe_whole or first + last
+    return columns if len(columns) == 1 else []
 
 
 def _without_header(rows: list[Row], place: str) -> list[str]:

@@ -162,7 +162,7 @@ class CsvTable(TextTable):
             is_header = row.text.strip(f"{_BOM}\r\n") == self._header_row.text.strip("\r\n")
             if row.number <= self._header_row.number or is_header or row.is_empty:
                 yield Line(row.number, row.text, None)
-            elif not row.cells:
+            elif not row.cells or self._joins_rows(row.text):
                 raise InputError(
                     f"{self.place(row.number)}: a quotation mark is not closed where its cell ends.\n"
                     'Put the whole text in quotation marks, and write those inside it twice: "".'
@@ -192,6 +192,12 @@ class CsvTable(TextTable):
             at = self._positions[name]
             cells[at] = quoted(value, self.separator, always=cells[at].lstrip(" ").startswith('"'))
         return self.separator.join(cells) + line.text[len(line.text.rstrip("\r\n")) :]
+
+    def _joins_rows(self, text: str) -> bool:
+        """Between tabs, many programs quote nothing, so two stray quotation marks may enclose whole rows."""
+        if self.separator != "\t" or '"' not in text or len(lines := text.rstrip("\r\n").split("\n")) < 2:
+            return False
+        return all(line.count("\t") == len(self.header) - 1 > 0 for line in lines)
 
     def _wrong_width(self, number: int, count: int) -> InputError:
         return InputError(

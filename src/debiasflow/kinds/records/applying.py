@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from debiasflow.core.files import (
     is_local,
     json_bytes,
     locate,
+    make_folder,
     remove,
     write_file,
 )
@@ -160,8 +161,10 @@ def _to_folder(application: _Application, records: Records, out: str, dask: str 
 
 def _write_part(fresh: _Application, folder: Path, part: Part, progress: Progress) -> _Application:
     application, table = replace(fresh), part.open()
+    path = folder / part.name
     if table.rows:  # Spark and Dask write parts without rows
-        with atomic_write(folder / part.name) as scratch:
+        make_folder(path.parent)
+        with nullcontext(path) if is_local(path) else atomic_write(path) as scratch:
             application.write([Input(table, progress=progress)], scratch, "part.parquet")
     return application
 

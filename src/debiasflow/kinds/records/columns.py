@@ -32,6 +32,7 @@ from debiasflow.io.tables.vectors import (
 MAX_WIDTH = 8_192
 _SEARCH_ROWS, _JUDGED_CELLS = 500, 20
 _NUMBERED = re.compile(r"(.*?)([0-9]+)(\W?)")
+_CELL = re.compile(r"[\[{(]|(\\N|NULL|NA|)$")
 _VECTOR_NAME = re.compile("emb|embeddings?|vec|vectors?")
 # A list, an object, bytes, a fraction or base64. Any other value may be an id or a name, and is not quoted.
 _SHOWABLE = re.compile(r"""\w*[\[{(]|b['"]|-?[0-9]*[.,][0-9]|[A-Za-z0-9+/]{20,}=*$""")
@@ -119,10 +120,12 @@ def find_vectors(tables: Iterable[UserTable], wanted: str | None, usual: str | N
     last = None
     blocks = ((part, block) for part in tables for block in part.batches(rows=_SEARCH_ROWS))
     for table, block in blocks:
-        if 2 * sum(bool(FRACTION.match(name)) for name in table.header) > len(table.header):
-            raise InputError(f"{table.origin}: the first row should name the columns, but it holds numbers.")
         columns = _candidates(table, block.cells, wanted, usual)
         options = _options(columns, wanted, usual)
+        # Taken for a header, a first row would keep its old vector.
+        has_numbers = 2 * sum(bool(FRACTION.match(name)) for name in table.header) > len(table.header)
+        if has_numbers or (table.format == "csv" and any(_CELL.match(option.name) for option in options)):
+            raise InputError(f"{table.origin}: the first row should name the columns, but it holds values.")
         last = table, columns, options
         # The vectors of the first rows may not have been computed yet.
         likely = [name for name in columns if _is_likely(name, usual)]
