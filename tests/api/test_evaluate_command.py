@@ -177,3 +177,18 @@ def test_records_need_no_texts_and_a_tiny_group_is_not_named(store, tmp_path):
     printed = shown(store, tmp_path / "rows.parquet", "--kind", "records")
     assert "TPR gap" in printed and "swap" not in printed and "zzrare" not in printed
     assert "compared with records" in refusal(store, tmp_path / "rows.parquet", "glove", "--kind", "records")
+
+
+def test_one_persons_texts_are_never_split_between_training_and_testing(glove):
+    """Each person has a word of their own and a random label, which only a leak can predict."""
+    random = np.random.default_rng(0)
+    words = [word for word in glove.words[200:1200] if word.isalpha()]
+    rows = [
+        (f"{word} {word} {word} {' '.join(random.choice(words[40:], 3))}", person % 2, person)
+        for person, word in enumerate(words[:40])
+        for _ in range(10)
+    ]
+    frame = pd.DataFrame(rows, columns=["text", "label", "who"])
+    leaking = debiasflow.evaluate(glove, frame, group_column="none")[0]
+    apart = debiasflow.evaluate(glove, frame, group_column="none", person_column="who")[0]
+    assert apart.accuracy < leaking.accuracy - 0.1

@@ -23,7 +23,8 @@ FUNCTIONS = {
     "MeanVectorizer": "(embeddings)",
     "analogy": "(embeddings, a, b, c, count=5, *, allow_inputs=False)",
     "analogy_pairs": "(embeddings, first=None, second=None, count=10)",
-    "apply": "(ref, source, out=None, *, store='artifacts', vector_column=None, dask=None, allow_unlike=False)",
+    "apply": "(ref, source, out=None, *, store='artifacts', vector_column=None, dask=None, "
+    "allow_unlike=False)",
     "association_scores": "(embeddings, test, *, wordlists=None)",
     "audit": "(source=None, out='report.html', *, method=None, wordlists=None, config=None, store=None, "
     "data=None, text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, "

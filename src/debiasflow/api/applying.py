@@ -63,5 +63,4 @@ def apply(
         )
     with as_one_step("apply"):
         file = None if out is None else str(out)
-        extra: Any = {"allow_unlike": True} if allow_unlike else {}
-        return applying.apply(version, source, file, vector_column, dask, **extra)
+        return applying.apply(version, source, file, vector_column, dask, allow_unlike)

@@ -126,7 +126,11 @@ def _for_texts(
             raise InputError("Labelled texts have one column of groups. Name only that one.")
         attributes = chosen_attributes(spec.wordlists) if spec.wordlists else _shared_attributes(targets)
         texts = read_labelled_texts(
-            tables["data"], columns.text_column, columns.label_column, columns.group_column
+            tables["data"],
+            columns.text_column,
+            columns.label_column,
+            columns.group_column,
+            columns.person_column,
         )
         classifier = downstream.Experiment(texts, all_counterparts(attributes), spec.seed)
         swapped = _attribute_names(attributes)

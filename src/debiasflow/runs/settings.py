@@ -104,7 +104,9 @@ class DataFields:
         str | tuple[str, ...] | None,
         Setting("The column of groups, or none. Default: group. Records may have several.", is_list=True),
     ] = None
-    vector_column: Annotated[str | None, Setting("The records' column of vectors.")] = None
+    vector_column: Annotated[
+        str | None, Setting("The records' column of vectors: a name, a dotted path, or a pattern like 'v_*'.")
+    ] = None
     person_column: Annotated[
         str | None,
         Setting(
