@@ -44,7 +44,7 @@ def test_a_region_or_capitals_make_no_difference(load, tag, language):
 
 def test_a_language_is_a_code(faults):
     (fault,) = faults(**SHORT | {"attribute_toml": GERMAN.replace('"de"', '"English"')})
-    assert fault.startswith("attribute.toml, line 4: `language`: give the language as a code")
+    assert fault.startswith("attribute.toml, line 4: give `language` as a code")
 
 
 def test_a_benchmark_may_have_any_name_without_taking_a_figures_key(load):

@@ -122,7 +122,7 @@ def test_lists_that_the_first_release_stored_find_the_rows_that_they_did(tmp_pat
 
 def test_lists_that_are_stored_now_read_as_they_were_passed(load, tmp_path):
     lists = load(definitional_csv="she,he\nempress,king\nTotal,2\n", targets_txt="night nurse\ntarget\nnurse")
-    assert load_wordlists(store_lists(tmp_path / "new", lists.files)) == lists
+    assert load_wordlists(store_lists(tmp_path / "new", lists.files_for(for_training=True))) == lists
 
 
 @pytest.mark.parametrize("has_marker", [True, False])
