@@ -108,6 +108,28 @@ def test_parquet_columns_that_are_left_out_are_named(tmp_path):
         debiasflow.read(tmp_path)
 
 
+def test_a_part_needs_no_extension(tmp_path):
+    save_part(tmp_path / "first.parquet", "b")
+    save_part(tmp_path / "20260105_093000_00007_abcde_bucket0", "a")
+    assert words_in(tmp_path) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("log", "name"),
+    [
+        ("_delta_log/00000000000000000000.json", "Delta"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+    ],
+)
+def test_a_table_whose_log_says_which_parts_are_live_is_refused(tmp_path, log, name):
+    save_part(tmp_path / "data" / "part-0.parquet", "deleted")
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).write_text("{}")
+    with pytest.raises(InputError, match=name):
+        debiasflow.read(tmp_path)
+
+
 @pytest.mark.parametrize(
     "columns",
     [
