@@ -103,3 +103,10 @@ def test_the_word_lists(glove):
     Path("mine/equalize.csv").write_text(blocks("wordlists.md")[0][1], encoding="utf-8")
     equalized = [each.words for each in load_wordlists("mine").equalize[-2:]]
     assert equalized == [("queen", "king"), ("twin sister", "twin brother")]
+
+
+def test_the_readme_reproduces_the_paper():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    run, analogy, occupations = map(type_in, re.findall(r"^    (debiasflow .* paper.*)", readme, re.MULTILINE))
+    assert "fit for similarity, and not for training" in run
+    assert "physician" in analogy and "nurse" in occupations
