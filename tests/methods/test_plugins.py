@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 import debiasflow
 from debiasflow import DataWarning, InputError
+from debiasflow.io.lists.several import read_attributes
 from debiasflow.kinds.words.embeddings import wrap
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.transform import Transform
@@ -86,13 +87,13 @@ def test_names_cannot_be_taken_twice(install):
 def test_stored_vectors_outlive_their_method(install, source, tmp_path):
     folder = install("halving", EXAMPLE, "halve")
     made = debiasflow.debias(source, "halve")
-    content = made._transform.to_bytes()
+    content, lists = made._transform.to_bytes(), read_attributes(None)
     assert_array_equal(
-        wrap(made._batch, Transform.from_bytes(content)).debias_new(source).vectors, made.vectors
+        wrap(made._batch, Transform.from_bytes(content), lists).debias_new(source).vectors, made.vectors
     )
 
     shutil.rmtree(folder)
-    loaded = wrap(made._batch, Transform.from_bytes(content), restored=True)
+    loaded = wrap(made._batch, Transform.from_bytes(content), lists, restored=True)
     loaded.write(tmp_path / "vectors.txt", limit=5)
     assert loaded.matrix_for(["nurse", "qwerty"]).matrix.any(axis=1).all()
     with pytest.raises(InputError, match="needs the method 'halve', which is not installed"):

@@ -71,9 +71,10 @@ def estimate_subspace(
 
     if not offsets.any():
         raise InputError(
-            f"The words of each definitional set, such as {'/'.join(whole_sets[0].words)}, have one vector, "
-            "as after the method 'blind', so there is no direction between them.\n"
-            "Ask about the published version instead, which records the direction that was removed."
+            f"These vectors are already blind to {lists.attribute.name}: the words of each definitional set, "
+            f"such as {'/'.join(whole_sets[0].words)}, have one vector, as after the method 'blind'.\n"
+            "There is nothing more to remove. To debias in another way, start from their source. "
+            "A published version still answers questions about the direction that it lost."
         )
     agreement = _agreement(offsets)
     used = agreement >= min_agreement

@@ -65,6 +65,7 @@ def test_a_share_link_is_known_by_its_host_and_file_name(web, cache, caplog, pat
     assert SECRET not in failure(web.url(path), DebiasflowError, refresh=True)
 
 
+@pytest.mark.slow
 def test_a_version_from_a_share_link_keeps_no_secret_and_reproduces_from_the_cache(web, cache, tmp_path):
     url, store = web.serve(f"/s/{SECRET}/glove.txt.gz", EXCERPT.read_bytes()), tmp_path / "store"
     outcome = publish(store, url)
