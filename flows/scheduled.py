@@ -1,5 +1,6 @@
 """The flow that a schedule or a worker runs. It reads the config and the lists afresh each time."""
 
+import gc
 import json
 import logging
 import multiprocessing
@@ -133,6 +134,7 @@ def _join_serve() -> None:
 
     if _served() and (parent := multiprocessing.parent_process()):
         warnings.showwarning = show
+        gc.set_threshold(200_000, 20, 100)  # collecting takes a third of the time of the large imports
         end_after(parent.join, lambda: os.kill(os.getpid(), signal.SIGTERM))
 
 
