@@ -8,6 +8,7 @@ pull:
 
 deployments:
   - name: weekly
+    description: Debiases each embedding, and publishes a version if an input has changed and the checks pass.
     entrypoint: debiasflow.flows.scheduled.regenerate
     parameters:
       # An absolute path on the workers. Relative paths in the file start from its folder.

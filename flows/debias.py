@@ -63,6 +63,7 @@ def debias_flow(spec: RunSpec) -> Outcome:
         outcome = run_steps(spec)
     except Exception as error:
         log(str(error), logging.ERROR)
-        tell(spec.webhook, spec.embedding_name, original(error))
+        if problem := tell(spec.webhook, spec.embedding_name, original(error)):
+            log(problem, logging.WARNING)
         return ending(error, str(error))
     return ending(outcome, str(outcome))

@@ -19,12 +19,13 @@ from pydantic import Field
 
 from debiasflow.core.children import end_after
 from debiasflow.core.display import now, printable
-from debiasflow.core.errors import CancelledError, DataWarning, DebiasflowError, OutsideError
+from debiasflow.core.errors import CancelledError, DataWarning, DebiasflowError, InputError, OutsideError
 from debiasflow.core.redaction import redact
 from debiasflow.flows.debias import run_steps
 from debiasflow.flows.supervision.endings import ending
 from debiasflow.flows.supervision.flow_runs import close_steps, skip_overdue_runs
 from debiasflow.flows.supervision.webhook import describe, tell
+from debiasflow.kinds.preparing import settle
 from debiasflow.methods.registry import known_methods
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome, attempts
@@ -60,6 +61,7 @@ def regenerate(
     method: MethodName | None = None,
     wordlists: str | None = None,
     force: bool = False,
+    name: str | None = None,
 ) -> list[Outcome]:
     """Run every embedding that the config file names. One that fails doesn't stop the others.
 
@@ -68,6 +70,7 @@ def regenerate(
         method: The debiasing method, such as hard or blind. It outranks the config file and the flags.
         wordlists: A folder of word lists, or a bundled set such as religion. It outranks them too.
         force: Publish a version even if nothing has changed.
+        name: Run only this one of the config file's embeddings. Empty means all.
 
     Returns:
         An outcome for each embedding. If one is rejected or fails, the run fails with `RegenerationError`.
@@ -78,9 +81,14 @@ def regenerate(
         _announce(f"Skipped: {skipped.message}")
         return skipped
     try:
-        specs = _specs(config, {"method": method or None, "wordlists": wordlists or None, "force": force})
+        specs = _specs(config, {"wordlists": wordlists or None, "force": force})
     except DebiasflowError as error:
         message = _report(error, None, _served().get("webhook"))
+        return ending(RegenerationError(message, []), message)
+    try:
+        specs = _chosen(specs, (name or "").strip(), method, wordlists)
+    except InputError as error:  # whoever filled in the form sees this, so no webhook is told
+        message = _report(error, None, None)
         return ending(RegenerationError(message, []), message)
 
     outcomes, lines = [], []
@@ -109,7 +117,33 @@ def _specs(config: str | None, typed: dict[str, Any]) -> list[RunSpec]:
     else:
         flags, defaults = {}, flags
     typed = {key: value for key, value in typed.items() if value is not None}
-    return load_specs(Path(config) if config else None, flags | typed | {"unattended": True}, defaults)
+    specs = load_specs(Path(config) if config else None, flags | typed | {"unattended": True}, defaults)
+    has_sources = all("source" in spec.model_fields_set for spec in specs)
+    if config and not (has_sources or served.get("began_without_source")):
+        raise InputError(f"{config} lacks a `source`, so it may be half-written. A scheduled run needs one.")
+    return specs
+
+
+def _chosen(specs: list[RunSpec], name: str, method: str | None, wordlists: str | None) -> list[RunSpec]:
+    """The embeddings that the form asks for, with its method."""
+    names = [spec.embedding_name for spec in specs]
+    if name and name not in names:
+        raise InputError(f"There is no embedding {name!r}. The config has {', '.join(names)}.")
+    chosen = []
+    for spec in specs:
+        if method:
+            options = spec.method_options if method == spec.method else {}  # they are one method's
+            spec = spec.model_copy(update={"method": method, "method_options": options})
+        if name in ("", spec.embedding_name):
+            chosen.append(spec)
+    if len(chosen) > 1 and (method or wordlists):
+        for spec in chosen:
+            try:
+                settle(spec)
+            except InputError as error:
+                advice = f"Nothing was run. Set `name` to one of {', '.join(names)}."
+                raise InputError(f"{spec.embedding_name}: {error}\n{advice}") from None
+    return chosen
 
 
 def _served() -> dict[str, Any]:
@@ -143,7 +177,8 @@ def _report(error: Exception, name: str | None, webhook: str | None) -> str:
     _announce(describe(name, original(error)))
     line = redact(describe(name, error))
     log(line, logging.ERROR)
-    tell(webhook, name, original(error))
+    if problem := tell(webhook, name, original(error)):
+        log(problem, logging.WARNING)
     return line
 
 

@@ -15,9 +15,10 @@ from filelock import FileLock, Timeout
 
 from debiasflow.core.cache import cache_folder
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError, OutsideError
+from debiasflow.core.errors import DebiasflowError, InputError, OutsideError
 from debiasflow.core.files import json_bytes
 from debiasflow.core.redaction import without_passwords
+from debiasflow.core.warning import warn
 from debiasflow.flows.supervision.server import Server, prefect_api
 from debiasflow.flows.supervision.timing import parse_timing
 from debiasflow.kinds.preparing import preflight
@@ -43,8 +44,7 @@ def serve(
     """Takes over the process, and returns after Ctrl-C."""
     timing = parse_timing(cron, interval, timezone)
     specs = load_specs(config, flags)
-    for spec in specs:
-        preflight(spec)
+    _require_one_ready(specs)
     # Each run prints its own lines.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -60,7 +60,9 @@ def serve(
         # Each run takes its settings from the environment.
         settings, path = get_current_settings(), str(config.absolute()) if config else None
         os.environ.update(settings.to_environment_variables(exclude_unset=True))
-        os.environ[SERVE_VARIABLE] = json.dumps({"config": path, "flags": flags, "webhook": specs[0].webhook})
+        served: dict[str, Any] = {"config": path, "flags": flags, "webhook": specs[0].webhook}
+        served["began_without_source"] = any("source" not in spec.model_fields_set for spec in specs)
+        os.environ[SERVE_VARIABLE] = json.dumps(served)
         # A pause on shutdown couldn't be told from an operator's pause, which a restart must not undo.
         runner = Runner(limit=1, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False)
         is_on = deploy(runner, sorted(map(_identity, specs)), path, timing, is_shared=not server)
@@ -75,6 +77,20 @@ def serve(
             status = "The schedule is switched off in Prefect, so only runs started by hand are done."
         print(status, "Press Ctrl-C to stop.", flush=True)
         _run_until_stopped(runner, server)
+
+
+def _require_one_ready(specs: list[RunSpec]) -> None:
+    """One embedding's mistake doesn't hold up the others. Each run tries it again."""
+    errors = {}
+    for spec in specs:
+        try:
+            preflight(spec)
+        except DebiasflowError as error:
+            errors[spec.embedding_name] = error
+    if len(errors) == len(specs):
+        raise errors[specs[0].embedding_name]
+    for name, problem in errors.items():
+        warn(f"{name} will fail until this is mended: {problem}")
 
 
 def _identity(spec: RunSpec) -> str:

@@ -13,6 +13,11 @@ from debiasflow.flows.scheduled import regenerate
 from debiasflow.flows.supervision.flow_runs import UNFINISHED, close_steps, runs_of
 from debiasflow.flows.supervision.timing import Timing
 
+_DESCRIPTION = (
+    "Debiases each embedding, and publishes a version if an input has changed and the checks pass. "
+    "Its runs start only while `debiasflow serve` is running."
+)
+
 
 def deploy(
     runner: Runner, embeddings: list[str], config: str | None, timing: Timing, is_shared: bool
@@ -33,6 +38,7 @@ def deploy(
             name,
             schedule=Schedule(**timing.rule, active=active, slug=slug),
             paused=paused,
+            description=_DESCRIPTION,
             parameters={"config": config},
             concurrency_limit=1 if is_shared else None,  # so that two machines take turns
             entrypoint_type=EntrypointType.MODULE_PATH,

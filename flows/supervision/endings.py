@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed
 
@@ -12,6 +13,7 @@ from debiasflow.tasks._step import original
 
 def ending(result: object, message: str) -> Any:
     """The state for a flow to return. Prefect records `message`, and returns or raises `result`."""
+    APILogHandler().flush()  # a page that follows the run stops asking for its log once it has ended
     if not isinstance(result, Exception):
         return Completed(message=redact(message), data=result)
     state = Cancelled if isinstance(result, CancelledError) else Failed

@@ -29,9 +29,16 @@ _SETTINGS = {
     "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "1000",
     "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
     # These look after workers and their concurrency limits, which this server never has.
-    **{f"SERVICES_{name}_ENABLED": "false" for name in ("FOREMAN", "REPOSSESSOR", "CLEANUP_RECONCILER")},
+    **{f"SERVICES_{name}_ENABLED": "false" for name in ("REPOSSESSOR", "CLEANUP_RECONCILER")},
 }
-_ONLY_FOR_SERVE = ("SCHEDULER", "LATE_RUNS", "PAUSE_EXPIRATIONS", "CANCELLATION_CLEANUP", "TRIGGERS")
+_ONLY_FOR_SERVE = (
+    "SCHEDULER",
+    "LATE_RUNS",
+    "PAUSE_EXPIRATIONS",
+    "CANCELLATION_CLEANUP",
+    "TRIGGERS",
+    "FOREMAN",
+)
 
 
 def main(home: Path, port: int, with_scheduler: bool) -> None:

@@ -12,10 +12,10 @@ def describe(name: str | None, error: BaseException) -> str:
     return str(error) if isinstance(error, RejectedError) else f"{name or 'a scheduled run'} failed: {error}"
 
 
-def tell(webhook: str | None, name: str | None, error: BaseException) -> None:
-    """`name` is None if it isn't known which embedding failed."""
+def tell(webhook: str | None, name: str | None, error: BaseException) -> str | None:
+    """Returns the warning, if it could not be told. `name` is None if no one embedding failed."""
     if not webhook or isinstance(error, CancelledError):
-        return
+        return None
     import httpx
 
     from debiasflow.core.http import http_client
@@ -32,4 +32,7 @@ def tell(webhook: str | None, name: str | None, error: BaseException) -> None:
         cause = (
             fault.response.status_code if isinstance(fault, httpx.HTTPStatusError) else type(fault).__name__
         )
-        warn(f"The webhook could not be told ({cause}).")
+        problem = f"The webhook could not be told ({cause})."
+        warn(problem)
+        return problem
+    return None

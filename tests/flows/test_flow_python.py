@@ -13,10 +13,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from prefect import flow, get_client
 from prefect.logging.handlers import APILogHandler
 from prefect.runtime import flow_run
+from prefect.settings import PREFECT_LOGGING_TO_API_BATCH_INTERVAL, temporary_settings
 from prefect.states import Cancelling, Paused
 
 import debiasflow
@@ -221,6 +223,40 @@ class TestWithOneServer:
         [outcome] = regenerate(" ")
         assert read_json(outcome)["method"]["name"] == "leace"
 
+    def test_a_name_picks_one_embedding(self, api, two_kinds):
+        assert [outcome.name for outcome in regenerate("two.toml", method="hard", name="words")] == ["words"]
+
+    def test_a_method_that_one_embedding_lacks_runs_nothing(self, api, two_kinds, told):
+        with pytest.raises(RegenerationError, match="Set `name`"):
+            regenerate("two.toml", method="hard")
+        assert not Path("artifacts").exists() and not told()
+
+    def test_another_method_leaves_the_configs_options_behind(self, api):
+        options = 'method = "inlp"\nmethod_options.rounds = 2\n'
+        Path("config.toml").write_text(options + Path("config.toml").read_text())
+        [outcome] = regenerate("config.toml", method="hard")
+        assert read_json(outcome)["method"]["name"] == "hard"
+
+    @pytest.mark.parametrize("content", ["", 'store = "store"\n[[embeddings]]\nname = "tiny"\n'])
+    def test_a_half_written_config_never_means_the_default_source(self, api, monkeypatch, content):
+        monkeypatch.setattr("debiasflow.flows.scheduled.run_steps", lambda spec: pytest.fail(spec.source))
+        Path("config.toml").write_text(content)
+        with pytest.raises(RegenerationError, match="lacks a `source`"):
+            regenerate("config.toml")
+
+    def test_a_webhook_that_fails_is_in_the_log(self, api, web):
+        Path("hook.toml").write_text(
+            f'source = "absent.txt"\nwebhook = "{web.serve("/hook", failures=[500])}"'
+        )
+        with pytest.warns(debiasflow.DataWarning, match="500"), pytest.raises(RegenerationError):
+            regenerate("hook.toml")
+        assert "could not be told (500)" in api.log(last_run(api)["id"])
+
+    def test_the_log_is_whole_when_the_run_ends(self, api):
+        with temporary_settings({PREFECT_LOGGING_TO_API_BATCH_INTERVAL: 600}):
+            run_config()
+        assert "tiny@1 published" in api.log(last_run(api)["id"])
+
     def test_a_failed_regeneration_raises_with_its_outcomes(self, api):
         with pytest.raises(RegenerationError) as failure:
             regenerate("config.toml", wordlists="absent")
@@ -232,6 +268,14 @@ def served(monkeypatch):
     monkeypatch.setenv(
         "DEBIASFLOW_SERVE", json.dumps({"config": "config.toml", "flags": {"method": "leace"}})
     )
+
+
+@pytest.fixture
+def two_kinds(web):
+    pd.DataFrame({"vector": [[0.0, 1.0]], "group": ["a"]}).to_parquet("people.parquet")
+    words = '[[embeddings]]\nname = "words"\nsource = "tiny.txt"'
+    people = '[[embeddings]]\nsource = "people.parquet"\nkind = "records"'
+    Path("two.toml").write_text(f'webhook = "{web.serve("/hook")}"\n{gate_table()}\n{words}\n{people}')
 
 
 def test_the_form_offers_the_methods():

@@ -129,6 +129,9 @@ class TestOneServe:
     def test_the_server_sends_no_telemetry(self, api):
         assert api.request("GET", "admin/settings")["server"]["analytics_enabled"] is False
 
+    def test_the_server_notices_a_deployment_that_nothing_serves(self, api):
+        assert api.request("GET", "admin/settings")["server"]["services"]["foreman"]["enabled"]
+
     def test_it_listens_only_on_loopback(self, serve, api):
         connections = [connection for process in serve.family() for connection in process.net_connections()]
         listening = {

@@ -126,6 +126,14 @@ def test_a_pause_holds_when_another_embedding_comes_first(api, start, tmp_path):
     )
 
 
+def test_one_missing_file_does_not_stop_serve_for_the_others(start, tmp_path):
+    write_config(tmp_path, "present")
+    with (tmp_path / "config.toml").open("a") as config:
+        config.write('\n[[embeddings]]\nsource = "absent.txt"')
+    output = first_lines(start)
+    assert "absent will fail" in output and "Next run" in output
+
+
 def test_a_worker_runs_prefect_yaml_by_hand_but_not_on_a_schedule_that_is_off(api, start, tmp_path):
     def prefect(line):
         with start(*line.split(), module="prefect") as process:
