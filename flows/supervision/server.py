@@ -74,18 +74,22 @@ def prefect_api(
             server = None if has_api() else _shared_server(port, with_scheduler)
         import_prefect()
         meanwhile()
-        SESSION.stack.callback(_drain_records)
+        if not _is_in_run():  # or the records are those of the user's flow, which goes on
+            SESSION.stack.callback(_drain_records)
         with _pointed_at(server) if server else _users_api():
             yield server
 
 
 def has_api() -> bool:
     """Whether a flow would be recorded without our server."""
-    if not (settings := users_settings()):
-        return False
+    settings = users_settings()
+    return settings is not None and (bool(settings.api.url) or _is_in_run())
+
+
+def _is_in_run() -> bool:
     from prefect.context import FlowRunContext, TaskRunContext
 
-    return bool(settings.api.url or FlowRunContext.get() or TaskRunContext.get())
+    return bool(FlowRunContext.get() or TaskRunContext.get())
 
 
 @cache
