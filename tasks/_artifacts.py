@@ -1,13 +1,12 @@
-"""Shows a committed run in Prefect: two artifacts, and the lineage from its source to its version."""
+"""Shows a committed run in Prefect, as two artifacts: its summary and its checks."""
 
 import logging
 import re
 
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
-from prefect.assets import Asset, AssetProperties
-from prefect.context import AssetContext, TaskRunContext
+from prefect.context import TaskRunContext
 
-from debiasflow.core.display import markdown_text, number, printable
+from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.checks import problem
 from debiasflow.gate.figures import measured
 from debiasflow.runs.values import Outcome, Validation
@@ -19,24 +18,9 @@ def show(validation: Validation, outcome: Outcome) -> None:
     if not TaskRunContext.get():
         return
     try:
-        _declare_lineage(validation, outcome)
         _attach(validation, outcome)
     except Exception as error:  # the run is committed, so nothing may fail it now
         log(f"The run's artifacts could not be attached: {error}", logging.WARNING)
-
-
-def _declare_lineage(validation: Validation, outcome: Outcome) -> None:
-    # `@materialize` wants its assets before the task runs, and the version's number is known only after.
-    source, folder = validation.inputs.source, validation.candidate.folder
-    if outcome.version and (assets := AssetContext.get()):
-        origin = AssetProperties(name=printable(source.origin))
-        assets.direct_asset_dependencies.add(
-            Asset(key=f"debiasflow://sources/{source.sha256}", properties=origin)
-        )
-        version = AssetProperties(
-            name=f"{outcome.name}@{outcome.version}", description=printable(str(folder))
-        )
-        assets.downstream_assets.add(Asset(key=f"debiasflow://versions/{folder.name}", properties=version))
 
 
 def _attach(validation: Validation, outcome: Outcome) -> None:

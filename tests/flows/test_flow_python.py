@@ -118,17 +118,10 @@ class TestWithOneServer:
         for fact in ("tiny.txt", "method blind", "of 20 values", "checks passed", "tiny@1 published"):
             assert fact in log
 
-    def test_a_version_has_a_summary_and_a_lineage(self, api):
-        outcome = debiasflow.run(config="config.toml", name="Shown.1")
+    def test_a_version_has_a_summary(self, api):
+        debiasflow.run(config="config.toml", name="Shown.1")
         [summary] = api.post("artifacts/filter", artifacts={"key": {"any_": ["shown-1-summary"]}})
         assert "blind" in summary["data"] and "report.html" in summary["data"]
-        wanted = {
-            "event": {"prefix": ["prefect.asset.materialization.succeeded"]},
-            "resource": {"labels": {"prefect.resource.name": "Shown.1@1"}},
-        }
-        [event] = wait_for(lambda: api.post("events/filter", filter=wanted)["events"])
-        digest = json.loads(Path(outcome.path, "manifest.json").read_bytes())["source"]["sha256"]
-        assert f"debiasflow://sources/{digest}" in [link["prefect.resource.id"] for link in event["related"]]
 
     def test_the_manuals_examples(self, api):
         shutil.copy(EXCERPT, "glove.txt.gz")
