@@ -9,7 +9,6 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats import containers
 from debiasflow.io.formats.faults import MAX_ROW_BYTES
 
 ROWS = [("she", [0.5, -0.25]), ("he", [-0.5, 0.25]), ("nurse", [0.125, 1])]
@@ -168,14 +167,9 @@ def test_column_numbers_that_a_spreadsheet_formatted_are_no_row(read):
     assert read(f"{header}\nshe{',0.5' * 8}\n") == [("she", [0.5] * 8)]
 
 
-def test_words_with_line_breaks_survive_the_ends_of_blocks(read, monkeypatch):
-    monkeypatch.setattr(containers, "_HEAD_BYTES", 1000)
-    monkeypatch.setattr(containers, "CHUNK_BYTES", 101)
-    words = [f"\ufeff{row}a\n\nb" for row in range(300)]
-    content = pd.DataFrame({"word": words, "x": 0.5, "y": 1}).to_csv(index=False)
-    assert [word for word, _ in read(content)] == words
-    with pytest.raises(InputError, match=r"line 902: .* not a row of 3 cells"):
-        read(content + "last,1\n")
+def test_a_word_with_a_line_break_is_refused(read):
+    with pytest.raises(InputError, match=r"(?s)line 4: .*needs Parquet"):
+        read(CSV + '"a\nb",0.5,1\n' + CSV)
 
 
 def test_our_own_first_row_is_never_taken_for_column_names(tmp_path):

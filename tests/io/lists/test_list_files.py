@@ -139,8 +139,8 @@ def test_a_word_in_two_pairs_is_refused_by_name(faults):
     assert fault.startswith("equalize.csv, line 2: 'King' is already in") and "line 1" in fault
 
 
-def test_a_clash_with_a_bundled_list_says_how_to_edit_that(faults):
-    assert "debiasflow wordlists DIR" in faults(definitional_csv="female,male\nking,queen\n")[-1]
+def test_a_clash_with_a_bundled_list_names_it(faults):
+    assert "equalize_pairs.csv" in faults(definitional_csv="female,male\nking,queen\n")[0]
 
 
 def test_the_same_pair_twice_is_fine(load):
@@ -172,12 +172,6 @@ def test_an_edit_is_seen_at_once(save, glove):
 )
 def test_faults_of_the_folder(faults, files, cause):
     assert cause in faults(**files)[0]
-
-
-def test_shares_that_look_like_fractions_are_mentioned(load):
-    for _ in range(2):  # the second time, the parsed lists are cached
-        with pytest.warns(DataWarning, match="no share is above 1%"):
-            load(occupations_csv="nurse,0.9\ncook,0.38\n")
 
 
 def test_a_stray_file_is_mentioned(load):

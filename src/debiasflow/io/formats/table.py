@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from debiasflow.core.batch import Batch
-from debiasflow.core.spelling import flags
 from debiasflow.io.formats.containers import Source
 from debiasflow.io.formats.faults import (
     CUT_SHORT,
@@ -30,20 +29,8 @@ from debiasflow.io.formats.tokens import decode_tokens
 
 def read_table(source: Source, layout: TableLayout) -> Iterator[Batch]:
     parse = partial(_parse_block, layout=layout, options=source.options)
-    parser = LineParser(parse, layout.skipped_lines, partial(_last_row_end, layout=layout))
+    parser = LineParser(parse, layout.skipped_lines)
     return parser.read(source, layout.skipped_bytes)
-
-
-def _last_row_end(chunk: bytes, layout: TableLayout) -> int:
-    """A line break inside a quoted word doesn't end a row, so look for a line that is a whole row."""
-    stop = last = chunk.rfind(b"\n") + 1
-    while start := chunk.rfind(b"\n", 0, max(stop - 1, 0)) + 1:
-        line = chunk[start:stop]
-        ends_in_quotes = layout.word == layout.columns - 1 and line.count(b'"') % 2
-        if line.count(layout.separator.encode()) >= layout.columns - 1 and not ends_in_quotes:
-            return stop
-        stop = start
-    return last
 
 
 def _parse_block(block: bytes, layout: TableLayout, options: ReadOptions) -> tuple[Batch, int]:
@@ -98,13 +85,8 @@ def _read_cells(block: bytes, layout: TableLayout) -> pa.Table | None:
         )
     except pa.ArrowInvalid:
         return None
-    return None if _hold_rows(table.column(0).combine_chunks(), layout).any() else table
-
-
-def _hold_rows(words: pa.Array, layout: TableLayout) -> np.ndarray:
-    """Between two stray quotation marks, whole rows would pass for one word."""
-    separators = pc.count_substring(words, layout.separator).to_numpy()
-    return flags(pc.match_substring(words, "\n")) & (separators >= layout.columns - 1)
+    # Between two stray quotation marks, whole rows would pass for one word.
+    return None if pc.any(pc.match_substring(table.column(0), "\n")).as_py() else table
 
 
 def _find_fault(block: bytes, layout: TableLayout) -> RowFault:
@@ -112,15 +94,12 @@ def _find_fault(block: bytes, layout: TableLayout) -> RowFault:
     number = re.compile(rf"\s*({NUMBER}|NA|)\s*".replace(r"\.", re.escape(layout.decimal_mark)))
     for row in filled_rows(block, layout.separator, layout.quoted):
         cells = row.values
-        holds_rows = any(
-            "\n" in cell and cell.count(layout.separator) >= layout.columns - 1 for cell in cells
-        )
-        if len(cells) != layout.columns or holds_rows:
+        if len(cells) != layout.columns or "\n" in row.text.rstrip():
             return RowFault(
                 row.number - 1,
                 f"{shown(row.text.strip())} is not a row of {layout.columns} cells, as the others are.\n"
                 "Correct or remove it. A word that holds the separator needs quotation marks, "
-                'and the word " is written """".',
+                'the word " is written """", and a word with a line break needs Parquet.',
             )
         if wrong := [cells[at] for at in layout.values if not number.fullmatch(cells[at])]:
             cause = f"{shown(wrong[0])} is not a number such as -0{layout.decimal_mark}25."

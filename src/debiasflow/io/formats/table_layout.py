@@ -43,9 +43,13 @@ class TableLayout:
     skipped_lines: int
 
 
+def _lines(text: bytes) -> Iterator[str]:
+    return (line.decode(errors="replace") for line in io.BytesIO(text))
+
+
 def filled_rows(text: bytes, separator: str, quoted: bool) -> Iterator[Row]:
     """This is slow, so it is for a sample, or for finding a faulty line."""
-    lines = io.StringIO((text if quoted else text.replace(b'"', b"'")).decode(errors="replace"), newline="\n")
+    lines = _lines(text if quoted else text.replace(b'"', b"'"))
     return (row for row in split_rows(lines, separator) if row.text.strip() and not row.is_empty)
 
 
@@ -111,8 +115,7 @@ def _separator_and_first_line(body: bytes) -> tuple[str, int]:
     """The line is that of the first row below any titles."""
     if _mostly([bool(_ENDS_LIKE_GLOVE.search(line[-100:].decode("latin-1"))) for line in sample_lines(body)]):
         return " ", 1
-    lines = io.StringIO(body.decode(errors="replace"), newline="\n")
-    layout = find_layout(list(islice(lines, HEADER_LINES)), expected=("word", "token"))
+    layout = find_layout(list(islice(_lines(body), HEADER_LINES)), expected=("word", "token"))
     return layout.separator, layout.header.number
 
 

@@ -17,24 +17,19 @@ from debiasflow.io.formats.text_layout import Layout
 _BLOCKS_AHEAD = 16
 
 
-def _last_line_end(chunk: bytes) -> int:
-    return chunk.rfind(b"\n") + 1
-
-
 @dataclass
 class LineParser:
     """Turns consecutive chunks of text into batches, counting the lines.
 
-    `parse` gives a block's rows and its number of lines. `row_end` says where a chunk's last whole row ends.
+    `parse` gives a block's rows and its number of lines.
     """
 
     parse: Callable[[bytes], tuple[Batch, int]]
     lines: int = 0
-    row_end: Callable[[bytes], int] = _last_line_end
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[Batch]:
         try:
-            for batch, lines in thread_map(self.parse, _whole_rows(chunks, self.row_end), _BLOCKS_AHEAD):
+            for batch, lines in thread_map(self.parse, _whole_lines(chunks), _BLOCKS_AHEAD):
                 self.lines += lines
                 if len(batch):
                     yield batch
@@ -75,14 +70,14 @@ def _line_start(file: IO[bytes], offset: int) -> int:
     return offset - 1 + (ahead.find(b"\n") + 1 or len(ahead))
 
 
-def _whole_rows(chunks: Iterable[bytes], row_end: Callable[[bytes], int]) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     rest = b""
     for chunk in chunks:
-        if cut := row_end(chunk):
+        if cut := chunk.rfind(b"\n") + 1:
             yield rest + memoryview(chunk)[:cut]
             rest = b""
         rest += chunk[cut:]
-        if len(rest) - _last_line_end(rest) > MAX_ROW_BYTES:
+        if len(rest) > MAX_ROW_BYTES:
             break  # enough for the parser to refuse it, with its line number
     if rest:
         yield rest + b"\n"

@@ -78,10 +78,6 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     refuse_if_any(faults)
     for kind in filter(is_benchmark, sorted(paths.keys() - lists.similarity.keys())):
         warn(f"{paths[kind]} holds no pairs, so this benchmark is not measured.", stacklevel=2)
-    shares = lists.occupations.values()
-    if len(shares) > 1 and max(shares) <= 1:
-        advice = "Shares are percentages: write 90 for nine in ten."
-        warn(f"{paths['occupations']}: no share is above 1%. {advice}", stacklevel=2)
     if folder not in BUNDLED.values() and (added := _missing_counterparts(lists)):
         files += ((ADDED, folder / f"{ADDED}.json", json_bytes([vars(word_set) for word_set in added])),)
     return files
@@ -203,10 +199,6 @@ def parse_lists(files: ListFiles) -> WordLists:
     for kind, purpose in _NEEDED.items():
         if not getattr(lists, kind) and not any(fault.startswith(str(paths[kind])) for fault in faults):
             faults.append(f"{paths[kind]}: the list is empty, and is needed {purpose}.")
-    if any(str(GENDER) in fault for fault in faults):
-        faults.append(
-            "A bundled list is involved. `debiasflow wordlists DIR` writes copies that you can edit."
-        )
     refuse_if_any(faults)
     return unfolded(lists) if format == 1 else lists
 
