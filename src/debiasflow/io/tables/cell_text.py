@@ -16,13 +16,17 @@ def cell_texts(values: pa.Array, as_json: bool = False) -> list[str | None]:
     """Lists and structs become JSON in either case."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
+    if pa.types.is_string(values.type) and not as_json:
+        return list(values.to_pylist())
     if is_list(values.type) and _are_finite_floats(values.flatten()):
         # Arrow gives a float32 its few digits, where Python would give it seventeen.
         joined = pc.binary_join(values.cast(pa.list_(pa.string())), ", ")
         return list(pc.binary_join_element_wise("[", joined, "]", "").to_pylist())
     if _are_finite_floats(values.drop_null() if pa.types.is_floating(values.type) else values):
         # Without a point, 1.0 would be read back as an integer.
-        return list(pc.replace_substring_regex(values.cast(pa.string()), r"^(-?\d+)$", r"\1.0").to_pylist())
+        texts = values.cast(pa.string())
+        is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+        return list(pc.if_else(is_whole, pc.binary_join_element_wise(texts, ".0", ""), texts).to_pylist())
     if pa.types.is_time(values.type):  # Python's times have no nanoseconds
         values = values.cast(pa.string())
     return [None if value is None else _text(value, as_json) for value in values.to_pylist()]

@@ -77,7 +77,7 @@ def unquoted(cell: str) -> str:
 
 def quoted(value: str, separator: str, always: bool = False) -> str:
     """A cell that reads back as this value. An empty one without quotation marks would be no value."""
-    if always or not value or any(mark in value for mark in (separator, '"', "\r", "\n")):
+    if always or not value or separator in value or '"' in value or "\n" in value or "\r" in value:
         return '"' + value.replace('"', '""') + '"'
     return value
 

@@ -112,7 +112,7 @@ def _entry_columns(names: list[str]) -> list[int]:
 
 
 def _without_header(rows: list[Row], place: str) -> list[str]:
-    entries = []
+    entries: list[str] = []
     for row in rows:
         if len(filled := list(filter(None, row.values))) != 1:
             raise InputError(f"{place}, line {row.number}: can't tell whether this is one entry.\n{_ADVICE}")

@@ -5,7 +5,7 @@ A path goes through a list only if that has one item, so that it names one value
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
-def path_of(name: str, top_level: Sequence[str] | dict[str, Any]) -> list[str]:
+def path_of(name: str, top_level: Container[str]) -> list[str]:
     """A column's own name may hold dots too."""
     return [name] if name in top_level else name.split(".")
 
@@ -69,8 +69,10 @@ def _skip(text: str, at: int) -> int:
 
 def arrow_column(cells: pa.Table, name: str, origin: str) -> pa.Array | pa.ChunkedArray:
     """Null in the rows that lack the path."""
-    top, *keys = path_of(name, cells.column_names)
-    values = cells.column(cells.column_names.index(top))
+    if positions := cells.schema.get_all_field_indices(name):
+        return cells.column(positions[0])
+    top, *keys = name.split(".")
+    values = cells[top]
     for key in keys:
         if is_list(values.type):
             lengths = pc.list_value_length(values).fill_null(0).to_numpy()

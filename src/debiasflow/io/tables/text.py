@@ -87,8 +87,11 @@ class TextTable(UserTable):
         """A `whole` block's text, with new values in these columns. None leaves a value as it is."""
         rows = zip(*columns.values(), strict=True)
         for line in block.original:
-            values = {} if line.fields is None else dict(zip(columns, next(rows), strict=True))
-            yield self._splice(line, {name: text for name, text in values.items() if text is not None})
+            yield (
+                line.text
+                if line.fields is None
+                else self._splice(line, zip(columns, next(rows), strict=True))
+            )
 
     def _blocks(
         self, columns: Sequence[str] | None, rows: int, progress: Progress, whole: bool
@@ -125,7 +128,7 @@ class TextTable(UserTable):
     def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table: ...
 
     @abstractmethod
-    def _splice(self, line: Line, values: dict[str, str]) -> str: ...
+    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str: ...
 
 
 class CsvTable(TextTable):
@@ -184,13 +187,12 @@ class CsvTable(TextTable):
             rows.append(cells if len(cells) >= needed else cells + [""] * (needed - len(cells)))
         return pa.table([_csv_column([cells[at] for cells in rows]) for at in positions], names)
 
-    def _splice(self, line: Line, values: dict[str, str]) -> str:
-        if not values:
-            return line.text
+    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str:
         cells = list(line.fields)
-        for name, value in values.items():
-            at = self._positions[name]
-            cells[at] = quoted(value, self.separator, always=cells[at].lstrip(" ").startswith('"'))
+        for name, value in values:
+            if value is not None:
+                at = self._positions[name]
+                cells[at] = quoted(value, self.separator, always='"' in cells[at])
         return self.separator.join(cells) + line.text[len(line.text.rstrip("\r\n")) :]
 
     def _joins_rows(self, text: str) -> bool:
@@ -226,11 +228,15 @@ class JsonTable(TextTable):
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
         lines = [line for line in block.original if line.fields is not None]
-        parents = {nested.path_of(name, self.header)[0] for name in block.cells.column_names}
-        columns = {}
-        for key in self._learn_keys(lines):
+        asked = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
+        keys = dict.fromkeys(self._learn_keys(lines))
+        parents, columns = {nested.path_of(name, keys)[0] for name in asked}, {}
+        for key in keys:
             values = [line.fields.get(key) for line in lines]
-            columns[key] = _typed(values) if typed or key in parents else _as_strings(values)
+            if key in asked and nested.is_list(asked[key].type):
+                columns[key] = asked[key]
+            else:
+                columns[key] = _typed(values) if typed or key in parents else _as_strings(values)
             if columns[key] is None:
                 reason = "its values have no single type"
                 raise cannot_keep(self.origin, key, reason, "Write the output as .jsonl.")
@@ -263,19 +269,23 @@ class JsonTable(TextTable):
             arrays.append(_as_strings(values) if (array := _typed(values)) is None else array)
         return pa.table(arrays, names)
 
-    def _splice(self, line: Line, values: dict[str, str]) -> str:
+    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str:
         """A value that replaces a string becomes a string. Any other must be JSON."""
         text, edits = line.text, []
-        top_level = nested.json_spans(text, 0) if values else {}
-        for name, value in values.items():
+        top_level = nested.json_spans(text, 0)
+        for name, value in values:
+            if value is None:
+                continue
             first, *keys = nested.path_of(name, top_level)
             start, end = top_level[first]
             for key in keys:
                 start, end = nested.json_spans(text, start)[key]
             edits.append((start, end, json.dumps(value, ensure_ascii=False) if text[start] == '"' else value))
-        for start, end, value in sorted(edits, reverse=True):
-            text = text[:start] + value + text[end:]
-        return text
+        pieces, done = [], 0
+        for start, end, new in sorted(edits):
+            pieces += [text[done:start], new]
+            done = end
+        return "".join(pieces) + text[done:]
 
 
 def _typed(values: list[Any]) -> pa.Array | None:
@@ -287,5 +297,7 @@ def _typed(values: list[Any]) -> pa.Array | None:
 
 
 def _as_strings(values: list[Any]) -> pa.Array:
-    texts = [v if isinstance(v, str | None) else json.dumps(v, ensure_ascii=False) for v in values]
+    texts = [
+        value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False) for value in values
+    ]
     return pa.array(texts, pa.string())

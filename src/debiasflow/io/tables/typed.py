@@ -128,7 +128,8 @@ def _readable(series: Any) -> pa.Array:
 
 
 def _top_level(columns: Sequence[str], header: list[str]) -> list[str]:
-    return list(dict.fromkeys(path_of(name, header)[0] for name in columns))
+    names = set(header)
+    return list(dict.fromkeys(path_of(name, names)[0] for name in columns))
 
 
 def _select(cells: pa.Table, columns: Sequence[str] | None, origin: str) -> pa.Table:

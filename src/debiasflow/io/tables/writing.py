@@ -73,7 +73,7 @@ def write_parquet(
     after = with_new_values(before, tables[0], Block(pa.table(old), _NO_ROWS), replacement)
     schema = schemas.for_parquet(after.schema, tables[0], dropped_keys=metadata)
     # A dictionary and statistics take most of the time, and do nothing for computed values.
-    others = [name for name in schema.names if name not in replacement.columns]
+    others = list(set(schema.names) - set(replacement.columns))
     options = {"use_dictionary": others, "write_statistics": others} | schemas.parquet_options(schema, tables)
     with pq.ParquetWriter(path, schema, **options) as writer:
         writer.add_key_value_metadata(metadata)
@@ -109,11 +109,8 @@ def _separator(table: UserTable, name: str) -> str:
 def _write_csv(
     inputs: Sequence[Input], replacement: Replacement, file: IO[str], separator: str, output: str
 ) -> None:
-    def write_row(values: Sequence[str | None]) -> None:
-        file.write(separator.join("" if text is None else quoted(text, separator) for text in values) + "\n")
-
     names, formulas = _all_names(inputs), Counter[str]()
-    write_row(names)
+    file.write(separator.join(_csv_cells(names, separator)) + "\n")
     formulas.update({name: _count_formulas([name]) for name in names})
     for source in inputs:
         for cells in _new_blocks(source, replacement, adds_index=True, typed=False):
@@ -121,14 +118,21 @@ def _write_csv(
             if source.table.format != "csv":
                 others = columns.keys() - set(replacement.columns)
                 formulas.update({name: _count_formulas(columns[name]) for name in others})
-            for values in zip(*(columns.get(name, [None] * len(cells)) for name in names), strict=True):
-                write_row(values)
+            written = [_csv_cells(columns.get(name, [None] * len(cells)), separator) for name in names]
+            file.writelines(separator.join(row) + "\n" for row in zip(*written, strict=True))
     if formulas.total():
         columns_named = ", ".join(repr(name) for name, count in formulas.items() if count)
         warn(
             f"{output}: a spreadsheet may run {formulas.total():,} cells of {columns_named} as formulas, "
             "since they start with =, +, - or @. They are unchanged, so import those columns as text."
         )
+
+
+def _csv_cells(texts: Sequence[str | None], separator: str) -> list[str]:
+    joined = "".join(filter(None, texts))
+    if "" not in texts and quoted(joined, separator) == joined:  # as in any column of numbers
+        return [text or "" for text in texts]
+    return ["" if text is None else quoted(text, separator) for text in texts]
 
 
 def _all_names(inputs: Sequence[Input]) -> list[str]:

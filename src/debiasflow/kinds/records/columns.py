@@ -1,7 +1,7 @@
 """Which columns of a table hold the vectors, and their cells as a matrix."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,9 +57,10 @@ class VectorColumns:
         """Refuse a part that lacks these columns, or has a further dimension."""
         matches = filter(None, map(_NUMBERED.fullmatch, table.header))
         family = {match[0] for match in matches if _pattern(match) == self.name}
-        needed = {nested.path_of(name, table.header)[0] for name in self.columns}
+        header = set(table.header)
+        needed = {nested.path_of(name, header)[0] for name in self.columns}
         # The first rows of JSON Lines may leave the key out.
-        if not family <= needed or not (needed <= set(table.header) or table.format == "jsonl"):
+        if not family <= needed or not (needed <= header or table.format == "jsonl"):
             raise InputError(f"{table.origin} differs from the other parts in the columns {self.name!r}.")
 
     def read(self, table: UserTable, block: Block) -> tuple[Matrix, NDArray[np.bool_]]:
@@ -240,8 +241,8 @@ def _only_option(
         names = f"{len(options):,} columns" if len(options) > 3 else f"both {names}"
         raise InputError(f"{table.origin}: {names} could be the vectors.\n{_ADVICE}")
     [vectors] = options
-    for name in vectors.columns:
-        if table.header.count(name) > 1:
+    for name, count in Counter(table.header).items():
+        if count > 1 and name in vectors.columns:
             table.require(name)  # which refuses it
     for first, second in pairwise(filter(None, map(_NUMBERED.fullmatch, vectors.columns))):
         if not wanted and int(second[2]) != int(first[2]) + 1:
