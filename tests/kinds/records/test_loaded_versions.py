@@ -1,9 +1,11 @@
 """What `load` gives for a version of records: it stays as published, and knows another model's vectors."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_validate
@@ -11,6 +13,9 @@ from sklearn.pipeline import make_pipeline
 
 import debiasflow
 from debiasflow import InputError
+from debiasflow.kinds.records.profile import Profile
+from debiasflow.kinds.records.transform import RecordTransform
+from debiasflow.methods.moments import Spread
 from support.records import people
 
 X, GROUPS, LABELS = people(6_000, seed=1)
@@ -87,6 +92,23 @@ def test_under_one_batch_in_a_hundred_is_wrongly_refused_also_if_of_one_group_or
     pools = X, X[GROUPS == 0], X[LABELS == 1], X[(GROUPS == 1) & (LABELS == 0)]
     batches = [random.choice(rows, size, replace=False) for rows in pools for _ in range(100)]
     assert np.mean([is_refused(loaded, batch) for batch in batches]) < 0.01
+
+
+def test_the_fit_accepts_each_of_many_labels_alone():
+    random = np.random.default_rng(0)
+    labels, topics = np.arange(1_200) % 30, random.normal(size=(30, 64))
+    old, new = topics[labels] + random.normal(size=(2, 1_200, 64))
+    batches = [old[labels == label] for label in range(30)]
+    assert Profile.of(Spread.of(old), 64, []).unlike_share(new[labels == 0])
+    profile = Profile.of(Spread.of(old), 64, batches)
+    assert not any(profile.unlike_share(new[labels == label]) for label in range(30))
+
+
+def test_a_transform_that_was_stored_without_an_allowance_judges_too(hosted):
+    arrays = safetensors.numpy.load_file(Path(hosted[2].path) / "transform.safetensors")
+    del arrays["allowance"]
+    profile = RecordTransform.from_bytes(safetensors.numpy.save(arrays)).profile
+    assert (profile.unlike_share(X[:500]), profile.unlike_share(OTHER_MODEL[:500]) > 0.5) == (0, True)
 
 
 def test_a_few_rows_are_not_judged(loaded):

@@ -60,6 +60,7 @@ def test_without_a_label_it_is_leace_and_the_gap_is_not_measured(tmp_path):
     assert "Where the group predicts your task" in (Path(outcome.path) / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_leace_is_rejected_where_it_erases_the_label(tmp_path):
     frame = table(1_500)
     frame["job"] = frame["job"].where(
@@ -93,6 +94,7 @@ def test_a_group_that_shows_only_in_the_spread_is_found_by_the_non_linear_probe(
     assert metrics["fit_for"] is None and "tpr_gap" not in checks
 
 
+@pytest.mark.slow
 def test_erasing_most_directions_is_rejected(tmp_path):
     _, metrics, checks = run(tmp_path, table(2_100, width=7, gender=np.arange(2_100) % 7), UNLABELLED)
     assert (metrics["directions"], checks["own_group_overlap"], metrics["passed"]) == (6, "failed", False)
@@ -173,6 +175,7 @@ def test_a_table_written_twice_does_not_flatter_the_fit(tmp_path):
     assert metrics["probes"]["linear_probe"]["after"] > 0.4  # on the fit's own rows it is far below chance
 
 
+@pytest.mark.slow
 def test_a_table_larger_than_the_sample_is_fitted_whole_and_measured_in_part(tmp_path, monkeypatch):
     monkeypatch.setattr("debiasflow.kinds.records.scanning._SAMPLE_ROWS", 1_500)
     _, metrics, _ = run(tmp_path, table(5_000))
@@ -189,6 +192,7 @@ def test_a_likely_label_that_was_not_named_stops_the_run_and_the_check(tmp_path,
         debiasflow.check(frame, group_column="gender")
 
 
+@pytest.mark.slow
 def test_a_likely_label_is_found_in_a_sorted_table_and_in_the_names_of_folders(tmp_path):
     frame = table(12_000, width=4).rename(columns={"job": "stelle"}).sort_values("stelle")
     frame.to_parquet(tmp_path / "parts", partition_cols=["stelle"], index=False)
@@ -206,6 +210,16 @@ def test_a_table_with_nothing_like_a_label_needs_no_flag_and_reproduces(tmp_path
 def test_a_version_without_a_label_reproduces_though_the_table_has_one(tmp_path):
     run(tmp_path, table(200), UNLABELLED)
     assert debiasflow.Store(tmp_path / "store").reproduce("hosted").identical
+
+
+def test_with_a_person_column_a_group_of_few_people_is_left_out_and_nobody_is_stored(tmp_path):
+    frame = table(1_200)
+    frame.loc[:59, ["gender", "id"]] = "zzrare", "zzperson-with-many-rows"
+    with pytest.warns(DataWarning, match="Left out"):
+        _, metrics, _ = run(tmp_path, frame, NAMED | {"person_column": "id"})
+    assert (metrics["counts"]["small_groups"], metrics["counts"]["fitted"]) == (1, 1_140)
+    kept = everything_in(tmp_path / "store")
+    assert b"zzrare" not in kept and b"zzperson" not in kept
 
 
 def test_a_setting_that_adds_a_check_is_a_change(hosted, tmp_path):
@@ -262,6 +276,7 @@ def test_settings_that_do_not_fit_are_refused(tmp_path, frame, settings, message
         run(tmp_path, frame, **settings)
 
 
+@pytest.mark.slow
 def test_another_model_is_drift_and_diff_says_how_far_it_turned(hosted, tmp_path):
     shutil.copytree(hosted[0], tmp_path / "store")
     new = table(600, seed=1)
@@ -277,6 +292,7 @@ def test_another_model_is_drift_and_diff_says_how_far_it_turned(hosted, tmp_path
     )
 
 
+@pytest.mark.slow
 def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
     store, new = hosted[0], save(table(1_500, seed=1), tmp_path / "tomorrow.parquet")
     assert not debiasflow.check(new, kind="records", **NAMED)["passed"]
