@@ -22,6 +22,7 @@ _WORD_COLUMNS = ("word", "words", "token", "tokens", "term", "vocab", "key", "na
 # What pandas and R call the column of row labels, and what they rename it to when they read it back.
 _INDEX_COLUMN = re.compile(r"|index|id|unnamed: [0-9]+|\.\.\.1", re.IGNORECASE)
 _NUMBERED_NAME = re.compile(r"(\D*)([0-9]{1,9})")
+_STARTS_LIKE_GLOVE = re.compile(rb'[^\s"0-9,;|]+(?: -?[0-9]+\.[0-9]+){2} ')
 _ENDS_LIKE_GLOVE = re.compile(rf"[^,;|\s] +{NUMBER}\s*$")
 _ENDS_IN_NUMBER = re.compile(rf"[\s,;|:]{NUMBER}$")
 
@@ -61,6 +62,8 @@ def doubled_quotes(text: bytes, separator: str) -> bytes:
 def read_table_layout(head: bytes, name: str) -> TableLayout | None:
     """None for what isn't a table, and for words and values that GloVe's layout describes as well."""
     body = head.removeprefix(codecs.BOM_UTF8)
+    if _STARTS_LIKE_GLOVE.match(body):
+        return None
     separator, first_line = _separator_and_first_line(body)
     sample, quoted = _sample(body, separator)
     names, rows = _split_header(sample, first_line)
