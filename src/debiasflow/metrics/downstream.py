@@ -36,14 +36,14 @@ class Assessment:
     swap_flips: float | None  # a share of all texts; None if no text has a word to swap
     swap_flips_interval: list[float] | None
     rates: list[CellRate]  # of the cells that are large enough to be shown
-    tokens_not_found: float  # a share of all tokens
     texts: int
     texts_without_group: int
-    texts_without_known_token: int
-    texts_swapped: int
-    texts_with_unknown_swap: int  # the encoder knows a word or its counterpart, but not both
-    # Older versions were stored without the rest.
     _: KW_ONLY
+    tokens_not_found: float = 0.0  # a share of all tokens
+    texts_without_known_token: int = 0
+    texts_swapped: int = 0
+    texts_with_unknown_swap: int = 0  # the encoder knows a word or its counterpart, but not both
+    # Older versions were stored without the rest.
     learnt: bool | None = None  # whether `mean_recall` is clearly above `chance`; None if too few to tell
     mean_recall: float | None = None  # over the labels, whatever the group
     chance: float | None = None
@@ -113,10 +113,6 @@ class MatrixExperiment:
             rates=cells.rates(right),
             texts=len(data),
             texts_without_group=int((data.groups == NO_GROUP).sum()),
-            tokens_not_found=0.0,
-            texts_without_known_token=0,
-            texts_swapped=0,
-            texts_with_unknown_swap=0,
             tpr_gap_unmeasured=cells.why_no_gap(self._noun),
             copies=self._copies,
             small_cells=cells.small_cells,

@@ -91,7 +91,7 @@ def text_links(texts: Corpus) -> Links:
 def families(data: Labelled, links: Links | None = None) -> Rows:
     """For each row, the first of its family. Copies and one person's rows are always of one family."""
     count = len(data)
-    known = [firsts for firsts in (data.copy_of, data.persons) if firsts is not None]
+    known = [firsts for firsts in (data.copy_of, data.persons, data.family_of) if firsts is not None]
     rows, others = np.tile(np.arange(count), len(known) + 1), np.concatenate([np.arange(count), *known])
     if links is None:
         return _first_connected(rows, others, count)
@@ -113,7 +113,7 @@ def assign_folds(data: Labelled, seed: int, count: int = FOLDS) -> Rows:
     order = np.lexsort((np.random.default_rng(seed).permutation(len(data)), data.groups, data.labels))
     folds = np.empty(len(data), dtype=np.int8)
     folds[order] = np.arange(len(data)) % count
-    return folds[families(data) if data.family_of is None else data.family_of]
+    return folds[families(data)]
 
 
 def _first_connected(rows: Rows, others: Rows, count: int) -> Rows:

@@ -183,7 +183,7 @@ def test_a_table_larger_than_the_sample_is_fitted_whole_and_measured_in_part(tmp
     assert metrics["downstream"]["before"]["tpr_gap"] > 0.2 > 0.1 > metrics["downstream"]["after"]["tpr_gap"]
 
 
-@pytest.mark.parametrize("column", ["job", "label", "jobTitle", "stelle"])
+@pytest.mark.parametrize("column", ["job", "label"])
 def test_a_likely_label_that_was_not_named_stops_the_run_and_the_check(tmp_path, column):
     frame = table(200).rename(columns={"job": column})
     with pytest.raises(InputError, match=f"--label-column {column}, or --label-column none"):

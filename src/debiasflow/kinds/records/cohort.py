@@ -9,11 +9,19 @@ import pyarrow as pa
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import NO_GROUP, first_in_each, person_codes
-from debiasflow.core.parallel import Progress
+from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
 from debiasflow.kinds.records.methods import MAX_CATEGORIES
 from debiasflow.kinds.records.reading import Part, Records
 from debiasflow.metrics.group_rates import MIN_CELL
+
+_LEFT_OUT = {
+    "without_group": "rows without a group",
+    "without_label": "rows without a label",
+    "small_groups": f"groups of fewer than {MIN_CELL} rows",
+    "small_labels": f"labels of fewer than {MIN_CELL} rows",
+    "in_small": "rows in those",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +37,7 @@ class Cohort:
     group_names: list[str]
     label_names: list[str]
     part_rows: list[int] = field(repr=False)
-    without_group: int
-    without_label: int  # of the rows with a group
-    small_groups: int
-    small_labels: int
-    in_small: int  # the rows of those groups and labels
+    left_out: dict[str, int]  # with the keys of `_LEFT_OUT`
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -43,32 +47,18 @@ class Cohort:
     def by_part(self, records: Records) -> list[tuple[Part, int, Rows, Rows]]:
         """Each part with the number of its first row, its groups and its labels."""
         ends = np.cumsum(self.part_rows)[:-1]
-        return list(
-            zip(
-                records.parts,
-                [0, *ends.tolist()],
-                np.split(self.groups, ends),
-                np.split(self.labels, ends),
-                strict=True,
-            )
-        )
-
-    def warnings(self) -> list[str]:
-        counts = {"rows without a group": self.without_group, "rows without a label": self.without_label}
-        counts[f"groups of fewer than {MIN_CELL} rows"] = self.small_groups
-        counts[f"labels of fewer than {MIN_CELL} rows"] = self.small_labels
-        counts["rows in those"] = self.in_small
-        return [f"Left out, {what}: {count:,}." for what, count in counts.items() if count]
+        starts, groups, labels = [0, *ends.tolist()], np.split(self.groups, ends), np.split(self.labels, ends)
+        return list(zip(records.parts, starts, groups, labels, strict=True))
 
 
-def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) -> Cohort:
+def read_cohort(records: Records, roles: Mapping[str, str]) -> Cohort:
     """`roles` says of each column whether it is a "group", the "label" or the "person"."""
     group_columns = [name for name in roles if roles[name] == "group"]
     label_column = next((name for name in roles if roles[name] == "label"), None)
-    pieces = list(records.map(lambda part, _: part.strings(roles), records.parts, None, progress))
+    parts = [part.strings(roles) for part in records.parts]
     coded, persons = {}, None
     for at, (name, role) in enumerate(roles.items()):
-        chunks = [chunk for piece in pieces for chunk in piece[at].chunks]
+        chunks = [chunk for part in parts for chunk in part[at].chunks]
         if role == "person":
             persons = person_codes(pa.chunked_array(chunks, pa.string()))
             continue
@@ -77,7 +67,7 @@ def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) 
     for name in group_columns[1:]:
         groups, group_names = _intersect(groups, group_names, *coded[name])
     labels, label_names = coded[label_column] if label_column else (np.zeros_like(groups), [""])
-    missing = int((groups < 0).sum()), int(((groups >= 0) & (labels < 0)).sum())
+    without_group, without_label = int((groups < 0).sum()), int(((groups >= 0) & (labels < 0)).sum())
 
     kept, before = (groups >= 0) & (labels >= 0), None
     while kept.sum() != before:  # leaving out a label can make a group too small
@@ -95,17 +85,20 @@ def read_cohort(records: Records, roles: Mapping[str, str], progress: Progress) 
                 f"{records.origin}: the {role}s in {columns} that have at least {MIN_CELL} {unit} "
                 f"number {count:,}, and must number from 2 to {MAX_CATEGORIES}."
             )
+    left_out = {
+        "without_group": without_group,
+        "without_label": without_label,
+        "small_groups": len(group_names) - len(kept_groups),
+        "small_labels": len(label_names) - len(kept_labels),
+        "in_small": int((~kept).sum()) - without_group - without_label,
+    }
+    for key, count in left_out.items():
+        if count:
+            warn(f"Left out, {_LEFT_OUT[key]}: {count:,}.")
+    group_names = [group_names[code] for code in kept_groups]
+    label_names = [label_names[code] for code in kept_labels] if label_column else []
     return Cohort(
-        groups,
-        labels,
-        persons,
-        [group_names[at] for at in kept_groups],
-        [label_names[at] for at in kept_labels] if label_column else [],
-        [len(piece[0]) for piece in pieces],
-        *missing,
-        len(group_names) - len(kept_groups),
-        len(label_names) - len(kept_labels),
-        int(len(kept) - kept.sum() - sum(missing)),
+        groups, labels, persons, group_names, label_names, [len(part[0]) for part in parts], left_out
     )
 
 

@@ -48,15 +48,7 @@ def compare_candidate(candidate: Candidate[RecordFit]) -> RecordMetrics:
         ],
         label_column=columns.label_column,
         directions=len(stored.eraser.directions),
-        counts=Counts(
-            fitted=fit.total.count,
-            measured=len(sample.data),
-            without_group=cohort.without_group,
-            without_label=cohort.without_label,
-            small_groups=cohort.small_groups,
-            small_labels=cohort.small_labels,
-            in_small=cohort.in_small,
-        ),
+        counts=Counts(fitted=fit.total.count, measured=len(sample.data), **cohort.left_out),
         integrity=_integrity(fit, stored),
         length_ratio=_length_ratio(sample.vectors[:_POOL], stored.eraser(sample.vectors[:_POOL])),
     )

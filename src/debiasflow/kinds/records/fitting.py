@@ -23,6 +23,7 @@ from debiasflow.kinds.records.settings import Columns
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.methods.leace import LeaceEraser, leace_from_moments
 from debiasflow.methods.moments import Spread
+from debiasflow.metrics.folds import families
 from debiasflow.metrics.group_rates import MIN_CELL
 from debiasflow.runs.cluster import connect
 from debiasflow.runs.values import Converted
@@ -50,7 +51,7 @@ class RecordFit:
         spreads = [rows.take(halves == half).spread(*self.cohort.shape) for half in (0, 1)]
         # The rows outside the sample make the fit as good as the published one, unless they repeat its rows.
         drawn = len(self.drawn.places)
-        use_the_rest = self.total.count > drawn and len(np.unique(data.family_of)) > (1 - FEW_COPIES) * drawn
+        use_the_rest = self.total.count > drawn and len(np.unique(families(data))) > (1 - FEW_COPIES) * drawn
         for half in 0, 1:
             seen = self.total - spreads[half] if use_the_rest else spreads[1 - half]
             eraser = _eraser(seen, self.transform.method, self.transform.width, len(data.group_names))

@@ -54,7 +54,7 @@ class RecordsKind(Kind[RecordFit, RecordTransform]):
         _require_table_at(spec.source)
         # Path.exists raises on a name that is too long to exist.
         if os.path.exists(spec.source):  # noqa: PTH110
-            columns.require_in(columns.open(spec.source))
+            columns.open(spec.source).parts[0].columns_for(columns.roles)
 
     def prepare(self, target: Target, spec: RunSpec) -> Inputs:
         settings: dict[str, Any] = spec.recipe({}) | {"direction": {}}

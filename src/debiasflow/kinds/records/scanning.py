@@ -99,7 +99,7 @@ def _join(wanted: int, seed: int, earlier: Scan, later: Scan) -> Scan:
     (kept, sums), (more, more_sums) = earlier, later
     if len(kept.places) >= wanted:
         more = more.take(_keys(more, seed) < _keys(kept, seed).max())
-    joined = RecordRows(*(np.concatenate(pair) for pair in zip(kept, more, strict=True)))
+    joined = RecordRows._make(map(np.concatenate, zip(kept, more, strict=True)))
     return joined.take(np.argsort(_keys(joined, seed))[:wanted]), sums and more_sums and sums + more_sums
 
 

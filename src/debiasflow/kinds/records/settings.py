@@ -1,6 +1,5 @@
 """The columns that the user named."""
 
-import re
 import shlex
 from dataclasses import dataclass
 from itertools import islice
@@ -9,19 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from debiasflow.core.errors import InputError
-from debiasflow.core.parallel import no_progress
-from debiasflow.core.warning import warn
 from debiasflow.io.tables.group_columns import likely_group_columns
 from debiasflow.kinds.records.cohort import Cohort, read_cohort
-from debiasflow.kinds.records.methods import MAX_CATEGORIES
 from debiasflow.kinds.records.reading import Records, open_records
 from debiasflow.metrics.group_rates import MIN_CELL
 from debiasflow.runs.config import DataSettings
 
-_LABEL_WORD = re.compile(
-    r"labels?|class|target|y|category|outcome|decision|hired|approved|accepted|shortlisted|sentiment"
-    r"|job|occupation|profession|role|position|diagnosis|rating|grade"
-)
 _FIRST_ROWS = 5_000
 
 
@@ -67,64 +59,35 @@ class Columns:
     def open(self, source: Any, usual: str | None = None) -> Records:
         return open_records(source, self.vector_column, usual, list(self.roles))
 
-    def require_in(self, records: Records) -> None:
-        """Quick, since it reads only the header."""
-        if taken := self.roles.keys() & set(records.vectors.columns):
-            raise InputError(f"{records.origin}: the column {taken.pop()!r} is part of the vector.")
-        unused = self._unused_columns(records)
-        if self.ask_for_label:
-            _refuse_likely_labels(records, list(filter(_names_a_label, unused)))
-
     def cohort(self, records: Records) -> Cohort:
-        self.require_in(records)
-        if self.ask_for_label:
-            _refuse_likely_labels(records, _columns_of_categories(records, self._unused_columns(records)))
-        cohort = read_cohort(records, self.roles, no_progress)
-        for message in cohort.warnings():
-            warn(message)
-        return cohort
-
-    def _unused_columns(self, records: Records) -> list[str]:
-        """It raises if a named column is missing."""
-        part = records.parts[0]
-        used = {*self.roles, *part.columns_for(self.roles).values(), *records.vectors.columns}
-        header = part.open().header
-        names = dict.fromkeys([*header, *part.partitions])
-        return [name for name in names if name not in used and header.count(name) < 2]
+        named = records.parts[0].columns_for(self.roles)
+        if self.ask_for_label and (likely := _likely_labels(records, {*self.roles, *named.values()})):
+            raise InputError(
+                f"{records.origin}: no label was named, but {' or '.join(map(repr, likely[:5]))} seems to "
+                "hold one. Without it, nothing tests whether a classifier stays accurate and becomes fair.\n"
+                f"Pass --label-column {shlex.quote(likely[0])}, or --label-column none to go without. "
+                "In Python, this is `label_column`."
+            )
+        return read_cohort(records, self.roles)
 
 
-def _refuse_likely_labels(records: Records, likely: list[str]) -> None:
-    if likely:
-        raise InputError(
-            f"{records.origin}: no label was named, but {' or '.join(map(repr, likely[:5]))} seems to hold "
-            "one. Without it, nothing tests whether a classifier stays accurate and becomes fair.\n"
-            f"Pass --label-column {shlex.quote(likely[0])}, or --label-column none to go without. "
-            "In Python, this is `label_column`."
-        )
-
-
-def _names_a_label(name: str) -> bool:
-    """By a word in the name, as in jobTitle."""
-    words = re.split(r"[\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
-    return any(map(_LABEL_WORD.fullmatch, words)) and not {"id", "description", "text"} & set(words)
-
-
-def _columns_of_categories(records: Records, names: list[str]) -> list[str]:
-    """Those with a few values that repeat, unless they seem to be groups."""
+def _likely_labels(records: Records, named: set[str]) -> list[str]:
+    """The other columns in which several values repeat, unless they seem to be groups."""
     table = records.parts[0].open()
-    groups = likely_group_columns(table, set(table.header) - set(names))
-    names = [name for name in names if name not in groups]
+    used = {*named, *records.vectors.columns}
+    used |= set(likely_group_columns(table, used))
+    names = dict.fromkeys([*table.header, *records.parts[0].partitions])
+    others = [name for name in names if name not in used and table.header.count(name) < 2]
     # The first rows rule out ids and texts. The others are read whole, since the table may be sorted.
-    if in_files := [name for name in names if name in table.header]:
+    if in_files := [name for name in others if name in table.header]:
         for block in islice(table.batches(in_files, _FIRST_ROWS), 1):
-            names = [name for name in names if name not in in_files or _repeats(block.cells[name])]
+            others = [name for name in others if name not in in_files or _repeats(block.cells[name])]
     likely = []
-    for name in names:
+    for name in others:
         parts = [part for part in records.parts if name in [*part.partitions, *part.open().header]]
         chunks = [chunk for part in parts for chunk in part.strings({name: "label"})[0].chunks]
         counts = pa.chunked_array(chunks, pa.string()).to_pandas().value_counts().drop("", errors="ignore")
-        common = counts[counts >= MIN_CELL]
-        if 1 < len(common) <= MAX_CATEGORIES and 2 * common.sum() > counts.sum():
+        if (counts >= MIN_CELL).sum() > 1:
             likely.append(name)
     return likely
 
