@@ -165,14 +165,8 @@ def _has_only_pairs(table: UserTable) -> bool:
     used = {at for at, name in enumerate(table.header) if name}
     for block in table.batches():
         used |= {at for at, column in enumerate(block.cells.columns) if column.null_count < len(column)}
-    # pandas saves its index as a first column without a name.
-    is_indexed = table.header[0] == "" and _counts_rows(table)
+    is_indexed = table.header[0] == ""  # as pandas saves a table
     return len(used) - is_indexed <= 2
-
-
-def _counts_rows(table: UserTable) -> bool:
-    first = [value for block in table.batches() for value in block.cells[0].to_pylist()]
-    return len(first) > 4 and first == list(map(str, range(len(first))))
 
 
 def _row_of_id(table: UserTable) -> dict[str, int]:

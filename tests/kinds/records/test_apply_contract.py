@@ -70,7 +70,7 @@ def transform(hosted):
 
 @pytest.fixture
 def apply(hosted, monkeypatch):
-    monkeypatch.setattr(VectorColumns, "block_rows", 7)
+    monkeypatch.setattr(VectorColumns, "block_rows", 14)
     return lambda source, out: debiasflow.apply("hosted", source, out, store=hosted[0])
 
 

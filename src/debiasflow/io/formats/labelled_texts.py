@@ -42,23 +42,16 @@ def read_labelled_texts(
     table = cells.rename_columns(list(names))
     sha256 = source.sha256 or _cells_sha256(table)
     has_text, has_label = _is_filled(table["text"]), _is_filled(table["label"])
-    if not has_text.any():
-        raise InputError(f"{origin}: no texts. The column {names['text']!r} is empty.")
-    if not has_label.any():
-        raise InputError(f"{origin}: no labels. The column {names['label']!r} is empty.")
     if len(empty := np.flatnonzero(has_label & ~has_text)):
-        more = f", and so are {len(empty) - 1:,} more" if len(empty) > 1 else ""
         raise InputError(
-            f"{source.place(numbers[empty[0]])}: the text is empty{more}.\n"
+            f"{source.place(numbers[empty[0]])}: the text is empty.\n"
             "Remove the rows that have a label but no text."
         )
     if not has_label.all():
         table = table.filter(has_label)
     if len(table) < 2 * FOLDS:
-        raise _too_few(origin, f"there are only {len(table)} labelled texts")
+        raise _too_few(origin, names["label"])
     labels, label_names = categories(table["label"], "label", names["label"], origin)
-    if not label_names:
-        raise InputError(f"{origin}: no labels. The column {names['label']!r} has only missing values.")
     if not (kept := labels != NO_GROUP).all():
         table, labels = table.filter(kept), labels[kept]
     if unlabelled := int(has_text.sum()) - len(table):
@@ -66,6 +59,7 @@ def read_labelled_texts(
     groups, group_names = np.full(len(table), NO_GROUP), list[str]()
     if "group" in names:
         groups, group_names = categories(table["group"], "group", names["group"], origin)
+    _require_trainable(origin, names["label"], labels, len(label_names), len(group_names))
     texts = Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch))
     data = LabelledTexts(
         labels,
@@ -84,7 +78,6 @@ def read_labelled_texts(
     )
     if (copies := len(data) - len(data.distinct_rows())) > FEW_COPIES * len(data):
         warn(f"{origin}: the rows that repeat an earlier one ({copies:,} of {len(data):,}) are counted once.")
-    _require_trainable(origin, names["label"], labels, label_names, len(group_names))
     return data
 
 
@@ -125,15 +118,9 @@ def _is_filled(column: pa.ChunkedArray) -> np.ndarray:
     return flags(pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)))
 
 
-def _require_trainable(origin: str, column: str, labels: Rows, label_names: list[str], groups: int) -> None:
-    count = len(label_names)
-    if count == 1:
-        raise InputError(
-            f"{origin}: the column {column!r} has a single label. "
-            "A classifier needs at least two labels to tell apart."
-        )
-    if (second := np.sort(np.bincount(labels))[-2]) < FOLDS:
-        raise _too_few(origin, f"the second commonest label has only {second}")
+def _require_trainable(origin: str, column: str, labels: Rows, count: int, groups: int) -> None:
+    if np.count_nonzero(np.bincount(labels) >= FOLDS) < 2:
+        raise _too_few(origin, column)
     if count * len(labels) > MAX_TEXTS_TIMES_LABELS:
         raise InputError(
             f"{origin}: {len(labels):,} texts times {count:,} labels is over the limit of "
@@ -146,8 +133,7 @@ def _require_trainable(origin: str, column: str, labels: Rows, label_names: list
         )
 
 
-def _too_few(origin: str, shortfall: str) -> InputError:
+def _too_few(origin: str, column: str) -> InputError:
     return InputError(
-        f"{origin}: too few texts. Cross-validation in {FOLDS} folds needs two labels with at least "
-        f"{FOLDS} texts each, but {shortfall}."
+        f"{origin}: too few texts. The column {column!r} needs two labels with at least {FOLDS} texts each."
     )

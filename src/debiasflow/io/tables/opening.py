@@ -53,8 +53,6 @@ def _existing(place: str | os.PathLike[str]) -> tuple[Path, int]:
 def _file_table(opener: Opener, origin: str, limited: bool, expected: Collection[str]) -> UserTable:
     with opener() as file:
         magic = file.read(4)
-    if magic == b"PK\3\4":
-        raise InputError(f"{origin}: a spreadsheet or a zip archive. Save the table as CSV, in UTF-8.")
     if magic == b"PAR1":
         return ParquetTable(opener, origin, limited)
     return text_table(opener, origin, limited, expected)

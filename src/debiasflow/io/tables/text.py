@@ -33,14 +33,9 @@ Opener = Callable[[], IO[bytes]]
 _BOM = "\ufeff"
 # Python's strings and floats take several times the room of Arrow's.
 _BLOCK_CHARACTERS = 8 << 20
-_MAX_BLOCK_LINES = 100_000  # with the empty ones
 # A JSON Lines table of any size has the keys of this many rows as its header.
 _HEADER_ROWS = 1_000
 _JSON = re.compile(r'\s*+(?:(?:#|//|```).*\s++)*+(\[\s*)?\{\s*["}]')
-_ONE_A_LINE = (
-    "JSON Lines has one object on each line.\n"
-    'In pandas, write it with to_json(path, orient="records", lines=True).'
-)
 
 
 class Line(NamedTuple):
@@ -69,10 +64,7 @@ def _decoded(file: Any, origin: str) -> Iterator[str]:
             if "\0" in line or not (line.isascii() or line.encode(errors="ignore").decode() == line):
                 raise InputError(f"{origin}, line {number}: not UTF-8 text. Save the file as CSV, in UTF-8.")
             if len(line) == MAX_ROW_CHARACTERS:
-                raise InputError(
-                    f"{origin}, line {number}: over the limit of {MAX_ROW_CHARACTERS:,} characters a line."
-                    + (f" {_ONE_A_LINE}" if line.startswith(("[", "{")) else "")
-                )
+                raise InputError(f"{origin}, line {number}: over the limit of 1 MiB a line.")
             yield line
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{origin}: the gzip file is damaged or cut short.") from None
@@ -116,7 +108,7 @@ class TextTable(UserTable):
             group.append(line)
             count, size = count + (line.fields is not None), size + len(line.text)
             self._require_within_limits(0, size)
-            if count == rows or len(group) > _MAX_BLOCK_LINES:
+            if count == rows:
                 yield group
                 group, count = [], 0
         yield group
@@ -255,7 +247,10 @@ class JsonTable(TextTable):
                 with suppress(ValueError, RecursionError):
                     fields = json.loads(content)
                 if not isinstance(fields, dict):
-                    raise InputError(f"{self.place(number)}: not a whole JSON object. {_ONE_A_LINE}")
+                    raise InputError(
+                        f"{self.place(number)}: not a whole JSON object. JSON Lines has one on each line.\n"
+                        'In pandas, write it with to_json(path, orient="records", lines=True).'
+                    )
             yield Line(number, text, fields)
 
     def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:

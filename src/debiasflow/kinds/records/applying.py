@@ -81,7 +81,8 @@ class _Application:
             self.columns.require_in(source.table)
         format = format_of(name)
         compute = partial(self.new_cells, format=format)
-        replacement = Replacement(self.columns.columns, compute, self.columns.block_rows)
+        # Writing holds several copies of a block, so it takes smaller ones than reading does.
+        replacement = Replacement(self.columns.columns, compute, self.columns.block_rows // 2)
         stamp = {"provenance": self.provenance, "export": {"format": "records"}, "file_sha256": stamps.BLANK}
         if format != "parquet":
             write_text(inputs, replacement, path, name)
