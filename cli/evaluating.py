@@ -89,7 +89,7 @@ def _show_groups(result: "SearchEvaluation") -> None:
         "impact_ratio": "impact ratio",
         "places_gained": "places gained",
     }
-    rows = []
+    rows: list[list[Any]] = []
     for attribute, members in groupby(result.groups, lambda group: group.attribute):
         groups = list(members)
         for group in groups:

@@ -61,27 +61,23 @@ def test_flags_override_the_file(file):
     assert (config.method, config.seed, config.embedding_name) == ("hard", 3, "glove.6B.50d")
 
 
-def test_all_faults_come_together_with_their_lines(file):
-    content = 'method = "Hard"\nsede = 1\n[direction]\npair = ["a"]\nseed = 1\n[gate]\nMax-Drift = nan\n'
-    messages = sorted(faults(file(content)))
-    assert [fault.partition(":")[0] for fault in messages] == [
-        f"FILE, line {line}" for line in (1, 2, 4, 5, 7)
-    ]
-    assert "The methods are " in messages[0] and "Did you mean `seed`" in messages[1]
-    assert "two words" in messages[2] and "`seed` at the top of the file" in messages[3]
+def test_all_faults_come_together_with_their_keys(file):
+    messages = faults(file('sede = 1\n[direction]\npair = ["a"]\n[gate]\nMax-Drift = nan\n'))
+    keys = sorted(message.split(": ")[1] for message in messages)
+    assert keys == ["direction.pair", "gate.max_drift", "sede"]
 
 
-@pytest.mark.parametrize(
-    ("good", "bad", "line"),
-    [("seed = 3", "seed = -3", 11), ("0.25", '"x"', 13), ("0.5", '"x"', 3), ("seed = 2", "sed = 2", 7)],
-)
-def test_a_fault_is_placed_in_the_right_embedding(file, good, bad, line):
-    (fault,) = faults(file(SEVERAL.replace(good, bad)))
-    assert fault.startswith(f"FILE, line {line}: ")
+def test_a_fault_names_its_embedding(file):
+    (fault,) = faults(file(SEVERAL.replace("seed = 3", "seed = -3")))
+    assert fault.startswith("FILE, embedding 2: seed: ")
 
 
 def test_a_flags_fault_is_not_blamed_on_the_file(file):
-    assert faults(file(PLAIN), method="none")[0].startswith("There is no method 'none'")
+    assert faults(file(PLAIN), webhook="nowhere")[0].startswith("webhook: ")
+
+
+def test_an_unknown_method_is_refused_before_any_work(file):
+    assert "The methods are " in cli("run", "--config", file('method = "Hard"'), status=2).stderr
 
 
 def test_embeddings_inherit_and_override(file):
@@ -94,10 +90,11 @@ def test_embeddings_inherit_and_override(file):
 @pytest.mark.parametrize(
     ("content", "flags", "cause"),
     [
+        ("force = true", {}, "no such key"),
         ("seed = 1\nSeed = 2", {}, "`seed` is set twice"),
         ('store = "C:\\Users\\me"', {}, "single quotes"),
         ("seed = " + "9" * 5000, {}, "not valid TOML"),
-        ('wordlists = ""', {}, "line 1: wordlists"),
+        ('wordlists = ""', {}, "FILE: wordlists"),
         (PLAIN.encode("utf-16"), {}, "Save the file as UTF-8"),
         ('\nname = "café"'.encode("cp1252"), {}, "line 2: not UTF-8"),
         ("[embeddings]", {}, "[[embeddings]]"),

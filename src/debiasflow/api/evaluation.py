@@ -184,7 +184,7 @@ def _result(source: str, scores: Scores, first: Scores, swapped: str | None) -> 
     growth, interval = None, None
     if scores is not first:
         growth, interval = downstream.gap_growth(first.decisions, scores.decisions)
-    figures = vars(scores.downstream) | {
+    figures: dict[str, Any] = vars(scores.downstream) | {
         "source": source,
         "attribute": swapped or scores.subject()[0],
         "tpr_gap_growth": growth,

@@ -1,8 +1,7 @@
 """A run's settings, from the config file and the flags that override it."""
 
-import difflib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -21,13 +20,12 @@ from pydantic import (
 from debiasflow.core.arguments import Place, as_list, plain_value
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact_address
-from debiasflow.core.text import key_place, parse_toml, plain_key, read_small, refuse_if_any
+from debiasflow.core.text import parse_toml, plain_key, read_small, refuse_if_any
 from debiasflow.gate.thresholds import Number, Thresholds, Whole
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.lists.folder import BUNDLED
 from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
 from debiasflow.io.sources.fetching import default_name
-from debiasflow.methods.registry import METHODS, unknown_method
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
 from debiasflow.runs.settings import (
     SETTINGS,
@@ -43,10 +41,9 @@ from debiasflow.store.repository import latest_version
 Table = dict[str, Any]
 
 _PATH_KEYS = {"source", *(setting.key for setting in SETTINGS.values() if setting.is_path)}
-# Where pydantic's own message speaks of tuples.
 _PLAINER = {
-    "wordlists": 'Give a folder or a bundled set, or a list of them like ["gender", "religion"]',
-    "pair": 'Give two words, like ["she", "he"]',
+    "extra_forbidden": "There is no such key. docs/configuration.md lists the keys",
+    "string_unicode": "The name is not valid UTF-8, so it can't be recorded. Rename it",
 }
 
 
@@ -175,28 +172,23 @@ def load_specs(
 ) -> list[RunSpec]:
     """One spec for each embedding. Flags outrank the file, which outranks `defaults`. None is ignored."""
     given = as_tables(flags)
-    for_this_run = {
-        key: given.pop(key) for key in RunSpec.model_fields.keys() - Config.model_fields if key in given
-    }
-    config_file = _ConfigFile(Path(file) if file else None)
-    wanted = None
-    if len(config_file.embeddings) > 1:
-        wanted = given.pop("name", None)
-        if "source" in given:
-            raise InputError(
-                f"{file} names several embeddings, so it can't take a SOURCE. Pick one with --name."
-            )
-    configs = config_file.configs(given, as_tables(defaults))
-    names = [config.embedding_name for config in configs]
+    embeddings = _read_embeddings(Path(file)) if file else [{}]
+    wanted = given.pop("name", None) if len(embeddings) > 1 else None
+    if len(embeddings) > 1 and "source" in given:
+        raise InputError(f"{file} names several embeddings, so it can't take a SOURCE. Pick one with --name.")
+    specs: list[RunSpec] = []
+    for written in embeddings:
+        placed = _with_full_paths(written, Path(file or ".").absolute().parent)
+        spec = RunSpec(**reduce(_merged, [as_tables(defaults), placed, given]))
+        if "source" in written and "source" not in given:
+            spec = _with_version_as_source(spec, written["source"], specs)
+        specs.append(spec)
+    names = [spec.embedding_name for spec in specs]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{file}: two embeddings are called {repeated[0]!r}. Give each its own `name`.")
     if wanted not in (None, *names):
         raise InputError(f"{file} has no embedding {wanted!r}. It has {', '.join(names)}.")
-    return [
-        RunSpec(**config.model_dump(exclude_unset=True), **for_this_run)
-        for config in configs
-        if wanted in (None, config.embedding_name)
-    ]
+    return [spec for spec in specs if wanted in (None, spec.embedding_name)]
 
 
 def load_spec(file: Place | None, flags: Mapping[str, Any]) -> RunSpec:
@@ -220,80 +212,48 @@ def as_tables(flags: Mapping[str, Any]) -> Table:
     return shaped
 
 
-class _ConfigFile:
-    """A TOML file's shared keys and its `[[embeddings]]`. Without a path, it is an empty file."""
-
-    def __init__(self, path: Path | None) -> None:
-        self.path, self.content = path, read_small(path) if path else b""
-        self.shared = _plain_keys(parse_toml(self.content, str(path)), str(path))
-        self.embeddings = self.shared.pop("embeddings", [{}])
-        if not isinstance(self.embeddings, list) or {type(table) for table in self.embeddings} != {dict}:
-            raise InputError(f"{path}: write each embedding as a table of its own, headed [[embeddings]].")
-        for table in (self.shared, *self.embeddings):
-            if isinstance(table.get("data"), str):
-                table["data"] = {"file": table["data"]}
-
-    def configs(self, flags: Table, defaults: Table) -> list[Config]:
-        """All faults are reported together, each with its line."""
-        configs: list[Config] = []
-        faults = []
-        for index, embedding in enumerate(self.embeddings):
-            written = _merged(self.shared, embedding)
-            settings = reduce(_merged, [defaults, self._with_full_paths(written), flags])
-            method = settings.get("method")
-            if isinstance(method, str) and method not in METHODS and "kind" not in settings:
-                faults.append(self._line_of(["method"], index, flags) + str(unknown_method(method)))
-            try:
-                config = Config(**settings)
-            except ValidationError as error:
-                faults += [
-                    self._line_of(fault["loc"], index, flags) + _explain(fault) for fault in error.errors()
-                ]
-                continue
-            if "source" in written and "source" not in flags:
-                config = _with_version_as_source(config, written["source"], configs)
-            configs.append(config)
-        refuse_if_any(list(dict.fromkeys(faults)))
-        return configs
-
-    def _with_full_paths(self, value: Any, key: str = "") -> Any:
-        """A path in the file starts from the file's folder, so that a schedule finds it from anywhere."""
-        if isinstance(value, dict):
-            return {name: self._with_full_paths(inner, name) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [self._with_full_paths(inner, key) for inner in value]
-        if not (self.path and key in _PATH_KEYS and value and isinstance(value, str)) or "://" in value:
-            return value
-        path = self.path.absolute().parent / Path(value).expanduser()
-        if key == "source" and (value in CATALOGUE or ("@" in value and not path.exists())):
-            return value
-        if key == "wordlists" and value in BUNDLED and not path.exists():
-            return value
-        return str(path)
-
-    def _line_of(self, keys: Sequence[str | int], index: int, flags: Table) -> str:
-        """Where a setting of one embedding is written, as the start of a message. Empty for a flag."""
-        if not self.path or _has(flags, keys):
-            return ""
-        if _has(self.embeddings[index], keys):
-            keys = ["embeddings", index, *keys]
-        return f"{key_place(self.content, str(self.path), keys)}: "
+def _read_embeddings(file: Path) -> list[Table]:
+    """The checked settings of each `[[embeddings]]` table, with the keys above them filled in."""
+    shared = _plain_keys(parse_toml(read_small(file), str(file)), str(file))
+    tables = shared.pop("embeddings", [{}])
+    if not isinstance(tables, list) or {type(table) for table in tables} != {dict}:
+        raise InputError(f"{file}: write each embedding as a table of its own, headed [[embeddings]].")
+    for table in (shared, *tables):
+        if isinstance(table.get("data"), str):
+            table["data"] = {"file": table["data"]}
+    embeddings = [_merged(shared, table) for table in tables]
+    for number, settings in enumerate(embeddings, 1):
+        try:
+            Config(**settings)
+        except ValidationError as error:
+            place = f"{file}, embedding {number}" if len(embeddings) > 1 else file
+            raise InputError("\n".join(f"{place}: {_explain(fault)}" for fault in error.errors())) from None
+    return embeddings
 
 
-def _has(table: Table, keys: Sequence[Any]) -> bool:
-    value = table.get(keys[0])
-    if isinstance(value, dict) and len(keys) > 1:
-        return keys[1] in value
-    return value is not None
+def _with_full_paths(value: Any, folder: Path, key: str = "") -> Any:
+    """A path in the file starts from the file's folder, so that a schedule finds it from anywhere."""
+    if isinstance(value, dict):
+        return {name: _with_full_paths(inner, folder, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_full_paths(inner, folder, key) for inner in value]
+    if key not in _PATH_KEYS or not isinstance(value, str) or "://" in value:
+        return value
+    path = folder / Path(value).expanduser()
+    if key == "source" and (value in CATALOGUE or ("@" in value and not path.exists())):
+        return value
+    if key == "wordlists" and value in BUNDLED and not path.exists():
+        return value
+    return str(path)
 
 
-def _with_version_as_source(config: Config, source: str, earlier: list[Config]) -> Config:
+def _with_version_as_source(spec: RunSpec, source: str, earlier: list[RunSpec]) -> RunSpec:
     """A bare `source` that is no file is a version, if the store has that name or is about to get it."""
-    if source in CATALOGUE or not is_name(source) or Path(config.source).exists():
-        return config
-    if source in [other.embedding_name for other in earlier] or latest_version(config.store, source):
-        return config.model_copy(update={"source": f"{source}@latest", "name": config.name or source})
-    return config
+    if source in CATALOGUE or not is_name(source) or Path(spec.source).exists():
+        return spec
+    if source in [other.embedding_name for other in earlier] or latest_version(spec.store, source):
+        return spec.model_copy(update={"source": f"{source}@latest", "name": spec.name or source})
+    return spec
 
 
 def _plain_keys(value: Any, file: str) -> Any:
@@ -316,20 +276,5 @@ def _merged(base: Table, override: Table) -> Table:
 
 def _explain(error: Mapping[str, Any]) -> str:
     """Never quotes the value, which may hold a credential."""
-    keys = [key for key in error["loc"] if isinstance(key, str)]
-    if error["type"] == "string_unicode":
-        return f"{'.'.join(keys)}: The name is not valid UTF-8, so it can't be recorded. Rename it."
-    if error["type"] != "extra_forbidden":
-        return f"{'.'.join(keys)}: {_PLAINER.get(keys[-1], error['msg'].removeprefix('Value error, '))}."
-    tables = {
-        "gate": Thresholds,
-        "direction": DirectionSettings,
-        "data": DataSettings,
-        "search": SearchSettings,
-    }
-    places = dict.fromkeys(Config.model_fields, "at the top of the file")
-    for name, table in tables.items():
-        places |= dict.fromkeys(table.model_fields, f"under [{name}]")
-    near = difflib.get_close_matches(keys[-1], places, n=1)
-    hint = f" Did you mean `{near[0]}` {places[near[0]]}?" if near else ""
-    return f"unknown key {'.'.join(keys)!r}.{hint}"
+    key = ".".join(part for part in error["loc"] if isinstance(part, str))
+    return f"{key}: {_PLAINER.get(error['type'], error['msg'].removeprefix('Value error, '))}."
