@@ -38,10 +38,12 @@ def prepared(tmp_path_factory):
 
 
 def publish_records():
-    groups = np.arange(400) % 2
-    vectors = np.random.default_rng(0).normal(size=(400, 8)) + np.outer(groups, np.eye(8)[0])
-    pd.DataFrame({"group": groups, "vector": list(vectors)}).to_parquet("tomorrow.parquet")
-    publish("people", "tomorrow.parquet", name="hosted", kind="records")
+    groups = np.arange(4000) % 2
+    vectors = np.random.default_rng(0).normal(size=(4000, 8)) + np.outer(groups, np.eye(8)[0])
+    records = pd.DataFrame({"group": groups, "vector": list(vectors)})
+    records[400:].to_parquet("today.parquet")
+    records[:400].to_parquet("tomorrow.parquet")
+    assert publish("people", "today.parquet", name="hosted", kind="records").status == "published"
 
 
 @pytest.mark.parametrize("name", PUBLIC)

@@ -93,7 +93,7 @@ PIPELINE = {
     "unchanged": "(inputs)",
     "validate": "(candidate)",
     "debias_flow": "(spec)",
-    "regenerate": "(config=None, method=None, wordlists=None, force=False)",
+    "regenerate": "(config=None, method=None, wordlists=None, force=False, name=None)",
 }
 COMMANDS = {
     "accept": "entry --by --config --json --reason --sign-key --store",
