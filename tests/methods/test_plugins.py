@@ -62,8 +62,8 @@ def test_the_manuals_example_is_imported_when_asked_for(install, source):
     ("code", "cause"),
     [
         ("import not_there", "could not be loaded: ModuleNotFoundError"),
-        ("HALVE = 3", "broken:HALVE is not a debiasflow.methods.Method"),
-        (EXAMPLE.replace("eraser=Halve", "eraser=dict"), "must be a dataclass"),
+        ("HALVE = 3", "must be a debiasflow.methods.Method"),
+        (EXAMPLE.replace("eraser=Halve", "eraser=dict"), "is a dataclass"),
     ],
 )
 def test_a_broken_one_breaks_only_itself(code, cause, install, source):

@@ -79,10 +79,8 @@ def _load_plugin(name: str) -> Method:
         method = entries[0].load()
     except Exception as error:  # another package's import can fail in any way
         raise InputError(f"{where} could not be loaded: {type(error).__name__}: {error}") from error
-    if not isinstance(method, Method):
-        raise InputError(f"{where} is not usable: {entries[0].value} is not a debiasflow.methods.Method.")
-    if not is_dataclass(method.eraser):
-        raise InputError(f"{where} is not usable: its `eraser` must be a dataclass of arrays.")
+    if not isinstance(method, Method) or not is_dataclass(method.eraser):
+        raise InputError(f"{where} must be a debiasflow.methods.Method whose `eraser` is a dataclass.")
     return method
 
 

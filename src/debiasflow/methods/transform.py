@@ -121,19 +121,12 @@ class Transform:
 
 
 def _stored_eraser(method: str, arrays: dict[str, np.ndarray]) -> Eraser:
-    if method not in METHODS:
-        return _MissingEraser(
-            f"Debiasing new vectors needs the method {method!r}, which is not installed. "
-            "Install the package that has it, or upgrade debiasflow."
-        )
     try:
         kind = METHODS[method].eraser
         eraser: Eraser = kind(**{field.name: arrays[f"eraser.{field.name}"] for field in fields(kind)})
-    except InputError as error:
-        return _MissingEraser(str(error))
-    except KeyError as error:
+    except (InputError, KeyError):  # the method is absent or broken, or now needs other arrays
         return _MissingEraser(
-            f"The installed method {method!r} needs the array {error}, which this version lacks. "
-            "Install the release of the method that made it."
+            f"Debiasing new vectors needs the method {method!r}, which is not installed as it was when "
+            "these vectors were made. Install that release of its package."
         )
     return eraser

@@ -71,11 +71,6 @@ def test_a_missing_path_says_what_a_source_can_be(spec):
         fetch(spec)
 
 
-def test_near_catalogue_names_are_suggested():
-    with pytest.raises(InputError, match=r"Did you mean glove\.6B\.100d"):
-        locate_source("glove.6b.100")
-
-
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_is_refused():
     os.mkfifo("pipe")

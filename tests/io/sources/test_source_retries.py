@@ -28,17 +28,10 @@ def fail_to_resolve(monkeypatch, error):
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
 
 
-@pytest.mark.parametrize(
-    ("headers", "pause"),
-    [
-        ({"Retry-After": "90"}, 90),
-        ({"RateLimit": '"resolvers";r=0;t=300'}, 300),
-    ],
-)
-def test_a_requested_pause_is_announced_and_kept(web, pauses, headers, pause):
-    with pytest.warns(DataWarning, match=f"waits: .* 429 Too Many Requests.* pause of {pause} s"):
-        source = fetch(web.serve("/v.txt", TEXT, failures=[429], headers=headers))
-    assert (source.path.read_bytes(), pauses) == (TEXT, [pause])
+def test_a_requested_pause_is_announced_and_kept(web, pauses):
+    with pytest.warns(DataWarning, match=r"waits: .* 429 Too Many Requests.* pause of 90 s"):
+        source = fetch(web.serve("/v.txt", TEXT, failures=[429], headers={"Retry-After": "90"}))
+    assert (source.path.read_bytes(), pauses) == (TEXT, [90])
 
 
 @pytest.mark.parametrize("value", [NOON, "-5", "nan", "9" * 5000, "1 Jan 99999999999 00:00"], ids=range(5))

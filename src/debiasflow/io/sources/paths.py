@@ -1,6 +1,5 @@
 """Sources that are read in place: on disk or on S3."""
 
-import difflib
 import os
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ from debiasflow.core.digests import file_sha256, listing_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local, locate
 from debiasflow.core.parts import name_in, require_parts
-from debiasflow.io.sources.catalogue import CATALOGUE, DEFAULT_SOURCE
+from debiasflow.io.sources.catalogue import DEFAULT_SOURCE
 
 # A mistyped URL ends up here as a path. It has a scheme, a login or a query, or starts with a host's name.
 _MISTYPED_URL = re.compile(r"(?!s3://)\W*[\w.-]{2,}:|.*\?|[\w.-]+\.(com|org|net|edu|[a-z]{2})/")
@@ -45,13 +44,10 @@ def content_sha256(path: Path) -> str:
 
 
 def _missing(spec: str) -> InputError:
-    names = {name.lower(): name for name in CATALOGUE}
-    near = [names[match] for match in difflib.get_close_matches(spec.lower(), names)]
-    hint = f" Did you mean {' or '.join(near)}?" if near else ""
     if _MISTYPED_URL.match(spec):
         problem = "The source is no file, and no URL that can be read."
     else:
-        problem = f"{spec or repr(spec)}: no such file or catalogue name.{hint}"
+        problem = f"{spec or repr(spec)}: no such file or catalogue name."
     return InputError(
         f"{problem}\n"
         f"A source is a path, an http(s):// or s3:// URL, or a name such as {DEFAULT_SOURCE}, "

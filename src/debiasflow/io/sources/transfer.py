@@ -10,7 +10,7 @@ import httpx
 import tenacity
 
 from debiasflow.core.errors import is_transient_status, is_unknown_host
-from debiasflow.core.http import ProxyFailure, SettingError
+from debiasflow.core.http import SettingError
 from debiasflow.core.parallel import Progress
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.cache import Revision, UrlCache, evict_downloads
@@ -20,7 +20,6 @@ Result = TypeVar("Result")
 TIMEOUT = httpx.Timeout(20, connect=5)
 # A longer pause is announced to the user, and outlasts the delay between Prefect's retries.
 _SHORT_PAUSE = 5
-# Covers the five-minute window of Hugging Face's rate limits.
 _MAX_PAUSE = 360
 # A tag followed by numbers is not HTML: it is the first word of an embedding file.
 _WEB_PAGE = re.compile(
@@ -175,10 +174,8 @@ def _status_error(response: httpx.Response) -> DownloadError:
         return DownloadError(f"{answer}; check the URL's credentials, which may have expired")
     if not is_transient_status(status):
         return DownloadError(answer)
-    # Hugging Face writes `RateLimit: "resolvers";r=0;t=55` when its quota resets in 55 seconds.
-    retry_after = re.fullmatch(r"(\d{1,9})", response.headers.get("Retry-After", ""))
-    asked = retry_after or re.search(r"r=0;t=(\d{1,9})", response.headers.get("RateLimit", ""))
-    pause = int(asked[1]) if asked else 0
+    retry_after = response.headers.get("Retry-After", "")
+    pause = int(retry_after) if re.fullmatch(r"\d{1,9}", retry_after) else 0
     if pause <= _SHORT_PAUSE:
         return ServerUnavailable(answer, pause=pause)
     attempts = 4 if pause <= _MAX_PAUSE else 1
@@ -189,16 +186,13 @@ def _status_error(response: httpx.Response) -> DownloadError:
 
 def _network_error(error: Exception) -> DownloadError:
     """The last two cases leave out httpx's message, which can quote a redirect's secret address."""
-    transient = not is_unknown_host(error)
     match error:
-        case ProxyFailure(refused=True) | SettingError():
+        case SettingError():
             return DownloadError(str(error))
-        case ProxyFailure():
-            return ServerUnavailable(str(error), attempts=2, transient=transient)
         case httpx.ConnectError() if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return DownloadError(f"its certificate is not trusted ({error}); SSL_CERT_FILE can name your CA")
         case httpx.ConnectError():
-            return ServerUnavailable(f"no connection ({error})", attempts=2, transient=transient)
+            return ServerUnavailable(f"no connection ({error})", 2, transient=not is_unknown_host(error))
         case httpx.ConnectTimeout():
             return ServerUnavailable("no connection (timed out)", attempts=1)
         case httpx.TimeoutException() | httpx.NetworkError() | httpx.RemoteProtocolError():

@@ -124,11 +124,8 @@ def _explain(error: Exception, spec: str) -> tuple[Exception, bool]:
     if isinstance(error, errors.RevisionNotFoundError):
         return InputError(f"{spec}: the model has no such branch, tag or commit."), False
     status = getattr(response, "status_code", 0)
-    if status == 403 or isinstance(error, errors.GatedRepoError):
-        advice = "If it is gated, accept its terms on its page, and set HF_TOKEN to a token that may read it."
-        return InputError(f"{spec}: the Hub refuses access to this model ({status}).\n{advice}"), False
-    if isinstance(error, errors.HFValidationError) or status in (401, 404):
-        advice = "Check its name. For a private or gated model, get access and set HF_TOKEN."
+    if isinstance(error, errors.HFValidationError) or status in (401, 403, 404):
+        advice = "Check its name. For a private or gated model, accept its terms and set HF_TOKEN."
         return InputError(f"{spec}: the Hub has no such model, or refuses access to it.\n{advice}"), False
     is_network = type(error).__module__.startswith("http") or isinstance(
         error, errors.HfHubHTTPError | errors.LocalEntryNotFoundError | ConnectionError | TimeoutError
