@@ -68,15 +68,16 @@ def history(
     is_checked = allowed_signers is not None
     shows_proof = is_checked or any(row["signed"] for row in rows)
     readable = [row | {"by": api.author(row, is_checked)} for row in rows] if shows_proof else rows
+    empty = f"The store has no published version{f' of {name}' if name else ''}."
     if html:
-        api.write_history_page(html, store, readable, api.why_empty(store, name), allowed_signers)
+        api.write_history_page(html, store, readable, empty, allowed_signers)
     listed = [
         row for row in (rows if as_json or as_csv else readable) if everything or row["action"] == "publish"
     ]
     if as_json:
         show_json(listed)
     elif not listed:
-        (note if as_csv else say)(api.why_empty(store, name))
+        (note if as_csv else say)(empty)
     elif as_csv:
         show_csv(listed)
     elif everything:

@@ -244,7 +244,7 @@ def test_a_clone_with_converted_line_endings(store, tmp_path, guarded):
     git("commit", "-qm", "Add the store")
     git("clone", "-q", ".", "clone")
     result = debiasflow.Store(tmp_path / "clone" / "store").verify()
-    assert result.ok if guarded else "core.autocrlf" in result.faults[0]
+    assert result.ok == guarded
 
 
 def test_a_path_that_is_not_utf8_takes_no_run_but_its_log_can_be_read(store, tmp_path):

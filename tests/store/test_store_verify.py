@@ -8,7 +8,7 @@ import pytest
 import debiasflow
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import files_under
-from debiasflow.store.log import Log, NewerFormatError, entry_file
+from debiasflow.store.log import Log, entry_file
 from debiasflow.store.repository import find_version, read_log
 from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
 
@@ -41,15 +41,9 @@ def test_every_byte_of_an_entry_counts(tmp_path, number):
     file = tmp_path / "log" / entry_file(number)
     for at in range(file.stat().st_size):
         flip_byte(file, at)
-        with suppress(NewerFormatError):  # a changed format number is refused too
+        with suppress(InputError):  # a changed format number is refused too
             assert Log.read(tmp_path).faults, at
         flip_byte(file, at)
-
-
-def test_an_edited_format_number_is_damage_to_one_who_expects_a_head(store):
-    head, newest = read_log(store).head, store / "log" / "00000004.json"
-    newest.write_bytes(newest.read_bytes().replace(b'"format_version": 1', b'"format_version": 3'))
-    assert "rewritten or cut off" in faults(store, "--expect", head)[0]
 
 
 def test_missing_and_added_files_are_named(store):

@@ -127,14 +127,10 @@ def is_recent(path: Path) -> bool:
 
 
 def read_files(folder: Path, names: list[str]) -> list[bytes]:
-    """For many small files. On S3, threads hide the latency; on disk, they and path objects only add time."""
-    if not is_local(folder):
-        return list(thread_map(lambda name: (folder / name).read_bytes(), names))
-    contents = []
-    for name in names:
-        with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            contents.append(file.read())
-    return contents
+    """On S3, threads hide the latency. On disk, they only add time."""
+    if is_local(folder):
+        return [(folder / name).read_bytes() for name in names]
+    return list(thread_map(lambda name: (folder / name).read_bytes(), names))
 
 
 def children(folder: Path) -> list[Path]:

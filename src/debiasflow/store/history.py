@@ -5,7 +5,6 @@ from typing import Any
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.parallel import thread_map
-from debiasflow.core.redaction import redact
 from debiasflow.store.log import Log, LogEntry
 from debiasflow.store.names import RUNS, check_name
 from debiasflow.store.repository import read_log, require_store
@@ -47,12 +46,6 @@ def author(row: Row, signatures_checked: bool) -> str:
     if row["signed"]:
         return f"claimed: {row['by']} (signature not {'accepted' if signatures_checked else 'checked'})"
     return f"claimed: {row['by']}"
-
-
-def why_empty(place: Place, name: str | None) -> str:
-    names = ", ".join(sorted({entry.name for entry in read_log(place).versions()}))
-    lacks = f"{redact(str(place))} has no published version{f' of {name}' if name else ''}."
-    return f"{lacks} It holds: {names}." if names else lacks
 
 
 def _about_run(version: Version) -> Row:

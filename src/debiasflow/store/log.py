@@ -19,7 +19,6 @@ FORMAT_VERSION = 1
 ACCEPT_FORMAT_VERSION = 2
 ENTRY_FILE = re.compile(r"(?!0{8})[0-9]{8}\.json")
 _ACTIONS = ("publish", "reject", "promote", "rollback", "prune", "accept")
-_CRLF = ", whose line endings were converted, as git's core.autocrlf does"
 
 
 @dataclass(frozen=True)
@@ -78,26 +77,21 @@ class Log:
         numbers = _entry_numbers(root / LOG)
         contents = read_files(root / LOG, [entry_file(number) for number in numbers])
         digests = dict(zip(numbers, map(bytes_sha256, contents), strict=True))
-        entries, faults, newest_format = [], _gaps(numbers), FORMAT_VERSION
-        unreadable = set()
+        entries, faults, unreadable = [], _gaps(numbers), set()
         for number, content in zip(numbers, contents, strict=True):
             try:
-                fields, entry = _parse(content, number)
-                newest_format = max(newest_format, fields["format_version"])
-                if entry:
-                    entries.append(entry)
+                entry = _parse(content, number)
+            except InputError:
+                raise
             except (ValueError, TypeError, KeyError):
                 unreadable.add(number)
-                cause = _CRLF if content.endswith(b"}\r\n") else ""
-                faults.append(f"changed: log/{entry_file(number)}{cause}")
+                faults.append(f"changed: log/{entry_file(number)}")
                 continue
+            entries.append(entry)
             before = digests.get(number - 1)
-            if before and fields.get("previous", before) != before and number - 1 not in unreadable:
+            if before and entry.previous != before and number - 1 not in unreadable:
                 faults.append(f"changed: log/{entry_file(number - 1)}, or the next entry's digest of it")
-        log = cls(root, entries, list(digests.values()), faults)
-        if newest_format > ACCEPT_FORMAT_VERSION:
-            raise NewerFormatError(newest_format, log)
-        return log
+        return cls(root, entries, list(digests.values()), faults)
 
     @property
     def head(self) -> str | None:
@@ -165,15 +159,6 @@ class Log:
         return self
 
 
-class NewerFormatError(InputError):
-    def __init__(self, version: int, log: Log) -> None:
-        super().__init__(
-            f"{log.root} has format version {version}, and this release reads up to {ACCEPT_FORMAT_VERSION}. "
-            "Upgrade debiasflow."
-        )
-        self.log = log
-
-
 def _entry_numbers(folder: Path) -> list[int]:
     numbers = {int(name[:8]) for name in child_names(folder) if ENTRY_FILE.fullmatch(name)}
     # A listing made while others commit can skip an entry, so a gap is looked for by name.
@@ -201,11 +186,14 @@ def _sealed(fields: dict[str, Any]) -> bytes:
 
 
 @lru_cache(maxsize=16_384)  # a commit reads the log several times, and checksums are slow to check
-def _parse(content: bytes, number: int) -> tuple[dict[str, Any], LogEntry | None]:
-    """The file's fields, and its entry unless it has a newer format."""
+def _parse(content: bytes, number: int) -> LogEntry:
     fields = json.loads(content)
-    is_readable = fields["format_version"] <= ACCEPT_FORMAT_VERSION
-    return fields, _entry(fields, content, number) if is_readable else None
+    if fields["format_version"] > ACCEPT_FORMAT_VERSION:
+        raise InputError(
+            f"The store's log/{entry_file(number)} has format version {fields['format_version']}, and this "
+            f"release reads up to {ACCEPT_FORMAT_VERSION}. Upgrade debiasflow."
+        )
+    return _entry(fields, content, number)
 
 
 def _entry(fields: dict[str, Any], content: bytes, number: int) -> LogEntry:

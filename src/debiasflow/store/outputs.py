@@ -4,7 +4,6 @@ An output replaces only an earlier output of its own sort that nobody has edited
 of its command, the source of its version, or part of a store's record.
 """
 
-import json
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -15,7 +14,6 @@ from debiasflow.core.digests import file_sha256, is_remembered_output
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local, locate, remove_partial_files, require_replaceable, seal_for
 from debiasflow.core.parts import parts_of
-from debiasflow.core.text import read_small
 from debiasflow.io.sources.paths import find_path
 from debiasflow.store.repository import enclosing_store
 
@@ -44,7 +42,7 @@ def output_path(place: Place, source: Input = None, *inputs: Input, sort: Sort =
         from debiasflow.io.formats.stamps import sidecar  # pyarrow is slow to load, and a page needs none
 
         beside = _spare_inputs(sidecar(path), source, *inputs)
-        if _has_content(beside) and not _stamp_beside(path):
+        if _has_content(beside) and not _read_stamp(path)[0]:
             raise _not_ours(beside, "a record of provenance")
     return path
 
@@ -146,7 +144,7 @@ def _is_unedited_vocabulary(vocabulary: Path, matrix: Path) -> bool:
         return True
     # Matrices of the same name share it, and the record of each has its digest.
     sharing = {matrix, matrix.with_suffix(".npy"), matrix.with_suffix(".safetensors")}
-    stamps = [_stamp_beside(path) or _read_stamp(path)[0] for path in sharing]
+    stamps = [_read_stamp(path)[0] for path in sharing]
     return file_sha256(vocabulary) in [stamp.get("vocabulary_sha256") for stamp in stamps]
 
 
@@ -156,18 +154,6 @@ def _read_stamp(path: Path) -> tuple[dict[str, Any], str | None]:
     with suppress(InputError):  # a damaged record shows nothing
         return read_stamp(path) or ({}, None)
     return {}, None
-
-
-def _stamp_beside(path: Path) -> dict[str, Any]:
-    """Empty unless the file beside `path` is a record as we write them."""
-    from debiasflow.io.formats.stamps import sidecar
-
-    if _has_content(beside := sidecar(path)):
-        with suppress(InputError, ValueError, AttributeError):
-            stamp: dict[str, Any] = json.loads(read_small(beside))
-            if stamp.keys() - {"vocabulary_sha256"} == {"provenance", "export", "file_sha256"}:
-                return stamp
-    return {}
 
 
 def _not_ours(path: Path, what: str) -> InputError:

@@ -8,7 +8,7 @@ from debiasflow.core.digests import names_under, typed_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
 from debiasflow.store.backend import children
-from debiasflow.store.log import ENTRY_FILE, Log, NewerFormatError
+from debiasflow.store.log import ENTRY_FILE, Log
 from debiasflow.store.names import LOG, RUN_FOLDER, RUNS, Ref
 from debiasflow.store.repository import committed_folders, has_log, require_store, version_in
 from debiasflow.store.signing import check_signatures, is_signed
@@ -57,7 +57,7 @@ def verify(
     wanted = None if ref is None else Ref.parse(ref)
     # The folders are listed before the log is read, so a run that ends in between is already in the log.
     folders = [path.name for path in children(root / RUNS)]
-    log = _read_damaged_too(root, expected)
+    log = Log.read(root)
     faults, notes = log.faults + _strays(root, folders), []
     if not log.digests and _has_lost_its_log(root, folders, expected):
         faults.append("missing: log/")
@@ -124,16 +124,6 @@ def _has_lost_its_log(root: Path, folders: list[str], expected: str | None) -> b
             return True
     # The log is read again, since the first commit may have come in between.
     return bool(committed_folders(root)) and not Log.read(root).digests
-
-
-def _read_damaged_too(root: Path, expected: str | None) -> Log:
-    try:
-        return Log.read(root)
-    except NewerFormatError as error:
-        # An edited format number is damage, and must not pass for a newer release's work.
-        if not error.log.faults and expected in (None, *error.log.digests):
-            raise
-        return error.log
 
 
 def _strays(root: Path, folders: list[str]) -> list[str]:

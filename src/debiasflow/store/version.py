@@ -17,7 +17,7 @@ from debiasflow.core.digests import (
     sizes_under,
 )
 from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
-from debiasflow.core.parts import parts_of
+from debiasflow.core.files import is_clutter
 from debiasflow.store.backend import exists
 from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.log import Log, LogEntry
@@ -207,12 +207,12 @@ class Version:
         return self.folder / item
 
     def _refuse_added_input(self, item: str) -> None:
-        """An added file matters only if the reader of `item` would take it for part of the version."""
-        added = [self.folder / name for name in self.added(item)]
-        if added and (read := _files_read(self.folder / item, added)):
+        """An added file matters only among the vectors or word lists, whose readers take every file."""
+        added = [name for name in self.added(item) if not (is_clutter(name) or "/." in name)]
+        if added and item in (VECTORS, WORDLISTS):
             raise IntegrityError(
-                f"{self.entry.ref} has a file that it was not published with, and that would be read as part "
-                f"of it (added: {read[0]}).\nMove that file out of the store."
+                f"{self.entry.ref} has a file that it was not published with, and that may be read as part "
+                f"of it (added: {self.folder / added[0]}).\nMove that file out of the store."
             )
 
     @cached_property
@@ -288,19 +288,3 @@ class Provenance:
 
 def is_missing_vectors(fault: str) -> bool:
     return fault.split("/")[0] == f"missing: {VECTORS}"
-
-
-def _files_read(path: Path, files: list[Path]) -> list[Path]:
-    """Those of `files` that the reader of the vectors or word lists at `path` would read or refuse."""
-    from debiasflow.io.lists.folder import list_files
-
-    if path.name == VECTORS:
-        read = parts_of(path)
-    elif path.name == WORDLISTS:
-        try:
-            read = list(list_files(path).values())
-        except InputError as error:
-            return [file for file in files if file.name in str(error)]
-    else:
-        read = [path]
-    return [file for file in files if file in read]

@@ -48,10 +48,10 @@ def test_the_page_names_proven_signers(released, tmp_path):
     assert "proven: ana@example.com" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
-def test_the_page_for_a_mistyped_name_says_what_the_store_holds(original, tmp_path):
+def test_the_page_for_a_mistyped_name_says_that_there_is_no_version(original, tmp_path):
     printed = trail(original, "history", "glvoe", "--html", tmp_path / "page.html")
     for text in (printed, (tmp_path / "page.html").read_text(encoding="utf-8")):
-        assert "no published version of glvoe. It holds: glove." in text
+        assert "no published version of glvoe." in text
 
 
 def test_a_chart_claims_no_figure_for_a_version_that_lacks_it(tmp_path):
