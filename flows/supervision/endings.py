@@ -3,7 +3,7 @@
 from typing import Any
 
 from prefect.logging.handlers import APILogHandler
-from prefect.runtime import flow_run
+from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled, Completed, Failed
 
 from debiasflow.core.errors import CancelledError
@@ -17,5 +17,6 @@ def ending(result: object, message: str) -> Any:
     if not isinstance(result, Exception):
         return Completed(message=redact(message), data=result)
     state = Cancelled if isinstance(result, CancelledError) else Failed
-    # Prefect would record an error that is raised in a parent flow.
-    return state(message=redact(message), data=result if flow_run.parent_flow_run_id else original(result))
+    # Prefect would record the error again when it is raised in a parent flow, or in a worker.
+    is_recorded = flow_run.parent_flow_run_id or deployment.id
+    return state(message=redact(message), data=result if is_recorded else original(result))

@@ -9,7 +9,7 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
-from prefect.states import Cancelled, Crashed, State
+from prefect.states import Cancelled, Completed, Crashed, State
 
 UNFINISHED = ["PENDING", "RUNNING", "CANCELLING"]
 
@@ -41,7 +41,7 @@ def skip_overdue_runs() -> State[Any] | None:
                 and (is_on or other.created_by == run.created_by)
             ):
                 client.set_flow_run_state(other.id, Cancelled(name="Skipped", message=reason), force=True)
-    return None if is_on else Cancelled(name="Skipped", message=reason)
+    return None if is_on else Completed(name="Skipped", message=reason, data=[])
 
 
 def runs_of(

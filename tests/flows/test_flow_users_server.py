@@ -134,6 +134,18 @@ def test_one_missing_file_does_not_stop_serve_for_the_others(start, tmp_path):
     assert "absent will fail" in output and "Next run" in output
 
 
+def test_a_deployed_flow_keeps_a_message_about_the_data_from_prefect(api, start, tmp_path):
+    (tmp_path / "tiny.txt").write_bytes(tiny_glove() + b"cut 1 2\n")
+    flow = api.post("flows/", name="debiasflow")["id"]
+    entrypoint = "debiasflow.flows.debias.debias_flow"
+    deployment = api.post("deployments/", name="direct", flow_id=flow, entrypoint=entrypoint)["id"]
+    run = api.start(deployment, parameters={"spec": {"source": "tiny.txt"}}, state={"type": "PENDING"})
+    with start(run, module="prefect.engine") as engine:
+        engine.popen.wait(240)
+        assert "tiny.txt, line" in engine.output
+    assert "raised InputError" in api.log(run) and "tiny.txt, line" not in api.log(run)
+
+
 def test_a_worker_runs_prefect_yaml_by_hand_but_not_on_a_schedule_that_is_off(api, start, tmp_path):
     def prefect(line):
         with start(*line.split(), module="prefect") as process:
