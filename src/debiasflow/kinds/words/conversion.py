@@ -24,7 +24,7 @@ from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Ingredients, Inputs
 
 # Raise this when a reader's result changes, so that older conversions are not reused.
-_LAYOUT = 2
+_LAYOUT = 3
 _UNUSED_SECONDS = 30 * 24 * 3600
 # File systems keep times coarsely, and a server's clock may lag.
 _CLOCK_SLACK_SECONDS = 5
