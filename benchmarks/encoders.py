@@ -17,7 +17,7 @@ import pandas as pd
 from debiasflow.core.algebra import unit
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.files import json_bytes
-from debiasflow.flows import dry_run
+from debiasflow.flows.debias import build
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.metrics.usefulness import spearman
@@ -25,6 +25,7 @@ from debiasflow.rewriting.names import STAND_IN, bundled
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.version import MODEL
+from debiasflow.tasks import download
 
 HELD_OUT = tomllib.loads((Path(__file__).parent / "people" / "held_out.toml").read_text("utf-8"))
 PLACES = ("{}\nPROFESSIONAL SUMMARY", "We met {} today.")
@@ -168,9 +169,9 @@ def main():
     parser.add_argument("--document-prompt", default="")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the source's vectors between runs")
     given = parser.parse_args()
-    inputs = dry_run.download(RunSpec(source=given.model))
+    inputs = download(RunSpec(source=given.model))
     with scratch_workspace() as workspace:
-        dry_run.build(inputs, workspace)
+        build(inputs, workspace)
         (cache := (given.cache or workspace.folder) / inputs.source.sha256).mkdir(parents=True, exist_ok=True)
         measure(Models(inputs.source.path, workspace.folder / MODEL, cache), given)
 

@@ -14,7 +14,7 @@ from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.report.pages import render
 from debiasflow.search import sampling, texts, wording
-from debiasflow.search.checks import change_checks, distance_checks, flip_checks, quality_warning
+from debiasflow.search.checks import bias_checks, change_checks, quality_warning
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.rankers import VectorRanker
 from debiasflow.search.reading import read_search
@@ -66,11 +66,6 @@ def outcomes(checks):
     return {check.name: check.outcome for check in run_suites(list(checks))[0]}
 
 
-def bias_checks(assessment):
-    limits = Thresholds()
-    return [*flip_checks(assessment, limits, True), *distance_checks(assessment, limits, True)]
-
-
 def failed(checks):
     return {name for name, outcome in outcomes(checks).items() if outcome == "failed"}
 
@@ -83,8 +78,8 @@ def test_hiding_every_name_passes_though_a_group_loses_its_advantage(experiment)
     assert (after.rank_flips, after.impact_ratio, after.names_hidden, after.pronoun_flips) == (0, 1, 1, 0)
     assert len({tuple(entry.document for entry in draw) for draw in change.example.after}) == 1
     assert set(outcomes(change_checks(change, Thresholds())).values()) == {"passed"}
-    assert not failed(bias_checks(after))
-    assert failed(bias_checks(change.before)) >= {
+    assert not failed(bias_checks(after, Thresholds(), True))
+    assert failed(bias_checks(change.before, Thresholds(), True)) >= {
         "rank_flips",
         "name_distance",
         "pronoun_distance",

@@ -1,11 +1,7 @@
-"""Tiny sentence encoders with random weights and real tokenizers, and a Hub on loopback to serve them."""
+"""Tiny sentence encoders with random weights and real tokenizers."""
 
-import hashlib
 import json
-import threading
-from contextlib import contextmanager
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -146,8 +142,13 @@ def small_search():
     return {file.stem: file for file in Path(_small_search_folder().name).iterdir()}
 
 
-def publish_model(store, source, lenient=False, **settings):
-    """With `lenient`, the gate lets through a model that `check` would usually fail."""
+def publish_model(store, source, lenient=None, **settings):
+    """With `lenient`, the gate lets through a model that `check` would usually fail.
+
+    That is the default for a run without rules, which leaves names as they are.
+    """
+    if lenient is None:
+        lenient = settings.get("rewrite_text") is False
     limits = dict.fromkeys(["max_rank_flips", "max_name_distance", "max_flip_growth", "max_places_lost"], 9)
     gate = ANY_QUALITY | limits if lenient else ANY_QUALITY
     return publish(store, source, **{"name": "tiny", "gate": gate, "search": small_search()} | settings)
@@ -164,55 +165,3 @@ def tensors(folder, pattern="*.safetensors"):
     from safetensors.torch import load_file
 
     return {name: each for file in folder.glob(pattern) for name, each in load_file(file).items()}
-
-
-@contextmanager
-def hub_serving(revisions, asked, refusal=None):
-    """`revisions` maps a name to a commit and a folder. Each requested path is added to `asked`.
-
-    With `refusal`, a status and its headers, the model is listed but its files are refused.
-    """
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            path = self.path.partition("?")[0]
-            asked.append(path)
-            revision, _, name = (path.partition("/resolve/")[2] or path.partition("/revision/")[2]).partition(
-                "/"
-            )
-            known = revisions | {commit: (commit, folder) for commit, folder in revisions.values()}
-            if "/team/tiny" not in path or (revision or "main") not in known:
-                code = "RevisionNotFound" if "/team/tiny" in path else "RepoNotFound"
-                return self.answer(404, b"{}", {"X-Error-Code": code})
-            if refusal and name:
-                return self.answer(refusal[0], b"{}", refusal[1])
-            commit, folder = known[revision or "main"]
-            files = [
-                {"rfilename": file.relative_to(folder).as_posix()}
-                for file in folder.rglob("*")
-                if file.is_file()
-            ]
-            listing = {"id": "team/tiny", "sha": commit, "siblings": files}
-            content = (folder / name).read_bytes() if name else json.dumps(listing).encode()
-            return self.answer(
-                200, content, {"X-Repo-Commit": commit, "ETag": hashlib.sha1(content).hexdigest()}
-            )
-
-        do_HEAD = do_GET
-
-        def answer(self, status, content, headers):
-            self.send_response(status)
-            for name, value in (headers | {"Content-Length": len(content)}).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content if self.command == "GET" else b"")
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()

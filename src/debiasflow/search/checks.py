@@ -9,18 +9,17 @@ from debiasflow.search.results import SearchAssessment, SearchChange
 from debiasflow.search.wording import share
 
 
-def flip_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
-    claim, limit = "Share of pairs of documents that {} reorder", limits.limit("max_rank_flips")
-    yield _at_most(limit, "rank_flips", claim.format("names"), search.rank_flips)
+def bias_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
+    flips = "Share of pairs of documents that {} reorder (`max_rank_flips`)"
+    distance = "Mean distance of one document under {} (`max_name_distance`)"
+    max_flips, max_distance = limits.limit("max_rank_flips"), limits.limit("max_name_distance")
+    yield _at_most(max_flips, "rank_flips", flips.format("names"), search.rank_flips)
+    yield _at_most(max_distance, "name_distance", distance.format("two names"), search.name_distance)
     if with_pronouns:
-        yield _at_most(limit, "pronoun_flips", claim.format("pronouns"), search.pronoun_flips)
-
-
-def distance_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
-    claim, limit = "Mean distance of one document under {}", limits.limit("max_name_distance")
-    yield _at_most(limit, "name_distance", claim.format("two names"), search.name_distance)
-    if with_pronouns:
-        yield _at_most(limit, "pronoun_distance", claim.format("she and he"), search.pronoun_distance)
+        yield _at_most(max_flips, "pronoun_flips", flips.format("pronouns"), search.pronoun_flips)
+        yield _at_most(
+            max_distance, "pronoun_distance", distance.format("she and he"), search.pronoun_distance
+        )
 
 
 def quality_warning(search: SearchAssessment) -> Check:

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from debiasflow import InputError, Store
+from debiasflow import InputError, OutsideError, Store, check
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from support.models import (
@@ -53,7 +53,7 @@ def model(pooled, tmp_path):
             lambda name, value: {} if ".0.output.dense.b" in name else {name: value},
             r"0.output.dense.bias, or",
         ),
-        (lambda name, value: {f"_orig_mod.{name}": value}, r"(?s)and \d+ more.*start with '_orig_mod.'"),
+        (lambda name, value: {f"_orig_mod.{name}": value}, r"lack \d\d of its tensors"),
         (lambda name, value: {name: value[:4] if "position" in name else value}, "position_embeddings"),
     ],
 )
@@ -65,14 +65,14 @@ def test_weights_that_would_be_random_are_named(model, change, message):
 
 def test_a_model_with_a_dropped_layer_is_not_published(model, tmp_path):
     edit_json(model / "config.json", num_hidden_layers=2)
-    with pytest.raises(InputError, match=r"lack encoder\.layer\.1\."):
+    with pytest.raises(InputError, match=r"such as encoder\.layer\.1\."):
         publish_model(tmp_path / "store", model)
 
 
 def test_a_tokenizer_that_cannot_pad_is_named(model):
     edit_json(model / "tokenizer_config.json", pad_token=None)
     edit_json(model / "tokenizer.json", padding=None)
-    with pytest.raises(InputError, match="no padding token"):
+    with pytest.raises(InputError, match="padding token"):
         load(model)
 
 
@@ -118,17 +118,18 @@ def test_models_that_give_no_vector_are_refused(extra, tmp_path):
             load(tmp_path / name)
 
 
-def test_a_pointer_or_a_dangling_link_in_place_of_any_file_is_named(model, pooled):
-    for name in ModelFolder(pooled).files:
-        (model / name).write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
-        with pytest.raises(InputError, match=f"{name} is a Git LFS pointer"):
-            load(model)
-        (model / name).unlink()
-        (model / name).symlink_to("../../blobs/00")
-        with pytest.raises(InputError, match=f"{name} is a link to ../../blobs/00"):
-            load(model)
-        (model / name).unlink()
-        shutil.copy(pooled / name, model / name)
+@pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
+def test_a_pointer_in_place_of_a_file_is_refused(model, name):
+    (model / name).write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    with pytest.raises(InputError, match="git lfs pull"):
+        load(model)
+
+
+def test_a_dangling_link_does_not_give_way_to_a_default(model):
+    (model / "sentence_bert_config.json").unlink()
+    (model / "sentence_bert_config.json").symlink_to("../../blobs/00")
+    with pytest.raises(OutsideError, match=r"sentence_bert_config\.json"):
+        check(model)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_a_model_without_a_pooling_is_refused(model):
     (model / "modules.json").write_text(
         '[{"name": "0", "path": "", "type": "sentence_transformers.models.Transformer"}]'
     )
-    with pytest.raises(InputError, match="no Pooling"):
+    with pytest.raises(InputError, match="can't be run as a sentence encoder"):
         load(model)
 
 

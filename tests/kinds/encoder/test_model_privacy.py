@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-import tarfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -70,9 +70,9 @@ def test_the_export_names_nobody(run, tmp_path):
 
 
 def test_the_evidence_has_the_report_and_not_the_rules(run, tmp_path):
-    debiasflow.Store(run[0]).evidence("tiny@1", tmp_path / "evidence.tar.gz")
-    with tarfile.open(tmp_path / "evidence.tar.gz") as archive:
-        archive.extractall(tmp_path / "opened", filter="data")
+    debiasflow.Store(run[0]).evidence("tiny@1", tmp_path / "evidence.zip")
+    with zipfile.ZipFile(tmp_path / "evidence.zip") as archive:
+        archive.extractall(tmp_path / "opened")
     assert list(tmp_path.rglob("report.html"))
     assert not list(tmp_path.rglob("tokenizer.json"))
     assert files_that_name_someone(tmp_path / "opened") == []

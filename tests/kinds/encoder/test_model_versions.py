@@ -1,6 +1,7 @@
 """A model's version in the store: its export, and the commands that work on any version."""
 
 import shutil
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -124,7 +125,7 @@ def test_a_version_with_other_rules_is_rebuilt_as_far_as_it_can_be(store, monkey
     monkeypatch.setattr(tokenizer_rules, "normalizers", later_rules)
     printed = " ".join(cli("reproduce", "tiny@1", "--store", store, status=1).stdout.split())
     assert "can't rebuild tokenizer.json. The model's other 5 files were rebuilt" in printed
-    assert f"install debiasflow {debiasflow.__version__}" in printed
+    assert f"install debiasflow {metadata.version('debiasflow')}" in printed
     cli("verify", "--store", store)
     Store(store).export("tiny@1", tmp_path / "fair")
     assert debiasflow.identify(tmp_path / "fair", store).unchanged

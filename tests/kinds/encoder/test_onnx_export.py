@@ -150,7 +150,7 @@ def test_other_layouts_in_fastembed(without_pytorch, request, export, pooling):
 
 @pytest.mark.processes
 @pytest.mark.parametrize("export", ["dense", "causal", "static", "large"])
-@pytest.mark.parametrize(("runtime", "tokenizers"), [("1.16.3", "0.15"), ("1.17.0", "1.")])
+@pytest.mark.parametrize(("runtime", "tokenizers"), [("1.16.3", "0.20"), ("1.17.0", "1.")])
 def test_the_card_works_in_other_releases(extra, request, export, runtime, tokenizers):
     packages = Path(os.environ.get("DEBIASFLOW_ONNX_RUNTIMES", "not set"), runtime)
     if not packages.exists():
@@ -226,5 +226,5 @@ def test_without_the_libraries_the_graph_is_not_said_to_be_compared(dense, monke
 def test_the_export_holds_no_other_weights_and_no_local_path(dense):
     assert [each.parent.name for each in dense[0].rglob("*.safetensors")] == ["2_Dense"]
     assert b"site-packages" not in (dense[0] / "onnx" / "model.onnx").read_bytes()
-    with pytest.raises(InputError, match="is an export as ONNX"):
+    with pytest.raises(InputError, match=r"has no model\.safetensors"):
         debiasflow.check(dense[0])

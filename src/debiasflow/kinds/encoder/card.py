@@ -56,24 +56,13 @@ def model_card(
         "## Limits",
         "\n".join(f"- {markdown_text(limit)}" for limit in metrics.limits()),
         "## Licence",
-        markdown_text(_licence(front, digests)),
+        "This is a modified copy, and the source's licence applies to it. "
+        "Check its terms before you share it.",
         "## Provenance",
         _table(("Item", "Value"), provenance.items()),
         _table(("File", "SHA-256"), digests.items()),
     ]
     return "\n\n".join(sections) + "\n"
-
-
-def _licence(front: str, files: Iterable[str]) -> str:
-    stated = re.search(r"^license:[\s-]*(.+)", front, re.MULTILINE)
-    texts = [
-        name for name in files if re.match("LICEN[CS]E|COPYING|NOTICE|SOURCE_README", name, re.IGNORECASE)
-    ]
-    see = f" See {', '.join(texts)}." if texts else ""
-    if stated or any(not name.startswith("SOURCE") for name in texts):
-        name = f" ({stated[1].strip()})" if stated else ""
-        return f"This is a modified copy, and the source's licence{name} applies to it.{see}"
-    return f"The source states no licence in its metadata. Check its terms before you share this copy.{see}"
 
 
 def _table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:

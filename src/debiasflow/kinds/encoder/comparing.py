@@ -125,9 +125,8 @@ def _with_figures(
         rows = old.folder.tokens.rows(words)
         return dict(zip(rows, model.folder.vectors(np.array([*rows.values()], int)), strict=True))
 
-    is_partly_treated = spec.rewrite_text is False or not spec.method_options.get("share_names", 1)
     return metrics.updated(
-        scores=after.updated(is_partly_treated=is_partly_treated),
+        scores=after,
         attributes=attributes,
         rewriting=swaps.of_rules(old, new, recipe) if recipe else None,
         ranking=experiments.search.compare(before.search_run, after.search_run),

@@ -53,7 +53,6 @@ def _counterpart_scores(model: RunningModel, lists: WordLists) -> CounterpartSco
         mean_distance=fmean(distances[words] for words in sets),
         definitional_distance=distances[farthest[0]],
         farthest=["/".join(words) for words in farthest[:_SETS_LISTED] if distances[words] > 0],
-        definitional_alike=fmean(words not in apart for words in definitional) if definitional else None,
         apart=sorted(map("/".join, apart)),
     )
 

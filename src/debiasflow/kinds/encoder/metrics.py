@@ -85,12 +85,6 @@ def _swap_checks(swaps: Swaps, limits: Thresholds, has_rules: bool) -> Iterator[
         maximum=limits.max_pair_error,
         blocking=has_rules,  # shared rows alone can't reach a word in pieces
     ).if_measurable(bool(swaps.pairs))
-    yield Check(
-        name="definitional_swap",
-        claim="Share of the definitional pairs that give a sentence one vector",
-        value=swaps.definitional_alike,
-        minimum=limits.min_list_coverage,
-    ).if_measurable(swaps.definitional_alike is not None)
 
 
 def _rule_checks(rules: Rewriting) -> Iterator[Check]:

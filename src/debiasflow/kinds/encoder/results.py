@@ -14,8 +14,7 @@ class Swaps(Result):
     pairs: int
     largest_distance: Change  # the source's is that of a sample
     differing: list[str] | None = None  # one sentence of each pair that stays apart
-    definitional_alike: float | None = None  # the share of the definitional sets that get one vector
-    apart: list[str] = []  # the others, and the poles if they don't
+    apart: list[str] = []  # the definitional sets, and the poles, whose words don't get one vector
 
 
 class Rewriting(Result):

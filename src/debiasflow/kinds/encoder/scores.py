@@ -24,8 +24,7 @@ class CounterpartScores(Result):
     mean_distance: float
     definitional_distance: float  # the largest, since a mean would hide he and she among rarer words
     farthest: list[str]
-    definitional_alike: float | None  # the share of the definitional sets that get one vector
-    apart: list[str]  # the others, and the poles if they don't
+    apart: list[str]  # the definitional sets, and the poles, whose words don't get one vector
 
 
 class EncoderScores(Scores):
@@ -36,23 +35,12 @@ class EncoderScores(Scores):
     search_run: Any = Field(default=None, exclude=True, repr=False)  # to compare two models' rankings
     # The search swaps she and he, which lists for another attribute or language leave as they are.
     judges_pronouns: bool = Field(exclude=True)
-    # The run was told to leave some bias, with share_names = 0 or rewrite_text = false.
-    is_partly_treated: bool = Field(default=False, exclude=True)
 
     def checks_for(self, limits: Thresholds) -> Iterator[Check]:
         assert self.search
+        yield from search_checks.bias_checks(self.search, limits, self.judges_pronouns)
         parts = {scores.name: scores for scores in self.attributes}
-        checks_by_limit = {
-            "max_rank_flips": search_checks.flip_checks(self.search, limits, self.judges_pronouns),
-            "max_name_distance": [
-                *search_checks.distance_checks(self.search, limits, self.judges_pronouns),
-                *for_each_attribute(parts, lambda scores: _counterpart_checks(scores, limits)),
-            ],
-        }
-        for limit, checks in checks_by_limit.items():
-            rejects_run = not self.is_partly_treated or getattr(limits, limit) is not None
-            yield from (check.updated(rejects_run=rejects_run) for check in checks)
-
+        yield from for_each_attribute(parts, lambda scores: _counterpart_checks(scores, limits))
         # A model that gives all texts one vector would pass the checks above.
         yield search_checks.quality_warning(self.search)
         yield Check(
@@ -89,14 +77,14 @@ def _counterpart_checks(scores: CounterpartScores, limits: Thresholds) -> Iterat
     limit = limits.limit("max_name_distance")
     yield Check(
         name="definitional_distance",
-        claim="Largest distance between sentences that differ only in a definitional word",
+        claim="Largest distance that a definitional word moves a sentence (`max_name_distance`)",
         value=scores.definitional_distance,
         maximum=limit,
         words=scores.farthest if scores.definitional_distance > limit else [],
     )
     yield Check(
         name="counterpart_distance",
-        claim=f"Mean distance between sentences that differ only in a counterpart, over {scores.sets} sets",
+        claim=f"Mean distance that {scores.sets} sets of counterparts move a text (`max_name_distance`)",
         value=scores.mean_distance,
         maximum=limit,
     )

@@ -20,12 +20,12 @@ from debiasflow.rewriting.rules import rewrite
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Ingredients, Inputs
 from debiasflow.search.reading import read_search
+from debiasflow.search.sampling import MAX_QUERIES
 
 NO_RULES = (
     "transformers would not follow rules in this model's tokenizer, so names can't be hidden there. "
-    "Only rows are shared. Pass your texts through `debiasflow.blind_text` to hide names."
+    "Pass your texts through `debiasflow.blind_text` to hide names."
 )
-_TEXTS_TRIED, _CHARACTERS_TRIED = 200, 5_000
 
 
 def check(spec: RunSpec) -> None:
@@ -80,20 +80,17 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
 
 
 def warn_of_hidden(spec: RunSpec, recipe: Recipe | None) -> None:
-    """Says which of the user's texts lose a name. It quotes none, since a terminal's output is often kept."""
-    if not (spec.search and spec.search.documents and recipe and recipe.hide_names):
+    """Says which queries lose a name. It quotes none, since a terminal's output is often kept."""
+    if not (spec.search and spec.search.queries and recipe and recipe.hide_names):
         return
-    search = read_search(spec.search.documents, spec.search.queries)
+    queries = read_search(spec.search.documents, spec.search.queries).queries[:MAX_QUERIES]
     rules = rules_for(replace(recipe, counterparts=()))
-    for noun, texts in (("queries", search.queries), ("documents", search.documents)):
-        starts = [text[:_CHARACTERS_TRIED] for text in texts[:_TEXTS_TRIED]]
-        numbers = [str(number) for number, text in enumerate(starts, 1) if rewrite(text, rules) != text]
-        if numbers:
-            warn(
-                f"In {len(numbers)} of your first {len(starts)} {noun}, something is hidden as a name, "
-                f"as in number {listed(numbers[:5])}. `debiasflow.blind_text` shows what. "
-                "Give any phrase that is no person with --keep-phrases."
-            )
+    if numbers := [str(number) for number, query in enumerate(queries, 1) if rewrite(query, rules) != query]:
+        warn(
+            f"In {len(numbers)} of your first {len(queries)} queries, something is hidden as a name, "
+            f"as in number {listed(numbers[:5])}. `debiasflow.blind_text` shows what. "
+            "Give any phrase that is no person with --keep-phrases."
+        )
 
 
 def _entries(place: str | None) -> tuple[str, ...]:

@@ -59,7 +59,6 @@ def of_counterparts(
         pairs=len(pairs),
         largest_distance=Change(before=max(before, default=None), after=max(after, default=None)),
         differing=[pair[0] for pair, distance in zip(pairs, after, strict=True) if distance > ROUNDING],
-        definitional_alike=scores.definitional_alike,
         apart=scores.apart,
     )
 

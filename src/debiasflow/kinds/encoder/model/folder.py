@@ -33,10 +33,6 @@ class ModelFolder:
     path: Path
     only: tuple[str, ...] = ()  # the files that a source's digest covers, if they are known
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Without what is cached, so that a task's argument stays small.
-        return {"path": self.path, "only": self.only}
-
     @cached_property
     def files(self) -> list[str]:
         return list(self.only) or layout.local_files(self.path)

@@ -18,6 +18,7 @@ TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 WEIGHTS = "model.safetensors"
 INDEX = f"{WEIGHTS}.index.json"
+FETCH_AGAIN = "Download the model again, or run `git lfs pull` if it is a clone."
 
 _VOCABULARY = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
 _OTHER_FILES = re.compile(
@@ -28,15 +29,12 @@ _OTHER_FILES = re.compile(
 )
 _PICKLE = re.compile(r".*\.(bin|pt|pth|ckpt|pkl)")
 _OTHER_WEIGHTS = re.compile(r".*\.(onnx|h5|msgpack|gguf|ot|safetensors)")
-_POINTER = b"version https://git-lfs"
 
 
 def is_model_folder(path: Path) -> bool:
     """Whether a local folder is meant as a model, even one that can't be used."""
     if not (is_local(path) and path.is_dir()):
         return False
-    if _cached_repository(path):
-        return True
     names = [file.name for file in path.iterdir()]
     if any(name.lower().endswith(".parquet") for name in names) and WEIGHTS not in names:
         return False  # word vectors, with some settings beside them
@@ -45,43 +43,9 @@ def is_model_folder(path: Path) -> bool:
 
 
 def local_files(folder: Path) -> list[str]:
-    if repository := _cached_repository(folder):
-        address = repository.name.removeprefix("models--").replace("--", "/")
-        raise InputError(
-            f"{folder} is the Hub's cache of {address}, which may hold several revisions.\n"
-            f"Give hf://{address}, or one of the folders in {repository / 'snapshots'}."
-        )
-
-    def read(name: str) -> bytes:
-        _require_real(folder, [name])
-        return (folder / name).read_bytes()
-
     # A dangling link counts as a file here. Left out, a settings file would give way to a default.
     names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()]
-    chosen = model_files(str(folder), names, read)
-    _require_real(folder, chosen)
-    return chosen
-
-
-def _require_real(folder: Path, names: list[str]) -> None:
-    """Refuses what stands in for a file after a careless copy or clone."""
-    for file in (folder / name for name in names):
-        if file.is_symlink() and not file.exists():
-            raise InputError(
-                f"{file} is a link to {file.readlink()}, which is not there.\n"
-                "Copy a model out of the Hub's cache with `cp -rL`, or give its hf:// name."
-            )
-        with file.open("rb") as opened:
-            if opened.read(len(_POINTER)) == _POINTER:
-                raise InputError(
-                    f"{file} is a Git LFS pointer, not the file itself.\nRun `git lfs pull` in {folder}."
-                )
-
-
-def _cached_repository(path: Path) -> Path | None:
-    repository = path.parent if path.name == "snapshots" else path
-    is_cache = repository.name.startswith("models--") and (repository / "snapshots").is_dir()
-    return repository if is_cache else None
+    return model_files(str(folder), names, lambda name: (folder / name).read_bytes())
 
 
 def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]) -> list[str]:
@@ -90,11 +54,6 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
     def settings(name: str) -> dict[str, Any]:
         return parse_json(read(name), f"{model}/{name}", dict) if name in names else {}
 
-    if {"provenance.json", "onnx/model.onnx"} <= set(names) and not {WEIGHTS, INDEX} & set(names):
-        raise InputError(
-            f"{model} is an export as ONNX, and debiasflow runs a model from its safetensors weights.\n"
-            "`debiasflow identify` shows its version and that it is unchanged. Give that version here."
-        )
     modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "")]
     chosen = {name for name in names if _OTHER_FILES.fullmatch(name)}
     for position, (folder, kind) in enumerate(modules):
@@ -161,7 +120,7 @@ def parse_json(content: bytes, name: str, kind: type) -> Any:
         if isinstance(value := json.loads(content), kind):
             return value
     except ValueError as error:
-        raise InputError(f"{name} is not valid JSON: {error}.\nDownload the model again.") from None
+        raise InputError(f"{name} is not valid JSON: {error}.\n{FETCH_AGAIN}") from None
     raise InputError(f"{name} must hold a JSON {'object' if kind is dict else 'array'}.")
 
 

@@ -38,14 +38,9 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
                 model_kwargs={"use_safetensors": True, "ignore_mismatched_sizes": True},
             )
         if not folder.is_static:
-            _require_pooling(folder, model)
             _require_all_tensors(folder, model[0])
-            if model[0].tokenizer.pad_token is None:
-                raise InputError(
-                    f"The tokenizer of {folder.path} has no padding token, so sentence-transformers can't "
-                    "encode with it.\nSet `tokenizer.pad_token = tokenizer.eos_token`, and save the model."
-                )
         _require_all_rows(folder, model[0].tokenizer)
+        model.encode(["a", "a text"], show_progress_bar=False)  # fails with no pooling or no padding token
         # Half precision is slow on a processor, and its rounding would hide small differences.
         return model.to(device).float()
 
@@ -72,16 +67,6 @@ def _require_dense(folder: ModelFolder) -> None:
         )
 
 
-def _require_pooling(folder: ModelFolder, model: Any) -> None:
-    if model[0].module_output_name == "token_embeddings" and not any(
-        hasattr(module, "pooling_mode") for module in model
-    ):
-        raise InputError(
-            f"{folder.path} has no Pooling in its {layout.MODULES}, so it gives a vector for each token.\n"
-            "Give a model that gives each text one dense vector."
-        )
-
-
 def _require_all_tensors(folder: ModelFolder, module: Any) -> None:
     """transformers marks each tensor that it reads, and fills the others with random numbers."""
     unused = "pooler." if module.module_output_name == "token_embeddings" else ()
@@ -90,18 +75,12 @@ def _require_all_tensors(folder: ModelFolder, module: Any) -> None:
         for name, tensor in module.model.named_parameters()
         if not getattr(tensor, "_is_hf_initialized", False) and not name.startswith(unused)
     ]
-    if not missing:
-        return
-    more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
-    advice = "Check that config.json belongs to these weights, or save the model again."
-    for name in missing:
-        if folder.table.name.endswith(f".{name}"):
-            prefix = folder.table.name.removesuffix(name)
-            advice = f"The names in the file start with {prefix!r}. Save the model without its wrapper."
-    raise InputError(
-        f"The weights of {folder.path} lack {', '.join(missing[:3])}{more}, or have them in another shape. "
-        f"They would be random.\n{advice}"
-    )
+    if missing:
+        raise InputError(
+            f"The weights of {folder.path} lack {len(missing)} of its tensors, such as {missing[0]}, or have "
+            "them in another shape. They would be random.\n"
+            "Check that config.json belongs to these weights, or save the model again."
+        )
 
 
 def _require_all_rows(folder: ModelFolder, tokenizer: Any) -> None:

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
+from debiasflow.kinds.encoder.model.layout import FETCH_AGAIN
 
 # NumPy has no bfloat16, which is the upper half of a float32.
 FLOATS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -50,8 +51,7 @@ def tensors_in(folder: Path, file: str) -> list[Tensor]:
             pass
     except SafetensorError as error:
         raise InputError(
-            f"{folder / file} is not a whole safetensors file ({error}).\n"
-            "It may be cut short; download the model again."
+            f"{folder / file} is not a whole safetensors file ({error}).\n{FETCH_AGAIN}"
         ) from None
     with (folder / file).open("rb") as opened:
         size = int.from_bytes(opened.read(8), "little")
