@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from debiasflow import InputError, OutsideError, Store, check
+from debiasflow import InputError, Store
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
 from support.models import (
@@ -128,8 +128,8 @@ def test_a_pointer_in_place_of_a_file_is_refused(model, name):
 def test_a_dangling_link_does_not_give_way_to_a_default(model):
     (model / "sentence_bert_config.json").unlink()
     (model / "sentence_bert_config.json").symlink_to("../../blobs/00")
-    with pytest.raises(OutsideError, match=r"sentence_bert_config\.json"):
-        check(model)
+    with pytest.raises(InputError, match="is a link to nothing"):
+        load(model)
 
 
 @pytest.mark.parametrize(

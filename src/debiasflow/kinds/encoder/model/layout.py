@@ -45,7 +45,10 @@ def is_model_folder(path: Path) -> bool:
 def local_files(folder: Path) -> list[str]:
     # A dangling link counts as a file here. Left out, a settings file would give way to a default.
     names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()]
-    return model_files(str(folder), names, lambda name: (folder / name).read_bytes())
+    chosen = model_files(str(folder), names, lambda name: (folder / name).read_bytes())
+    if dangling := [name for name in chosen if not (folder / name).exists()]:
+        raise InputError(f"{folder / dangling[0]} is a link to nothing.\n{FETCH_AGAIN}")
+    return chosen
 
 
 def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]) -> list[str]:
