@@ -47,21 +47,21 @@ class _Session:
     """What runs on several threads must share: the environment, and whatever is put on `stack`."""
 
     def __init__(self) -> None:
-        self.lock, self.stack, self._users = threading.RLock(), ExitStack(), 0
+        self.lock, self.stack, self.users = threading.RLock(), ExitStack(), 0
 
     @contextmanager
     def joined(self) -> Iterator[None]:
         """The first user sets it up, and the last one undoes it."""
         with self.lock:
-            if not self._users:
+            if not self.users:
                 self.stack.enter_context(_environment({"DO_NOT_TRACK": "1"} | _proxy_variables()))
-            self._users += 1
+            self.users += 1
         try:
             yield
         finally:
             with self.lock:
-                self._users -= 1
-                if not self._users:
+                self.users -= 1
+                if not self.users:
                     self.stack.close()
 
 
@@ -169,6 +169,8 @@ class _PrefectLoggersOnly(logging.config.DictConfigurator):
 def _is_for_console(record: logging.LogRecord) -> bool:
     """Our flows log only to the API. As usual, other lines go to the program's handlers, if it has any."""
     if str(getattr(record, "flow_name", "")).startswith("debiasflow"):
+        return False
+    if record.name == "prefect.engine" and SESSION.users:  # until a flow has begun, its lines lack its name
         return False
     if logging.root.handlers:
         logging.root.handle(record)

@@ -160,6 +160,16 @@ class TestOneServe:
         wait_for(lambda: not serve.family("spawn_main"))
         assert not events(hook)
 
+    def test_a_suspended_run_starts_over_when_it_is_resumed(self, serve, api, start, web, slow_source):
+        run = until_stalled(api, start(slow_source, gate_table()), web)
+        suspended = {"type": "PAUSED", "name": "Suspended", "state_details": {"pause_reschedule": True}}
+        api.post(f"flow_runs/{run}/set_state", state=suspended)
+        web.release.set()
+        wait_for(lambda: not serve.family("spawn_main"))
+        assert api.state(run)["name"] == "Suspended"
+        api.post(f"flow_runs/{run}/resume")
+        assert "served@1 published" in api.ending(run)["message"]
+
     def test_a_killed_run_is_crashed_and_tells_the_webhook(self, serve, api, start, hook, web, slow_source):
         run = until_stalled(api, start(slow_source), web)
         serve.family("spawn_main")[0].kill()

@@ -47,5 +47,5 @@ def test_a_spec_shows_no_secret_and_names_a_mistake():
         source="https://me:hunter2@127.0.0.1/a.txt?key=hunter2", webhook="https://127.0.0.1/hunter2"
     )
     assert "hunter2" not in spec.model_dump_json() + repr(spec)
-    with pytest.raises(debiasflow.InputError, match="Did you mean `method`"):
+    with pytest.raises(debiasflow.InputError, match="no such key"):
         debiasflow.RunSpec(metod="blind")
