@@ -54,8 +54,8 @@ def serve(
         from prefect.runner import Runner
         from prefect.settings import get_current_settings
 
+        from debiasflow.flows.deployment import deploy
         from debiasflow.flows.scheduled import SERVE_VARIABLE
-        from debiasflow.flows.supervision.deployment import deploy
 
         # Each run takes its settings from the environment.
         settings, path = get_current_settings(), str(config.absolute()) if config else None
