@@ -3,7 +3,7 @@
 from typing import Any
 
 from prefect import get_client
-from prefect.client.schemas.filters import FlowFilter
+from prefect.client.schemas.filters import FlowFilter, FlowFilterName
 from prefect.runner import Runner
 from prefect.schedules import Schedule
 from prefect.states import Crashed
@@ -25,7 +25,7 @@ def deploy(
     """Replace any earlier deployment of these embeddings, and keep its pause. Returns False if paused."""
     name = "+".join(embeddings)
     with get_client(sync_client=True) as client:
-        ours = client.read_deployments(flow_filter=FlowFilter(name={"any_": [regenerate.name]}))
+        ours = client.read_deployments(flow_filter=FlowFilter(name=FlowFilterName(any_=[regenerate.name])))
         earlier = [deployment for deployment in ours if set(deployment.name.split("+")) & set(embeddings)]
         schedules = [schedule for deployment in earlier for schedule in deployment.schedules]
         # A deployment with this tag was paused by a stopping `serve` of an earlier release.
@@ -46,7 +46,7 @@ def deploy(
         for deployment in earlier:
             # Nobody else can be running them on our own server.
             for run in [] if is_shared else runs_of(client, deployment.id, UNFINISHED):
-                crashed = Crashed(message="`debiasflow serve` was killed during the run.")
+                crashed: Any = Crashed(message="`debiasflow serve` was killed during the run.")
                 client.set_flow_run_state(run.id, crashed, force=True)
                 close_steps(client, run.id)
             if deployment.id != deployment_id:

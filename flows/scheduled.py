@@ -91,7 +91,8 @@ def regenerate(
         message = _report(error, None, None)
         return ending(RegenerationError(message, []), message)
 
-    outcomes, lines = [], []
+    outcomes: list[Outcome] = []
+    lines: list[str] = []
     for spec, outcome, failure in attempts(specs, run_steps, Exception):
         if isinstance(failure, CancelledError):
             return ending(failure, "\n".join([*lines, str(failure)]))

@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 from prefect.runtime import flow_run
 
 from debiasflow.gate.checks import problem
@@ -27,16 +25,19 @@ def publish(validation: Validation) -> Outcome:
     """
     spec, store = validation.spec, store_root(validation.spec.store)
     while True:
-        newest, drift = len(read_log(store).versions(spec.embedding_name)), validation.metrics.drift
+        newest = len(read_log(store).versions(spec.embedding_name))
+        compared_with = validation.metrics.drift.from_version if validation.metrics.drift else 0
         # The drift must hold against the version that this one follows, even if that came after validation.
-        stale = spec.gate.max_drift is not None and newest != (drift.from_version if drift else 0)
-        if stale and not logged_entry(store, validation.candidate.folder):
+        drift_is_outdated = spec.gate.max_drift is not None and newest != compared_with
+        if drift_is_outdated and not logged_entry(store, validation.candidate.folder):
             validation = judge(validation.candidate, validation.metrics)
-        with suppress(OvertakenError):
-            return record(validation, newest + 1)
+        try:
+            return commit_or_raise(validation, newest + 1)
+        except OvertakenError:
+            continue  # another run took this number
 
 
-def record(validation: Validation, version: int | None = None) -> Outcome:
+def commit_or_raise(validation: Validation, version: int | None = None) -> Outcome:
     """Commit the run and show it in Prefect. A rejected run then raises, so that its task fails."""
     outcome = commit(validation, flow_run.id, version, refuse_if_cancelled)
     show(validation, outcome)

@@ -7,9 +7,9 @@ from debiasflow.gate.results import Metrics
 from debiasflow.kinds import kind_named
 from debiasflow.kinds.validating import judge
 from debiasflow.runs.values import Candidate, Validation
-from debiasflow.runs.workspaces import writable_folder
+from debiasflow.runs.workspaces import refuse_if_sealed
 from debiasflow.tasks._step import log, step
-from debiasflow.tasks.publish import record
+from debiasflow.tasks.publish import commit_or_raise
 
 
 @step("validate")
@@ -28,12 +28,12 @@ def validate(candidate: Candidate[Any]) -> Validation:
         RejectedError: A check failed. The run is then already in the store's log, with its report.
     """
     workspace = candidate.table.workspace
-    writable_folder(workspace)
+    refuse_if_sealed(workspace)
     metrics, word_errors = kind_named(candidate.inputs.kind).compare(candidate)
     validation = judge(candidate, metrics, word_errors)
     _log_verdict(validation.metrics)
     if not validation.metrics.passed and not workspace.dry_run:
-        record(validation)
+        commit_or_raise(validation)  # the store keeps a rejected run too
     return validation
 
 
@@ -42,4 +42,4 @@ def _log_verdict(metrics: Metrics) -> None:
         warn(notice)
     for check in metrics.with_outcome("failed", "warning"):
         log(problem(check), logging.ERROR if check.blocking else logging.WARNING)
-    log(f"The gate: {len(metrics.with_outcome('passed'))} of {len(metrics.checks)} checks passed.")
+    log(f"The gate: {len(metrics.with_outcome('passed'))} checks passed, and {len(metrics.failed)} failed.")

@@ -107,6 +107,8 @@ def test_the_word_lists(glove):
 
 def test_the_readme_reproduces_the_paper():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    run, analogy, occupations = map(type_in, re.findall(r"^    (debiasflow .* paper.*)", readme, re.MULTILINE))
+    run, analogy, occupations = map(
+        type_in, re.findall(r"^    (debiasflow .* paper.*)", readme, re.MULTILINE)
+    )
     assert "fit for similarity, and not for training" in run
     assert "physician" in analogy and "nurse" in occupations

@@ -14,8 +14,7 @@ from debiasflow.core.batch import Matrix, gather
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of, wrap
 from debiasflow.kinds.words.fitting import Fitting
-from debiasflow.kinds.words.lists import chosen_attributes, reported_basis
-from debiasflow.kinds.words.sides import require_right_columns
+from debiasflow.kinds.words.lists import chosen_attributes, warn_of_missing_words
 from debiasflow.methods.subspace import MIN_AGREEMENT, Estimator
 
 
@@ -70,8 +69,8 @@ def debias(
         keep_all_pairs=keep_all_pairs,
         pair=pair,
     )
-    for lists, part in zip(attributes, subspace.by_attribute, strict=True):
-        require_right_columns(source, lists, reported_basis(part))
+    for direction in subspace.by_attribute:
+        warn_of_missing_words(direction)
     transform = fitting.equalize(fitting.neutralize(subspace))
     with threadpool_limits(1):  # the batches already use every core
         return wrap(gather(source, transform.apply), transform, attributes)

@@ -47,6 +47,7 @@ def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list
         ranges = [_expectation(ExpectColumnValuesToBeBetween, check) for check in per_word]
         suites["words"] = (_word_frame(words, per_word), ranges)
 
+    # A check on every word is listed twice, and must pass in both suites.
     unmet = [expectation.column for _, expectations in suites.values() for expectation in expectations]
     failing_words: dict[str, list[str]] = {}
     documents: dict[str, Any] = {}

@@ -58,7 +58,7 @@ def differing_words(training: Training, eraser: Eraser, result: Table) -> float 
     rows = np.flatnonzero(shared.set_of(result.tokens) >= 0)
     written = result.take(rows)
     # A row that was zero in the source stays zero, and joins no set.
-    is_member = written.vectors.any(axis=1)
+    is_member = np.asarray(written.vectors.any(axis=1))
     if not is_member.all():
         is_member[~is_member] = training.source.take(rows[~is_member]).vectors.any(axis=1)
         written = written.take(np.flatnonzero(is_member))

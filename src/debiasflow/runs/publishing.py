@@ -65,12 +65,12 @@ def commit(
     validation: Validation,
     flow_run_id: str | None,
     version: int | None = None,
-    last_call: Callable[[], None] = lambda: None,
+    before_commit: Callable[[], None] = lambda: None,
 ) -> Outcome:
     """Logs the run as `version`, or as rejected. Calling it again changes nothing.
 
     The report names the version, so this raises OvertakenError if another run has taken that number.
-    `last_call` may raise to stop the commit.
+    `before_commit` may raise to stop the commit.
     """
     from debiasflow.report.pages import report_page  # matplotlib is slow to import
 
@@ -82,31 +82,39 @@ def commit(
         for name, content in inputs.ingredients.stored_lists.items():
             write_file(folder / WORDLISTS / name, content)
         with ThreadPoolExecutor(1) as aside:  # drawing the report keeps only one core busy
-            vectors = aside.submit(finish_files, folder / VECTORS)
+            vector_digests = aside.submit(finish_files, folder / VECTORS)
             page = report_page(metrics, manifest, version if metrics.passed else None)
         write_file(folder / REPORT, page.encode())
-        summary = {
-            "fingerprint": inputs.fingerprint(),
-            "source": inputs.source.origin,
-            "source_sha256": inputs.source.sha256,
-            "method": metrics.method.name,
-            "attributes": metrics.attribute_names,
-            "words": metrics.source.rows,
-            "fit_for": metrics.fit_for,
-            "uses": metrics.uses,
-            "figures": key_figures(metrics.readings()),
-        } | ({} if metrics.passed else {"causes": list(map(problem, metrics.failed))})
-        rejection = "" if metrics.passed else f"failed {', '.join(check.name for check in metrics.failed)}"
-        last_call()
+        failed = ", ".join(check.name for check in metrics.failed)
+        before_commit()
         entry = commit_run(
             store,
             folder,
             manifest["name"],
             manifest,
-            summary,
-            rejection,
-            version,
-            candidate.spec.sign_key,
-            vectors.result(),
+            _summary(validation),
+            rejection="" if metrics.passed else f"failed {failed}",
+            expected_version=version,
+            sign_key=candidate.spec.sign_key,
+            finished=vector_digests.result(),
         )
     return Outcome("published" if entry.version else "rejected", entry.name, entry.version, str(folder))
+
+
+def _summary(validation: Validation) -> dict[str, Any]:
+    """What the log keeps of a run, so that `history` reads no other file."""
+    inputs, metrics = validation.inputs, validation.metrics
+    summary = {
+        "fingerprint": inputs.fingerprint(),
+        "source": inputs.source.origin,
+        "source_sha256": inputs.source.sha256,
+        "method": metrics.method.name,
+        "attributes": metrics.attribute_names,
+        "words": metrics.source.rows,
+        "fit_for": metrics.fit_for,
+        "uses": metrics.uses,
+        "figures": key_figures(metrics.readings()),
+    }
+    if not metrics.passed:
+        summary["causes"] = [problem(check) for check in metrics.failed]
+    return summary

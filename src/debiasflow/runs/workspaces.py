@@ -43,10 +43,14 @@ def scratch_workspace() -> Iterator[Workspace]:
         yield Workspace(folder, dry_run=True)
 
 
-def writable_folder(workspace: Workspace) -> Path:
+def refuse_if_sealed(workspace: Workspace) -> None:
     """A task that is called again after the commit must not change the record."""
     if (workspace.folder / MANIFEST).exists():
         raise InputError(f"{workspace.folder} is already sealed. Open a new workspace for each candidate.")
+
+
+def writable_folder(workspace: Workspace) -> Path:
+    refuse_if_sealed(workspace)
     return workspace.folder
 
 

@@ -94,22 +94,22 @@ def commit_run(
     backend.mark(marker := commit_marker(root, folder.name))
     write_file(folder / MANIFEST, content)
     backend.make_durable(folder)
-    run = LogEntry(
+    unnumbered = LogEntry(
         "reject", name, None, folder.name, bytes_sha256(content), reason=rejection, summary=summary
     )
-    run = replace(run, time=manifest.get("created", ""))  # the report shows that time too
+    unnumbered = replace(unnumbered, time=manifest.get("created", ""))  # the report shows that time too
 
     def draft(log: Log) -> LogEntry:
         if logged := log.entry_for(folder.name):  # on S3, an earlier attempt's put can arrive late
             raise _AlreadyLoggedError(logged)
         _require_open(root, folder)
         if rejection:
-            return run
+            return unnumbered
         number = len(log.versions(name)) + 1
         if expected_version not in (None, number):
             remove(folder / MANIFEST)
             raise OvertakenError
-        return replace(run, action="publish", version=number)
+        return replace(unnumbered, action="publish", version=number)
 
     try:
         entry = append(root, draft, sign_key)

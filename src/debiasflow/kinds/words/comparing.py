@@ -24,7 +24,6 @@ from debiasflow.kinds.words.metrics import WordMetrics
 from debiasflow.kinds.words.sample import Sample, SamplePlan, plan_samples
 from debiasflow.kinds.words.scan import Scan, scan
 from debiasflow.kinds.words.scores import WordScores
-from debiasflow.kinds.words.sides import require_right_columns
 from debiasflow.methods.contract import Eraser
 from debiasflow.methods.overrides import EqualizedSet
 from debiasflow.methods.registry import METHODS
@@ -83,7 +82,6 @@ def _describe(candidate: Candidate[Subspace], fitting: Fitting, transform: Trans
     shared = int(np.count_nonzero(overrides.shared.mean_lengths)) if overrides.shared else 0
     parts = zip(fitting.attributes, candidate.subspace.by_attribute, overrides.sets_by_part(), strict=True)
     for lists, subspace, sets in parts:
-        require_right_columns(fitting.source, lists, subspace.basis)
         overruled = [word_set.words for word_set in sets if word_set.overruled]
         attributes.append(
             results.WordAttribute(

@@ -59,6 +59,7 @@ def convert_on(cluster: Cluster, folder: Path, inputs: Inputs, progress: Progres
         return folder, _convert_into(folder, inputs, progress, cluster)
     # The settings may hold credentials, which the workers don't need.
     bare = replace(inputs, spec=RunSpec(**vars(options)), ingredients=Ingredients({}))
+    # This is one job, whose only argument is the callback for its progress.
     [notes] = cluster(partial(_convert_into, folder, bare), [no_progress])
     return folder, notes
 

@@ -19,7 +19,7 @@ from debiasflow.io.formats.bad_tokens import BadTokens
 from debiasflow.io.lists.loading import ListFiles
 from debiasflow.io.lists.several import parse_attributes
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.words.training import Unknown, VocabularyMatrix, vocabulary_matrix
+from debiasflow.kinds.words.vocabulary_matrix import Unknown, VocabularyMatrix, vocabulary_matrix
 from debiasflow.methods.transform import Transform
 from debiasflow.store.fitness import fitness, main_use
 from debiasflow.store.version import Provenance

@@ -14,6 +14,7 @@ from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, phrase_forms
 from debiasflow.io.lists.types import WordLists
+from debiasflow.kinds.words.sides import require_right_columns
 from debiasflow.methods.contract import Training
 from debiasflow.methods.overrides import EqualizedSet, Overrides, Part, without_others
 from debiasflow.methods.registry import METHODS, choose_method
@@ -42,7 +43,10 @@ class Fitting:
     seed: int
 
     def direction(self, **settings: Any) -> Subspace:
-        return estimate_jointly(self.source, self.attributes, **settings)
+        subspace = estimate_jointly(self.source, self.attributes, **settings)
+        for lists, direction in zip(self.attributes, subspace.by_attribute, strict=True):
+            require_right_columns(self.source, lists, direction.basis)
+        return subspace
 
     def training(self, basis: Matrix) -> Training:
         source, attributes = self.source, self.attributes
@@ -69,8 +73,10 @@ class Fitting:
 
     def equalize(self, transform: Transform) -> Transform:
         """Add the sets' vectors: shared ones for a method for training, and mirrored ones otherwise."""
-        if transform.overrides.shared or not METHODS[self.method].equalizes:
-            return transform.sharing(self.source)
+        if transform.overrides.shared:
+            return transform.sharing(self.source)  # each set gets one vector, from its words' rows
+        if not METHODS[self.method].equalizes:
+            return transform
         parts = transform.overrides.parts
         mirrored = [
             list(_mirrored(self.source, lists, part, parts))

@@ -37,7 +37,7 @@ def lists_and_basis(embeddings: Embeddings, wordlists: Places | None) -> tuple[W
 
 def basis_for(embeddings: Embeddings, lists: WordLists) -> Matrix:
     part = _stored_part(embeddings, lists)
-    return part.basis if part else reported_basis(estimate_subspace(batch_of(embeddings), lists))
+    return part.basis if part else _estimate(embeddings, lists).basis
 
 
 def group_directions(embeddings: Embeddings, wordlists: Places | None) -> dict[str, Matrix]:
@@ -47,8 +47,8 @@ def group_directions(embeddings: Embeddings, wordlists: Places | None) -> dict[s
     if part and len(part.leans):
         leans = part.leans
     else:
-        subspace = estimate_subspace(batch_of(embeddings), lists)
-        basis = part.basis if part else reported_basis(subspace)
+        subspace = _estimate(embeddings, lists)
+        basis = part.basis if part else subspace.basis
         leans = unit(subspace.leans @ basis.T @ basis)
     return dict(zip(lists.attribute.groups, leans, strict=True))
 
@@ -60,8 +60,12 @@ def _stored_part(embeddings: Embeddings, lists: WordLists) -> Part | None:
     return next((part for treated, part in made_by if treated.definitional == lists.definitional), None)
 
 
-def reported_basis(subspace: Subspace) -> Matrix:
+def _estimate(embeddings: Embeddings, lists: WordLists) -> Subspace:
+    subspace = estimate_subspace(batch_of(embeddings), lists)
+    warn_of_missing_words(subspace)
+    return subspace
+
+
+def warn_of_missing_words(subspace: Subspace) -> None:
     if missing := subspace.record["missing"]:
-        message = f"The direction was estimated without {missing!r}: not in the vocabulary."
-        warn(message, stacklevel=3)
-    return subspace.basis
+        warn(f"The direction was estimated without {missing!r}: not in the vocabulary.", stacklevel=3)

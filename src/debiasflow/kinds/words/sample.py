@@ -29,7 +29,7 @@ class Axis:
 
     group: str | None
     direction: Matrix
-    former: Matrix  # each sampled word's projection before debiasing
+    projections_before: Matrix  # of the sampled words
     bands: dict[int, probes.ProbeWords]  # by first row; their rows are positions in the sample
     most_biased: list[list[tuple[str, float]]]  # neutralized words of the first band, for each end
 
@@ -50,7 +50,7 @@ class SamplePlan:
 
     @property
     def probed(self) -> list[Axis]:
-        return [] if self.already_neutral else self.axes[1:] or self.axes
+        return [] if self.already_neutral else (self.axes[1:] or self.axes)
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,14 @@ def plan_samples(
         if len(groups) > 2:
             directions |= zip(groups, part.leans, strict=True)
         if len(directions) == 1 and not plans:
-            former = result.column("source_projection")[None]  # saves a pass over the source
+            # The file already has the projections on the first attribute's direction.
+            projections_before = result.column("source_projection")[None]
         else:
-            former = source_projections(source, np.array([*directions.values()]), mapper)
+            projections_before = source_projections(source, np.array([*directions.values()]), mapper)
         neutral = treatment == NEUTRALIZED if overrides.shared else ~is_among(result.tokens, kept)
-        plans.append(_plan_sample(result.tokens, treatment, neutral, directions, former, lists, seed))
+        plans.append(
+            _plan_sample(result.tokens, treatment, neutral, directions, projections_before, lists, seed)
+        )
     return plans
 
 
@@ -106,16 +109,18 @@ def _plan_sample(
     treatment: np.ndarray,
     neutral: np.ndarray,
     directions: dict[str | None, Matrix],
-    former: Matrix,
+    projections_before: Matrix,
     lists: WordLists,
     seed: int,
 ) -> SamplePlan:
-    """`former` has a row for each of `directions`, with every word's projection on it in the source."""
+    """`projections_before` has a row for each of `directions`, and a column for each word."""
     pool, listed = min(POOL_ROWS, len(tokens)), find(tokens, lists.measured_words() | also_shown(lists))
     eligible = {
         start: probes.eligible_rows(tokens, treatment, start) for start in probes.band_starts(len(tokens))
     }
-    flat = bool(len(eligible[0]) and np.quantile(np.abs(former[:, eligible[0]]), 0.9) < _ROUNDING)
+    already_neutral = bool(
+        len(eligible[0]) and np.quantile(np.abs(projections_before[:, eligible[0]]), 0.9) < _ROUNDING
+    )
 
     def bands_of(projections: Matrix) -> dict[int, probes.ProbeWords]:
         chosen = {
@@ -125,7 +130,7 @@ def _plan_sample(
 
     # With many groups, the probes follow the groups and not the first component.
     bands = [
-        {} if group is None and len(former) > 1 else bands_of(former[at])
+        {} if group is None and len(projections_before) > 1 else bands_of(projections_before[at])
         for at, group in enumerate(directions)
     ]
     wanted = [
@@ -138,7 +143,7 @@ def _plan_sample(
     )
 
     def extreme(projections: Matrix, sign: int) -> list[tuple[str, float]]:
-        ends = eligible[0][top(sign * projections[eligible[0]], 0 if flat else _REVIEWED_PER_SIDE)]
+        ends = eligible[0][top(sign * projections[eligible[0]], 0 if already_neutral else _REVIEWED_PER_SIDE)]
         return list(zip(tokens.take(ends).to_pylist(), projections[ends].tolist(), strict=True))
 
     axes = [
@@ -152,7 +157,9 @@ def _plan_sample(
             },
             [extreme(projections, 1), extreme(projections, -1)],
         )
-        for (group, direction), projections, axis_bands in zip(directions.items(), former, bands, strict=True)
+        for (group, direction), projections, axis_bands in zip(
+            directions.items(), projections_before, bands, strict=True
+        )
     ]
     sampled = tokens.take(rows)
     return SamplePlan(
@@ -164,5 +171,5 @@ def _plan_sample(
         listed=dict(zip(listed, np.searchsorted(rows, list(listed.values())).tolist(), strict=True)),
         axes=axes,
         control=eligible[0][eligible[0] < pool],
-        already_neutral=flat,
+        already_neutral=already_neutral,
     )

@@ -167,7 +167,9 @@ def remaining_figures(sample: Sample, lists: WordLists, seed: int) -> results.Re
         return results.Band(first_row=start, words=len(words.rows), group=axis.group, **scores)
 
     def trace(rows: Matrix, axis: Axis) -> float | None:
-        return bias.neighbour_correlation(rows[nearby], axis.former[nearby], np.searchsorted(nearby, targets))
+        return bias.neighbour_correlation(
+            rows[nearby], axis.projections_before[nearby], np.searchsorted(nearby, targets)
+        )
 
     control = (
         probes.random_direction_control(sample.pool("before"), plan.control, seed) if plan.probed else None

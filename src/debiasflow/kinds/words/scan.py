@@ -75,7 +75,8 @@ def _scan_span(
     # A zero row stays zero, and a row that lay inside the subspace has nothing left.
     emptied = np.flatnonzero((new_lengths == 0) & (treatment == NEUTRALIZED))
     target_lengths = (old_lengths > 0).astype(np.float64)
-    target_lengths[emptied] *= lengths(old_units[emptied] - old_coordinates[emptied] @ basis) > 2 * NEGLIGIBLE
+    outside = lengths(old_units[emptied] - old_coordinates[emptied] @ basis)
+    target_lengths[emptied[outside <= 2 * NEGLIGIBLE]] = 0
 
     recorded = np.isclose(new.columns["source_norm"], old_lengths, rtol=1e-5, atol=1e-38)
     recorded &= np.isclose(new.columns["source_projection"], old_coordinates[:, 0], rtol=0, atol=1e-5)

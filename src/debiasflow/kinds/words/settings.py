@@ -1,5 +1,7 @@
 """The settings of a run that works from word lists."""
 
+from typing import Any
+
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import read_small
@@ -23,7 +25,8 @@ def check_word_settings(spec: RunSpec) -> None:
 
 
 def word_ingredients(spec: RunSpec) -> Ingredients:
-    list_files, method, unstored = read_attributes(spec.wordlists), METHODS[spec.method], {}
+    list_files, method = read_attributes(spec.wordlists), METHODS[spec.method]
+    unstored: dict[str, Any] = {}
     if data := spec.data:
         columns = data.model_dump(exclude={"file", "vector_column"})
         if not data.person_column:  # so that a setting that isn't used leaves the fingerprint alone
