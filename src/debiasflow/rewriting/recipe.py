@@ -93,12 +93,18 @@ def rules_for(recipe: Recipe) -> list[Rule]:
     return [FIRST_RULE, *rules, *counterpart_rules(recipe.counterparts), LAST_RULE]
 
 
+@lru_cache(maxsize=4)
+def listed_name_rules(recipe: Recipe) -> list[Rule]:
+    """The rules for the names that the user listed, now or in an earlier treatment."""
+    return [*recipe.earlier_name_rules, *added_name_rules(recipe.names)]
+
+
 def _hiding_names(recipe: Recipe) -> list[Rule]:
     keep = spellings(recipe.keep)
     # A kept first name, such as the language Julia, is still hidden in a full name, such as Julia Okafor.
     first_names = keep & (bundled()["common"] | bundled()["first"])
     rules: list[Rule] = [*address_rules(), Mark(keep - first_names, KEPT), Mark(first_names, GIVEN)]
-    if added := [*recipe.earlier_name_rules, *added_name_rules(recipe.names)]:
+    if added := listed_name_rules(recipe):
         rules += [AROUND_ADDED_NAMES, *added, AROUND_ADDED_NAMES]
     counterparts = {spelling(word) for words in recipe.counterparts for word in words}
     return [*rules, *name_rules(recipe.first_names, counterparts)]

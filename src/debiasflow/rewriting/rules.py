@@ -32,6 +32,9 @@ class Replace:
     def apply(self, text: str) -> str:
         return str(self._compiled.sub(self.content, text))
 
+    def matches(self, text: str) -> list[str]:
+        return [match[0] for match in self._compiled.finditer(text)]
+
     def replacements(self) -> list["Replace"]:
         return [self]
 
