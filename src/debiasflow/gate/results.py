@@ -137,7 +137,8 @@ def classifier_readings(metrics: Metrics, figures: Sequence[Figure] = CLASSIFIER
             # A classifier that guesses treats all groups alike, which shows nothing about the vectors.
             is_meaningless = figure.better == "lower" and assessment.learnt is False
             values.append(None if is_meaningless else getattr(assessment, figure.key))
-        yield Reading(figure, *values)
+        before, after = values or (None, None)
+        yield Reading(figure, before, after)
 
 
 def gap_growth_checks(metrics: Metrics) -> Iterator[Check]:

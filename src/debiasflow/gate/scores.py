@@ -57,25 +57,36 @@ class Verdict(Result):
                 return [f"Fairness was not measured. {assessment.tpr_gap_unmeasured or ''}".strip()]
         return []
 
+    def coverage(self) -> dict[str, list[int]]:
+        """For the "labels" and the "groups": how many were compared, and how many there are."""
+        if not self.assessments():
+            return {}
+        last = self.assessments()[-1]
+        return {"labels": last.gap_labels or [0, 0], "groups": last.gap_groups or [0, 0]}
+
     def caveats(self) -> list[str]:
-        """The notices, or else how many labels and groups the TPR gap leaves out."""
-        if self.notices() or not self.assessments():
+        """The notices, or else how many labels and groups the figures leave out."""
+        if self.notices():
             return self.notices()
-        assessment = self.assessments()[-1]
-        left_out = []
-        for noun, counts in (("labels", assessment.gap_labels), ("groups", assessment.gap_groups)):
-            compared, total = counts or (0, 0)
+        missing = []
+        for noun, (compared, total) in self.coverage().items():
             if compared < total:
-                left_out.append(f"{total - compared} of the {total} {noun}")
-        if not left_out:
+                missing.append(f"{total - compared} of the {total} {noun}")
+        if not missing:
             return []
-        rule = f"A label is compared only between groups that have {MIN_CELL} rows of it."
-        return [f"Fairness was not measured for {listed(left_out)}. {rule}"]
+        rule = f"Each needs {MIN_CELL} different rows."
+        if self.assessments():
+            rule = f"A label is compared only between groups that have {MIN_CELL} rows of it."
+        return [f"Fairness was not measured for {listed(missing)}. {rule}"]
 
 
 class Scores(Verdict):
     """What `Kind.measure` returns. Each kind has a subclass."""
 
+    revision: str | None = None  # which model it was, with its commit if it is from the Hub
+    sha256: str | None = None  # of the model's files
+    # Set if nothing was measured now: the time of the run whose figures these are.
+    figures_from_run: str | None = None
     downstream: Assessment | None = None
     # What that classifier decided for each row, so that two embeddings can be compared row by row.
     decisions: Any = Field(default=None, exclude=True, repr=False)
@@ -88,13 +99,13 @@ class Scores(Verdict):
     def subject(self) -> tuple[str, str]:
         """For the page: the attributes that were judged, and the embedding's size, in words."""
 
-    @abstractmethod
     def explanation(self) -> list[str]:
-        """For the page: paragraphs that say what the checks measure."""
+        """For the page: paragraphs that say what the checks measure, other than those of a search."""
+        return []
 
-    @abstractmethod
     def rows(self) -> Iterable[tuple[str, float | None]]:
-        """For the page: the label and value of each figure, other than the classifier's."""
+        """For the page: the label and value of each figure, other than a classifier's or a search's."""
+        return ()
 
     def assessments(self) -> Sequence[Assessment]:
         return [self.downstream] if self.downstream else []

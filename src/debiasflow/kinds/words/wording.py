@@ -105,9 +105,9 @@ def _remains(part: WordAttribute) -> str:
     figures, groups = part.key_figures(), part.attribute.groups
     linear, non_linear = figures["linear_probe"].after, figures["rbf_probe"].after
     if part.bias and part.bias.already_neutral:
-        return f"Without the words' former lean, the {part.attribute.name} bias that remains is unknpart."
+        return f"Without the words' former lean, the {part.attribute.name} bias that remains is unknown."
     if linear is None:
-        return "The vocabulary is too small to probe, so the bias that remains is unknpart."
+        return "The vocabulary is too small to probe, so the bias that remains is unknown."
     task = f"words that leaned {groups[0]} from words that leaned {groups[1]}"
     if len(groups) > 2:
         task = f"words that leaned toward one {part.attribute.name} from words that leaned away"
