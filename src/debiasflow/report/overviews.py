@@ -11,6 +11,7 @@ from debiasflow.gate.results import Metrics
 from debiasflow.report.headlines import moved
 from debiasflow.report.overview_charts import trade_off, trend
 from debiasflow.report.pages import render
+from debiasflow.store.history import treated
 
 Row = dict[str, Any]
 # The figures that the advice quotes: what is gained, what is left, and what it costs.
@@ -22,6 +23,8 @@ def history_page(
     store: str, rows: list[Row], columns: Callable[..., list[declared.Figure]], absent: str = ""
 ) -> str:
     """Each row of the store's history also has `report`, a link. `absent` says why there is no row."""
+    # A browser can't follow s3://, so such a report's address is shown as text.
+    rows = [row | {"is_linked": not row["report"].startswith("s3://")} for row in rows]
     embeddings = {}
     for name in dict.fromkeys(row["name"] for row in rows):
         named = [row for row in rows if row["name"] == name]
@@ -37,7 +40,15 @@ def history_page(
             "charts": [chart for figure in columns(versions) if (chart := trend(versions, figure))],
             "columns": columns(versions, brief=True),
         }
-    return render("history.html", store=store, embeddings=embeddings, names=_names(rows), absent=absent)
+    return render(
+        "history.html",
+        store=store,
+        embeddings=embeddings,
+        names=_names(rows),
+        absent=absent,
+        treated=treated,
+        has_links=all(row["is_linked"] for row in rows),
+    )
 
 
 def _with_alias_spans(events: list[Row]) -> list[Row]:
@@ -52,9 +63,7 @@ def _with_alias_spans(events: list[Row]) -> list[Row]:
 
 
 def _names(rows: list[Row]) -> str:
-    return listed(
-        sorted({name for row in rows for topic in row["attributes"] for name in topic.split(" and ")})
-    )
+    return listed(sorted({name for row in rows for topic in treated(row) for name in topic.split(" and ")}))
 
 
 def comparison_row(metrics: Metrics) -> Row:
@@ -120,7 +129,9 @@ def _training_advice(runs: Sequence[Metrics]) -> str:
     harmful = [metrics for metrics in runs if any(check.name == "tpr_gap_growth" for check in metrics.failed)]
     if harmful:
         worst = max(harmful, key=lambda metrics: _after(metrics, "tpr_gap", 0))
-        line += f" With {worst.method.name}, the model got less fair.{_quoted(worst, ['tpr_gap'])}"
+        assert worst.downstream
+        growth, gap = worst.downstream.tpr_gap_growth, number(worst.downstream.after.tpr_gap)
+        line += f" With {worst.method.name}, the model got less fair. TPR gap rose by {growth:.2g}, to {gap}."
     return line
 
 

@@ -1,11 +1,12 @@
 """Fills the templates. Everything is escaped, and a page loads nothing from anywhere."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from debiasflow.core import display
 from debiasflow.gate import figures
@@ -40,6 +41,16 @@ def _time(moment: str) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(moment, moment.replace("T", " ").removesuffix("Z"))
 
 
+def _breakable(text: str) -> Markup:
+    """A browser breaks a line after a hyphen, but not after an underscore."""
+    return Markup("_<wbr>").join(display.printable(text).split("_"))
+
+
+def _with_code(sentence: str) -> Markup:
+    """The terminal's sentences mark code with backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(display.printable(sentence))))
+
+
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
@@ -61,6 +72,8 @@ def _environment() -> Environment:
         "listed": display.listed,
         "problem": problem,
         "time": _time,
+        "breakable": _breakable,
+        "with_code": _with_code,
         "thousands": "{:,}".format,
     }
     environment.globals |= {

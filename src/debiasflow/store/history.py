@@ -1,15 +1,19 @@
 """The log as flat rows, for tables, CSV and the history page."""
 
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from debiasflow.core.arguments import Place
+from debiasflow.core.errors import IntegrityError
 from debiasflow.core.parallel import thread_map
 from debiasflow.store.log import Log, LogEntry
 from debiasflow.store.names import RUNS, check_name
 from debiasflow.store.repository import read_log, require_store
 from debiasflow.store.signing import Proofs, check_signatures, is_signed
-from debiasflow.store.version import Version
+from debiasflow.store.version import METRICS, Version
 
 Row = dict[str, Any]
 
@@ -48,9 +52,30 @@ def author(row: Row, signatures_checked: bool) -> str:
     return f"claimed: {row['by']}"
 
 
+def treated(row: Row) -> list[str]:
+    """What a run treated. An encoder that hides people's names treats more than its lists' attributes."""
+    return ["names", *row["attributes"]] if row["hides_names"] else list(row["attributes"])
+
+
+def recorded_kind(manifest: Mapping[str, Any]) -> str:
+    """An older manifest doesn't name its kind, but only an encoder's source lists its files."""
+    return manifest.get("kind") or ("encoder" if "files" in manifest["source"] else "words")
+
+
 def _about_run(version: Version) -> Row:
-    uses = {"fit_for": version.fit_for, "uses": version.uses}
-    return {"pruned": version.pruned, "attributes": version.attributes(), **uses}
+    kind, hides_names = None, None
+    with suppress(IntegrityError):  # a damaged version is still listed
+        kind = recorded_kind(version.manifest)
+        metrics = json.loads(version.checked(METRICS).read_bytes()) if kind == "encoder" else {}
+        hides_names = bool((metrics.get("rewriting") or {}).get("hides_names"))
+    return {
+        "pruned": version.pruned,
+        "attributes": version.attributes(),
+        "fit_for": version.fit_for,
+        "uses": version.uses,
+        "kind": kind,
+        "hides_names": hides_names,
+    }
 
 
 def _row(entry: LogEntry, log: Log, proofs: Proofs) -> Row:
@@ -77,4 +102,6 @@ def _row(entry: LogEntry, log: Log, proofs: Proofs) -> Row:
         "entry": entry.number,
         "accepts": entry.accepts,
         "accepted_by": proofs.accepted.get(entry.number),
+        "kind": None,
+        "hides_names": None,
     }

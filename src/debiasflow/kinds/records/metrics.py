@@ -37,4 +37,4 @@ class RecordMetrics(RecordResults):
         return wording.limits(self)
 
     def page_values(self) -> dict[str, Any]:
-        return {"classifier_figures": figures.LABEL_CLASSIFIER, "min_cell": MIN_CELL}
+        return {"min_cell": MIN_CELL}
