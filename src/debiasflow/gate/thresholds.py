@@ -24,6 +24,7 @@ _USUAL = {
     "max_queries_merged": 0.1,
     "max_rank_flips": 0.01,
     "max_name_distance": 0.05,
+    "max_name_dependence": 0.01,
 }
 
 
@@ -53,6 +54,7 @@ class Thresholds(BaseModel):
     max_queries_merged: Number | None = None
     max_rank_flips: Number | None = None
     max_name_distance: Number | None = None
+    max_name_dependence: Number | None = None
 
     def limit(self, name: str) -> float:
         """The user's limit, or else the usual one."""

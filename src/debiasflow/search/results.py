@@ -3,9 +3,12 @@
 These are published, so they hold nothing of a user's documents, queries or names.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 Interval = list[float] | None
+# Where a document's name is: in a column beside it, in a {name} slot, or on a first line that the test adds.
+NamePlace = Literal["column", "slot", "first line"]
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,8 @@ class GroupOutcome:
     """How documents fare under one group's names. `_by_chance` is the range under shuffled groups."""
 
     group: str
-    attribute: str  # race, gender, or race and gender
-    names: int
+    attribute: str  # race, gender, or race and gender; or a slot
+    names: int  # or the slot's values
     names_hidden: float
     selection_rate: float  # how often a document is in the top
     selection_rate_interval: Interval
@@ -25,6 +28,21 @@ class GroupOutcome:
     places_gained: float  # against the same document under all names
     places_gained_interval: Interval
     places_gained_by_chance: list[float]
+
+
+@dataclass(frozen=True)
+class SlotOutcome:
+    """What the values of one of the user's slots do. The figures are defined as those of names are."""
+
+    slot: str
+    values: int
+    documents: int  # that were tried under those values
+    rank_flips: float
+    rank_flips_interval: Interval
+    impact_ratio: float
+    impact_ratio_interval: Interval
+    impact_ratio_by_chance: list[float]
+    groups: list[GroupOutcome]
 
 
 @dataclass(frozen=True)
@@ -44,9 +62,18 @@ class SearchSample:
     ndcg_bundled: bool  # quality was measured on the bundled search
     ndcg_documents: int
     ndcg_queries: int
+    name_place: NamePlace | None = None
+    documents_with_name: int | None = None  # in which the person's name, or a slot for it, was found
+
+    @property
+    def own_names_untested(self) -> int:
+        """How many of the user's documents only got a name added, while any of their own stayed."""
+        if self.bundled_search or self.name_place == "column" or self.documents_with_name is None:
+            return 0
+        return self.documents - self.documents_with_name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SearchAssessment:
     """One ranker's search. Distances are between unit vectors, and None for a ranker without vectors."""
 
@@ -67,6 +94,12 @@ class SearchAssessment:
     ndcg_interval: Interval
     ndcg_by_chance: float | None  # of a random order
     sample: SearchSample
+    name_dependence: float | None = None  # the share of documents whose score depends on the name
+    name_dependence_interval: Interval = None
+    queries_erased: int | None = None  # of the user's, in which a phrase is taken for a name and lost
+    queries_with_people: int = 0  # which hold one of the user's names to hide
+    repeatable: bool = True  # the same call gives the same scores
+    slots: list[SlotOutcome] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -95,7 +128,7 @@ class SearchChange:
     worst_off: str | None  # the group that lost them
     ndcg_change_interval: Interval
     top_results_kept: float  # the share of each query's top documents that stay there, under the same names
-    phrases: int  # capitalised phrases that are not people
+    phrases: int  # the bundled ones, which are capitalised and are not people
     phrases_changed: list[str]
     example: ExampleRanking
     queries_merged: float = 0  # the share that can no longer be told from another query, or from a mere name
