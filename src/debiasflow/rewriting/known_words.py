@@ -1,0 +1,116 @@
+"""Tells a person from a word that is spelt like one part of their name: Will, Ruby, May or Washington.
+
+The lists here are model-written.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from debiasflow.rewriting.known_text import PlainText, plain
+from debiasflow.rewriting.names import ENDINGS, TECHNICAL, bundled
+
+_WORD_ROLES = ("ordinary", "given", "family", "either", "unlikely")
+# The bundled lists count these as words, but nobody writes them in lower case except as names.
+_ONLY_NAMES = """
+    adams austin begum ben charlotte dallas edison henderson hong houston jackson jordan kennedy kent khan lam
+    lincoln ling madison miller ming montgomery nam richardson rohini rosario salvador santiago sanya shah
+    sheikh singh smith sofia sydney thornton turner victor victoria vinh virginia walker washington wen xinyu
+    yang yu yuan
+"""
+_SKILL_WORDS = """
+    ada alexa athena aurora bash cassandra chai chef claude crystal dart django elm flask gatsby gemini go
+    haskell hudson hugo jade jasmine java jenkins jira julia kafka karma lua luigi maven maya mercury miranda
+    nova pascal pearl perl ray ruby rust sage sas scala spark spring swift tally unity watson
+"""
+_SKILLS = frozenset(_SKILL_WORDS.split())
+_MONTHS = {"jan", "mar", "march", "april", "may", "june", "july", "august", "summer", "winter"}
+
+_TECHNICAL = re.compile(f"{TECHNICAL}$")
+_PERSON_BEFORE = re.compile(
+    r"\b(?:(?i:(?:mrs?|miss|dr|prof)\b\.?|ms\.|name\W{0,2}:|dear|i am|name is)|Ms)[\s*\"]{0,4}$"
+    r"|(?i:resume|cv)[_-]$"
+)
+_PERSON_AFTER = re.compile(r"(?i:'s\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)")
+_VERB = re.compile(r"[* ]+(?:[a-z]+(?:ed|s)|led|had|ran|won|built|grew|taught|wrote|and|who|will|can)\b")
+_LINE_START = re.compile(r"(?:^|\n)[ \t*#_]*$")
+_LINE_END = re.compile(r"[ \t*_]*(?:[\r\n]|$)")
+_SENTENCE_START = re.compile(r"(?:^|[\n.:;•*,|-])\s*$")
+_LIST_BEFORE = re.compile(r"(?:[,/|(;:•&-]|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$")
+_LIST_AFTER = re.compile(r" ?[,/|(] ?[A-Z]| (?:[A-Z\d]|on Rails|developer|engineer|programm)")
+_DATE_AFTER = re.compile(r"[ ,.'/-]{0,3}\d")
+_LONGER_TERM = re.compile(r"-[A-Za-z]| [A-Z][A-Za-z]")
+_PLACE_AFTER = re.compile(
+    r", (?:D\.?C|A[LRZ]|C[AOT]|FL|GA|IL|M[IOST]|N[CEJY]|OH|T[NX]|VA|W[AI])\b| University"
+)
+
+
+@lru_cache(maxsize=1 << 14)
+def is_word(letters: str) -> bool:
+    words = _words()
+    if _TECHNICAL.search(letters):
+        return True
+    return letters in words or any(
+        letters.endswith(ending) and len(letters) > len(ending) + 2 and letters[: -len(ending)] in words
+        for ending in ENDINGS
+    )
+
+
+def is_listed_word(letters: str) -> bool:
+    """Without endings, by which Williams and Ahmed would be words."""
+    return letters in _words()
+
+
+def is_name(letters: str) -> bool:
+    return any(letters in bundled()[role] for role in ("common", "first", "name"))
+
+
+def is_name_like(letters: str) -> bool:
+    """A usual name, or a word that no list knows."""
+    is_usual = is_name(letters) or letters in bundled()["given"] or letters in bundled()["either"]
+    return is_usual or (len(letters) > 3 and not is_word(letters))
+
+
+def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> bool:
+    """For one part of the name that has no other beside it. It is the person unless its context says no."""
+    written, part = text.text[start:stop], text.lower[start:stop]
+    before, after = text.text[max(0, start - 16) : start], text.text[stop : stop + 24]
+    if _PERSON_BEFORE.search(before):
+        return True
+    if any(text.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
+        return False
+    if _PERSON_AFTER.match(after) or (_LINE_START.search(before) and _LINE_END.match(after)):
+        return True
+    if _PLACE_AFTER.match(after) or before.endswith("University of "):
+        return False
+    if part in _SKILLS and (_LIST_BEFORE.search(before) or _LIST_AFTER.match(after)):
+        return False
+    if part in _MONTHS and _DATE_AFTER.match(after):
+        return False
+    if len(part) > 2 and not is_listed_word(part):
+        return True
+    if written.islower():
+        return not is_listed_word(part) and not _LONGER_TERM.match(after)
+    if (written.isupper() and len(part) < 4) or _LONGER_TERM.match(after):  # RAM, Li-ion and Deep Learning
+        return False
+    # Any word has a capital at the start of a sentence: "Will relocate", but "Will leads the team".
+    if is_listed_word(part) and _SENTENCE_START.search(before) and re.match(" [a-z]", after):
+        return part != "he" and bool(_VERB.match(after))
+    return True
+
+
+@cache
+def _words() -> frozenset[str]:
+    return frozenset("ai").union(*(bundled()[role] for role in _WORD_ROLES)) - set(_ONLY_NAMES.split())
+
+
+@lru_cache(maxsize=4)
+def _phrases(keep: Iterable[str]) -> dict[str, list[tuple[str, int]]]:
+    """By each of its words: a phrase that stays, such as Morgan Stanley, and where the word starts in it."""
+    by_word = defaultdict(list)
+    for phrase in [*(phrase for phrase in bundled()["kept"] if not phrase.isalpha()), *keep]:
+        folded = plain(phrase).casefold()
+        for word in re.finditer(r"\w+", folded):
+            by_word[word[0]].append((folded, word.start()))
+    return by_word

@@ -1,0 +1,159 @@
+import pytest
+
+from debiasflow.rewriting.known_names import KnownName
+
+TANISHA = "Tanisha Jefferson"
+WHOLE = {
+    TANISHA: [
+        "Tanisha\nJefferson",
+        "T A N I S H A  J E F F E R S O N",
+        "T A N I S H A J E F F E R S O N",
+        "T ANISHA J EFFERSON",
+        "Tanisha\u200b Jefferson",
+        "Tani\xadsha Jef-\nferson",
+        "Tanisha Je\ufb00erson",
+        "Tanisha&nbsp;Jefferson",
+        "Tanisha%20Jefferson",
+        "\uff34anisha \U0001d409efferson",
+        "JEFFERSON, T.",
+        "Jefferson, T. M.",
+        "Jefferson, Tanisha M.",
+        "Jefferson T",
+        "T. M. Jefferson",
+        "T.Jefferson",
+        "Tanisha J.",
+        "Tanisha M. Jefferson",
+        "Tanisha Marie Jefferson",
+        'Tanisha "Nisha" Jefferson',
+        "Tanisha Jefferson, Jr.",
+        "Tanisha Jefferson III",
+        "Tanisha\tJefferson",
+        "TanishaJefferson",
+        "jefferson tanisha",
+        "tjefferson92",
+        "tanisha_j",
+        "tanisha.j92",
+        "tanishacodes",
+        "tanisha",
+        "JEFFERSON",
+    ],
+    "Ramón Gutiérrez": [
+        "Ram\xb4on Guti\xb4errez",
+        "Ramo\xb4n Gutie\xb4rrez",
+        "Ram \xb4on Guti \xb4errez",
+        "Ramo\u0301n Gutie\u0301rrez",
+        "RAMON GUTIERREZ",
+        "Ram&oacute;n Guti&#233;rrez",
+        "Ram%C3%B3n-Guti%C3%A9rrez",
+        "Ram\\'on Guti\\'{e}rrez",
+    ],
+    "Jeff Ruiz": ["Je\ufb00", "Jeffrey Ruiz"],
+    "Angel Garcia": ["\xb4Angel Garc\xb4\u0131a", "Ángel García"],
+    "Jürgen Weiß": ["Juergen Weiss", "JURGEN WEISS"],
+    "Łukasz Mueller": ["Lukasz Müller"],
+    "Priya S": ["PRIYA S.", "S. Priya", "S Priya", "Priya.S", "Priya S K", "priya s", "Priya Subramanian"],
+    "Karthik G V": ["Karthik GV", "G.V. Karthik", "Karthik G.V.", "karthikgv", "K A R T H I K  G V"],
+    "Karthik GV": ["Karthik G V", "Karthik G.V.", "GV Karthik"],
+    "Anand": ["R. Anand", "Anand R"],
+    "de la Cruz, María-José": ["Maria Jose de la Cruz", "De La Cruz, Maria", "M.-J. de la Cruz", "Cruz"],
+    "Dr. Sean O'Brien Jr., PhD": [
+        "Sean O\u2019Brien",
+        "SEAN OBRIEN",
+        "O Brien",
+        "sobrien",
+        "S. O'Brien, Jr.",
+    ],
+    "Li Wu": ["Wu Li", "LI WU", "L I  W U", "liwu", "lwu92", "Wu, L.", "Li"],
+    "Will Long": ["will long", "Long, Will", "W. Long", "willlong", "Will"],
+    "王伟": ["王伟", "王 伟"],
+    "राम शर्मा": ["राम शर्मा", "शर्मा"],
+    "Иван Петров": ["ПЕТРОВ Иван"],
+}
+
+
+@pytest.mark.parametrize(("name", "form"), [(name, form) for name, forms in WHOLE.items() for form in forms])
+def test_each_form_of_a_name_leaves_one_stand_in(name, form):
+    assert KnownName(f"Profile\n{form}\nA nurse", name).hidden() == "Profile\nX\nA nurse"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        (TANISHA, "**Tanisha** **Jefferson**", "**X**"),
+        (TANISHA, '<b>Tanisha</b> <span class="last">Jefferson</span>', "<b>X</span>"),
+        (TANISHA, "tanishajefferson.dev", "X.dev"),
+        (TANISHA, "example.com/r/Tanisha-\nJefferson/", "example.com/r/X/"),
+        (TANISHA, "example.com/r/Tanisha-\n\nJefferson/10e7?x=1", "example.com/r/X/10e7?x=1"),
+        (TANISHA, "linkedin.com/in/tanisha-jeff\nerson-1a2b3c Python", "linkedin.com/in/X Python"),
+        (TANISHA, "github.com/tanjef/parser", "github.com/X/parser"),
+        (TANISHA, "Tanisha Jefferson\ntj92@example.com", "X\nX@example.com"),
+        (TANISHA, "Tanisha\njefferson.work@example.com", "X\nX@example.com"),
+        (TANISHA, "tanisha.\njefferson@example.com", "X@example.com"),
+        (TANISHA, "Follow @the_real_tanisha.", "Follow @X."),
+        (TANISHA, "Tanisha_Jefferson_Resume.pdf", "X_Resume.pdf"),
+        (TANISHA, "Tanisha JeffersonSoftware Engineer", "XSoftware Engineer"),
+        (
+            TANISHA,
+            "Tanisha Jefferson\nTanisha's team thanked Jefferson. Tanisha left.",
+            "X\nX's team thanked X. X left.",
+        ),
+        (TANISHA, "Tanisha Jefferson B.Tech, C++", "X B.Tech, C++"),
+        (TANISHA, "Tanisha Jefferson, M.D.", "X, M.D."),
+        (TANISHA, "Tanisha Jefferson, Sr. Engineer", "X, Sr. Engineer"),
+        (TANISHA, "Skilled in C. Tanisha also knows R.", "Skilled in C. X also knows R."),
+        ("Priya S", "Priya Software Engineer", "X Software Engineer"),
+        ("Ayesha B", "Ayesha B\nB.E. in Computing", "X\nB.E. in Computing"),
+        ("Will Smith", "Smith will lead. Will leads. Ask Will.", "X will lead. X leads. Ask X."),
+        ("Ruby Lee", "Ruby is a developer. Skills: Ruby, Go", "X is a developer. Skills: Ruby, Go"),
+        ("Mark Li", "mark92@example.com, li.dev, Dr. Li", "X@example.com, X.dev, Dr. X"),
+        ("王伟", "我是王伟。", "我是X。"),
+    ],
+)
+def test_only_the_name_goes(name, text, expected):
+    assert KnownName(text, name).hidden() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Will Long", "Will relocate, and will work long hours. Long-term care in Long Beach. Willing."),
+        ("Mark S", "Good marks in marketing, a benchmark, marketing@example.com"),
+        ("Ruby Jenkins", "Python, Ruby, Jenkins and Ruby on Rails"),
+        ("Ram Li", "16 GB RAM, Li-ion, Linux programs, <li>linkedin.com</li>, compliance@example.com"),
+        ("May Ma", "From May 2019, an M.A. in Boston, MA"),
+        ("Deep Anand", "Deep Learning, deep dives, a plan and an and"),
+        ("Mary Martin", "S U M M A R Y\nMaryland, with Martinez"),
+        ("Maria Morgan", "MariaDB at Morgan Stanley"),
+        ("Austin Washington", "University of Washington, then Austin, TX"),
+        ("Jan van der Berg", "Drove a van der"),
+        (TANISHA, "Cassandra and Tally ERP, for Greg Baker: greg@example.com, github.com/apache"),
+    ],
+)
+def test_other_words_and_people_stay(name, text):
+    assert KnownName(text, name).spans == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        (TANISHA, "JEFFERSON, T. and Tanisha's", "BAKER, G. and Greg's"),
+        (TANISHA, "tjefferson92@example.com, tanisha_j", "gbaker92@example.com, greg_b"),
+        (TANISHA, "T A N I S H A  J E F F E R S O N", "G R E G  B A K E R"),
+        (TANISHA, "**Tanisha** **Jefferson** /r/Tanisha-\nJefferson/", "**Greg** **Baker** /r/Greg-\nBaker/"),
+        ("Ramón de la Cruz", "Ram\xb4on de la Cruz, or Cruz", "Greg Baker, or Baker"),
+        ("Priya S", "Priya S, priyas@example.com", "Greg Baker, gregbaker@example.com"),
+        ("Anand", "Anand, anand92@example.com", "Greg Baker, gregbaker92@example.com"),
+    ],
+)
+def test_a_swap_keeps_the_form(name, text, expected):
+    assert KnownName(text, name).swapped("Greg Baker") == expected
+
+
+def test_spans_are_places_in_the_text_as_given():
+    text = "\ufb01rst: Je\ufb00 Ruiz, nurse"
+    assert [text[start:stop] for start, stop in KnownName(text, "Jeff Ruiz").spans] == ["Je\ufb00 Ruiz"]
+
+
+def test_a_part_that_was_left_inside_another_word_is_a_trace():
+    assert KnownName("Tanisha, of Jeffersonia", TANISHA).has_traces
+    assert not KnownName("Mark Baker, of marketing", "Mark Baker").has_traces
