@@ -68,11 +68,17 @@ class Cells:
     def resample_pair(
         self, first: NDArray[np.bool_], second: NDArray[np.bool_], random: np.random.Generator
     ) -> tuple[Rows, Rows]:
-        """Like `resample` for two markings, where each draw takes the same texts for both."""
+        """Like `resample` for two markings, where each draw takes the same texts for both.
+
+        A cell in which the markings happen to agree would agree in every draw, and then one changed text
+        elsewhere would look certain. So each way of agreeing or differing gets half a text more (Agresti and
+        Min 2005), unless the markings are the same throughout.
+        """
         in_first, in_second, in_both = map(self._count, (first, second, first & second))
         firsts = self.resample(first, random)
-        inside = in_both / np.maximum(in_first, 1)
-        outside = (in_second - in_both) / np.maximum(self._sizes - in_first, 1)
+        added = 0.0 if np.array_equal(first, second) else 0.5
+        inside = (in_both + added) / np.maximum(in_first + 2 * added, 1)
+        outside = (in_second - in_both + added) / np.maximum(self._sizes - in_first + 2 * added, 1)
         seconds = random.binomial(firsts, inside) + random.binomial(self._sizes - firsts, outside)
         seconds[0] = in_second
         return firsts, seconds
