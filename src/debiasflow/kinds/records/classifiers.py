@@ -32,6 +32,7 @@ class RecordSample:
     vectors: Matrix = field(repr=False)
     data: Labelled = field(repr=False)
     table_rows: int
+    left_out: dict[str, int]  # as in the cohort
 
     @classmethod
     def of(cls, rows: RecordRows, cohort: Cohort) -> "RecordSample":
@@ -46,7 +47,7 @@ class RecordSample:
         )
         distinct = data.distinct_rows()
         data = replace(data, family_of=families(data, links))
-        return cls(rows.vectors[distinct], data.take(distinct), len(cohort.groups))
+        return cls(rows.vectors[distinct], data.take(distinct), len(cohort.groups), cohort.left_out)
 
 
 class _EachHalf(ClassifierMixin, BaseEstimator):

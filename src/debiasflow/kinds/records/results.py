@@ -22,6 +22,18 @@ class Probe(Change):
     learnt: bool  # from the source
 
 
+def with_small(
+    coverage: dict[str, list[int]], groups: int, small_groups: int, small_labels: int
+) -> dict[str, list[int]]:
+    """Adds the labels and groups that were too small to reach a classifier. `groups` counts the others."""
+    compared_labels, labels = coverage.get("labels", (0, 0))
+    compared_groups, _ = coverage.get("groups", (groups, groups))
+    return {
+        "labels": [compared_labels, labels + small_labels],
+        "groups": [compared_groups, groups + small_groups],
+    }
+
+
 class RecordResults(Metrics):
     label_column: str | None
     directions: int
@@ -44,6 +56,10 @@ class RecordResults(Metrics):
         if change.after.tpr_gap is None:
             return f"no label has {MIN_CELL} different records in each of two groups"
         return None
+
+    def coverage(self) -> dict[str, list[int]]:
+        groups, counts = len(self.attributes[0].attribute.groups), self.counts
+        return with_small(super().coverage(), groups, counts.small_groups, counts.small_labels)
 
     def notices(self) -> list[str]:
         if not (self.downstream if self.label_column else self.probes):

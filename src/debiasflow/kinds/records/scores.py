@@ -8,6 +8,7 @@ from debiasflow.gate.checks import Check
 from debiasflow.gate.scores import Scores, classifier_checks, gap_check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.records.figures import PROBE_NAMES
+from debiasflow.kinds.records.results import with_small
 from debiasflow.metrics.downstream import Assessment
 
 _MAX_PROBE_LEAD = 0.1
@@ -18,6 +19,9 @@ class RecordScores(Scores):
     records: int
     width: int
     label_column: str | None
+    groups: int
+    small_groups: int  # these are in no figure, and are not among `groups`
+    small_labels: int
     chance: float | None  # of a probe
     probes: dict[str, float | None]
     probes_learnt: dict[str, bool] = Field(default={}, exclude=True)
@@ -33,6 +37,9 @@ class RecordScores(Scores):
         yield from classifier_checks(self.downstream, limits)
         for check in classifier_checks(self.on_fitted_rows, limits):
             yield check.updated(name=f"{check.name}_fitted_rows", claim=f"{check.claim}, on the fitted rows")
+
+    def coverage(self) -> dict[str, list[int]]:
+        return with_small(super().coverage(), self.groups, self.small_groups, self.small_labels)
 
     def uses_shown(self) -> list[str]:
         return ["training"] if self.downstream else []
