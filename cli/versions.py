@@ -96,7 +96,7 @@ def _show_entries(rows: list[dict[str, Any]]) -> None:
 
 
 def _show_versions(rows: list[dict[str, Any]], with_author: bool) -> None:
-    from debiasflow.api.store import columns, value_in
+    from debiasflow.api.store import columns, treated, value_in
 
     figures, last = columns(rows, brief=True), ["by"] if with_author else []
 
@@ -105,15 +105,16 @@ def _show_versions(rows: list[dict[str, Any]], with_author: bool) -> None:
             f"{row['name']}@{row['version']}{' (pruned)' if row['pruned'] else ''}",
             " ".join(row["aliases"]),
             row["time"],
+            row["kind"],
             row["method"],
-            ", ".join(row["attributes"]),
+            ", ".join(treated(row)),
             " and ".join(row["uses"]),
             *(number(value_in(row, figure)) for figure in figures),
             f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
             *(row[key] for key in last),
         ]
 
-    first = ["version", "aliases", "time", "method", "attributes", "fit for"]
+    first = ["version", "aliases", "time", "kind", "method", "treated", "fit for"]
     show_table([*first, *(f">{figure.heading}" for figure in figures), "source", *last], map(cells, rows))
 
 

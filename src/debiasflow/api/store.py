@@ -13,7 +13,7 @@ from debiasflow.kinds import columns, published, recorded_kind
 from debiasflow.store import approvals, differences, evidence, pruning, verification
 from debiasflow.store.approvals import Move
 from debiasflow.store.fitness import fitness
-from debiasflow.store.history import Row, author, history, history_columns
+from debiasflow.store.history import Row, author, history, history_columns, treated
 from debiasflow.store.names import DEFAULT_STORE, Ref
 from debiasflow.store.outputs import Sort, output_path, page_path, spare_source
 from debiasflow.store.repository import find_version, has_log, read_log, require_store, store_root, version_in
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Only `Store` and `identify` are public. The commands use the others, and need not wait for pandas.
 __all__ = ["Store", "author", "columns", "export_version", "history", "identify"]
-__all__ += ["value_in", "write_history_page"]
+__all__ += ["treated", "value_in", "write_history_page"]
 
 
 class Store:
