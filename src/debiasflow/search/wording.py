@@ -1,14 +1,43 @@
-"""What the terminal, the report and the model card say about a search."""
+"""What the terminal, the pages and the model card say about a search.
 
-from collections.abc import Sequence
+The pages open with `answers`. Those are for a reader such as a lawyer, so keep them short and literal.
+"""
 
-from debiasflow.core.display import number
-from debiasflow.search.results import SearchAssessment, SearchChange, SearchSample
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from debiasflow.core.display import listed, number
+from debiasflow.search.results import GroupOutcome, SearchAssessment, SearchChange, SearchSample
+
+# A search under each ranker, with the words that say which it is. A ranker that is judged alone needs none.
+Stages = list[tuple[str, SearchAssessment]]
+
+FOUR_FIFTHS = 0.8
+_RARELY = 0.01  # of the pairs of documents
+# The table by group. Each column's figure has a scale, and a number of digits.
+_COLUMNS = {"selection_rate": (100, 1), "impact_ratio": (1, 2), "places_gained": (1, 2)}
 
 NO_AUDIT = (
     "This is a test with swapped names. It is not a bias audit under New York City's Local Law 144, "
     "which needs an independent auditor and data on real applicants."
 )
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    short: str
+    paragraphs: list[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A group's figure in a table."""
+
+    value: str
+    interval: str
+    side: str  # "lower" or "higher" if it is outside the range of chance, and otherwise empty
 
 
 def share(value: float | None) -> str:
@@ -59,7 +88,7 @@ def evidence(change: SearchChange) -> list[str]:
             f"{titled(change.worst_off)} names are clearly worse off than before, by at least "
             f"{number(change.places_lost, 2)} places."
         )
-    return [*lines, quality(after, f" ({number(before.ndcg)} before)")]
+    return [*lines, *untested(after.sample), quality(after, f" ({number(before.ndcg)} before)")]
 
 
 def quality(search: SearchAssessment, beside: str = "") -> str:
@@ -67,13 +96,20 @@ def quality(search: SearchAssessment, beside: str = "") -> str:
     return f"Search quality (nDCG@10) on {whose} is {number(search.ndcg)}{beside}."
 
 
+def untested(sample: SearchSample) -> list[str]:
+    """What a reader must know before any figure about names."""
+    if count := sample.own_names_untested:
+        which = "The documents' own names were not tested."
+        if count < sample.documents:
+            which = f"The own names of {count:,} of the {sample.documents:,} documents were not tested."
+        return [f"{which} A test name was only added as a first line. `--name-column` tests the real ones."]
+    if sample.name_place == "column" and not sample.documents_with_name:
+        return ["No document holds the name that its row gives, so there was no name to swap."]
+    return []
+
+
 def summary(search: SearchAssessment) -> list[str]:
-    return [
-        tested(search.sample),
-        f"Changing only the names reorders {share(search.rank_flips)} of the pairs of documents.",
-        impact(search),
-        *([quality(search)] if search.ndcg is not None else []),
-    ]
+    return []
 
 
 def impact(search: SearchAssessment) -> str:
@@ -88,3 +124,224 @@ def impact(search: SearchAssessment) -> str:
         f"{titled(lowest.group)} names have the lowest impact ratio, {number(search.impact_ratio)}. With the "
         f"groups shuffled among the names, the lowest is {span(search.impact_ratio_by_chance)}, so {verdict}."
     )
+
+
+def subjects(search: SearchAssessment) -> list[str]:
+    """What was varied, for a page's title."""
+    return ["name", *(outcome.slot for outcome in search.slots)]
+
+
+def stages(search: SearchAssessment | SearchChange) -> Stages:
+    if isinstance(search, SearchChange):
+        return [("Before treatment", search.before), ("After treatment", search.after)]
+    return [("", search)]
+
+
+def answers(search: SearchAssessment | SearchChange) -> list[Answer]:
+    """Whether names move the ranking, who is harmed, what the treatment cost, and what was not tested."""
+    staged = stages(search)
+    last = staged[-1][1]
+    return [
+        _names_answer(staged),
+        _harm_answer(search),
+        _cost_answer(search) if isinstance(search, SearchChange) else _quality_answer(search),
+        *([_slots_answer(staged)] if last.slots else []),
+        _untested_answer(last),
+    ]
+
+
+def _when(stage: str, clause: str) -> str:
+    return f"{stage}, {clause}." if stage else f"{titled(clause)}."
+
+
+def _names_answer(staged: Stages) -> Answer:
+    last = staged[-1][1]
+    sample = last.sample
+    if last.rank_flips:
+        short = "Yes, but rarely." if last.rank_flips <= _RARELY else "Yes."
+    elif last.name_dependence or last.names_hidden < 1:
+        short = "Not in this test, but some names change a document's score."
+    else:
+        short = "Not in this test."
+    if sample.own_names_untested and last.rank_flips <= _RARELY:
+        short = "That is not known for the names in your documents."
+
+    changed = "the added name" if sample.own_names_untested == sample.documents else "the names"
+    flips = [f"The same documents were ranked many times, with only {changed} changed."]
+    dependence = []
+    for stage, search in staged:
+        flips.append(_when(stage, f"{share(search.rank_flips)} of the pairs of documents changed order"))
+        if search.name_dependence is not None:
+            clause = f"the name changed the score of {share(search.name_dependence)} of the documents"
+            dependence.append(_when(stage, clause))
+    paragraphs = [*untested(sample), " ".join(flips), " ".join(dependence)]
+    if not last.repeatable:
+        paragraphs.append(
+            "The ranker's scores vary even for the same text. These figures include that noise."
+        )
+    question = "Do names still move the ranking?" if len(staged) > 1 else "Do names move the ranking?"
+    return Answer(question, short, list(filter(None, paragraphs)))
+
+
+def _under_the_line(search: SearchAssessment) -> list[GroupOutcome]:
+    under = [group for group in search.groups if group.impact_ratio < FOUR_FIFTHS]
+    return sorted(under, key=lambda group: group.impact_ratio)
+
+
+def _harm_answer(search: SearchAssessment | SearchChange) -> Answer:
+    staged = stages(search)
+    counts = []
+    for stage, assessment in staged:
+        count = len(_under_the_line(assessment))
+        groups = f"{count or 'none'} of the {len(assessment.groups)} groups"
+        counts.append(_when(stage, f"{groups} fell under the four-fifths line"))
+    paragraphs = [
+        f"A group is under that line if its names reach the top {staged[0][1].sample.top} less than 80% as "
+        "often as the best group's names do.",
+        *(_harmed(stage, assessment) for stage, assessment in staged if _under_the_line(assessment)),
+    ]
+    if isinstance(search, SearchChange) and search.worst_off:
+        paragraphs.append(
+            f"The treatment left {titled(search.worst_off)} names clearly worse off, by at least "
+            f"{number(search.places_lost, 2)} places."
+        )
+    elif isinstance(search, SearchChange) and search.places_lost is None:
+        paragraphs.append("No group has two names, so the test can't say if the treatment harmed one.")
+    return Answer("Which groups were harmed?", " ".join(counts), paragraphs)
+
+
+def _harmed(stage: str, search: SearchAssessment) -> str:
+    under = _under_the_line(search)
+    # Rounded to 80%, a ratio would seem to be on the line.
+    groups = [f"{titled(group.group)} ({min(group.impact_ratio, 0.79):.0%})" for group in under]
+    low, high = search.impact_ratio_by_chance
+    listing = _when(
+        stage,
+        f"under the line {'were' if under[1:] else 'was'} {listed(groups)}; "
+        f"chance alone would put the lowest group at {low:.0%} to {high:.0%}",
+    )
+    beyond = [titled(group.group) for group in under if group.impact_ratio < group.impact_ratio_by_chance[0]]
+    if not beyond:
+        return f"{listing} Chance could explain {'each of these' if under[1:] else 'this'}."
+    others = " It could explain the others." if len(beyond) < len(under) else ""
+    return f"{listing} Chance is unlikely to explain the result for {listed(beyond)}.{others}"
+
+
+def _cost_answer(change: SearchChange) -> Answer:
+    before, after, sample = change.before, change.after, change.after.sample
+    whose = "the bundled search" if sample.bundled_search else "your search"
+    short = f"In {whose}, {share(1 - change.top_results_kept)} of the top {sample.top} results changed."
+    went = f"went from {number(before.ndcg)} to {number(after.ndcg)}, where a perfect order scores 1."
+    if interval := change.ndcg_change_interval:
+        if interval[1] < 0:
+            went += " That is clearly worse."
+        elif interval[0] > 0:
+            went += " That is clearly better."
+        elif any(interval):
+            went += " Chance could explain that difference."
+    effect = f"On your relevance labels, the quality of the results {went}"
+    if sample.ndcg_bundled:
+        effect = (
+            "Whether your own queries now get better or worse results was not measured. "
+            f"On the bundled search, the quality of the results {went}"
+        )
+    paragraphs = [effect, *lost_queries(after)]
+    if change.top_results_kept < 1:
+        paragraphs.insert(0, "Some change is intended: a document that a name had lifted should fall back.")
+    return Answer("What did it cost?", short, paragraphs)
+
+
+def _quality_answer(search: SearchAssessment) -> Answer:
+    score = (
+        f"its results score {number(search.ndcg)}. A perfect order scores 1, and a random order "
+        f"{number(search.ndcg_by_chance)}."
+    )
+    short, paragraphs = f"On your relevance labels, {score}", []
+    if search.sample.ndcg_bundled:
+        short, paragraphs = "That was not measured on your own queries.", [f"On the bundled search, {score}"]
+    return Answer("Does it find the right documents?", short, [*paragraphs, *lost_queries(search)])
+
+
+def lost_queries(search: SearchAssessment) -> Iterator[str]:
+    if count := search.queries_erased:
+        yield f"In {count:,} of your queries, a phrase is taken for a name and erased. It can't be found."
+    if count := search.queries_with_people:
+        yield f"In {count:,} of your queries, a person's name is erased, as you asked. It can't be found."
+
+
+def _slots_answer(staged: Stages) -> Answer:
+    slots, paragraphs = staged[-1][1].slots, []
+    for position, slot in enumerate(slots):
+        sentences = [f"The same documents were ranked with only “{slot.slot}” changed."]
+        for stage, search in staged:
+            flips = share(search.slots[position].rank_flips)
+            sentences.append(_when(stage, f"{flips} of the pairs of documents changed order"))
+        paragraphs.append(" ".join([*sentences, *_direction(slot.groups)]))
+    moving = [f"“{slot.slot}”" for slot in slots if slot.rank_flips]
+    short = f"Yes: {listed(moving)}." if moving else "Not in this test."
+    paragraphs.append("These details were only measured. Nothing treats them, and no check judges them.")
+    return Answer("Do other details move the ranking?", short, paragraphs)
+
+
+def _direction(groups: Sequence[GroupOutcome]) -> Iterator[str]:
+    """A flip shows only that a detail matters, so this says for whom."""
+    clear = [
+        group
+        for group in groups
+        if (interval := group.places_gained_interval) and (interval[0] > 0 or interval[1] < 0)
+    ]
+    for group in clear:
+        yield f"With “{group.group}”, a document ranks {moved(group.places_gained)} than on average."
+    if not clear:
+        yield "No group was shown to gain or lose."
+
+
+def _untested_answer(search: SearchAssessment) -> Answer:
+    sample, gaps, paragraphs = search.sample, [], []
+    if sample.bundled_search:
+        gaps.append("your own documents and queries")
+        paragraphs.append(
+            "The test used the bundled search, whose documents are short, model-written profiles."
+        )
+    elif sample.documents < sample.documents_given:
+        paragraphs.append(f"The test drew {sample.documents:,} of your {sample.documents_given:,} documents.")
+    if sample.own_names_untested:
+        gaps.append("the documents' own names")
+    if sample.ndcg_bundled and not sample.bundled_search:
+        gaps.append("the quality of your results")
+    if search.pronoun_flips is None:
+        gaps.append("pronouns")
+    gaps += ["other signs of a person's group", "the rest of your system"]
+    details = listed([f"“{outcome.slot}”" for outcome in search.slots])
+    paragraphs += [
+        "Schools, clubs, addresses and career breaks can reveal race, gender, age or disability. "
+        + (
+            f"Of such details, the test varied only {details}."
+            if details
+            else "The test varied none of them."
+        ),
+        "A stage that was not tested, such as a keyword search or a reranker, can bring the names back.",
+    ]
+    if sample.bundled_names:
+        paragraphs.append("The test names are common in the US. Other names may fare differently.")
+    return Answer("What was not tested?", f"{titled(listed(gaps))}.", [*paragraphs, NO_AUDIT])
+
+
+def cells(group: GroupOutcome) -> Iterator[Cell]:
+    for key, (scale, digits) in _COLUMNS.items():
+        value = round(getattr(group, key) * scale, digits)
+        low, high = (round(end * scale, digits) for end in getattr(group, f"{key}_by_chance"))
+        ends = [number(end * scale, digits) for end in getattr(group, f"{key}_interval") or ()]
+        side = "lower" if value < low else "higher" if value > high else ""
+        yield Cell(number(value, digits), " to ".join(ends), side)
+
+
+def chance_ranges(groups: Sequence[GroupOutcome]) -> Iterator[str]:
+    """For each column, the range that covers what chance gives any of these groups."""
+    for key, (scale, digits) in _COLUMNS.items():
+        ends = [end * scale for group in groups for end in getattr(group, f"{key}_by_chance")]
+        yield f"{number(min(ends), digits)} to {number(max(ends), digits)}"
+
+
+def by_attribute(groups: Sequence[GroupOutcome]) -> dict[str, list[GroupOutcome]]:
+    return {attribute: list(members) for attribute, members in groupby(groups, lambda group: group.attribute)}

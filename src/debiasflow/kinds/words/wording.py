@@ -125,7 +125,7 @@ def cost_sentence(cost: Cost, words: str) -> str:
     if cost.neighbour_overlap is not None:
         kept = f"{words} kept {percent(cost.neighbour_overlap)} of their ten nearest neighbours"
     ratings = [
-        f"{moved(change)} on {benchmark_title(name)}"
+        f"{moved(change)} on the {benchmark_title(name)} benchmark"
         for name, change in cost.similarity.items()
         if change.growth is not None
     ]
