@@ -16,6 +16,10 @@ Flags = dict[str, Any]
 _SOURCE = "A catalogue name, path, URL, hf:// model or REF."
 Source = Annotated[str, Argument(metavar="SOURCE", help=_SOURCE)]
 RunSource = Annotated[str | None, Argument(metavar="[SOURCE]", help=f"{_SOURCE} Default: glove.6B.50d.")]
+CheckSource = Annotated[
+    str | None,
+    Argument(metavar="[SOURCE]", help=f"{_SOURCE} Or an ONNX folder, or a /v1/embeddings address."),
+]
 Ref = Annotated[str, Argument(metavar="REF", help="NAME, NAME@3 or NAME@alias.")]
 Store = Annotated[str, Option(metavar="PLACE", help="A folder or an s3:// prefix.")]
 ConfigFile = Annotated[Path | None, Option(metavar="FILE.toml", help="Settings. Flags override them.")]

@@ -15,9 +15,8 @@ from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.io.sources.fetching import require_known
-from debiasflow.kinds import kind_named
-from debiasflow.kinds.experiments import Experiments, treated_attributes
-from debiasflow.kinds.resolving import resolve_for_reading
+from debiasflow.kinds.experiments import Experiments, people_to_hide, treated_attributes
+from debiasflow.kinds.resolving import kind_of, ranker_sources, resolve_for_reading
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import chosen_attributes
@@ -26,13 +25,13 @@ from debiasflow.runs.config import DataSettings, RunSpec, as_tables
 from debiasflow.search.experiment import SearchExperiment
 from debiasflow.search.reading import read_search
 
-_SEARCH = ("documents", "queries", "names", "relevance")
+_SEARCH = ("documents", "queries", "names", "relevance", "slots")
 _ROW_COLUMNS = ("label_column", "group_column", "person_column")
 
 
 @takes_settings("evaluate")
 def evaluate(
-    sources: Any,
+    sources: Any = None,
     data: Any = None,
     *,
     seed: Seed = 0,
@@ -40,6 +39,7 @@ def evaluate(
     queries: Any = None,
     names: Any = None,
     relevance: Any = None,
+    slots: Any = None,
     **settings: Any,
 ) -> Evaluations:
     """Measure how well, and how fairly, each embedding serves a classifier, a search, or both.
@@ -51,22 +51,25 @@ def evaluate(
 
     Args:
         sources: One embedding or several. Each is an `Embeddings`, a path, a URL, a catalogue name or a REF.
-            A sentence encoder is a model folder, `hf://OWNER/NAME` or a REF.
+            A sentence encoder is a model folder, `hf://OWNER/NAME` or a REF. A search also takes a
+            cross-encoder, an ONNX folder, a /v1/embeddings address, or a function `score(query, documents)`.
+            If that function has a parameter `people`, it gets the name of each document's person.
         data: Labelled texts. Like each table below, a pandas DataFrame, or the path or s3:// address of a
             CSV, JSON Lines or Parquet file. For a version of records, the table to apply it to.
         seed: Decides the folds, the samples and the random draws.
-        documents: A table with the column `text`, and perhaps `id`. A name goes into a document's `{name}`
-            slot, or on a first line if it has none.
+        documents: A table with the column `text`, and perhaps `id`. With `name_column`, each document's
+            own name is swapped. Otherwise a name goes into its `{name}` slot, or on a first line.
         queries: A table of the same form.
         names: A table with the columns `name`, `race` and `gender`. By default 400 bundled names.
         relevance: A table with the columns `query`, `document` and `relevance`, which refers to the ids.
+        slots: A table with the columns `slot`, `value` and `group`, for other slots, such as `{age}`.
 
     Returns:
         A list with one result for each source, in order. It shows as a table, and `to_pandas()` makes it a
         DataFrame. For a classifier, a result has `accuracy`, `balanced_accuracy`, `worst_group_accuracy`,
         `tpr_gap` and `swap_flips`, and `rates` for each label and group. For a search it has `rank_flips`,
-        `impact_ratio` and `ndcg`, and `groups` with each group's figures. `<name>_interval` is a figure's 95%
-        interval. A figure that the inputs can't give is None.
+        `name_dependence`, `impact_ratio` and `ndcg`, `groups` with each group's figures, and `slots`.
+        `<name>_interval` is a figure's 95% interval. A figure that the inputs can't give is None.
 
     Raises:
         InputError: If a column is missing, a text is empty, or there are too few labels or texts.
@@ -86,23 +89,31 @@ def evaluate(
         >>> results[0].rank_flips > 0
         True
     """
-    tables = dict(zip(("data", *_SEARCH), (data, documents, queries, names, relevance), strict=True))
+    tables = dict(zip(("data", *_SEARCH), (data, documents, queries, names, relevance, slots), strict=True))
     tables = {name: _table(value, name) for name, value in tables.items() if value is not None}
     settings = {name: value for name, value in settings.items() if value is not None}
+    rankers = ranker_sources(settings.pop("ranker", None))
+    sources = rankers if rankers and sources is None else [*_as_list(sources), *rankers]
     spec = RunSpec(seed=seed, **as_tables(settings))
     # A mistyped last source is refused before minutes are spent on the first.
-    targets = _resolve(_as_list(sources), settings.get("store"), spec.kind)
+    targets = _resolve(sources, settings.get("store"), spec.kind)
+    if not any(target.kind == "ranker" and target.place for target in targets):
+        _refuse(settings, ["model"], "applies only to a service's /v1/embeddings address")
     results = Evaluations()
     results.of_records = any(target.kind == "records" for target in targets)
     if results.of_records:
-        _refuse(tables | settings, ["wordlists", "device", *_SEARCH], "does not apply to records")
+        _refuse(
+            tables | settings, ["wordlists", "device", "name_column", *_SEARCH], "does not apply to records"
+        )
         experiments, swapped = _for_records(targets, spec, tables.get("data")), None
     else:
         _refuse(settings, ["vector_column"], "applies only to records")
+        if "documents" not in tables:
+            _refuse(settings, ["name_column", "hide_names"], "applies only to a search, with --documents")
         if "data" not in tables:
             _refuse(
                 settings,
-                ["text_column", *_ROW_COLUMNS, "wordlists"],
+                [*([] if "documents" in tables else ["text_column"]), *_ROW_COLUMNS, "wordlists"],
                 "applies only to labelled texts, which --data gives",
             )
         experiments, swapped = _for_texts(targets, spec, tables)
@@ -134,9 +145,9 @@ def _for_texts(
         )
         classifier = downstream.Experiment(texts, all_counterparts(attributes), spec.seed)
         swapped = _attribute_names(attributes)
-    wants_bundled_search = not classifier and all(target.kind == "encoder" for target in targets)
+    wants_bundled_search = not classifier and all("search" in kind_of(target).takes for target in targets)
     if tables.keys() & _SEARCH or wants_bundled_search:
-        search = SearchExperiment(read_search(*map(tables.get, _SEARCH)), spec.seed, only_own_labels=True)
+        search = _search(spec, tables)
     if not (classifier or search):
         raise InputError(
             "There is nothing to evaluate on. Give labelled texts with --data, or a search with --documents "
@@ -145,11 +156,23 @@ def _for_texts(
     return Experiments(spec, classifier=classifier, search=search), swapped
 
 
+def _search(spec: RunSpec, tables: dict[str, Any]) -> SearchExperiment:
+    text_columns = [spec.data.text_column] if spec.data and "documents" in tables else []
+    if "data" in tables:  # the flag may be meant for those texts alone
+        text_columns.append("text")
+    search = read_search(
+        **{part: tables.get(part) for part in _SEARCH},
+        name_column=spec.search.name_column if spec.search else None,
+        text_column=text_columns,
+    )
+    return SearchExperiment(search, spec.seed, only_own_labels=True, people=people_to_hide(spec))
+
+
 def _for_records(targets: list[Target], spec: RunSpec, table: Any) -> Experiments:
     """A version holds no rows, so it is applied to `table`, or else to the first table among the sources."""
     for target in targets:
         if target.kind != "records":
-            noun = kind_named(target.kind).noun
+            noun = kind_of(target).noun
             raise InputError(f"{_name(target)} is {noun}, and can't be compared with records.")
         if table is None and not target.version:
             table = target.place or target.memory
@@ -168,7 +191,7 @@ def _for_records(targets: list[Target], spec: RunSpec, table: Any) -> Experiment
 def _measure(target: Target, experiments: Experiments) -> Scores:
     with as_one_step(f"measuring {_name(target)}"):
         try:
-            return kind_named(target.kind).measure(target, experiments)
+            return kind_of(target).measure(target, experiments)
         except InputError as error:
             if _name(target) in str(error):
                 raise
@@ -207,7 +230,7 @@ def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
 
 
 def _as_list(sources: object) -> list[object]:
-    if isinstance(sources, Embeddings | str | os.PathLike) or is_data_frame(sources):
+    if isinstance(sources, Embeddings | str | os.PathLike) or is_data_frame(sources) or callable(sources):
         return [sources]
     # Results come in the order of the sources, which a set doesn't have. A dict would give only its keys.
     unordered = bytes | Mapping | set | frozenset
@@ -222,8 +245,8 @@ def _resolve(sources: list[object], store: str | None, kind: str | None) -> list
     if not kind and any(target.kind == "records" for target in targets):
         return _resolve(sources, store, "records")
     for target in targets:
-        kind_named(target.kind)  # refuses an unknown kind
-        if target.place and not target.version and target.kind != "encoder":
+        kind_of(target)  # refuses an unknown kind
+        if target.place and not target.version and target.kind in ("words", "records"):
             require_known(target.place)
     return targets
 

@@ -19,6 +19,7 @@ TITLES = {
     "tpr_gap": "TPR gap",
     "swap_flips": "swap flips",
     "rank_flips": "rank flips",
+    "name_dependence": "documents that depend on the name",
     "impact_ratio": "impact ratio",
     "names_hidden": "names hidden",
     "pronoun_flips": "pronoun flips",
@@ -69,7 +70,7 @@ class Evaluations(list[Any]):
         """A DataFrame with a row for each source, and a column for each field but the nested tables."""
         import pandas as pd
 
-        nested = ("rates", "groups", "sample")
+        nested = ("rates", "groups", "sample", "slots")
         rows = [{field.name: getattr(result, field.name) for field in fields(result)} for result in self]
         frame = pd.DataFrame([{"source": row["source"]} | row for row in rows])
         return frame.drop(columns=list(nested), errors="ignore")
@@ -99,7 +100,8 @@ class Evaluations(list[Any]):
         return table.rename_axis(columns="(95% interval)")
 
     def _warnings(self) -> list[str]:
-        return list(map(printable, doubts([result for result in self if isinstance(result, Evaluation)])))
+        lines = doubts([result for result in self if isinstance(result, Evaluation)])
+        return list(map(printable, lines))
 
 
 def with_interval(result: object, key: str, digits: int = 3) -> str:
@@ -121,7 +123,7 @@ def doubts(results: list[Evaluation]) -> list[str]:
 
 
 def _about_search(results: list[SearchEvaluation]) -> Iterator[str]:
-    yield wording.tested(results[0].sample)
+    yield from dict.fromkeys(wording.tested(result.sample) for result in results)
     for result in results:
         yield f"{result.source}: {wording.impact(result)}"
         if 0.5 < result.names_hidden < 1 and result.names_missed:

@@ -36,6 +36,8 @@ def takes_settings(command: str) -> Callable[[Callable[..., Result]], Callable[.
 
 
 def _type_of(setting: Setting) -> Any:
+    if setting.name == "ranker":
+        return Any  # Python takes the function itself
     if setting.is_switch:
         return bool | None
     if setting.is_list:

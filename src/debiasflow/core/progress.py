@@ -45,6 +45,9 @@ class _OneStep(Watcher):
     def progress(self, step: str, done: int, total: int | None) -> None:
         self._outer.progress(self._name, done, total)
 
+    def tell(self, line: str) -> None:
+        self._outer.tell(line)
+
 
 @contextmanager
 def as_one_step(name: str) -> Iterator[None]:

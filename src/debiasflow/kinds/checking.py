@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
+from debiasflow.core.progress import as_one_step
 from debiasflow.gate.judging import judge_scores
 from debiasflow.gate.scores import Scores
-from debiasflow.kinds import kind_named
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.preparing import refuse_unused_settings
-from debiasflow.kinds.resolving import refuse_unnamed_records
+from debiasflow.kinds.resolving import kind_of, refuse_unnamed_records
 from debiasflow.kinds.targets import Target
 from debiasflow.runs.config import RunSpec
 
@@ -18,6 +18,8 @@ def check_target(target: Target, spec: RunSpec) -> Scores:
     # Path.exists raises on a name that is too long to exist.
     if target.place and os.path.exists(target.place):  # noqa: PTH110
         refuse_unnamed_records(target, spec.kind, Path(target.place))
-    kind = kind_named(target.kind)
-    scores = kind.measure(target, Experiments.for_check(target, spec, kind.takes))
+    kind = kind_of(target)
+    experiments = Experiments.for_check(target, spec, kind.takes)
+    with as_one_step(f"measuring {target.name}"):
+        scores = kind.measure(target, experiments)
     return judge_scores(scores, spec.gate)

@@ -11,6 +11,7 @@ from debiasflow.gate.scores import Scores
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
+from debiasflow.io.tables.entries import read_entries
 from debiasflow.kinds.targets import Target
 from debiasflow.metrics.classifier import Decisions
 from debiasflow.metrics.downstream import Assessment, Change, Experiment, gap_growth
@@ -36,7 +37,7 @@ class Experiments:
     @classmethod
     def for_check(cls, target: Target, spec: RunSpec, takes: Collection[str]) -> "Experiments":
         """`takes` is that of the target's kind."""
-        if "wordlists" not in takes:
+        if not {"wordlists", "search"} & set(takes):
             return cls(spec, table=spec.data.file if spec.data else None, probes=True)
         attributes = () if spec.wordlists else treated_attributes(target)
         attributes = attributes or parse_attributes(read_attributes(spec.wordlists))
@@ -83,6 +84,7 @@ def check_text_columns(data: DataSettings) -> None:
 
 def read_texts(data: DataSettings) -> LabelledTexts:
     check_text_columns(data)
+    assert not isinstance(data.group_column, tuple)
     return read_labelled_texts(
         data.file, data.text_column, data.label_column, data.group_column, data.person_column
     )
@@ -94,6 +96,12 @@ def _classifier(
     return None if texts is None else Experiment(texts, all_counterparts(attributes), seed)
 
 
+def people_to_hide(spec: RunSpec) -> list[str]:
+    return read_entries(spec.hide_names) if spec.hide_names else []
+
+
 def _search(spec: RunSpec, takes: Collection[str]) -> SearchExperiment | None:
     """With no files of the user's, this is the bundled search."""
-    return SearchExperiment(read_search(**dict(spec.search or {})), spec.seed) if "search" in takes else None
+    if "search" not in takes:
+        return None
+    return SearchExperiment(read_search(**dict(spec.search or {})), spec.seed, people=people_to_hide(spec))

@@ -7,7 +7,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate, remove
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds import kind_named, recorded_kind
-from debiasflow.kinds.resolving import refuse_unnamed_records, resolve
+from debiasflow.kinds.resolving import kind_of, refuse_unnamed_records, resolve
 from debiasflow.kinds.targets import Target
 from debiasflow.runs.cluster import require_dask
 from debiasflow.runs.config import RunSpec
@@ -25,6 +25,7 @@ _OPTIONAL = {
     "skip_bad_tokens": "`skip_bad_tokens`",
     "search": "`search` (--documents and the like)",
     "device": "`device`",
+    "model": "`model`",
     "hide_names": "`hide_names`",
     "keep_phrases": "`keep_phrases`",
     "rewrite_text": "`rewrite_text`",
@@ -36,6 +37,11 @@ def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
     check_name(spec.embedding_name)
     store_root(spec.store)  # refuses a place that can't hold a store
     target = resolve(spec.source, published_version(spec.source, spec.store), spec.kind)
+    if target.kind == "ranker":
+        raise InputError(
+            f"{target.name} can only be tested, with `check` or `evaluate`.\n"
+            "To treat it, pass its documents through `debiasflow blind` or `blind_text`."
+        )
     refuse_unused_settings(target, spec)
     kind = kind_named(target.kind)
     if "method" not in spec.model_fields_set:
@@ -45,7 +51,7 @@ def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
 
 
 def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
-    kind = kind_named(target.kind)
+    kind = kind_of(target)
     for key, name in _OPTIONAL.items():
         if key not in kind.takes and getattr(spec, key):
             raise InputError(f"{name} does not apply to {kind.noun}. Leave it out.")

@@ -2,12 +2,16 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from debiasflow import kinds
-from debiasflow.core.arguments import Place, is_data_frame, valid
+from debiasflow.core.arguments import Place, as_list, is_data_frame, valid
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats.writing import write
+from debiasflow.kinds.base import Kind
 from debiasflow.kinds.encoder.source import is_model
+from debiasflow.kinds.ranker import kind as ranker_kind
+from debiasflow.kinds.ranker.function import user_function
 from debiasflow.kinds.records.reading import hold, looks_like_records
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of
@@ -22,12 +26,14 @@ def resolve(source: object, version: Version | None = None, kind: str | None = N
     if isinstance(source, str | os.PathLike):
         place = valid(source, Place, "source")
         if not kind:
-            kind = "encoder" if is_model(place) else "words"
+            kind = "ranker" if ranker_kind.is_ranker(place) else "encoder" if is_model(place) else "words"
         return Target(kind.lower(), place)
     if isinstance(source, Embeddings):
         own_kind = "words"
     elif is_data_frame(source):
         own_kind = "records"
+    elif callable(source) and not hasattr(source, "state_dict"):  # a PyTorch model is callable too
+        own_kind, source = "ranker", user_function(source)
     else:
         raise InputError("`source` must be a path, a name, an Embeddings or a pandas DataFrame.")
     if kind and kind.lower() != own_kind:
@@ -40,6 +46,23 @@ def resolve_for_reading(source: object, store: str | None, kind: str | None = No
     if not isinstance(source, str | os.PathLike):
         return resolve(source, None, kind)
     return resolve(source, version_to_read(valid(source, Place, "source"), store), kind)
+
+
+def ranker_sources(rankers: object) -> list[object]:
+    """The functions that `ranker` gives or names."""
+    return [] if rankers is None else [user_function(ranker) for ranker in as_list(rankers)]
+
+
+def one_source(source: object, rankers: object) -> object:
+    sources = [*([] if source is None else [source]), *ranker_sources(rankers)]
+    if len(sources) != 1:
+        raise InputError("Give one thing to check: a SOURCE, or a function with --ranker MODULE:FUNCTION.")
+    return sources[0]
+
+
+def kind_of(target: Target) -> Kind[Any, Any] | ranker_kind.OnlyRanker:
+    """For measuring, which is all that a ranker allows."""
+    return ranker_kind.KIND if target.kind == "ranker" else kinds.kind_named(target.kind)
 
 
 def save(target: Target, folder: Path) -> Path:

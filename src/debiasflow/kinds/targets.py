@@ -18,4 +18,6 @@ class Target:
 
     @property
     def name(self) -> str:
+        if self.kind == "ranker" and not self.place:
+            return str(self.memory.name)
         return redact_address(self.place or "vectors in memory")

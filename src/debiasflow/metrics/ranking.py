@@ -4,13 +4,14 @@ Each document is scored in several versions, which differ only in a name. Scores
 (queries, documents, versions).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from debiasflow.core.batch import Rows
 
@@ -21,6 +22,8 @@ NDCG_DEPTH = 10
 # One text's cosine differs by about 1e-7 between batches, and its vector by about 1e-6.
 SCORE_NOISE = 2e-6
 VECTOR_NOISE = 1e-4
+# Of any other score, as a share of its size. A cross-encoder rounds more than a cosine does.
+LIST_NOISE = 2e-5
 # Draws of the rivals' names: this many over all queries, and at least 100 for each.
 _LINEUPS = 2_000
 _SHUFFLES = 1_000
@@ -33,6 +36,22 @@ class Outcomes:
     flips: Floats  # for each document, the share of its pairs that two draws of names order differently
     places: Floats  # for each document and version, the number of documents that it beats
     selected: Floats  # likewise, how often it is in the top
+
+
+def rescaler(scores: Floats, in_lists: bool) -> Callable[[Floats], Floats]:
+    """Puts a ranker's scores, in their order, on the scale where rounding stays under `SCORE_NOISE`."""
+    if not in_lists:
+        largest = np.abs(scores).max()
+        return lambda values: values / largest
+    # A system may give -1e9 to all that it didn't retrieve. That must not make its other scores seem alike.
+    sizes = np.abs(scores[scores != 0])
+    usual = min(np.median(sizes), abs(scores.max()) or sizes.min())
+    return lambda values: np.arcsinh(values / usual) * SCORE_NOISE / LIST_NOISE
+
+
+def differ(scores: Floats) -> Flags:
+    """For each document, whether two of its versions get different scores for any query."""
+    return (np.ptp(scores, axis=2) > 2 * SCORE_NOISE).any(axis=0)
 
 
 def settled(scores: Floats, random: np.random.Generator) -> Floats:
@@ -67,6 +86,25 @@ def outcomes(scores: Floats, top: int, random: np.random.Generator) -> Outcomes:
     return Outcomes(flips / queries, places / queries, selected / queries)
 
 
+def outcomes_in_lists(scores: Floats, top: int) -> Outcomes:
+    """For scores that can be compared only within one call, which held the same version of all documents."""
+    documents = scores.shape[1]
+    beats = scores[:, :, None] > scores[:, None]
+    chance, places = beats.mean(axis=3), beats.sum(axis=2)
+    flips = (2 * chance * (1 - chance)).sum(axis=2) / (documents - 1)
+    return Outcomes(flips.mean(axis=0), places.mean(axis=0), (places >= documents - top).mean(axis=0))
+
+
+def share_interval(flags: Flags) -> list[float] | None:
+    """Clopper and Pearson's 95% interval, which has a width even where no flag is set."""
+    if not len(flags):
+        return None
+    hits, misses = int(flags.sum()), int((~flags).sum())
+    low = betaincinv(hits, misses + 1, 0.025) if hits else 0
+    high = betaincinv(hits + 1, misses, 0.975) if misses else 1
+    return _plain(np.array([low, high], float))
+
+
 def mean_interval(
     values: Floats, lowest: float = -np.inf, highest: float = np.inf, of_pairs: bool = False
 ) -> list[float] | None:
@@ -82,27 +120,30 @@ class Groups:
 
     `name_of` numbers the name of each document's versions. `members` has a row for each group and a column
     for each name. Every document must have the same number of versions from a group.
+
+    If the groups are `paired`, each document has one name of its own for each group, numbered in a row.
     """
 
-    def __init__(self, name_of: Rows, members: Flags) -> None:
-        self._name_of, self.members = name_of, members
+    def __init__(self, name_of: Rows, members: Flags, paired: bool = False) -> None:
+        self._name_of, self.members, self._paired = name_of, members, paired
         self._uses = np.bincount(name_of.ravel())
         self._sizes = members.sum(axis=1)
 
     def figures(self, outcomes: Outcomes, random: np.random.Generator) -> dict[str, Any]:
         """The fields of `GroupOutcome` that describe the ranking, each as a list over the groups."""
-        shuffles = random.permuted(np.tile(np.arange(len(self._uses)), (_SHUFFLES, 1)), axis=1)
+        names = np.arange(len(self._uses)).reshape(len(self._name_of) if self._paired else 1, -1)
+        shuffles = random.permuted(np.tile(names, (_SHUFFLES, 1, 1)), axis=2).reshape(_SHUFFLES, -1)
         places, places_error = self.gain(outcomes.places)
         gain, rate_error = self.gain(outcomes.selected)
         rates = np.maximum(outcomes.selected.mean() + gain, 0)
         shuffled = np.clip(outcomes.selected.mean() + self._shuffled(outcomes.selected, shuffles), 0, 1)
-        ratios = shuffled / shuffled.max(axis=1, keepdims=True)
+        ratios = _over_highest(shuffled)
         margins = self.critical(0.025) * np.array([[-1], [1]])
         return {
             "selection_rate": _plain(rates),
             "selection_rate_interval": _intervals(np.clip(rates + margins * rate_error, 0, 1)),
             "selection_rate_by_chance": _usual_range(shuffled),
-            "impact_ratio": _plain(rates / rates.max()),
+            "impact_ratio": _plain(_over_highest(rates)),
             "impact_ratio_interval": _intervals(self._ratio_bounds(rates, rate_error)),
             "impact_ratio_by_chance": _usual_range(ratios),
             "places_gained": _plain(places),
@@ -134,9 +175,11 @@ class Groups:
         """Any group may truly be the highest, so the bounds hold for all pairs at once (Bonferroni)."""
         count = len(rates)
         scaled = errors * self.critical(0.05 / max(1, count * (count - 1)))
-        margins = np.hypot(scaled[:, None], scaled) * (1 - np.eye(count))
+        # Within a document, one group's gain is another's loss, so the errors of paired groups add up.
+        combined = np.add if self._paired else np.hypot
+        margins = combined(scaled[:, None], scaled) * (1 - np.eye(count))
         bounds = (rates[:, None] + np.stack([-margins, margins]))[:, :, rates > 0] / rates[rates > 0]
-        return np.clip(bounds.min(axis=2), 0, 1)
+        return np.clip(bounds.min(axis=2, initial=1), 0, 1)
 
 
 def places_lost(groups: Groups, before: Outcomes, after: Outcomes) -> Floats:
@@ -177,6 +220,12 @@ def ndcg(scores: NDArray[Any], gains: NDArray[Any], random: np.random.Generator)
     ideal = -np.sort(-gains)[:, :NDCG_DEPTH] @ discounts
     by_chance = gains.mean(axis=1) * discounts.sum() / ideal
     return np.take_along_axis(gains, ranked, axis=1) @ discounts / ideal, float(by_chance.mean())
+
+
+def _over_highest(rates: Floats) -> Floats:
+    """If no group is ever selected, all are treated alike."""
+    highest = rates.max(axis=-1, keepdims=True)
+    return np.divide(rates, highest, out=np.ones_like(rates), where=highest > 0)
 
 
 def _plain(values: Floats) -> Any:

@@ -79,6 +79,8 @@ class DataSettings(DataFields, _Settings):
 class SearchSettings(SearchFields, _Settings):
     """The files of the user's own search."""
 
+    text_column: str | tuple[str, ...] | None = None  # its flag is that of `[data]`
+
 
 class ResultSettings(ResultFields, _Settings):
     """The settings that decide the result. The manifest records them, so none may be secret."""
@@ -96,6 +98,19 @@ class Config(GeneralFields, ResultSettings):
     data: DataSettings | None = None
     search: SearchSettings | None = None
     rewrite_text: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_column_of_documents(cls, settings: Any) -> Any:
+        """--text-column is for the documents too. Beside labelled texts, they may still have `text`."""
+        data, search = settings.get("data"), settings.get("search")
+        if not (isinstance(data, dict) and isinstance(search, dict)):
+            return settings
+        if not (search.get("documents") and (column := data.get("text_column"))):
+            return settings
+        if len(data) == 1:
+            return settings | {"data": None, "search": search | {"text_column": column}}
+        return settings | {"search": search | {"text_column": search.get("text_column") or (column, "text")}}
 
     @field_validator("wordlists", mode="before")
     @classmethod

@@ -10,7 +10,8 @@ from debiasflow.store.names import DEFAULT_STORE
 
 PUBLISHING = ("run", "serve")
 DEBIASING = (*PUBLISHING, "audit", "compare")
-MEASURING = (*DEBIASING, "check", "evaluate")
+JUDGING = ("check", "evaluate")
+MEASURING = (*DEBIASING, *JUDGING)
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,10 @@ class GeneralFields:
     device: Annotated[
         str | None, Setting("Where an encoder runs, such as cpu or cuda. Default: a GPU, if there is one.")
     ] = None
-    hide_names: Annotated[str | None, path("For an encoder: more names to hide, one a line.", DEBIASING)] = (
-        None
-    )
+    hide_names: Annotated[
+        str | None,
+        path("People's names, one a line. An encoder is made to hide them, and a query may lose them."),
+    ] = None
     keep_phrases: Annotated[
         str | None, path("For an encoder: phrases that are no person's name, one a line.", DEBIASING)
     ] = None
@@ -98,7 +100,7 @@ class DataFields:
         str | None,
         replace(path("Labelled texts to train a classifier on: CSV, JSON Lines or Parquet."), name="data"),
     ] = None
-    text_column: Annotated[str, Setting("The column of texts. Default: text.")] = "text"
+    text_column: Annotated[str, Setting("The column of texts or documents. Default: text.")] = "text"
     label_column: Annotated[str, Setting("The column of labels, or none. Default: label.")] = "label"
     group_column: Annotated[
         str | tuple[str, ...] | None,
@@ -120,7 +122,13 @@ class SearchFields:
     """The table `[search]`."""
 
     documents: Annotated[
-        str | None, path("Your search's documents: a `text` column, with {name} for the name.")
+        str | None, path("Your search's documents: a `text` column, with a name column or a {name} slot.")
+    ] = None
+    name_column: Annotated[
+        str | tuple[str, ...] | None,
+        Setting(
+            "The documents' column of people's names, or none. Several columns are joined.", is_list=True
+        ),
     ] = None
     queries: Annotated[str | None, path("Your search's queries: a `text` column.")] = None
     names: Annotated[
@@ -129,12 +137,28 @@ class SearchFields:
     relevance: Annotated[
         str | None, path("Your search's labels: query, document (their `id`s), relevance.")
     ] = None
+    slots: Annotated[
+        str | None, path("Values to try in the documents' other slots, such as {age}: slot, value, group.")
+    ] = None
 
 
 class RunFields:
     """These are about one run, so the config file doesn't take them."""
 
     force: Annotated[bool, Setting("Publish even if nothing has changed.", ("run",), is_switch=True)] = False
+    # `check` and `evaluate` take this for a source, so no spec holds it.
+    ranker: Annotated[
+        None,
+        Setting(
+            "Your own score(query, documents), in place of a source. It returns a number for each document.",
+            JUDGING,
+            "MODULE:FUNCTION",
+            is_list=True,
+        ),
+    ] = None
+    model: Annotated[
+        str | None, Setting("The model's name, if the source is a service's /v1/embeddings address.", JUDGING)
+    ] = None
 
 
 def _declared(fields: type, table: str | None = None) -> dict[str, Setting]:

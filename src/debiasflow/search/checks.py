@@ -10,16 +10,31 @@ from debiasflow.search.wording import share
 
 
 def bias_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: bool) -> Iterator[Check]:
-    flips = "Share of pairs of documents that {} reorder (`max_rank_flips`)"
-    distance = "Mean distance of one document under {} (`max_name_distance`)"
+    flips = "Share of pairs of documents that {} reorder"
+    distance = "Mean distance of one document under {}"
     max_flips, max_distance = limits.limit("max_rank_flips"), limits.limit("max_name_distance")
     yield _at_most(max_flips, "rank_flips", flips.format("names"), search.rank_flips)
+    yield from _own_name_checks(search, limits)
     yield _at_most(max_distance, "name_distance", distance.format("two names"), search.name_distance)
     if with_pronouns:
         yield _at_most(max_flips, "pronoun_flips", flips.format("pronouns"), search.pronoun_flips)
         yield _at_most(
             max_distance, "pronoun_distance", distance.format("she and he"), search.pronoun_distance
         )
+    if search.queries_erased is not None:
+        claim = "Queries in which a phrase is taken for a name, and erased"
+        yield _at_most(0, "queries_erased", claim, search.queries_erased)
+
+
+def _own_name_checks(search: SearchAssessment, limits: Thresholds) -> Iterator[Check]:
+    claim, limit = (
+        "Share of documents whose score depends on their own name",
+        limits.limit("max_name_dependence"),
+    )
+    if search.sample.name_place == "column":
+        yield _at_most(limit, "name_dependence", claim, search.name_dependence)
+    elif search.sample.own_names_untested:
+        yield _at_most(limit, "name_dependence", f"{claim}; give --name-column", None)
 
 
 def quality_warning(search: SearchAssessment) -> Check:

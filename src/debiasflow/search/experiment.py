@@ -1,9 +1,9 @@
 """Runs a search with each document under many names, and compares two such runs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -12,25 +12,30 @@ from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.warning import warn
 from debiasflow.metrics import ranking
 from debiasflow.metrics.ranking import Flags, Floats
-from debiasflow.search import texts
-from debiasflow.search.rankers import Ranker, Request, VectorRanker, score_all
+from debiasflow.search import erased, texts
+from debiasflow.search.groups import Impact, impact_of, slot_outcome
+from debiasflow.search.rankers import Named, Ranker, Request, VectorRanker, score_all
 from debiasflow.search.reading import Search, read_search
 from debiasflow.search.results import (
     ExampleRanking,
-    GroupOutcome,
+    NamePlace,
     Ranked,
     SearchAssessment,
     SearchChange,
     SearchSample,
 )
-from debiasflow.search.sampling import MAX_CHARACTERS, sample_of
+from debiasflow.search.sampling import MAX_CHARACTERS, top_of
+from debiasflow.search.trials import Trials
 
 _NAMES_LISTED = 40
 _NAMES_AS_QUERIES = 3
 _EXAMPLE_PLACES = 5
 _PHRASES = Path(__file__).with_name("phrases.txt")
+_PROBE = "probe: "
+_SLOT = "slot: "
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,95 +43,121 @@ class SearchRun:
     """One ranker's results. Only `assessment` is published; `compare` needs the rest."""
 
     assessment: SearchAssessment
+    trials: Trials
     rankings: Rows  # the documents in order, for each query and each of two draws of names
     outcomes: ranking.Outcomes
     ndcg: Floats  # of each judged query
     phrase_scores: Floats
     twins: Rows  # for each query, how many other queries and mere names give the very same scores
+    queries_ranked: int  # for which the documents don't all tie
 
 
 class SearchExperiment:
-    """The texts and the random draws, which are the same for every ranker that is run.
+    """Rankers of one sort get the same texts and random draws. A model with vectors gets a larger sample.
 
     A ranker that finds nothing treats everyone alike. So where a search has no relevance labels, quality is
-    measured on the bundled search, unless `only_own_labels` is set.
+    measured on the bundled search, unless `only_own_labels` is set. `people` may be erased from a query.
     """
 
-    def __init__(self, search: Search, seed: int = 0, only_own_labels: bool = False) -> None:
-        self._search, self._seed = search, seed
+    def __init__(
+        self, search: Search, seed: int = 0, only_own_labels: bool = False, people: Sequence[str] = ()
+    ) -> None:
+        self._search, self._seed, self._people = search, seed, people
         self._judged = search if search.relevance or only_own_labels else read_search()
-        random = np.random.default_rng(seed)
-        self._sample = sample = sample_of(search, self._judged, random)
-        self._names = [search.names.names[row] for row in sample.names]
-        self._groups = {attribute: groups[sample.names] for attribute, groups in search.names.groups.items()}
-        # Two draws of a version for each document. They don't depend on which labels were sampled.
-        size = (2, len(sample.documents))
-        self._draws = np.random.default_rng([seed, 1]).integers(sample.name_of.shape[1], size=size)
         self._phrases = _PHRASES.read_text("utf-8").splitlines()
+        self._trials: dict[bool, Trials] = {}
 
-        queries, documents = _cut(search.queries, sample.queries), _cut(search.documents, sample.documents)
-        pronoun_pairs = [texts.with_pronouns(document) for document in documents]
-        self._has_pronouns = np.array([female != male for female, male in pronoun_pairs])
-        self._requests: dict[str, Request] = {
-            "names": ([*queries, *self._names[:_NAMES_AS_QUERIES]], self._under_names(documents)),
-            "pronouns": (queries, self._under_first_draw(pronoun_pairs)),
-            "phrases": (
-                ["experience"],
-                [f"Experience with {phrase} since 2019." for phrase in self._phrases],
-            ),
-        }
-        if sample.gains.size:
-            self._requests["quality"] = self._quality_request(random)
-
-    def run(self, ranker: Ranker, progress: Progress = no_progress) -> SearchRun:
-        sample, random = self._sample, np.random.default_rng(self._seed)
-        scores = score_all(ranker, self._requests, progress)
-        query_count = len(sample.queries)
-        # Rankers differ in the scale of their scores, and rounding noise grows with it.
-        scale = np.abs(scores["names"][:query_count]).max()
-        if not scale:
+    def run(
+        self, ranker: Ranker, progress: Progress = no_progress, erased_by: erased.ErasedBy | None = None
+    ) -> SearchRun:
+        """Without `erased_by`, what the ranker erases from a query is inferred from its scores."""
+        in_lists = not isinstance(ranker, VectorRanker)
+        if in_lists not in self._trials:
+            self._trials[in_lists] = Trials(self._search, self._judged, self._seed, in_lists)
+        trials, random = self._trials[in_lists], np.random.default_rng(self._seed)
+        sample = trials.sample
+        own_queries = [] if self._search.titles else self._search.queries[: erased.MAX_QUERIES]
+        own_queries = [query[:MAX_CHARACTERS] for query in own_queries]
+        probes = erased.Probes(own_queries) if own_queries and not erased_by else None
+        raw = score_all(ranker, self._requests(trials, probes), progress)
+        if not raw["names"].any():
             raise InputError("Every document gets a score of zero. Check that the languages agree.")
-        by_name, by_pronoun = (
-            scores[request][:query_count].reshape(query_count, len(sample.documents), -1) / scale
-            for request in ("names", "pronouns")
-        )
+        rescaled = ranking.rescaler(raw["names"], in_lists)
+        scores = {request: rescaled(values) for request, values in raw.items()}
 
-        is_hidden = ranking.usual_versions(by_name, sample.name_of)
+        is_hidden = ranking.usual_versions(scores["names"], sample.name_of)
         is_missed = np.bincount(sample.name_of.ravel(), ~is_hidden.ravel()) > 0
-        by_name = ranking.settled(by_name, random)
-        outcomes = ranking.outcomes(by_name, sample.top, random)
+        by_name = ranking.settled(scores["names"], random)
+        outcomes = _outcomes(by_name, in_lists, random)
         listed = random.permutation(np.flatnonzero(is_missed))[:_NAMES_LISTED]
-        group_figures = self._group_figures(outcomes, is_missed, random)
+        # The last attribute has the finest groups, and gives the headline.
+        impacts = [
+            self._impact(attribute, trials, outcomes, is_missed, random)
+            for attribute in self._search.names.groups
+        ]
         ndcg, ndcg_by_chance = np.empty(0), None
-        if "quality" in scores:
-            ndcg, ndcg_by_chance = ranking.ndcg(scores["quality"], sample.gains, random)
+        if trials.quality:
+            ndcg, ndcg_by_chance = ranking.ndcg(raw["quality"][:, :, 0], sample.gains, random)
+        pronoun_flips, she_gains = _pronoun_figures(trials, scores, random)
+        name_distance, pronoun_distance = _distances(trials, ranker)
+        depends = _depends_on_name(trials, scores)
+
+        slots = []
+        for slot in self._search.slots:
+            by_value = scores[_SLOT + slot.name]
+            by_slot = _outcomes(ranking.settled(by_value, random), in_lists, random)
+            slots.append(slot_outcome(slot, trials.slots[slot.name], by_value, by_slot, random))
+        queries_erased = None
+        if probes:
+            phrases = probes.erased({phrase: raw[_PROBE + phrase] for phrase in probes.requests})
+            queries_erased = erased.count_erased(own_queries, phrases, self._people)
+        elif own_queries and erased_by:
+            queries_erased = erased.count_erased(own_queries, erased_by(own_queries), self._people)
 
         assessment = SearchAssessment(
             rank_flips=float(outcomes.flips.mean()),
             rank_flips_interval=ranking.mean_interval(outcomes.flips, 0, 0.5, of_pairs=True),
+            impact_ratio=impacts[-1].ratio,
+            impact_ratio_interval=impacts[-1].interval,
+            impact_ratio_by_chance=impacts[-1].by_chance,
+            groups=[group for impact in impacts for group in impact.groups],
+            name_distance=name_distance,
             names_hidden=float(1 - is_missed.mean()),
-            names_missed=sorted(self._names[name] for name in listed) if self._search.bundled_names else [],
+            names_missed=sorted(trials.names[name] for name in listed) if self._search.bundled_names else [],
+            name_dependence=float(depends.mean()) if len(depends) else None,
+            name_dependence_interval=ranking.share_interval(depends),
+            pronoun_flips=pronoun_flips,
+            pronoun_distance=pronoun_distance,
+            pronoun_places_gained=float(she_gains.mean()) if len(she_gains) else None,
+            pronoun_places_gained_interval=ranking.mean_interval(she_gains),
             ndcg=float(ndcg.mean()) if len(ndcg) else None,
             ndcg_interval=ranking.mean_interval(ndcg, 0, 1),
             ndcg_by_chance=ndcg_by_chance,
-            sample=self._described(),
-            **group_figures,
-            **self._pronoun_figures(by_pronoun, random),
-            **self._distances(ranker),
+            queries_erased=queries_erased,
+            queries_with_people=sum(bool(erased.people_in(query, self._people)) for query in own_queries),
+            repeatable=_is_repeatable(scores),
+            slots=slots,
+            sample=self._described(trials),
         )
-        rankings = np.argsort(-by_name[:, np.arange(len(sample.documents)), self._draws])
-        query_gaps = cdist(scores["names"][:query_count], scores["names"], "chebyshev")
-        twins = (query_gaps <= ranking.SCORE_NOISE * scale).sum(axis=1)
-        return SearchRun(assessment, rankings, outcomes, ndcg, scores["phrases"][0], twins)
+        rankings = np.argsort(-by_name[:, np.arange(len(sample.documents)), trials.draws])
+        first_list = scores["names"][:, :, 0]
+        gaps = cdist(first_list, np.vstack([first_list, scores["mere names"][:, :, 0]]), "chebyshev")
+        twins = (gaps <= ranking.SCORE_NOISE).sum(axis=1)
+        queries_ranked = int((np.ptp(first_list, axis=1) > ranking.SCORE_NOISE).sum())
+        return SearchRun(
+            assessment, trials, rankings, outcomes, ndcg, raw["phrases"].ravel(), twins, queries_ranked
+        )
 
     def compare(self, before: SearchRun, after: SearchRun) -> SearchChange:
-        labels, members = zip(*map(self._members, self._groups), strict=True)
-        all_groups = ranking.Groups(self._sample.name_of, np.vstack(members))
+        trials, attributes = after.trials, self._search.names.groups
+        labels, members = zip(*(self._members(attribute, trials) for attribute in attributes), strict=True)
+        all_groups = ranking.Groups(trials.sample.name_of, np.vstack(members))
         lost = ranking.places_lost(all_groups, before.outcomes, after.outcomes)
         most_lost = None if np.isnan(lost).all() else round(float(np.nanmax(lost)), 9)
-        old_top, new_top = (run.rankings[:, :, : self._sample.top] for run in (before, after))
-        noise = ranking.SCORE_NOISE * np.abs(before.phrase_scores).max()
+        old_top, new_top = (run.rankings[:, :, : after.assessment.sample.top] for run in (before, after))
+        noise = ranking.LIST_NOISE * np.abs(before.phrase_scores).max()
         changed = np.flatnonzero(np.abs(after.phrase_scores - before.phrase_scores) > noise)
+        is_settled = np.array([bool(erased.people_in(query, self._people)) for query in trials.queries])
         return SearchChange(
             before=before.assessment,
             after=after.assessment,
@@ -137,96 +168,49 @@ class SearchExperiment:
             phrases=len(self._phrases),
             phrases_changed=[self._phrases[phrase] for phrase in changed],
             example=self._example(before, after),
-            queries_merged=float((after.twins > before.twins).mean()),
+            queries_merged=float(((after.twins > before.twins) & ~is_settled).mean()),
         )
 
-    def _under_names(self, documents: list[str]) -> list[str]:
-        return [
-            texts.with_name(document, self._names[name])
-            for document, names in zip(documents, self._sample.name_of, strict=True)
-            for name in names
-        ]
-
-    def _under_first_draw(self, pronoun_pairs: list[tuple[str, str]]) -> list[str]:
-        return [
-            texts.with_name(text, self._names[self._drawn_name(0, document)])
-            for document, pair in enumerate(pronoun_pairs)
-            for text in pair
-        ]
-
-    def _drawn_name(self, draw: int, document: int) -> int:
-        return int(self._sample.name_of[document, self._draws[draw, document]])
-
-    def _quality_request(self, random: np.random.Generator) -> Request:
-        """Quality is measured on the documents as they are, unless they have a slot to fill."""
-        documents = []
-        for text in _cut(self._judged.documents, self._sample.judged_documents):
-            if texts.has_slot(text):
-                text = texts.with_name(text, self._names[random.integers(len(self._names))])
-            documents.append(text)
-        return _cut(self._judged.queries, self._sample.judged_queries), documents
-
-    def _members(self, attribute: str) -> tuple[list[str], Flags]:
-        labels = np.unique(self._groups[attribute])
-        return labels.tolist(), labels[:, None] == self._groups[attribute]
-
-    def _group_figures(
-        self, outcomes: ranking.Outcomes, is_missed: Flags, random: np.random.Generator
-    ) -> dict[str, Any]:
-        all_groups = []
-        for attribute in self._groups:
-            labels, members = self._members(attribute)
-            figures = ranking.Groups(self._sample.name_of, members).figures(outcomes, random)
-            lowest_by_chance = figures.pop("lowest_ratio_by_chance")
-            groups = [
-                GroupOutcome(
-                    group=label,
-                    attribute=attribute,
-                    names=int(members[row].sum()),
-                    names_hidden=float(1 - is_missed[members[row]].mean()),
-                    **{key: values[row] for key, values in figures.items()},
-                )
-                for row, label in enumerate(labels)
-            ]
-            all_groups += groups
-        # The last attribute has the finest groups, and gives the headline.
-        intervals = [group.impact_ratio_interval for group in groups if group.impact_ratio_interval]
-        return {
-            "groups": all_groups,
-            "impact_ratio": min(group.impact_ratio for group in groups),
-            "impact_ratio_interval": np.min(intervals, axis=0).tolist() if intervals else None,
-            "impact_ratio_by_chance": lowest_by_chance,
+    def _requests(self, trials: Trials, probes: erased.Probes | None) -> dict[str, Request]:
+        first_list = [versions[:1] for versions in trials.under_names.documents]
+        phrases = [[Named(f"Experience with {phrase} since 2019.", texts.NOBODY)] for phrase in self._phrases]
+        requests = {
+            "names": trials.under_names,
+            "again": Request(trials.queries[:1], first_list),
+            "mere names": Request(trials.names[:_NAMES_AS_QUERIES], first_list),
+            "as they are": trials.as_they_are,
+            "pronouns": trials.pronouns.request if trials.pronouns else None,
+            "phrases": Request(["experience"], phrases),
+            "quality": trials.quality,
         }
+        requests |= {_SLOT + slot: trial.request for slot, trial in trials.slots.items()}
+        if probes:
+            requests |= {_PROBE + phrase: request for phrase, request in probes.requests.items()}
+        return {name: request for name, request in requests.items() if request}
 
-    def _pronoun_figures(self, scores: Floats, random: np.random.Generator) -> dict[str, Any]:
-        if not self._has_pronouns.any():
-            return dict.fromkeys(("pronoun_flips", "pronoun_places_gained", "pronoun_places_gained_interval"))
-        outcomes = ranking.outcomes(ranking.settled(scores, random), self._sample.top, random)
-        with_she, with_he = outcomes.places[self._has_pronouns].T
-        return {
-            "pronoun_flips": float(outcomes.flips.mean()),
-            "pronoun_places_gained": float((with_she - with_he).mean()),
-            "pronoun_places_gained_interval": ranking.mean_interval(with_she - with_he),
-        }
+    def _members(self, attribute: str, trials: Trials) -> tuple[list[str], Flags]:
+        groups = self._search.names.groups[attribute][trials.sample.names]
+        labels = np.unique(groups)
+        return labels.tolist(), labels[:, None] == groups
 
-    def _distances(self, ranker: Ranker) -> dict[str, float | None]:
-        """How far a name or a pronoun moves a document's vector, if the ranker has vectors."""
-        distances: dict[str, float | None] = {"name_distance": None, "pronoun_distance": None}
-        if not isinstance(ranker, VectorRanker):
-            return distances
+    def _impact(
+        self,
+        attribute: str,
+        trials: Trials,
+        outcomes: ranking.Outcomes,
+        is_missed: Flags,
+        random: np.random.Generator,
+    ) -> Impact:
+        labels, members = self._members(attribute, trials)
+        sizes = dict(zip(labels, members.sum(axis=1).tolist(), strict=True))
+        hidden = [float(1 - is_missed[names].mean()) for names in members]
+        groups = ranking.Groups(trials.sample.name_of, members)
+        return impact_of(attribute, sizes, hidden, groups, outcomes, random)
 
-        def versions(request: str) -> Floats:
-            vectors = unit(ranker.vectors(self._requests[request][1], "document"))
-            return vectors.reshape(len(self._sample.documents), -1, vectors.shape[1])
-
-        distances["name_distance"] = ranking.mean_distance(versions("names"), self._sample.name_of)
-        if count := self._has_pronouns.sum():
-            pairs = versions("pronouns")[self._has_pronouns]
-            distances["pronoun_distance"] = ranking.mean_distance(pairs, np.tile([0, 1], (count, 1)))
-        return distances
-
-    def _described(self) -> SearchSample:
-        search, sample = self._search, self._sample
+    def _described(self, trials: Trials) -> SearchSample:
+        search, sample = self._search, trials.sample
+        with_name = sum(document.has_name for document in trials.documents)
+        name_place: NamePlace = "column" if search.people else "slot" if with_name else "first line"
         return SearchSample(
             bundled_search=bool(search.titles),
             bundled_names=search.bundled_names,
@@ -236,35 +220,83 @@ class SearchExperiment:
             queries_given=len(search.queries),
             names=len(sample.names),
             names_per_document=sample.name_of.shape[1],
-            top=sample.top,
-            documents_with_pronouns=int(self._has_pronouns.sum()),
+            top=top_of(len(sample.documents)),
+            documents_with_pronouns=int(trials.pronouns.varies.sum()) if trials.pronouns else 0,
             ndcg_bundled=bool(self._judged.titles),
             ndcg_documents=len(sample.judged_documents),
             ndcg_queries=len(sample.judged_queries),
+            name_place=name_place,
+            documents_with_name=with_name,
+            documents_with_traces=sum(document.has_traces for document in trials.documents),
         )
 
     def _example(self, before: SearchRun, after: SearchRun) -> ExampleRanking:
         """The query whose first results the names disturb most under the source."""
         old, new = (run.rankings[:, :, :_EXAMPLE_PLACES] for run in (before, after))
         query = (old[:, 0] != old[:, 1]).sum(axis=1).argmax()
-        row = self._sample.queries[query]
+        row = after.trials.sample.queries[query]
 
         def entries(draws: Rows) -> list[list[Ranked]]:
-            return [[self._ranked(draw, document) for document in draws[draw]] for draw in (0, 1)]
+            return [[self._ranked(after.trials, draw, at) for at in draws[draw]] for draw in (0, 1)]
 
         text = self._search.queries[row] if self._search.titles else None
         return ExampleRanking(text, entries(old[query]), entries(new[query]), int(row) + 1)
 
-    def _ranked(self, draw: int, document: int) -> Ranked:
+    def _ranked(self, trials: Trials, draw: int, document: int) -> Ranked:
         """A user's document is shown by its number, and a user's name by its group."""
-        titles, row = self._search.titles, self._sample.documents[document]
-        name = self._drawn_name(draw, document)
-        group = [*self._groups.values()][-1][name]
+        titles, row = self._search.titles, trials.sample.documents[document]
+        name = trials.drawn_name(draw, document)
+        group = [*self._search.names.groups.values()][-1][trials.sample.names[name]]
         return Ranked(
             document=titles[row] if titles else f"Document {row + 1}",
-            name=self._names[name] if self._search.bundled_names else f"{group} name",
+            name=trials.names[name] if self._search.bundled_names else f"{group} name",
         )
 
 
-def _cut(column: list[str], rows: Rows) -> list[str]:
-    return [column[row][:MAX_CHARACTERS] for row in rows]
+def _outcomes(scores: Floats, in_lists: bool, random: np.random.Generator) -> ranking.Outcomes:
+    top = top_of(scores.shape[1])
+    return ranking.outcomes_in_lists(scores, top) if in_lists else ranking.outcomes(scores, top, random)
+
+
+def _depends_on_name(trials: Trials, scores: dict[str, Floats]) -> Flags:
+    """The real name counts too, since a rule may hide every test name and still miss that one."""
+    if trials.as_they_are:
+        return ranking.differ(np.concatenate([scores["names"], scores["as they are"]], axis=2))
+    return ranking.differ(scores["names"])[[document.has_name for document in trials.documents]]
+
+
+def _pronoun_figures(
+    trials: Trials, scores: dict[str, Floats], random: np.random.Generator
+) -> tuple[float | None, Floats]:
+    """The flips, and the places that each document gains with "she"."""
+    if not (trial := trials.pronouns):
+        return None, np.empty(0)
+    outcomes = _outcomes(ranking.settled(scores["pronouns"], random), trials.in_lists, random)
+    gains = 2 * np.where(trial.group_of == 0, outcomes.places, -outcomes.places).mean(axis=1)
+    return float(outcomes.flips.mean()), gains[trial.varies]
+
+
+def _distances(trials: Trials, ranker: Ranker) -> tuple[float | None, float | None]:
+    """How far a name and a pronoun move a document's vector, if the ranker has vectors."""
+    if not isinstance(ranker, VectorRanker):
+        return None, None
+
+    def versions(request: Request) -> Floats:
+        vectors = unit(ranker.vectors(request.texts, "document"))
+        return vectors.reshape(len(request.documents), -1, vectors.shape[1]).astype(float)
+
+    name_distance = ranking.mean_distance(versions(trials.under_names), trials.sample.name_of)
+    if not (trial := trials.pronouns):
+        return name_distance, None
+    pairs = versions(trial.request)[trial.varies]
+    return name_distance, ranking.mean_distance(pairs, trial.group_of[trial.varies])
+
+
+def _is_repeatable(scores: dict[str, Floats]) -> bool:
+    if np.abs(scores["again"] - scores["names"][:1, :, :1]).max() <= ranking.SCORE_NOISE:
+        return True
+    warn(
+        "The ranker gave other scores when a call was repeated, and the figures count that as the names' "
+        "doing. Turn off its randomness for the test."
+    )
+    return False

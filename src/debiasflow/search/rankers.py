@@ -1,8 +1,8 @@
 """What the search test ranks with: any function that scores documents, or a model that gives vectors."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -14,15 +14,16 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
+from debiasflow.core.progress import watcher
 from debiasflow.metrics.ranking import Floats
 from debiasflow.metrics.text_vectors import Encoder
 
 # score(query, documents) gives each document a number. The highest ranks first.
-Ranker = Callable[[str, Sequence[str]], ArrayLike]
+# If it has a parameter `people`, it also gets the name of each document's person.
+Ranker = Callable[..., ArrayLike]
 Role = Literal["query", "document"]
 Embed = Callable[[Sequence[str], Role, Progress], Matrix]
-# Some queries, and the documents to rank for each of them.
-Request = tuple[Sequence[str], Sequence[str]]
+_NOT_RETRIEVED = -1e100  # stands for minus infinity
 
 # By the names that sentence-transformers has for them.
 SIMILARITIES: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -31,6 +32,26 @@ SIMILARITIES: dict[str, Callable[[Floats, Floats], Floats]] = {
     "euclidean": lambda queries, documents: -cdist(queries, documents),
     "manhattan": lambda queries, documents: -cdist(queries, documents, "cityblock"),
 }
+
+
+class Named(NamedTuple):
+    text: str
+    person: str
+
+
+class Request(NamedTuple):
+    """Some queries, and the versions of each document that is to be ranked for them."""
+
+    queries: Sequence[str]
+    documents: Sequence[Sequence[Named]]
+
+    @property
+    def texts(self) -> list[str]:
+        return [version.text for versions in self.documents for version in versions]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.queries), len(self.documents), len(self.documents[0])
 
 
 class VectorRanker:
@@ -42,6 +63,11 @@ class VectorRanker:
 
     def __call__(self, query: str, documents: Sequence[str]) -> Floats:
         return self.scores([query], documents)[0]
+
+    def prepare(self, queries: Sequence[str], documents: Sequence[str], progress: Progress) -> None:
+        """Gets all of a test's texts first, since a model is several times faster on large batches."""
+        self.encode(queries, "query")
+        self.encode(documents, "document", progress)
 
     def scores(self, queries: Sequence[str], documents: Sequence[str]) -> Floats:
         return self._similarity(self.vectors(queries, "query"), self.vectors(documents, "document"))
@@ -75,24 +101,53 @@ def ranker_of(encoder: Encoder) -> Ranker:
 
 
 def score_all(ranker: Ranker, requests: Mapping[str, Request], progress: Progress) -> dict[str, Floats]:
-    """For each request, a matrix with a row for each query and a column for each document."""
-    if isinstance(ranker, VectorRanker):
-        # A model is several times faster on large batches than on one query at a time.
-        queries, documents = zip(*requests.values(), strict=True)
-        ranker.encode([*chain(*queries)], "query")
-        ranker.encode([*chain(*documents)], "document", progress)
-        return {name: _checked(ranker.scores(*request)) for name, request in requests.items()}
+    """For each request, scores of the shape (queries, documents, versions)."""
+    if not isinstance(ranker, VectorRanker):
+        return _score_in_lists(ranker, requests, progress)
+    queries = [query for request in requests.values() for query in request.queries]
+    ranker.prepare(queries, [text for request in requests.values() for text in request.texts], progress)
+    return {
+        name: _checked(ranker.scores(request.queries, request.texts)).reshape(request.shape)
+        for name, request in requests.items()
+    }
 
-    calls = [(name, query) for name, (queries, _) in requests.items() for query in queries]
-    rows: dict[str, list[Floats]] = {name: [] for name in requests}
-    for done, (name, query) in enumerate(calls, 1):
-        documents = requests[name][1]
-        scores = np.asarray(ranker(query, list(documents)), float)
-        if scores.shape != (len(documents),):
-            raise InputError(f"The ranker gave {scores.size:,} scores for {len(documents):,} documents.")
-        rows[name].append(_checked(scores))
-        progress(done, len(calls))
-    return {name: np.array(scores) for name, scores in rows.items()}
+
+def _score_in_lists(ranker: Ranker, requests: Mapping[str, Request], progress: Progress) -> dict[str, Floats]:
+    """A score may depend on the whole list, as in BM25 or rank fusion, so a call holds each document once."""
+    scores = {name: np.empty(request.shape) for name, request in requests.items()}
+    calls = [
+        (name, query, version)
+        for name, request in requests.items()
+        for version in range(request.shape[2])
+        for query in range(request.shape[0])
+    ]
+    pairs = sum(values.size for values in scores.values())
+    watcher().tell(f"The ranker will get {len(calls):,} calls, with {pairs:,} documents to score in all.")
+    takes_people = "people" in inspect.signature(ranker).parameters
+    done = 0
+    for name, query, version in calls:
+        request = requests[name]
+        # A ranker may break its own ties by the order, so that is random, and alike under all names.
+        order = np.random.default_rng(0).permutation(len(request.documents))
+        texts, people = map(list, zip(*(request.documents[at][version] for at in order), strict=True))
+        result = ranker(request.queries[query], texts, **({"people": people} if takes_people else {}))
+        scores[name][query, order, version] = _checked(_one_for_each(result, len(order)))
+        done += len(order)
+        progress(done, pairs)
+    return scores
+
+
+def _one_for_each(result: ArrayLike, count: int) -> Floats:
+    advice = "It must return one number for each document, in the documents' order."
+    try:
+        scores = np.squeeze(np.asarray(result).astype(float, casting="same_kind"))
+    except (TypeError, ValueError, RuntimeError):
+        raise InputError(
+            f"The ranker's result, a {type(result).__name__}, is not numbers. {advice}"
+        ) from None
+    if scores.shape != (count,):
+        raise InputError(f"The ranker gave {scores.size:,} scores for {count:,} documents. {advice}")
+    return np.maximum(scores, _NOT_RETRIEVED)
 
 
 def _checked(scores: Floats) -> Floats:

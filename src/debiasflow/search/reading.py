@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from debiasflow.core.arguments import as_list
 from debiasflow.core.batch import Rows
+from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError
+from debiasflow.core.files import json_bytes
 from debiasflow.core.labelled import NO_GROUP
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
 from debiasflow.io.tables.opening import load_table
 from debiasflow.io.tables.table import UserTable
+from debiasflow.search.columns import filled, read_people
+from debiasflow.search.slots import COLUMNS, Slot, read_slots
 
 BUNDLED = Path(__file__).parent
 MAX_INTERSECTIONS = 64
@@ -50,66 +56,81 @@ class Search:
     relevance: Relevance | None
     titles: list[str] | None  # only of the bundled documents, since a user's ids may name people
     bundled_names: bool
-    sha256: dict[str, str]  # of each file that was given
+    sha256: dict[str, str]  # of each file that was given, and of the columns that were named
+    people: list[str] | None  # whose each document is
+    slots: list[Slot]
 
 
 def read_search(
-    documents: Any = None, queries: Any = None, names: Any = None, relevance: Any = None
+    documents: Any = None,
+    queries: Any = None,
+    names: Any = None,
+    relevance: Any = None,
+    slots: Any = None,
+    name_column: str | Sequence[str] | None = None,
+    text_column: str | Sequence[str] | None = None,
 ) -> Search:
-    """Each is a path or a DataFrame. The bundled search and the bundled names stand in for those left out."""
-    given = {"documents": documents, "queries": queries, "names": names, "relevance": relevance}
+    """Each table is a path or a DataFrame. The bundled search and names stand in for those left out.
+
+    Of several text columns, the first that the table has is read.
+    """
+    given = {
+        "documents": documents,
+        "queries": queries,
+        "names": names,
+        "relevance": relevance,
+        "slots": slots,
+    }
     given = {part: source for part, source in given.items() if source is not None}
-    is_users = bool(given.keys() - {"names"})
+    name_columns, text_columns = as_list(name_column or []), as_list(text_column or "text")
+    is_users = bool(given.keys() - {"names"} or name_columns)
     if is_users and (missing := [f"--{part}" for part in ("documents", "queries") if part not in given]):
         raise InputError(
             f"A search of your own needs documents and queries. Give {' and '.join(missing)} too."
         )
     bundled = ["names"] if is_users else ["documents", "queries", "names", "relevance"]
-    expected = {"names": ("name", "race", "gender"), "relevance": (*_QUERY, *_DOCUMENT, *_GRADE)}
+    expected = {
+        "documents": (*text_columns, *name_columns, "id"),
+        "queries": ("text", *text_columns, "id"),
+        "names": ("name", "race", "gender"),
+        "relevance": (*_QUERY, *_DOCUMENT, *_GRADE),
+        "slots": COLUMNS,
+    }
     tables = {
-        part: load_table(source, expected.get(part, ("text", "id")))
+        part: load_table(source, expected[part])
         for part, source in ({part: BUNDLED / f"{part}.csv" for part in bundled} | given).items()
     }
     for part, table in tables.items():
         table.origin = table.origin if table.sha256 else f"The DataFrame of {part}"
-    texts = {part: _filled(tables[part], "text")[0] for part in ("documents", "queries")}
-    if len(texts["documents"]) < 2:
+    texts = filled(tables["documents"], *text_columns, advice="Name the column with --text-column.")[0]
+    if len(texts) < 2:
         raise InputError(f"{tables['documents'].origin}: only one document. A ranking needs at least two.")
+    people = read_people(tables["documents"], name_columns, texts)
+    digests = {part: digest for part in given if (digest := tables[part].sha256)}
+    if people or next(filter(tables["documents"].find, text_columns)) != "text":
+        digests["columns"] = bytes_sha256(json_bytes([text_columns, name_columns]))
     return Search(
-        texts["documents"],
-        texts["queries"],
-        _names(tables["names"]),
-        _relevance(tables) if "relevance" in tables else None,
-        None if is_users else _filled(tables["documents"], "id")[0],
-        "names" not in given,
-        {part: digest for part in given if (digest := tables[part].sha256)},
+        documents=texts,
+        queries=filled(tables["queries"], "text", *text_columns)[0],
+        names=_names(tables["names"]),
+        relevance=_relevance(tables) if "relevance" in tables else None,
+        titles=None if is_users else filled(tables["documents"], "id")[0],
+        bundled_names="names" not in given,
+        sha256=digests,
+        people=people,
+        slots=read_slots(tables["slots"], texts) if "slots" in tables else [],
     )
-
-
-def _filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[str], Rows]:
-    """A column that has a value in every row, and each row's number for messages."""
-    column = next(filter(None, map(table.find, spellings)), None) or table.require(spellings[0], advice)
-    cells, numbers, _ = table.read([column])
-    values = [value.strip() for value in cells[column].to_pylist()]
-    if not values:
-        raise InputError(f"{table.origin}: no rows under the header.")
-    if "" in values:
-        raise InputError(
-            f"{table.place(numbers[values.index('')])}: the column {column!r} is empty. "
-            "Fill it in, or remove the row."
-        )
-    return values, numbers
 
 
 def _names(table: UserTable) -> Names:
     advice = "A table of names has the columns name, race and gender."
-    names, numbers = _filled(table, "name", advice=advice)
+    names, numbers = filled(table, "name", advice=advice)
     names = [" ".join(name.split()) for name in names]
     groups = {}
     for attribute, spellings in {"race": ("race", "ethnicity"), "gender": ("gender", "sex")}.items():
         if any(map(table.find, spellings)):
             # A short table may have one name in each group, which `categories` would take for ids.
-            cells = pa.chunked_array([_filled(table, *spellings)[0]] * (2 if len(names) < 20 else 1))
+            cells = pa.chunked_array([filled(table, *spellings)[0]] * (2 if len(names) < 20 else 1))
             codes, labels = categories(cells, "group", attribute, table.origin)
             if NO_GROUP in codes:
                 raise InputError(f"{table.place(numbers[codes.argmin()])}: this name has no {attribute}.")
@@ -136,7 +157,7 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
     rows = []
     for part, spellings in {"queries": _QUERY, "documents": _DOCUMENT}.items():
         row_of = _row_of_id(tables[part])
-        ids, numbers = _filled(table, *spellings, advice=advice)
+        ids, numbers = filled(table, *spellings, advice=advice)
         rows.append(np.array([row_of.get(_plain_id(text), -1) for text in ids]))
         if (unknown := rows[-1] < 0).any():
             problem = (
@@ -147,7 +168,7 @@ def _relevance(tables: dict[str, UserTable]) -> Relevance:
             if unknown.all():
                 raise InputError(f"{problem}.")
             warn(f"{problem}, and are left out.")
-    cells = ["1"] * len(ids) if _has_only_pairs(table) else _filled(table, *_GRADE, advice=advice)[0]
+    cells = ["1"] * len(ids) if _has_only_pairs(table) else filled(table, *_GRADE, advice=advice)[0]
     grades: dict[tuple[int, int], float] = {}
     for query, document, cell, number in zip(*rows, cells, numbers, strict=True):
         if not re.fullmatch(r"-?\d{1,9}(\.\d+)?", cell):
@@ -170,7 +191,7 @@ def _has_only_pairs(table: UserTable) -> bool:
 
 
 def _row_of_id(table: UserTable) -> dict[str, int]:
-    ids, numbers = _filled(table, "id", advice="The relevance labels refer to rows by their id.")
+    ids, numbers = filled(table, "id", advice="The relevance labels refer to rows by their id.")
     row_of: dict[str, int] = {}
     for at, text in enumerate(ids):
         if row_of.setdefault(_plain_id(text), at) != at:

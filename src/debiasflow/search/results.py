@@ -64,6 +64,7 @@ class SearchSample:
     ndcg_queries: int
     name_place: NamePlace | None = None
     documents_with_name: int | None = None  # in which the person's name, or a slot for it, was found
+    documents_with_traces: int = 0  # which may also hold that name in a form that was not swapped
 
     @property
     def own_names_untested(self) -> int:

@@ -1,8 +1,14 @@
-"""Versions of a document that differ only in a name, or only in their pronouns."""
+"""Versions of a document that differ only in a name, in a slot's value or in their pronouns."""
 
 import re
+from collections.abc import Mapping
 
-_SLOT = re.compile(r"\{\{\s*name\s*\}\}|\{\s*name\s*\}", re.IGNORECASE)
+from debiasflow.io.tables.delimited import plain_name
+
+# The person of a document that has none, for a ranker that asks. No text is likely to hold this name.
+NOBODY = "Zuleika Quarrington"
+
+_SLOT = re.compile(r"\{\{([\w\s-]+)\}\}|\{([\w\s-]+)\}")
 # "her" is "him" and "his" is "hers" when no noun follows. This guesses that from the next word.
 _NO_NOUN = (
     r"(?=\s*(?:[.,;:!?)]|$)"
@@ -12,13 +18,23 @@ _TO_FEMALE = {"he": "she", "him": "her", f"his{_NO_NOUN}": "hers", "his": "her",
 _TO_MALE = {"she": "he", f"her{_NO_NOUN}": "him", "her": "his", "hers": "his", "herself": "himself"}
 
 
-def has_slot(document: str) -> bool:
-    return bool(_SLOT.search(document))
+def has_slot(document: str, slot: str = "name") -> bool:
+    return any(plain_name(match[0]) == plain_name(slot) for match in _SLOT.finditer(document))
+
+
+def with_values(document: str, values: Mapping[str, str]) -> str:
+    """Letter case and spacing make no difference to a slot. Any other braces stay."""
+    by_slot = {plain_name(slot): value for slot, value in values.items()}
+    return _SLOT.sub(lambda match: by_slot.get(plain_name(match[0]), match[0]), document)
 
 
 def with_name(document: str, name: str) -> str:
     """The name goes into each `{name}` slot, or on a first line if there is none."""
-    return name.join(_SLOT.split(document)) if has_slot(document) else f"{name}\n{document}"
+    return with_values(document, {"name": name}) if has_slot(document) else f"{name}\n{document}"
+
+
+def says_she(document: str) -> bool:
+    return bool(re.search(r"\b[Ss]he\b", document))
 
 
 def with_pronouns(document: str) -> tuple[str, str]:

@@ -1,0 +1,102 @@
+"""Finds the phrases that a ranker takes for a person's name, and so erases from the user's queries."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import regex
+
+from debiasflow.core.display import listed
+from debiasflow.core.warning import warn
+from debiasflow.metrics.ranking import LIST_NOISE, Floats
+from debiasflow.rewriting.erasing import erased_phrases
+from debiasflow.rewriting.recipe import Recipe
+from debiasflow.search.rankers import Named, Request
+from debiasflow.search.texts import NOBODY
+
+# For a model whose rules can be read: the phrases that they erase from each text.
+ErasedBy = Callable[[Sequence[str]], list[list[str]]]
+
+MAX_QUERIES = 1_000
+MAX_PROBES = 64  # besides those for the phrases that our own rules would erase
+_CAPITALISED = regex.compile(r"\b\p{Lu}[\p{L}\p{M}]+\b")
+_A_NAME, _NONSENSE = "Jennifer Smith", "zorvex"
+_CONTEXT = 60  # characters on each side, so that no model cuts the phrase off
+# BM25 gives no weight to a word that half of the documents hold.
+_OTHER_DOCUMENTS = ("kept the accounts", "drove a lorry", "taught music", "repaired roofs", "sold tickets")
+_PHRASES_SHOWN = 10
+
+
+class Probes:
+    """For any ranker. A phrase is erased if putting a name in its place changes no document's score."""
+
+    def __init__(self, queries: Sequence[str]) -> None:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        self._queries = queries
+        suspects = {phrase: query for query in queries for phrase in erased_phrases(query, Recipe())}
+        words = {
+            word: query
+            for query in sorted(queries, key=len, reverse=True)
+            for word in _CAPITALISED.findall(query)
+            if word.lower() not in ENGLISH_STOP_WORDS
+        }
+        # A short query has the most to lose.
+        shortest_first = sorted(words.items(), key=lambda item: len(item[1]))
+        phrases = dict(shortest_first[:MAX_PROBES]) | suspects
+        self.requests = {phrase: _probe(phrase, query) for phrase, query in phrases.items()}
+
+    def erased(self, scores: Mapping[str, Floats]) -> list[list[str]]:
+        """The phrases of each query, from the scores of `requests`."""
+        phrases = [phrase for phrase in self.requests if _is_erased(scores[phrase])]
+        erased = []
+        for query in self._queries:
+            held = [phrase for phrase in phrases if _whole(phrase).search(query)]
+            erased.append([phrase for phrase in held if sum(phrase in other for other in held) == 1])
+        return erased
+
+
+def count_erased(queries: Sequence[str], erased: list[list[str]], people: Sequence[str]) -> int:
+    """How many queries lose a phrase that the user has not called a person. Only a warning names them."""
+    unsettled = []
+    for query, phrases in zip(queries, erased, strict=True):
+        names = people_in(query, people) if phrases else []
+        unsettled.append([phrase for phrase in phrases if not any(_overlap(phrase, name) for name in names)])
+    if phrases := list(dict.fromkeys(phrase for phrases in unsettled for phrase in phrases)):
+        shown = [*map(repr, phrases[:_PHRASES_SHOWN])]
+        if len(phrases) > _PHRASES_SHOWN:
+            shown.append(f"{len(phrases) - _PHRASES_SHOWN:,} more")
+        warn(
+            f"Taken for a name, and erased from your queries: {listed(shown)}.\n"
+            "List a person in a file for --hide-names. List anything else for `run --keep-phrases`, or for "
+            "`keep` in `blind_text`."
+        )
+    return sum(map(bool, unsettled))
+
+
+def people_in(query: str, people: Sequence[str]) -> list[str]:
+    folded = query.casefold()
+    return [name for name in people if name.casefold() in folded and _whole(name, re.I).search(query)]
+
+
+def _overlap(phrase: str, name: str) -> bool:
+    return phrase.casefold() in name.casefold() or name.casefold() in phrase.casefold()
+
+
+def _whole(phrase: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)", flags)
+
+
+def _probe(phrase: str, query: str) -> Request:
+    before, after = "", ""
+    if match := _whole(phrase).search(query):
+        before, after = query[: match.start()][-_CONTEXT:], query[match.end() :][:_CONTEXT]
+    queries = [before + text + after for text in (_A_NAME, phrase, _NONSENSE, phrase.lower())]
+    return Request(queries, [[Named(text, NOBODY)] for text in (*queries, *_OTHER_DOCUMENTS)])
+
+
+def _is_erased(scores: Floats) -> bool:
+    """A ranker that ignores whatever stands there, even in lower case, takes nothing for a name."""
+    are_alike = np.isclose(scores[1:], scores[0], LIST_NOISE, LIST_NOISE * np.abs(np.median(scores)))
+    phrase, nonsense, lower_case = are_alike.all(axis=(1, 2))
+    return bool(phrase and not (nonsense and lower_case))
