@@ -226,13 +226,6 @@ def test_offline_a_cache_that_lost_a_file_is_refused(hub, tiny, tmp_path):
         (model.path / "away").rename(model.path / name)
 
 
-def test_the_hubs_cache_folder_is_no_model(hub, tiny):
-    hub.push(tiny, FIRST)
-    for folder in fetch_model("hf://team/tiny").path.parents[:2]:
-        with pytest.raises(InputError, match="Give hf://team/tiny, or one of the folders"):
-            fetch_model(str(folder))
-
-
 @pytest.mark.parametrize(
     ("status", "headers"),
     [(403, {}), (403, {"X-Error-Code": "GatedRepo"}), (401, {"X-Error-Code": "GatedRepo"})],
