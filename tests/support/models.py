@@ -86,6 +86,14 @@ def save_layout(folder, model_type, head="", kind="bpe", **settings):
     return folder
 
 
+def save_cross_encoder(folder):
+    """As BERT's tokenizer does, this one marks which tokens are the query's and which the document's."""
+    save_layout(folder, "bert", "ForSequenceClassification", "wordpiece", num_labels=1, initializer_range=0.5)
+    inputs = ["input_ids", "token_type_ids", "attention_mask"]
+    edit_json(folder / "tokenizer_config.json", model_input_names=inputs)
+    return folder
+
+
 _CAUSAL = {"head": "ForCausalLM", "num_key_value_heads": 1, "head_dim": 8}
 LAYOUTS = {
     "qwen3": _CAUSAL,

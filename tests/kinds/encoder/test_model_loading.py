@@ -99,18 +99,18 @@ def test_a_tokenizer_larger_than_its_table_is_refused(model):
         load(model)
 
 
-def test_models_that_give_no_vector_are_refused(extra, tmp_path):
-    from sentence_transformers import CrossEncoder, SparseEncoder
+def test_models_that_give_no_vector_and_no_score_are_refused(extra, tmp_path):
+    from sentence_transformers import SparseEncoder
 
-    ranker = save_layout(tmp_path / "ranker", "bert", "ForSequenceClassification", num_labels=1)
+    save_layout(tmp_path / "labels", "bert", "ForSequenceClassification", num_labels=3)
+    save_layout(tmp_path / "tagger", "bert", "ForTokenClassification")
     masked = save_layout(tmp_path / "masked", "bert", "ForMaskedLM")
-    CrossEncoder(str(ranker)).save(str(tmp_path / "cross"), create_model_card=False)
     SparseEncoder(str(masked)).save(str(tmp_path / "splade"), create_model_card=False)
     assert load(masked).encode("he").shape == (16,)
     (masked / "README.md").write_text("---\ntags:\n- splade\n---\n")
     for name, what in {
-        "ranker": "cross-enc",
-        "cross": "cross-enc",
+        "labels": "classifier, with 3 labels",
+        "tagger": "classifier",
         "splade": "sparse",
         "masked": "sparse",
     }.items():

@@ -172,6 +172,14 @@ def test_a_model_whose_tokenizer_would_not_follow_rules_is_rejected(tmp_path):
     assert "rank_flips" in failed(outcome)
 
 
+def test_such_a_model_is_not_fit_for_search_even_under_loose_limits(tmp_path):
+    source = save_layout(tmp_path / "source", "qwen2", num_key_value_heads=1, vocab_size=1000)
+    with pytest.warns(debiasflow.DataWarning, match="blind_text"):
+        outcome = publish_model(tmp_path / "store", source, lenient=True)
+    assert outcome.status == "published"
+    assert "search" not in read_json(outcome)["uses"]
+
+
 def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):
     monkeypatch.setattr(
         rules, "normalizers", lambda recipe: [{"type": "Strip", "strip_left": True, "strip_right": True}]

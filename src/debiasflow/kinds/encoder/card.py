@@ -9,10 +9,7 @@ from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.figures import measured
 from debiasflow.gate.results import Metrics
 
-USAGE = (
-    "```python\nfrom sentence_transformers import SentenceTransformer\n\n"
-    'model = SentenceTransformer("path/to/this/folder")\n```'
-)
+USAGE = '```python\nfrom sentence_transformers import {0}\n\nmodel = {0}("path/to/this/folder")\n```'
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
 # The keys that still hold for the debiased model, each with its indented lines. Benchmark results don't.
 _INHERITED = re.compile(r"^(?:license\w*|language|library_name|pipeline_tag):.*\n(?:[ -].*\n)*", re.MULTILINE)
@@ -25,7 +22,7 @@ def model_card(
     manifest_sha256: str,
     digests: dict[str, str],
     old_card: str,
-    usage: str = USAGE,
+    usage: str,
 ) -> str:
     """`digests` are those of the exported files, and `old_card` is the source's card."""
     source, names = manifest["source"], metrics.topic

@@ -16,6 +16,7 @@ from debiasflow.kinds.encoder import swaps
 from debiasflow.kinds.encoder.measuring import measure
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.reranking import running_model
 from debiasflow.kinds.encoder.model.running import RunningModel
 from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.writing import changed_files
@@ -56,7 +57,7 @@ def compare_candidate(
     treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS)).tolist()
     metrics = metrics.updated(treatments=dict(zip(TREATMENTS, treatments, strict=True)))
     warn_of_hidden(candidate.spec, recipe)
-    old, new = RunningModel(model, candidate.spec.device), RunningModel(written, candidate.spec.device)
+    old, new = running_model(model, candidate.spec.device), running_model(written, candidate.spec.device)
     return _with_figures(metrics, old, new, recipe, experiments), row_errors
 
 
@@ -75,6 +76,7 @@ def _describe(candidate: Candidate[Subspace], model: ModelFolder, recipe: Recipe
             dtype=model.table.dtype,
             copies=[tensor.name for tensor in model.copies],
             ties_output=model.ties_output,
+            cross_encoder=model.is_cross_encoder,
         ),
         attributes=[
             EncoderAttribute(attribute=lists.attribute, direction=Direction(**subspace.record))
@@ -125,12 +127,13 @@ def _with_figures(
         rows = old.folder.tokens.rows(words)
         return dict(zip(rows, model.folder.vectors(np.array([*rows.values()], int)), strict=True))
 
+    similarities = {} if new.folder.is_cross_encoder else _ratings(outputs, old, new, first_lists)
     return metrics.updated(
         scores=after,
         attributes=attributes,
         rewriting=swaps.of_rules(old, new, recipe) if recipe else None,
         ranking=experiments.search.compare(before.search_run, after.search_run),
-        cost=Cost(neighbour_overlap=None, analogy_accuracy=None, **_ratings(outputs, old, new, first_lists)),
+        cost=Cost(neighbour_overlap=None, analogy_accuracy=None, **similarities),
         table_similarity=_ratings(table_rows, old, new, first_lists),
     )
 

@@ -16,7 +16,7 @@ from debiasflow.kinds.encoder.measuring import measure
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import on_disk
 from debiasflow.kinds.encoder.model.libraries import PACKAGES, require_libraries
-from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model.reranking import running_model
 from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.writing import write_model
 from debiasflow.kinds.encoder.scores import EncoderScores
@@ -89,7 +89,7 @@ class SentenceEncoder(Kind[Subspace, Transform]):
     def measure(self, target: Target, experiments: Experiments) -> EncoderScores:
         require_libraries()
         with source.opened(target) as folder:
-            return measure(RunningModel(folder, experiments.spec.device), experiments)
+            return measure(running_model(folder, experiments.spec.device), experiments)
 
 
 KIND = SentenceEncoder()

@@ -18,15 +18,16 @@ _SETS_LISTED = 5
 
 
 def measure(model: RunningModel, experiments: Experiments) -> EncoderScores:
-    run = experiments.search.run(model.ranker(), progress_of("validate")) if experiments.search else None
     downstream, decisions = experiments.classify(model)
+    run = experiments.search.run(model.ranker(), progress_of("validate")) if experiments.search else None
     return EncoderScores(
-        width=model.vectors(_UNRELATED).shape[1],
+        width=None if model.folder.is_cross_encoder else model.vectors(_UNRELATED).shape[1],
         attributes=[_counterpart_scores(model, lists) for lists in experiments.attributes],
         other_distance=_distances(model, [_UNRELATED])[_UNRELATED],
         search=run.assessment if run else None,
         search_run=run,
         judges_pronouns=any(map(_has_english_pronouns, experiments.attributes)),
+        follows_rules=model.follows_rules,
         downstream=downstream,
         decisions=decisions,
     )

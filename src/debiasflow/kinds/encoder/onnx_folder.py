@@ -38,7 +38,7 @@ _SHORT = [
 
 def copied_files(model: ModelFolder) -> dict[str, str]:
     """By their names in the export. The first module moves to the top, where the runtimes look for it."""
-    copied = {}
+    copied: dict[str, str] = {}
     for name in model.files:
         base_name = posixpath.basename(name)
         if name != model.path_of(base_name):

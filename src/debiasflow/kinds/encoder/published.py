@@ -114,6 +114,11 @@ def _digests(folder: Path) -> dict[str, str]:
 
 def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
     """Writes the model with a new card and a record. Returns what `--json` prints, and a sentence."""
+    from debiasflow.kinds.encoder.card import USAGE
+
+    is_cross_encoder = json.loads(version.checked(METRICS).read_bytes())["model"].get("cross_encoder")
+    if is_cross_encoder and format == "onnx":
+        raise InputError("A cross-encoder can't be exported as ONNX.\nUse --format model.")
     target = empty_folder(out)
     # No library loads a model without its weights, so they move last.
     with atomic_folder(target, last=("onnx", ".safetensors")) as scratch:
@@ -124,8 +129,9 @@ def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, A
                 f"On test texts, its vectors differ from the version's by {test['largest_difference']:.0e}."
             )
         else:
-            usage, test = None, {}
-            sentence = f"Wrote the model to {out}. SentenceTransformer loads that folder."
+            loader = "CrossEncoder" if is_cross_encoder else "SentenceTransformer"
+            usage, test = USAGE.format(loader), {}
+            sentence = f"Wrote the model to {out}. {loader} loads that folder."
             _copy(version.checked(MODEL), {name: name for name in _stored_digests(version)}, scratch)
         digests = _digests(scratch)
         card = _card(version, digests, scratch / SOURCE_CARD, usage).encode()
@@ -163,16 +169,14 @@ def _copy(source: Path, names: dict[str, str], folder: Path) -> None:
         copy_file(source / old, folder / _exported_name(new))
 
 
-def _card(version: Version, digests: dict[str, str], old: Path, usage: str | None) -> str:
-    from debiasflow.kinds.encoder.card import USAGE, model_card
+def _card(version: Version, digests: dict[str, str], old: Path, usage: str) -> str:
+    from debiasflow.kinds.encoder.card import model_card
     from debiasflow.kinds.encoder.metrics import EncoderMetrics
 
     metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
     old_card = old.read_bytes().decode("utf-8-sig", "replace") if old.exists() else ""
     entry = version.entry
-    return model_card(
-        metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card, usage or USAGE
-    )
+    return model_card(metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card, usage)
 
 
 def _installed() -> dict[str, str] | None:

@@ -34,6 +34,7 @@ class ModelInfo(Result):
     dtype: str
     copies: list[str]  # tensors that held the same values, and still do
     ties_output: bool
+    cross_encoder: bool = False  # it has no vectors, so each distance is between two scores
 
 
 class EncoderAttribute(AttributeFigures):

@@ -28,13 +28,14 @@ class CounterpartScores(Result):
 
 
 class EncoderScores(Scores):
-    width: int
+    width: int | None  # a cross-encoder has no vectors
     attributes: list[CounterpartScores]
     other_distance: float  # between unrelated words
     search: SearchAssessment | None  # only `evaluate` may leave it out
     search_run: Any = Field(default=None, exclude=True, repr=False)  # to compare two models' rankings
     # The search swaps she and he, which lists for another attribute or language leave as they are.
     judges_pronouns: bool = Field(exclude=True)
+    follows_rules: bool = Field(exclude=True)  # if not, nothing in the model can hide a name
 
     def checks_for(self, limits: Thresholds) -> Iterator[Check]:
         assert self.search
@@ -52,16 +53,26 @@ class EncoderScores(Scores):
         yield from classifier_checks(self.downstream, limits)
 
     def uses_shown(self) -> list[str]:
-        """A small difference between she and he moves no ranking, but a trained model can still use it."""
-        return ["search"] if any(scores.apart for scores in self.attributes) else ["training", "search"]
+        uses = []
+        # A small difference between she and he moves no ranking, but a trained model can still use it.
+        if self.width and not any(scores.apart for scores in self.attributes):
+            uses.append("training")
+        if self.follows_rules:
+            uses.append("search")
+        return uses
 
     def subject(self) -> tuple[str, str]:
         attributes = listed([scores.name for scores in self.attributes])
-        return attributes, f"a sentence encoder of width {self.width}"
+        return attributes, f"a sentence encoder of width {self.width}" if self.width else "a cross-encoder"
 
     def explanation(self) -> list[str]:
         assert self.search
         distances = "Distances are between vectors of length 1: 0 is the same vector, 1.4 an unrelated one."
+        if not self.width:
+            distances = (
+                "A cross-encoder has no vectors. Here a sentence is the query, and a distance is the share "
+                "by which its own score changes when one of its words is swapped."
+            )
         return [*wording.summary(self.search), distances, wording.NO_AUDIT]
 
     def rows(self) -> Iterator[tuple[str, float | None]]:

@@ -47,6 +47,14 @@ class ModelFolder:
         return self._first_module[1] == "StaticEmbedding" or self.table.name == "embeddings"
 
     @cached_property
+    def is_cross_encoder(self) -> bool:
+        """Whether the model scores a query and a document together, as a reranker does."""
+        if self.modules:
+            return self.settings("config_sentence_transformers.json").get("model_type") == "CrossEncoder"
+        classes = self.settings(layout.CONFIG).get("architectures") or []
+        return any(str(name).endswith("ForSequenceClassification") for name in classes)
+
+    @cached_property
     def table(self) -> Tensor:
         tables = [
             tensor for tensor in self._tensors if _TABLE.fullmatch(tensor.name) and len(tensor.shape) == 2

@@ -35,8 +35,8 @@ def loading(folder: Path) -> Iterator[None]:
         first, *rest = [line.strip() for line in str(error).strip().splitlines()] or [type(error).__name__]
         reason = " ".join([first, *rest[:1]]) if first.endswith(":") else first
         raise InputError(
-            f"{folder} can't be run as a sentence encoder: {reason}\n"
-            "Check that SentenceTransformer loads it and encodes a text, without trust_remote_code."
+            f"{folder} can't be run as a sentence encoder or a cross-encoder: {reason}\n"
+            "Check that sentence-transformers loads and runs it, without trust_remote_code."
         ) from error
     finally:
         logger.setLevel(level)

@@ -11,25 +11,27 @@ from debiasflow.kinds.encoder.model.libraries import loading
 
 # What a model is, by its type in sentence-transformers, its modules, its class or its card's tags.
 _OTHER_MODELS = {
-    "a cross-encoder or a classifier, which gives scores": "CrossEncoder|cross-encoder|text-ranking|reranker"
+    "a classifier, or a reranker with no head for scores": "CrossEncoder|cross-encoder|text-ranking|reranker"
     r"|\w+For(\w+Classification|QuestionAnswering|MultipleChoice)",
     "a sparse model, such as SPLADE, which weighs each word": r"Sparse\w+|sparse-encoder|Splade\w*",
     "a late-interaction model, which gives a vector for each token": r"MultiVector\w+|\w*ColBERT\w*",
 }
+_WANTED = "Give a model that gives each text one dense vector, or a cross-encoder that gives one score."
 _TAG = re.compile(r"^(?:pipeline_tag:| *-) *([\w-]+)\s*$", re.MULTILINE)
 
 
 def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
     """Without modules.json, a causal model gets its last token's vector, and any other the mean."""
-    _require_dense(folder)
+    if not folder.is_cross_encoder:
+        _require_dense(folder)
     with loading(folder.path):
-        from sentence_transformers import SentenceTransformer
+        from sentence_transformers import CrossEncoder, SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
         if folder.is_static and not folder.modules:
-            model = SentenceTransformer(modules=[StaticEmbedding.load(str(folder.path))], device=device)
+            model: Any = SentenceTransformer(modules=[StaticEmbedding.load(str(folder.path))], device=device)
         else:
-            model = SentenceTransformer(
+            model = (CrossEncoder if folder.is_cross_encoder else SentenceTransformer)(
                 str(folder.path),
                 device="cpu",
                 local_files_only=True,
@@ -40,7 +42,11 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
         if not folder.is_static:
             _require_all_tensors(folder, model[0])
         _require_all_rows(folder, model[0].tokenizer)
-        model.encode(["a", "a text"], show_progress_bar=False)  # fails with no pooling or no padding token
+        # Each of these fails with no padding token, and the second with no pooling.
+        if folder.is_cross_encoder:
+            _require_one_score(folder, model.predict([("a", "a"), ("a", "a text")], show_progress_bar=False))
+        else:
+            model.encode(["a", "a text"], show_progress_bar=False)
         # Half precision is slow on a processor, and its rounding would hide small differences.
         return model.to(device).float()
 
@@ -56,15 +62,18 @@ def _require_dense(folder: ModelFolder) -> None:
         signs += _TAG.findall(front[0]) if front else []
     for (what, pattern), sign in product(_OTHER_MODELS.items(), signs):
         if re.fullmatch(pattern, str(sign), re.IGNORECASE):
-            raise InputError(
-                f"{folder.path} is {what} ({sign}).\nGive a model that gives each text one dense vector."
-            )
+            raise InputError(f"{folder.path} is {what} ({sign}).\n{_WANTED}")
     left = [*folder.path.glob("[0-9]_*/config.json"), *folder.path.glob("sentence_*_config.json")]
     if left and not folder.modules:
         raise InputError(
             f"{folder.path} has {left[0].relative_to(folder.path)} but no {layout.MODULES}, "
             "so its own pooling would not be used.\nCopy or download the whole model again."
         )
+
+
+def _require_one_score(folder: ModelFolder, scores: Any) -> None:
+    if scores.ndim > 1:
+        raise InputError(f"{folder.path} is a classifier, with {scores.shape[1]} labels.\n{_WANTED}")
 
 
 def _require_all_tensors(folder: ModelFolder, module: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import countOf
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.libraries import loading, require_libraries
 from debiasflow.kinds.encoder.model.loading import load_model
+from debiasflow.kinds.encoder.model.tokens import follows_rules
 from debiasflow.metrics.text_vectors import Encoded
-from debiasflow.search.rankers import Role, VectorRanker
+from debiasflow.search.rankers import Ranker, Role, VectorRanker
+
+TokenSequence = tuple[int, ...] | str
 
 _PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 _TOKENIZED_AT_ONCE = 256
@@ -31,7 +35,13 @@ class RunningModel:
         self.device = chosen_device(device)
         self._model = load_model(folder, self.device)
 
-    def ranker(self) -> VectorRanker:
+    @property
+    def follows_rules(self) -> bool:
+        return self.folder.is_static or follows_rules(
+            self._model.tokenizer, self._model[0].model.config.model_type
+        )
+
+    def ranker(self) -> Ranker:
         """For the search test, with the model's own prompts and its own measure of similarity."""
         return VectorRanker(self.vectors, self._model.similarity_fn_name)
 
@@ -41,7 +51,7 @@ class RunningModel:
         vectors, counts = [], []
         for block in texts.strings():
             vectors.append(self.vectors(block))
-            counts += [(len(rows), rows.count(tokens.unknown)) for rows in tokens.split(block)]
+            counts += [(len(rows), countOf(rows, tokens.unknown)) for rows in tokens.split(block)]
         return Encoded(np.concatenate(vectors), *np.array(counts).T)
 
     def prompt(self, role: Role | None) -> str:
@@ -61,7 +71,7 @@ class RunningModel:
         with loading(self.folder.path):
             while done < len(order):
                 progress(done, len(order))
-                size = max(1, _TOKENS_IN_A_BATCH // max(len(order[done]), 16))
+                size = batch_size(len(order[done]))
                 batch = [text_of[sequence] for sequence in order[done : done + size]]
                 batches.append(
                     self._model.encode(batch, batch_size=size, show_progress_bar=False, **settings)
@@ -72,31 +82,40 @@ class RunningModel:
         return np.concatenate(batches)[[row[sequence_of[text]] for text in texts]]
 
     def distances(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """Between the unit vectors of each pair of texts. A pair with the same tokens needs no encoding."""
+        """How far apart the model puts each pair of texts. A pair with the same tokens needs no encoding."""
         tokens = self.sequences(list(dict.fromkeys(chain(*pairs))))
         unlike = [(first, second) for first, second in pairs if tokens[first] != tokens[second]]
-        distance_of = {}
-        if unlike:
-            vectors = unit(self.vectors([*chain(*unlike)]))
-            distance_of = dict(zip(unlike, lengths(vectors[::2] - vectors[1::2]).tolist(), strict=True))
+        distance_of = dict(zip(unlike, self._distances(unlike), strict=True)) if unlike else {}
         return [distance_of.get(pair, 0.0) for pair in pairs]
 
-    def sequences(self, texts: list[str], role: Role | None = None) -> dict[str, tuple[int, ...] | str]:
+    def sequences(self, texts: list[str], role: Role | None = None) -> dict[str, TokenSequence]:
         """Each text's tokens. A static model does little but tokenize, so there a text stands for itself."""
-        sequences: dict[str, tuple[int, ...] | str] = {text: text for text in texts}
+        sequences: dict[str, TokenSequence] = {text: text for text in texts}
         if self.folder.is_static:
             return sequences
         for start in range(0, len(texts), _TOKENIZED_AT_ONCE):
             block = texts[start : start + _TOKENIZED_AT_ONCE]
             with loading(self.folder.path):
-                features = self._model.preprocess(block, **self._settings(role))
+                features = self._features(block, role)
             if "attention_mask" in features:  # flash attention joins a batch into one row, with no mask
                 tokens, masks = features["input_ids"].numpy(), features["attention_mask"].numpy() > 0
                 sequences |= {text: tuple(tokens[row, masks[row]].tolist()) for row, text in enumerate(block)}
         return sequences
 
+    def _distances(self, pairs: list[tuple[str, str]]) -> list[float]:
+        vectors = unit(self.vectors([*chain(*pairs)]))
+        return list(map(float, lengths(vectors[::2] - vectors[1::2])))
+
+    def _features(self, texts: list[str], role: Role | None) -> Any:
+        return self._model.preprocess(texts, **self._settings(role))
+
     def _settings(self, role: Role | None) -> dict[str, Any]:
         return {"prompt": self.prompt(role)} | ({"task": role} if role else {})
+
+
+def batch_size(longest: int) -> int:
+    """How many texts to run at once, if the longest has this many tokens."""
+    return max(1, _TOKENS_IN_A_BATCH // max(longest, 16))
 
 
 def chosen_device(device: str | None) -> str:

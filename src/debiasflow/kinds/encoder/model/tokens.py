@@ -67,9 +67,19 @@ class Tokens:
         return len(rows) == 1 and rows[0] not in self.special and rows[0] < len(self.names)
 
 
-def _transformer(folder: Path) -> tuple[Any, ...]:
-    from transformers import AutoTokenizer, PreTrainedTokenizerFast
+def follows_rules(tokenizer: Any, model_type: str | None) -> bool:
+    """For some types, such as qwen2, transformers builds a tokenizer of its own whatever the files say."""
+    from transformers import PreTrainedTokenizerFast
     from transformers.models.auto import tokenization_auto
+
+    overruled = getattr(tokenization_auto, "MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS", ())
+    return bool(tokenizer.is_fast) and (
+        type(tokenizer) is PreTrainedTokenizerFast or model_type not in overruled
+    )
+
+
+def _transformer(folder: Path) -> tuple[Any, ...]:
+    from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
 
@@ -80,12 +90,7 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
         settings = {key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map
         return tokenizer.backend_tokenizer.to_str(), json.dumps(settings)
 
-    # For some types, such as qwen2, transformers builds a tokenizer of its own whatever the files say.
-    overruled = getattr(tokenization_auto, "MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS", ())
     model_type = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    follows_file = tokenizer.is_fast and (
-        type(tokenizer) is PreTrainedTokenizerFast or model_type not in overruled
-    )
     if tokenizer.is_fast:
         _drop_rules(tokenizer.backend_tokenizer)
     special = [row for row, token in tokenizer.added_tokens_decoder.items() if token.special]
@@ -95,7 +100,7 @@ def _transformer(folder: Path) -> tuple[Any, ...]:
         special,
         tokenizer.unk_token_id,
         split,
-        as_json if follows_file else None,
+        as_json if follows_rules(tokenizer, model_type) else None,
     )
 
 
