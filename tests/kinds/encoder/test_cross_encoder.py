@@ -51,7 +51,7 @@ def test_the_treated_model_is_fit_for_search_only(store):
 def test_the_source_fails_on_names_and_counterparts(source):
     checks = debiasflow.check(source, **small_search())["checks"]
     failed = {check["name"] for check in checks if check["outcome"] == "failed"}
-    assert failed >= {"rank_flips", "definitional_distance"}
+    assert failed >= {"rank_flips", "counterpart_distance"}
 
 
 def test_evaluate_compares_the_two(source, store):
