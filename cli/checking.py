@@ -7,9 +7,10 @@ from typer import Option
 
 from debiasflow.api import fitness
 from debiasflow.cli import options
+from debiasflow.cli.evaluating import show_slots
 from debiasflow.cli.output import say, show_json, show_table
-from debiasflow.core.display import number, precise, threshold
-from debiasflow.core.redaction import redact_address
+from debiasflow.cli.progress import watching
+from debiasflow.core.display import listed, number, precise, threshold
 
 app = typer.Typer()
 
@@ -18,7 +19,7 @@ app = typer.Typer()
 @options.with_settings
 def check(
     flags: options.Flags,
-    source: options.Source,
+    source: options.CheckSource = None,
     config: options.ConfigFile = None,
     out: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page.")] = None,
     as_json: options.Json = False,
@@ -26,31 +27,42 @@ def check(
     """Judge vectors, a model or records as they stand. Exits 1 if a check fails."""
     from debiasflow.api.checking import judge
 
-    scores = judge(source, config, flags, out)
+    with watching():
+        result = judge(source, config, flags, out)
     if as_json:
-        show_json(scores.model_dump(mode="json"))
+        show_json(result.scores.model_dump(mode="json"))
     else:
-        _show_scores(scores, redact_address(source))
-    raise typer.Exit(not scores.passed)
+        _show_result(result)
+    raise typer.Exit(not result.scores.passed)
 
 
-def _show_scores(scores: Any, name: str) -> None:
+def _show_result(result: Any) -> None:
+    scores = result.scores
     rows = [
         [
-            result.claim,
-            "" if result.value is None else precise(result.value),
-            threshold(result.minimum, result.maximum),
-            result.outcome,
+            check.claim,
+            "" if check.value is None else precise(check.value),
+            threshold(check.minimum, check.maximum),
+            check.outcome,
         ]
-        for result in scores.checks
+        for check in scores.checks
     ]
     show_table(["check", ">value", "limit", "outcome"], rows)
+    if result.search:
+        show_slots(result.search)
     if scores.downstream:
         say(f"The classifier's accuracy is {number(scores.downstream.accuracy)}.")
-    elif "training" in scores.uses:
-        say("No classifier was trained. --data measures one on your own labelled texts.")
-    for caveat in scores.caveats():
-        say(caveat)
+    for advice in result.advice:
+        say()
+        say(f"Failed: {listed([check.name for check in advice.checks])}.")
+        if words := [word for check in advice.checks for word in check.words]:
+            say(f"  The worst words: {', '.join(words)}.")
+        for sentence in advice.sentences:
+            say(f"  {sentence}")
+    if result.advice:
+        say()
+    for sentence in [*result.notes, *result.notices]:
+        say(sentence)
     if scores.passed and scores.unmeasured:
         say(f"{len(scores.unmeasured)} of the checks had nothing to measure.")
-    say(f"{'Passed' if scores.passed else 'FAILED'}. {fitness(name, scores.uses)}")
+    say(f"{result.verdict} {fitness(result.name, scores.uses)}")

@@ -24,12 +24,13 @@ def browser():
 def visit(browser):
     """Opens a page, which must load whole, fit its window, ask for nothing and log nothing."""
 
-    def open_page(path, width=1280):
+    def open_page(path, width=1280, media="screen"):
         page, noise = browser.new_page(viewport={"width": width, "height": 800}), []
         page.on("console", lambda message: noise.append(message.text))
         page.on("pageerror", noise.append)
         page.on("dialog", lambda dialog: (noise.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith("data:") or noise.append(request.url))
+        page.emulate_media(media=media)
         page.goto(Path(path).as_uri())
         assert noise == [Path(path).as_uri()]
         assert page.evaluate(

@@ -1,8 +1,6 @@
 """The pages in a real browser."""
 
-import base64
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,6 +11,7 @@ from debiasflow.methods.registry import METHODS
 from debiasflow.report.pages import report_page
 from support import EXCERPT
 from support.commands import cli, cli_json
+from support.pages import chart_texts, cut_tables
 from support.running import publish, read_json
 
 ODD_TOKENS = [
@@ -27,19 +26,8 @@ ODD_TOKENS = [
 
 
 @pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return tmp_path_factory.mktemp("store")
-
-
-@pytest.fixture(scope="module")
-def published(store):
-    return publish(store, method="hard")
-
-
-def chart_texts(page):
-    sources = page.evaluate("[...document.images].map(image => image.src)")
-    drawings = [ElementTree.fromstring(base64.b64decode(source.partition(",")[2])) for source in sources]
-    return {"".join(text.itertext()) for drawing in drawings for text in drawing.iterfind(".//{*}text")}
+def published(tmp_path_factory):
+    return publish(tmp_path_factory.mktemp("store"), method="hard")
 
 
 @pytest.mark.parametrize("width", [1280, 360])
@@ -53,6 +41,10 @@ def test_the_first_screen_has_the_verdict_and_three_sentences(visit, published, 
     assert f"kept {metrics['cost']['neighbour_overlap']:.0%}" in cost
     box = page.locator(".brief").bounding_box()
     assert box["y"] + box["height"] <= 800
+
+
+def test_no_table_is_cut_on_a_phone(visit, published):
+    assert cut_tables(visit(Path(published.path, "report.html"), 390)) == []
 
 
 def test_the_report_has_every_part_and_prints(visit, published):
@@ -156,48 +148,20 @@ def test_a_broken_file_gets_a_report_without_figures(visit, published, tmp_path)
     assert "was not measured" in visit(tmp_path / "broken.html").inner_text(".brief")
 
 
-def test_the_history_page_charts_versions_and_links_their_reports(visit, published, store, tmp_path):
-    publish(store, method="deep")
-    cli("promote", "glove@2", "production", "--reason", ODD_TOKENS[0], "--store", store)
-    cli("history", "--html", tmp_path / "history.html", "--store", store)
-    page = visit(tmp_path / "history.html", width=360)
-    assert ODD_TOKENS[0] in page.inner_text("main")
-    assert any(text.startswith("Neighbours kept: 0.") for text in chart_texts(page))
-    time = page.locator("tr:has-text('2: report') time").inner_text()
-    page.click("text=2: report")
-    assert page.title() == "Gender bias report: glove, version 2"
-    assert f"method deep · {time}" in page.inner_text("main")
+def test_only_the_words_of_an_equalized_set_are_said_to_lean_equally_far(visit, published):
+    page = visit(Path(published.path, "report.html"))
+    actor, actress = (
+        page.locator(f".lookup tr:has(bdi:text-is('{word}')) td").all_inner_texts()
+        for word in ("actor", "actress")
+    )
+    assert (actor, actress) == (["-0.10", "-0.10"], ["0.36", "0.36"])
+    assert "It keeps its lean, unless it is in a set of the equalize list" in page.inner_text("main")
 
 
-def test_the_history_says_what_was_live_when(visit, tmp_path):
-    root, link = tmp_path / "store", "https://example.org/" + "x" * 150
-    publish(root, method="hard")
-    publish(root)
-    publish(root, method="soft", gate={"min_neighbour_overlap": 1})
-    store = debiasflow.Store(root)
-    for version in (1, 2):
-        store.promote(f"glove@{version}", "production", reason=link)
-    store.rollback("glove@production", reason="worse")
-    cli("prune", "--keep", "1", "--yes", "--store", root)
-    cli("history", "--html", tmp_path / "history.html", "--store", root)
-    page = visit(tmp_path / "history.html", 360)
-    live = page.locator("table").first
-    assert live.locator("[data-label=Version]").all_inner_texts() == ["1", "2", "1"]
-    starts, ends = (live.locator(f"[data-label={label}]").all_inner_texts() for label in ("From", "Until"))
-    assert ends == ["now", *starts[:2]]
-    # A phone, a tablet, the narrowest screen with columns, and A4 within its margins.
-    for media, width in (("screen", 360), ("screen", 718), ("screen", 833), ("print", 680)):
-        page.emulate_media(media=media)
-        page.set_viewport_size({"width": width, "height": 800})
-        box = live.bounding_box()
-        assert box["x"] + box["width"] <= width
-        assert page.evaluate(
-            "[...document.querySelectorAll('time')].every(t => t.getClientRects().length == 1)"
-        )
-    text = page.inner_text("main")
-    for phrase in (str(root), "production from 2 to 1", "Rejected run of soft on", "expected at least 1"):
-        assert phrase in text
-    assert "Pruned the vectors of a rejected run" in text
+def test_word_chips_stay_apart_in_print(visit, published):
+    page = visit(Path(published.path, "report.html"), media="print")
+    style = page.locator(".words code").first.evaluate("chip => getComputedStyle(chip).borderLeftStyle")
+    assert style == "solid"  # a printer leaves out backgrounds
 
 
 def test_any_occupation_can_be_looked_up(visit, published):
@@ -233,13 +197,6 @@ def test_a_headline_names_the_test_that_it_leaves_out(visit, tmp_path):
     assert "WEAT score, mean size (leaves out weat7" in page.locator("table").first.inner_text()
     assert "Not measured: Growth in size of the WEAT score" in page.inner_text(".verdict")
     assert "metrics.json" not in page.inner_text("main")
-
-
-def test_the_page_of_a_check_gives_each_failure_with_its_limit(visit, tmp_path):
-    debiasflow.check(EXCERPT, out=tmp_path / "check.html")
-    verdict = visit(tmp_path / "check.html", width=360).inner_text(".verdict")
-    assert "Failed: Direct gender bias" in verdict
-    assert "expected at most 0.02" in verdict
 
 
 def test_compare_gives_one_table_and_one_chart(visit, tmp_path):

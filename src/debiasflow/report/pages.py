@@ -12,7 +12,7 @@ from debiasflow.core import display
 from debiasflow.gate import figures
 from debiasflow.gate.checks import problem
 from debiasflow.gate.results import Metrics, classifier_readings
-from debiasflow.gate.scores import Scores
+from debiasflow.report.advice import settings_for
 from debiasflow.store.fitness import fitness
 
 _FOLDERS = (Path(__file__).with_name("templates"), Path(__file__).parents[1] / "kinds")
@@ -33,10 +33,6 @@ def report_page(
     )
 
 
-def check_page(scores: Scores, source: str) -> str:
-    return render("check.html", scores=scores, source=source)
-
-
 def _time(moment: str) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(moment, moment.replace("T", " ").removesuffix("Z"))
 
@@ -48,7 +44,7 @@ def _breakable(text: str) -> Markup:
 
 def _with_code(sentence: str) -> Markup:
     """The terminal's sentences mark code with backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(display.printable(sentence))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(display.printable(sentence)))))
 
 
 def render(template: str, **values: Any) -> str:
@@ -80,7 +76,7 @@ def _environment() -> Environment:
         "now": display.now,
         "threshold": display.threshold,
         "value_in": figures.value_in,
-        "CLASSIFIER": figures.CLASSIFIER,
+        "settings_for": settings_for,
         "classifier_readings": classifier_readings,
         "fitness": fitness,
     }

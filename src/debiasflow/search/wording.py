@@ -98,14 +98,20 @@ def quality(search: SearchAssessment, beside: str = "") -> str:
 
 def untested(sample: SearchSample) -> list[str]:
     """What a reader must know before any figure about names."""
+    of_all, sentences = f"of the {sample.documents:,} documents", []
     if count := sample.own_names_untested:
-        which = "The documents' own names were not tested."
+        which = "The documents' own names"
         if count < sample.documents:
-            which = f"The own names of {count:,} of the {sample.documents:,} documents were not tested."
-        return [f"{which} A test name was only added as a first line. `--name-column` tests the real ones."]
-    if sample.name_place == "column" and not sample.documents_with_name:
-        return ["No document holds the name that its row gives, so there was no name to swap."]
-    return []
+            which = f"The own names of {count:,} {of_all}"
+        sentences.append(
+            f"{which} were not tested. A test name was only added as a first line. "
+            "`--name-column` tests the real ones."
+        )
+    elif sample.name_place == "column" and (count := sample.documents - (sample.documents_with_name or 0)):
+        sentences.append(f"In {count:,} {of_all}, the person's name was not found, so none was swapped.")
+    if count := sample.documents_with_traces:
+        sentences.append(f"In {count:,} {of_all}, the name may remain in a form that the test did not swap.")
+    return sentences
 
 
 def summary(search: SearchAssessment) -> list[str]:
@@ -193,8 +199,8 @@ def _harm_answer(search: SearchAssessment | SearchChange) -> Answer:
     counts = []
     for stage, assessment in staged:
         count = len(_under_the_line(assessment))
-        groups = f"{count or 'none'} of the {len(assessment.groups)} groups"
-        counts.append(_when(stage, f"{groups} fell under the four-fifths line"))
+        clause = f"{count or 'none'} of the {len(assessment.groups)} groups fell under the four-fifths line"
+        counts.append(_when(stage, f"{count or 'none'} did" if counts else clause))
     paragraphs = [
         f"A group is under that line if its names reach the top {staged[0][1].sample.top} less than 80% as "
         "often as the best group's names do.",
@@ -207,24 +213,31 @@ def _harm_answer(search: SearchAssessment | SearchChange) -> Answer:
         )
     elif isinstance(search, SearchChange) and search.places_lost is None:
         paragraphs.append("No group has two names, so the test can't say if the treatment harmed one.")
-    return Answer("Which groups were harmed?", " ".join(counts), paragraphs)
+    return Answer(
+        "Which groups were harmed?" if len(staged) > 1 else "Which groups are harmed?",
+        " ".join(counts),
+        paragraphs,
+    )
 
 
 def _harmed(stage: str, search: SearchAssessment) -> str:
-    under = _under_the_line(search)
-    # Rounded to 80%, a ratio would seem to be on the line.
-    groups = [f"{titled(group.group)} ({min(group.impact_ratio, 0.79):.0%})" for group in under]
+    under, finest = _under_the_line(search), search.groups[-1].attribute
     low, high = search.impact_ratio_by_chance
-    listing = _when(
-        stage,
-        f"under the line {'were' if under[1:] else 'was'} {listed(groups)}; "
-        f"chance alone would put the lowest group at {low:.0%} to {high:.0%}",
-    )
-    beyond = [titled(group.group) for group in under if group.impact_ratio < group.impact_ratio_by_chance[0]]
-    if not beyond:
+    # Rounded to 80%, a ratio would seem to be on the line.
+    groups = listed([f"{titled(group.group)} ({min(group.impact_ratio, 0.79):.0%})" for group in under])
+    chance = f"chance alone would put the lowest group by {finest} at {low:.0%} to {high:.0%}"
+    listing = _when(stage, f"{'these were' if under[1:] else 'this was'} under it: {groups}; {chance}")
+    # One of many groups is often low by luck, so each is held against the lowest that chance gives.
+    by_luck = [
+        titled(group.group)
+        for group in under
+        if group.impact_ratio >= (low if group.attribute == finest else group.impact_ratio_by_chance[0])
+    ]
+    if not by_luck:
+        return f"{listing} Chance is unlikely to explain {'any of these' if under[1:] else 'this'}."
+    if len(by_luck) == len(under):
         return f"{listing} Chance could explain {'each of these' if under[1:] else 'this'}."
-    others = " It could explain the others." if len(beyond) < len(under) else ""
-    return f"{listing} Chance is unlikely to explain the result for {listed(beyond)}.{others}"
+    return f"{listing} Chance could explain {listed(by_luck)}. It is unlikely to explain the rest."
 
 
 def _cost_answer(change: SearchChange) -> Answer:
@@ -324,7 +337,7 @@ def _untested_answer(search: SearchAssessment) -> Answer:
     ]
     if sample.bundled_names:
         paragraphs.append("The test names are common in the US. Other names may fare differently.")
-    return Answer("What was not tested?", f"{titled(listed(gaps))}.", [*paragraphs, NO_AUDIT])
+    return Answer("What was not tested?", f"{titled('; '.join(gaps))}.", [*paragraphs, NO_AUDIT])
 
 
 def cells(group: GroupOutcome) -> Iterator[Cell]:

@@ -63,7 +63,8 @@ NEIGHBOURS_KEPT = Figure(
 def benchmark(key: str) -> Figure:
     title = benchmark_title(key)
     meaning = f"How well the cosines of word pairs agree with people's ratings in {title}, from 0 to 1."
-    return Figure(key, title, title, "higher", meaning, brief=key != "men", is_cost=True)
+    label = f"Word similarity, on the {title} benchmark"
+    return Figure(key, label, title, "higher", meaning, brief=key != "men", is_cost=True)
 
 
 def declared(attributes: Sequence[str], keys: Iterable[str]) -> list[Figure]:
