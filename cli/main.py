@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from debiasflow.cli import checking, evaluating, files, proof, queries, running, versions
+from debiasflow.cli import blinding, checking, evaluating, files, proof, queries, running, versions
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit, resend_dropped_interrupts
 from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
@@ -24,6 +24,7 @@ _READER_GONE = 141  # as a shell reports any program whose output is cut off, by
 
 _JOBS = {
     "Debias and publish": ("run", "serve", "audit", "compare"),
+    "Take names out of documents": ("blind",),
     "Judge any embedding": ("check", "evaluate"),
     "Use a version": ("export", "apply", "promote", "rollback"),
     "Keep the record": ("history", "diff", "prune"),
@@ -52,7 +53,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (running, checking, evaluating, files, versions, proof, queries):
+for commands in (running, blinding, checking, evaluating, files, versions, proof, queries):
     app.add_typer(commands.app)
 
 

@@ -90,23 +90,23 @@ def differences(recorded: dict[str, Any], present: dict[str, Any]) -> list[str]:
     return faults
 
 
-def remember_outputs(*files: Path) -> None:
+def remember_outputs(*files: Path, sort: str = "") -> None:
     """Note in the cache that we wrote these files, which carry no digest, so that they may be replaced."""
     with suppress(OSError):  # the cache may be read-only
         for file in files:
-            write_file(*_output_note(file))
+            write_file(*_output_note(file, sort))
 
 
-def is_remembered_output(file: Path) -> bool:
+def is_remembered_output(file: Path, sort: str = "") -> bool:
     """Whether the file has the size and time that `remember_outputs` saw."""
-    note, state = _output_note(file)
+    note, state = _output_note(file, sort)
     try:
         return note.read_bytes() == state
     except OSError:
         return False
 
 
-def _output_note(file: Path) -> tuple[Path, bytes]:
+def _output_note(file: Path, sort: str) -> tuple[Path, bytes]:
     place, status = str(file.resolve() if is_local(file) else file), file.stat()
     note = cache_folder() / "outputs" / bytes_sha256(os.fsencode(place))
-    return note, f"{status.st_size} {status.st_mtime}".encode()
+    return note, f"{status.st_size} {status.st_mtime}{sort}".encode()

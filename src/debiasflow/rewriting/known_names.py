@@ -17,31 +17,41 @@ from itertools import repeat
 from typing import NamedTuple
 
 from debiasflow.rewriting.known_text import PlainText, Span
-from debiasflow.rewriting.known_words import is_listed_word, is_name, is_name_like, is_person, is_word
+from debiasflow.rewriting.known_words import (
+    is_listed_word,
+    is_name,
+    is_name_like,
+    is_person,
+    is_term,
+    is_word,
+)
 from debiasflow.rewriting.names import STAND_IN
 from debiasflow.rewriting.person import LETTER, PARTICLES, Person, parse_person
 
 # Scripts from Thai onwards mostly put no spaces between words, so their letters never continue a word.
-_WORD_REST = re.compile(r"(?:(?![\u0e00-\U0010ffff])" + LETTER + "){0,40}")
+_WORD_REST = re.compile(r"(?:[A-Za-z]|(?=[\x80-\u0dff])" + LETTER + "){0,40}")
+_NEW_WORD = re.compile(r"(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[A-Z][a-z]{2}")
 _WORDS = re.compile(f"{LETTER}+")
 _WRAP = r"[ \t]?\r?\n\s{0,8}"
-_INSIDE_PART = re.compile(rf"{LETTER}+(?:(?:-?{_WRAP}|- |[ *'`{{}}.-]{{1,2}}|\*{{3,4}}){LETTER}+)+")
+_INSIDE_PART = re.compile(rf"{LETTER}+(?:(?:-?{_WRAP}|- |[ *'`{{}}.-]{{1,2}}| ' |\*{{3,4}}){LETTER}+)+")
 _SPACED_LETTER = re.compile(rf" {LETTER}(?!\w)")
 
 # A mailbox, a handle after @, and the part of a link that names a profile. The first is read backwards.
 _MAILBOX = re.compile(r" ?[\w.+'-]{0,63}\w")
 _HANDLE = re.compile(
     rf"@(?:(?<!\w@)(\w[\w.]{{0,40}}(?<!\.))|)"
-    rf"|/(?:(?<=[a-zA-Z]/)(?:(?:in|r|u|pub|users?|profile)/(?:{_WRAP})?|(?<=\.\w\w/)|(?<=\.\w{{3}}/))[~@]?"
-    rf"((?:[\w-]|(?<=-){_WRAP}(?=\w)|{_WRAP}(?=-\w)|[.' ](?=\w+-\w+/)){{1,100}}))"
+    rf"|/(?:(?<=[a-zA-Z]/)(?:(?:in|r|u|pub|users?|profile)/|(?<=\.\w\w/)|(?<=\.\w{{3}}/))[~@]?"
+    rf"((?:[\w-]|(?<=[/-]){_WRAP}(?=\w)|{_WRAP}(?=-\w)|[.' ](?=\w+-\w+/)){{1,100}}))"
 )
+_HANDLE_REST = re.compile(r"[\w-]{1,60}")
 _IN_ADDRESS = re.compile(r"[\w-]{0,60}(?:\.[a-z]{2,5}\b|[/_])|\d")
+_NUMBER_OR_DOMAIN = re.compile(r"\d\d|\.(?:dev|io|me)\b")
 _HANDLE_NUMBER = re.compile(r"[._-](?=[a-z]{0,9}\d)[a-z\d]{1,12}\b|\d{1,4}(?!\d)")
 
 _BETWEEN_PARTS = re.compile(r"[*_\"'(){}]{0,4}(?:[,-]?\s{0,12}|[.+/\u00b7\u30fb]| - |\.\r?\n)[*_\"'({#]{0,4}")
-_MIDDLE = re.compile(rf"[*,]{{0,3}}(?:[ *\"'(_.)-]{{1,4}}{LETTER}{{1,20}}){{1,4}}[\s*\"')_.-]{{1,4}}")
+_MIDDLE = re.compile(rf"[*,]{{0,3}}(?:[\s*\"'(_.)-]{{1,4}}{LETTER}{{1,20}}){{1,4}}[\s*\"')_.-]{{1,4}}")
 _INITIAL_AFTER = re.compile(
-    rf"(\.?\*{{0,2}},? {{1,2}}\*{{0,2}}|\.?-|[._]|{_WRAP}(?=[A-Z.]{{1,4}} ?(?:[\r\n]|$)))({LETTER}{{1,20}})"
+    rf"(\.?\*{{0,2}},? {{1,2}}\*{{0,2}}|\.?-|[._]|{_WRAP}(?=[A-Z. ]{{1,6}}(?:[\r\n]|$)))({LETTER}{{1,20}})"
     r"(?![+#&/']|\.[A-Z][A-Za-z]|-[a-z]{2})"
 )
 # This one is read backwards.
@@ -146,7 +156,8 @@ class KnownName:
             hits = [hit for hit in self._hits_near(start, stop) if self._counts_in_handle(hit)]
             if hits or self._is_abbreviation("".join(_WORDS.findall(self._lower, start, stop))):
                 ends = [start, stop, *(end for hit in hits for end in self._word_around(*hit[:2]))]
-                yield Mention(min(ends), max(ends), hits, is_handle=True)
+                rest = _HANDLE_REST.match(self._text, max(ends))  # after a line break in the name
+                yield Mention(min(ends), rest.end() if rest else max(ends), hits, is_handle=True)
 
     def _hits_near(self, start: int, stop: int) -> list[Hit]:
         first = bisect_left(self._hits, (start - 40,))
@@ -169,13 +180,14 @@ class KnownName:
         return len(letters) > 1 and "" in rests and letters not in ("in", "hr", "info", "jobs", "me")
 
     def _by_word(self) -> Iterator[list[Hit]]:
-        """Hits that touch each other. Of two that overlap, the first or the longer stays."""
+        """Hits with at most an initial between them. Of two that overlap, the first or the longer stays."""
         touching: list[Hit] = []
         for hit in sorted(self._hits, key=lambda hit: (hit.start, -hit.stop)):
-            if touching and hit.start > touching[-1].stop:
+            gap = self._lower[touching[-1].stop : hit.start] if touching else ""
+            if gap and gap not in self._person.parts:
                 yield touching
                 touching = []
-            if not touching or hit.start == touching[-1].stop:
+            if not touching or hit.start >= touching[-1].stop:
                 touching.append(hit)
         if touching:
             yield touching
@@ -186,31 +198,26 @@ class KnownName:
         word, written = self._lower[start:stop], self._text[start:stop]
         if (start, stop) == (first, last):
             if len(hits) > 1:  # Li and On are not in lion
-                return Mention(start, stop, hits, is_fragment=is_listed_word(word) and written[1:].islower())
+                return Mention(start, stop, hits, is_fragment=is_word(word) and written[1:].islower())
             return Mention(start, stop, hits, is_fragment=self._is_accident(start, stop))
-        if is_word(word) and not self._lower[stop : stop + 2].isdigit() and written[1:].islower():
+        if written[1:].islower() and is_word(word) and not _NUMBER_OR_DOMAIN.match(self._text, stop):
             return None
 
         size, rest = last - first, self._lower[start:first] + self._lower[last:stop]
-        in_address = _IN_ADDRESS.match(self._text, stop) or self._text[start - 1 : start] in ("/", "_")
-        starts_word = first == start or (self._text[first].isupper() and self._text[first - 1].islower())
-        ends_word = last == stop or (
-            self._text[last].isupper() and not self._text[last - 1 : last + 2].isupper()
-        )
-        if in_address or not is_name(word):
-            is_like_handle = bool(in_address) or written.islower()
-            is_initials = len(rest) < 3 and set(rest) <= self._unseen_initials(hits)
-            is_distinct = size > 4 - bool(in_address) and not is_listed_word(self._lower[first:last])
-            if is_initials and not is_listed_word(word) and (size > 2 or in_address):
-                return Mention(start, stop, hits)
-            if (is_like_handle and is_distinct and not is_name(word)) or (rest == "s" and size > 5):
-                return Mention(start, stop, hits)
-        # A PDF may have lost the space: JeffersonSoftware Engineer.
-        if starts_word and ends_word:
+        in_address = bool(_IN_ADDRESS.match(self._text, stop)) or self._text[start - 1 : start] in ("/", "_")
+        is_initials = len(rest) < 3 and set(rest) <= set(self._unseen_initials([] if in_address else hits))
+        if is_initials and (in_address or not is_name(word) or written.islower()):  # tjefferson
+            return Mention(start, stop, hits, is_fragment=size < 3 and not in_address)
+        # A PDF may have lost a space: JeffersonSoftware Engineer.
+        if (first == start or _NEW_WORD.match(self._text, first)) and (
+            last == stop or _NEW_WORD.match(self._text, last)
+        ):
             return Mention(first, last, hits, is_fragment=size < 6 and len(hits) == 1)
-        if size > 4 and not is_name(word) and not is_word(word):
-            return Mention(first, last, hits, is_fragment=len(hits) == 1)
-        return None
+        if size < (4 if in_address else 5) or is_name(word) or (is_word if in_address else is_term)(word):
+            return None
+        if (in_address or written.islower() or rest == "s") and not is_listed_word(self._lower[first:last]):
+            return Mention(start, stop, hits)  # tanishacodes
+        return Mention(first, last, hits, is_fragment=len(hits) == 1)
 
     def _is_accident(self, start: int, stop: int) -> bool:
         """Anand is not in "an and", Ma in M.A., nor Mary in S U M M A R Y."""
@@ -233,7 +240,8 @@ class KnownName:
         is_lower = self._text[left.hits[-1].start].islower(), self._text[right.start].islower()
         is_in_order = left.hits[-1].part < right.hits[0].part
         if left.is_handle or right.is_handle:  # only an address that wraps goes on
-            return "\n" in gap and (gap.strip() in ("-", ".", "_") or (gap.isspace() and all(is_lower)))
+            is_wrap = "\n" in gap and (gap.strip() in ("-", ".", "_") or (gap.isspace() and all(is_lower)))
+            return is_wrap and left.is_handle != right.is_handle
         if _BETWEEN_PARTS.fullmatch(gap):
             if "," in gap and is_in_order and is_listed_word(self._lower[left.start : left.stop]):
                 return False  # Ruby, Jenkins
@@ -256,9 +264,9 @@ class KnownName:
             return folded != "a" or word == "A" or in_lower_case or folded in self._person.parts
         return is_name(folded) if word.islower() else is_name_like(folded)
 
-    def _unseen_initials(self, hits: list[Hit]) -> set[str]:
+    def _unseen_initials(self, hits: list[Hit]) -> list[str]:
         seen = {hit.part for hit in hits}
-        return {part[0] for index, part in enumerate(self._person.parts) if index not in seen}
+        return [part[0] for index, part in enumerate(self._person.parts) if index not in seen]
 
     def _take_in_initials(self, mention: Mention, earliest: int, latest: int) -> bool:
         """Returns whether one of them is this person's."""
@@ -277,7 +285,9 @@ class KnownName:
             ):
                 break
             is_initial = len(word) == 1 and word.isupper() and "," not in gap
-            is_stray = is_initial and (ends_field or "." in gap)
+            is_dotted = self._text.startswith(".", match.end())
+            is_stray = (is_initial and (ends_field or "." in gap)) or (len(word) == 1 and gap == "_")
+            gap += "." if is_dotted and len(word) == 1 else ""
             if not (self._stands_for_part(word, gap, unseen, is_lower) or is_stray):
                 break
             mention.stop = match.end()
@@ -295,7 +305,7 @@ class KnownName:
             mention.start = start
         return len(unseen) < count
 
-    def _stands_for_part(self, word: str, gap: str, unseen: set[str], in_lower_case: bool) -> bool:
+    def _stands_for_part(self, word: str, gap: str, unseen: list[str], in_lower_case: bool) -> bool:
         """Initials, or a longer or shorter form of a missing part. It is then no longer `unseen`."""
         folded = word.lower()
         if folded[0] not in unseen:
@@ -303,12 +313,13 @@ class KnownName:
         if len(word) == 1:
             is_word_too = " " in gap and "." not in gap and word in "aIi" and folded not in self._person.parts
             stands = (in_lower_case or word.isupper() or " " not in gap) and not is_word_too
-        elif len(word) < 4 and set(folded) <= unseen:
+        elif len(word) < 4 and set(folded) <= set(unseen):
             stands = word.isupper() or not is_listed_word(folded)
         else:  # Priya Subramanian for Priya S, and Chris Baker for Christopher Baker
             stands = gap == " " and word[0].isupper() and is_name_like(folded)
-        if stands:
-            unseen -= set(folded) if len(word) < 4 else {folded[0]}
+        for letter in folded if len(word) < 4 else folded[0]:
+            if stands and letter in unseen:
+                unseen.remove(letter)
         return stands
 
     def _is_person(self, mention: Mention, has_initial: bool) -> bool:
@@ -377,6 +388,8 @@ class KnownName:
             done = stop
 
     def _word_around(self, start: int, stop: int) -> Span:
+        if (self._text[start - 1 : start] + self._text[stop : stop + 1]).isspace():
+            return start, stop
         before = _WORD_REST.match(self._backwards, len(self._text) - start)
         after = _WORD_REST.match(self._text, stop)
         assert before and after

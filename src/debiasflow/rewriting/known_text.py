@@ -11,10 +11,17 @@ import numpy as np
 
 Span = tuple[int, int]
 
-# A tag is markup only if it can't hold a name, as a link's or a picture's can.
+# Starting with one set of characters makes the search several times quicker.
 _UNPLAIN = re.compile(
-    r"[^\0-\x7f](?:(?<=\xb4)s\b)?|&#?\w{2,8};|%[0-9A-F]{2}(?:%[89AB][0-9A-F]){0,3}|\\['\"^~`]|\\text[a-z]{2}\{"
-    r"|</?(?:[a-z]{1,2}|h\d|div|span|strong|font|sup)(?: (?:class|style)=\"[^\"<>]{0,200}\")* ?/?>"
+    r"""[&%\\<\x80-\U0010ffff] (?:
+        (?<=\xb4) s\b | (?<=[^\0-\x7f])
+        | (?<=&) \#?\w{2,8};
+        | (?<=%) [0-9A-F]{2} (?:%[89AB][0-9A-F]){0,3}
+        | (?<=\\) (?:['"^~`]|text[a-z]{2}\{)  # LaTeX
+        # A tag is markup only if it can't hold a name, as a link's or a picture's can.
+        | (?<=<) /? (?:[a-z]{1,2}|h\d|div|span|strong|font|sup) (?:\ (?:class|style)="[^"<>]{0,200}")* \ ?/?>
+    )""",
+    re.VERBOSE,
 )
 # PDFs give an accent as a character of its own.
 _LOOSE_ACCENTS = "\xb4\xa8\xb8\xaf\u02c6\u02c7\u02d8\u02d9\u02da\u02db\u02dc\u02dd"

@@ -37,24 +37,27 @@ _VERB = re.compile(r"[* ]+(?:[a-z]+(?:ed|s)|led|had|ran|won|built|grew|taught|wr
 _LINE_START = re.compile(r"(?:^|\n)[ \t*#_]*$")
 _LINE_END = re.compile(r"[ \t*_]*(?:[\r\n]|$)")
 _SENTENCE_START = re.compile(r"(?:^|[\n.:;•*,|-])\s*$")
-_LIST_BEFORE = re.compile(r"(?:[,/|(;:•&-]|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$")
+_LIST_BEFORE = re.compile(r"(?:[,/|(;•&-]|(?i:skills|languages|tools):|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$")
 _LIST_AFTER = re.compile(r" ?[,/|(] ?[A-Z]| (?:[A-Z\d]|on Rails|developer|engineer|programm)")
 _DATE_AFTER = re.compile(r"[ ,.'/-]{0,3}\d")
 _LONGER_TERM = re.compile(r"-[A-Za-z]| [A-Z][A-Za-z]")
 _PLACE_AFTER = re.compile(
-    r", (?:D\.?C|A[LRZ]|C[AOT]|FL|GA|IL|M[IOST]|N[CEJY]|OH|T[NX]|VA|W[AI])\b| University"
+    r", (?:USA|D\.?C|A[LRZ]|C[AOT]|FL|GA|IL|M[IOST]|N[CEJY]|OH|T[NX]|VA|W[AI])\b| University"
 )
 
 
 @lru_cache(maxsize=1 << 14)
 def is_word(letters: str) -> bool:
     words = _words()
-    if _TECHNICAL.search(letters):
-        return True
     return letters in words or any(
         letters.endswith(ending) and len(letters) > len(ending) + 2 and letters[: -len(ending)] in words
         for ending in ENDINGS
     )
+
+
+def is_term(letters: str) -> bool:
+    """A word, or something that ends as technical terms do."""
+    return is_word(letters) or bool(_TECHNICAL.search(letters))
 
 
 def is_listed_word(letters: str) -> bool:
@@ -69,7 +72,7 @@ def is_name(letters: str) -> bool:
 def is_name_like(letters: str) -> bool:
     """A usual name, or a word that no list knows."""
     is_usual = is_name(letters) or letters in bundled()["given"] or letters in bundled()["either"]
-    return is_usual or (len(letters) > 3 and not is_word(letters))
+    return is_usual or (len(letters) > 3 and not is_term(letters))
 
 
 def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> bool:
@@ -84,7 +87,7 @@ def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> 
         return True
     if _PLACE_AFTER.match(after) or before.endswith("University of "):
         return False
-    if part in _SKILLS and (_LIST_BEFORE.search(before) or _LIST_AFTER.match(after)):
+    if part in _SKILLS and _is_in_list(before, after):
         return False
     if part in _MONTHS and _DATE_AFTER.match(after):
         return False
@@ -98,6 +101,10 @@ def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> 
     if is_listed_word(part) and _SENTENCE_START.search(before) and re.match(" [a-z]", after):
         return part != "he" and bool(_VERB.match(after))
     return True
+
+
+def _is_in_list(before: str, after: str) -> bool:
+    return bool(_LIST_AFTER.match(after) or (_LIST_BEFORE.search(before) and not _VERB.match(after)))
 
 
 @cache

@@ -18,6 +18,7 @@ _NO_PART = re.compile(
     r"|(?<=[\s,])(?:[js]n?r|iii|ph\.?d|esq)\b|(?<=\w\w)[\s,]+(?:ii|iv|mba|cpa|pmp|rn)\W*$",
     re.IGNORECASE,
 )
+_NO_VALUE = re.compile(r"NA|<NA>|NaN|nan|(?i:#?n/a|null|none|unknown)")
 _CREDENTIAL = re.compile(r"\s*(?:[A-Z][a-z]?\.?){2,5}(?:-[A-Z]{1,3})?\s*")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
@@ -52,6 +53,11 @@ def parse_person(name: str) -> Person:
     if not spellings or any(len(part) == 1 and not part.isascii() for part in parts):
         spellings |= {"".join(order): 0 for order in (parts, parts[::-1]) if len(parts) > 1}
     return Person(plain(name).casefold().strip(), tuple(words), parts, spellings)
+
+
+def is_person_name(name: str) -> bool:
+    """False for an id, and for what programs write in an empty cell."""
+    return not _NO_VALUE.fullmatch(name.strip()) and bool(parse_person(name).spellings)
 
 
 def _words(name: str) -> list[str]:

@@ -28,6 +28,7 @@ class Sort(StrEnum):
     EVIDENCE = "a zip of evidence"
     EXPORT = "an export"  # word vectors or a transform
     RECORDS = "a table from `apply`"
+    BLINDED = "a table from `blind`"
 
 
 _FIRST_BYTES = {Sort.PAGE: b"<", Sort.EVIDENCE: b"P"}
@@ -123,6 +124,8 @@ def _has_content(path: Path) -> bool:
 def _is_unedited_output(path: Path, sort: Sort) -> bool:
     if sort in _FIRST_BYTES:
         return _is_sealed(path, _FIRST_BYTES[sort])
+    if sort == Sort.BLINDED:  # it comes from no version, so it has no stamp
+        return is_remembered_output(path, sort)
     if sort == Sort.EXPORT and is_remembered_output(path):
         return True
     stamp, digest = _read_stamp(path)

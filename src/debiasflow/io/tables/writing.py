@@ -39,6 +39,11 @@ class Replacement(NamedTuple):
     columns: Sequence[str]
     compute: Callable[[UserTable, Block], Sequence[pa.Array]]
     block_rows: int = BLOCK_ROWS
+    also_read: Sequence[str] = ()  # columns that `compute` needs, and that stay
+
+    @property
+    def needed(self) -> list[str]:
+        return [*self.columns, *self.also_read]
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Input:
     progress: Progress = no_progress
 
     def blocks(self, replacement: Replacement) -> Iterator[Block]:
-        return self.table.batches(replacement.columns, replacement.block_rows, self.progress, whole=True)
+        return self.table.batches(replacement.needed, replacement.block_rows, self.progress, whole=True)
 
 
 def format_of(name: str) -> str:
@@ -69,7 +74,7 @@ def write_parquet(
     for source in inputs:
         before = _with_added_columns(before, source, _NO_ROWS, is_merged)
     # A block without rows shows the types of the new values.
-    old = {name: nested.arrow_column(before, name, tables[0].origin) for name in replacement.columns}
+    old = {name: nested.arrow_column(before, name, tables[0].origin) for name in replacement.needed}
     after = with_new_values(before, tables[0], Block(pa.table(old), _NO_ROWS), replacement)
     schema = schemas.for_parquet(after.schema, tables[0], dropped_keys=metadata)
     # A dictionary and statistics take most of the time, and do nothing for computed values.

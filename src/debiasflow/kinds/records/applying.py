@@ -28,6 +28,7 @@ from debiasflow.core.parallel import Progress
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
+from debiasflow.io.tables.parts import Part
 from debiasflow.io.tables.table import Block, UserTable
 from debiasflow.io.tables.writing import (
     Input,
@@ -38,7 +39,7 @@ from debiasflow.io.tables.writing import (
     write_text,
 )
 from debiasflow.kinds.records.columns import VectorColumns
-from debiasflow.kinds.records.reading import Part, Records, open_records
+from debiasflow.kinds.records.reading import Records, open_records
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.runs.cluster import connect
 from debiasflow.store.outputs import Sort, empty_folder, output_path, spare_source
@@ -136,8 +137,7 @@ def _warn_of(application: _Application) -> None:
 
 
 def _to_file(application: _Application, records: Records, path: Path) -> None:
-    parts = zip(records.parts, records.partition_values(), records.shares(progress_of("apply")), strict=True)
-    inputs = [Input(part.open(), constants, progress) for part, constants, progress in parts]
+    inputs = records.inputs(progress_of("apply"))
     with atomic_write(path) as scratch:
         stamp = application.write(inputs, scratch, path.name)
         application.judge.finish()

@@ -11,8 +11,9 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import NO_GROUP, first_in_each, person_codes
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
+from debiasflow.io.tables.parts import Part
 from debiasflow.kinds.records.methods import MAX_CATEGORIES
-from debiasflow.kinds.records.reading import Part, Records
+from debiasflow.kinds.records.reading import Records
 from debiasflow.metrics.group_rates import MIN_CELL
 
 _LEFT_OUT = {

@@ -16,9 +16,10 @@ from pandas.util import hash_array
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress
+from debiasflow.io.tables.parts import Part
 from debiasflow.kinds.records.cohort import Cohort
 from debiasflow.kinds.records.columns import VectorColumns
-from debiasflow.kinds.records.reading import Part, Records, blocks
+from debiasflow.kinds.records.reading import Records, blocks
 from debiasflow.methods.leace import one_hot
 from debiasflow.methods.moments import Spread
 from debiasflow.runs.cluster import Cluster
