@@ -33,11 +33,15 @@ _PERSON_BEFORE = re.compile(
     r"|(?i:resume|cv)[_-]$"
 )
 _PERSON_AFTER = re.compile(r"(?i:'s\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)")
-_VERB = re.compile(r"[* ]+(?:[a-z]+(?:ed|s)|led|had|ran|won|built|grew|taught|wrote|and|who|will|can)\b")
+_VERB = re.compile(
+    r"[* ]+(?:[a-z]+(?:ed|s)|led|had|ran|won|built|grew|taught|wrote|and (?:h|I)\w*|who|will|can)\b"
+)
 _LINE_START = re.compile(r"(?:^|\n)[ \t*#_]*$")
 _LINE_END = re.compile(r"[ \t*_]*(?:[\r\n]|$)")
 _SENTENCE_START = re.compile(r"(?:^|[\n.:;•*,|-])\s*$")
-_LIST_BEFORE = re.compile(r"(?:[,/|(;•&-]|(?i:skills|languages|tools):|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$")
+_LIST_BEFORE = re.compile(
+    r"(?:[,/|(;•&-]|(?i:skills|languages|tools):|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$"
+)
 _LIST_AFTER = re.compile(r" ?[,/|(] ?[A-Z]| (?:[A-Z\d]|on Rails|developer|engineer|programm)")
 _DATE_AFTER = re.compile(r"[ ,.'/-]{0,3}\d")
 _LONGER_TERM = re.compile(r"-[A-Za-z]| [A-Z][A-Za-z]")
