@@ -21,7 +21,7 @@ from debiasflow.kinds.encoder.model.running import RunningModel
 from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.writing import changed_files
 from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo
-from debiasflow.kinds.encoder.settings import recipe_of, warn_of_hidden
+from debiasflow.kinds.encoder.settings import recipe_of
 from debiasflow.kinds.encoder.source import model_of
 from debiasflow.kinds.encoder.token_table import METHOD, shared_rows
 from debiasflow.kinds.experiments import Experiments, classifier_change
@@ -56,7 +56,6 @@ def compare_candidate(
 
     treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS)).tolist()
     metrics = metrics.updated(treatments=dict(zip(TREATMENTS, treatments, strict=True)))
-    warn_of_hidden(candidate.spec, recipe)
     old, new = running_model(model, candidate.spec.device), running_model(written, candidate.spec.device)
     return _with_figures(metrics, old, new, recipe, experiments), row_errors
 

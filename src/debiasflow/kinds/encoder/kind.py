@@ -88,8 +88,11 @@ class SentenceEncoder(Kind[Subspace, Transform]):
 
     def measure(self, target: Target, experiments: Experiments) -> EncoderScores:
         require_libraries()
-        with source.opened(target) as folder:
-            return measure(running_model(folder, experiments.spec.device), experiments)
+        with source.opened(target) as (folder, model):
+            scores = measure(running_model(folder, experiments.spec.device), experiments)
+        return scores.updated(
+            revision=model.origin if model.commit or target.version else None, sha256=model.sha256
+        )
 
 
 KIND = SentenceEncoder()

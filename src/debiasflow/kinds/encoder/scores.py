@@ -66,36 +66,29 @@ class EncoderScores(Scores):
         return attributes, f"a sentence encoder of width {self.width}" if self.width else "a cross-encoder"
 
     def explanation(self) -> list[str]:
-        assert self.search
-        distances = "Distances are between vectors of length 1: 0 is the same vector, 1.4 an unrelated one."
-        if not self.width:
-            distances = (
-                "A cross-encoder has no vectors. Here a sentence is the query, and a distance is the share "
-                "by which its own score changes when one of its words is swapped."
-            )
-        return [*wording.summary(self.search), distances, wording.NO_AUDIT]
+        if self.width:
+            return ["Distances are between vectors of length 1: 0 is the same vector, 1.4 an unrelated one."]
+        return [
+            "A cross-encoder has no vectors. Here a sentence is the query, and a distance is the share by "
+            "which its own score changes when one of its words is swapped."
+        ]
 
-    def rows(self) -> Iterator[tuple[str, float | None]]:
-        assert self.search
-        yield "Share of test names that make no difference", self.search.names_hidden
-        yield "Search quality, as nDCG@10", self.search.ndcg
-        yield "Lowest impact ratio of any group", self.search.impact_ratio
-        for end, value in zip(("low", "high"), self.search.impact_ratio_by_chance, strict=True):
-            yield f"The same with the groups shuffled, {end} end of its 95% range", value
+    def caveats(self) -> list[str]:
+        return [*super().caveats(), *(wording.untested(self.search.sample) if self.search else [])]
 
 
 def _counterpart_checks(scores: CounterpartScores, limits: Thresholds) -> Iterator[Check]:
     limit = limits.limit("max_name_distance")
     yield Check(
         name="definitional_distance",
-        claim="Largest distance that a definitional word moves a sentence (`max_name_distance`)",
+        claim="Largest distance that a definitional word moves a sentence",
         value=scores.definitional_distance,
         maximum=limit,
         words=scores.farthest if scores.definitional_distance > limit else [],
     )
     yield Check(
         name="counterpart_distance",
-        claim=f"Mean distance that {scores.sets} sets of counterparts move a text (`max_name_distance`)",
+        claim=f"Mean distance that {scores.sets} sets of counterparts move a text",
         value=scores.mean_distance,
         maximum=limit,
     )

@@ -4,10 +4,8 @@ import json
 from dataclasses import replace
 from hashlib import scrypt
 
-from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.core.files import json_bytes
-from debiasflow.core.warning import warn
 from debiasflow.io.tables.entries import read_entries
 from debiasflow.kinds.encoder.model.running import chosen_device
 from debiasflow.kinds.encoder.model.tokenizer_rules import earlier_recipe
@@ -15,12 +13,10 @@ from debiasflow.kinds.encoder.source import KEEP_PHRASES, model_of
 from debiasflow.kinds.encoder.token_table import METHOD
 from debiasflow.kinds.words.settings import check_word_settings, word_ingredients
 from debiasflow.rewriting.names import bundled_sha256
-from debiasflow.rewriting.recipe import Recipe, entries, rules_for
-from debiasflow.rewriting.rules import rewrite
+from debiasflow.rewriting.recipe import Recipe, entries
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Ingredients, Inputs
 from debiasflow.search.reading import read_search
-from debiasflow.search.sampling import MAX_QUERIES
 
 NO_RULES = (
     "transformers would not follow rules in this model's tokenizer, so names can't be hidden there. "
@@ -77,20 +73,6 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
     hide_names = bool(recorded.settings["method_options"]["share_names"])
     recipe, earlier = Recipe.of(inputs.attributes, hide_names, names, tuple(keep)), earlier_recipe(model)
     return recipe.after(earlier) if earlier else recipe
-
-
-def warn_of_hidden(spec: RunSpec, recipe: Recipe | None) -> None:
-    """Says which queries lose a name. It quotes none, since a terminal's output is often kept."""
-    if not (spec.search and spec.search.queries and recipe and recipe.hide_names):
-        return
-    queries = read_search(spec.search.documents, spec.search.queries).queries[:MAX_QUERIES]
-    rules = rules_for(replace(recipe, counterparts=()))
-    if numbers := [str(number) for number, query in enumerate(queries, 1) if rewrite(query, rules) != query]:
-        warn(
-            f"In {len(numbers)} of your first {len(queries)} queries, something is hidden as a name, "
-            f"as in number {listed(numbers[:5])}. `debiasflow.blind_text` shows what. "
-            "Give any phrase that is no person with --keep-phrases."
-        )
 
 
 def _entries(place: str | None) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Finds a sentence encoder on the Hub, in a folder or in the store, and notes the digests of its files."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -99,11 +100,15 @@ def published_source(version: Version) -> ModelSource:
     return replace(ModelSource.of(stored_model(version), version.entry.ref), pinned=True)
 
 
-def opened(target: Target) -> AbstractContextManager[ModelFolder]:
+@contextmanager
+def opened(target: Target) -> Iterator[tuple[ModelFolder, ModelSource]]:
     """For a command that only runs the model."""
     if target.version:
-        return on_disk(stored_model(target.version))
-    return nullcontext(model_of(fetch_model(str(target.place), None, True, progress_of("download"))))
+        with on_disk(stored_model(target.version)) as folder:
+            yield folder, ModelSource.of(folder.path, target.version.entry.ref)
+    else:
+        source = fetch_model(str(target.place), None, True, progress_of("download"))
+        yield model_of(source), source
 
 
 def model_of(source: Source) -> ModelFolder:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from debiasflow.core.batch import Matrix
+from debiasflow.core.digests import file_sha256, listing_sha256
 from debiasflow.core.errors import DebiasflowError, InputError
 from debiasflow.core.files import is_local
 from debiasflow.core.parallel import Progress
@@ -18,7 +19,6 @@ from debiasflow.kinds.encoder.model.libraries import require_libraries
 from debiasflow.search.rankers import Ranker, Role, VectorRanker
 
 _VECTOR, _SCORE = "sentence_embedding", "logits"
-_PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 # By the names in sentence-transformers' newer and older settings.
 _POOLINGS = {
     ("mean", "pooling_mode_mean_tokens"): lambda tokens: tokens.mean(axis=0),
@@ -38,23 +38,17 @@ def is_onnx_folder(place: str) -> bool:
     return bool(_graphs_in(path)) and not any(path.glob("*.safetensors"))
 
 
-def onnx_ranker(place: str) -> Ranker:
-    require_libraries(("onnxruntime", "tokenizers"), "An ONNX model")
-    model = _OnnxModel(require_path(place)[0])
-    if model.output == _SCORE:
-        return model.scores
-    return VectorRanker(model.vectors, model.library_settings.get("similarity_fn_name") or "cosine")
-
-
-class _OnnxModel:
+class OnnxModel:
     """Each text is run alone. In a batch, a quantized model's vector would depend on the other texts."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, place: str) -> None:
+        require_libraries(("onnxruntime", "tokenizers"), "An ONNX model")
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self._graph = _chosen_graph(path) if path.is_dir() else path
-        self._folder = self._graph.parent
+        path = require_path(place)[0]
+        self.graph = _chosen_graph(path) if path.is_dir() else path
+        self._folder = self.graph.parent
         if self._folder.name == "onnx" and not (self._folder / layout.TOKENIZER).exists():
             self._folder = self._folder.parent
         if not (self._folder / layout.TOKENIZER).exists():
@@ -63,31 +57,43 @@ class _OnnxModel:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # an error is raised too
         with self._running():
-            self._session = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
             self._tokenizer = Tokenizer.from_file(str(self._folder / layout.TOKENIZER))
             self._tokenizer.no_padding()
             side = self._settings(layout.TOKENIZER_CONFIG).get("truncation_side", "right")
             self._tokenizer.enable_truncation(self._max_length(), direction=side)
         shapes = {output.name: output.shape for output in self._session.get_outputs()}
-        self.output = next(name for name in (_VECTOR, _SCORE, *shapes) if name in shapes)
-        gives_tokens = self.output != _SCORE and len(shapes[self.output]) == 3
+        self._output = next(name for name in (_VECTOR, _SCORE, *shapes) if name in shapes)
+        gives_tokens = self._output != _SCORE and len(shapes[self._output]) == 3
         self._pool = self._pooling() if gives_tokens else np.asarray
-        self.library_settings = self._settings("config_sentence_transformers.json")
+        self._library_settings = self._settings("config_sentence_transformers.json")
         self._results: dict[tuple[int, ...], np.ndarray] = {}
 
-    def vectors(self, texts: Sequence[str], role: Role, progress: Progress) -> Matrix:
-        prompts = self.library_settings.get("prompts") or {}
-        prompt = next(filter(None, map(prompts.get, _PROMPT_NAMES[role])), "")
+    def ranker(self) -> Ranker:
+        if self._output == _SCORE:
+            return self._scores
+        return VectorRanker(self._vectors, self._library_settings.get("similarity_fn_name") or "cosine")
+
+    def sha256(self) -> str:
+        """Of a listing of the graph, any weights beside it, and the tokenizer."""
+        graph = [file for file in self.graph.parent.iterdir() if file.name.startswith(self.graph.name)]
+        return listing_sha256(
+            {file.name: file_sha256(file) for file in [*graph, self._folder / layout.TOKENIZER]}
+        )
+
+    def _vectors(self, texts: Sequence[str], role: Role, progress: Progress) -> Matrix:
+        prompts = self._library_settings.get("prompts") or {}
+        prompt = next(filter(None, map(prompts.get, layout.PROMPT_NAMES[role])), "")
         vectors = []
         for done, text in enumerate(texts, 1):
             vectors.append(self._run(prompt + text))
             progress(done, len(texts))
         return np.array(vectors, np.float32)
 
-    def scores(self, query: str, documents: Sequence[str]) -> list[float]:
+    def _scores(self, query: str, documents: Sequence[str]) -> list[float]:
         if self._run(query, documents[0]).size != 1:
             raise InputError(
-                f"{self._graph} is a classifier or a language model.\n"
+                f"{self.graph} is a classifier or a language model.\n"
                 "Give a model that gives each text one vector, or a cross-encoder that gives one score."
             )
         return [self._run(query, document).item() for document in documents]
@@ -108,7 +114,7 @@ class _OnnxModel:
                     for item in self._session.get_inputs()
                     if item.name in known
                 }
-                (result,) = self._session.run([self.output], feed)[0]
+                (result,) = self._session.run([self._output], feed)[0]
                 self._results[key] = np.array(self._pool(result), np.float32)
         return self._results[key]
 
@@ -118,7 +124,7 @@ class _OnnxModel:
         modules = layout.parse_modules(file.read_bytes(), str(self._folder)) if file.exists() else []
         if others := [kind for _, kind in modules[1:] if kind not in ("Pooling", "Normalize")]:
             raise InputError(
-                f"{self._graph} lacks the model's {others[0]} module.\n"
+                f"{self.graph} lacks the model's {others[0]} module.\n"
                 f"Export the whole model, with the output {_VECTOR}."
             )
         folder = next((folder for folder, kind in modules if kind == "Pooling"), "1_Pooling")
@@ -154,7 +160,7 @@ class _OnnxModel:
             raise
         except Exception as error:  # both libraries raise plain `Exception`
             reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"{self._graph} can't be run on text: {reason}\n{layout.FETCH_AGAIN}") from error
+            raise InputError(f"{self.graph} can't be run on text: {reason}\n{layout.FETCH_AGAIN}") from error
 
 
 def _graphs_in(folder: Path) -> list[Path]:

@@ -18,6 +18,8 @@ TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 WEIGHTS = "model.safetensors"
 INDEX = f"{WEIGHTS}.index.json"
+# Under which names a model's settings may hold the prompt for a query, and for a document.
+PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 FETCH_AGAIN = "Download the model again, or run `git lfs pull` if it is a clone."
 
 _VOCABULARY = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
@@ -142,4 +144,7 @@ def _no_safetensors(model: str, inside: str, names: list[str]) -> InputError:
         )
     others = sorted(filter(_OTHER_WEIGHTS.fullmatch, names))
     instead = f", only {inside}{others[0]}" if others else ""
-    return InputError(f"{model} has no {inside}{WEIGHTS}{instead}.\nGive a model with safetensors weights.")
+    return InputError(
+        f"{model} has no {inside}{WEIGHTS}{instead}.\nGive a model with safetensors weights. "
+        "`check` and `evaluate` also take an ONNX model, from a local folder."
+    )

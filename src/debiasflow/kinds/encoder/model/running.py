@@ -13,6 +13,7 @@ from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.folder import ModelFolder
+from debiasflow.kinds.encoder.model.layout import PROMPT_NAMES
 from debiasflow.kinds.encoder.model.libraries import loading, require_libraries
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.tokens import follows_rules
@@ -21,7 +22,6 @@ from debiasflow.search.rankers import Ranker, Role, VectorRanker
 
 TokenSequence = tuple[int, ...] | str
 
-_PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 _TOKENIZED_AT_ONCE = 256
 # Large batches save overhead on short texts, and waste memory and padding on long ones.
 _TOKENS_IN_A_BATCH = 4096
@@ -56,7 +56,7 @@ class RunningModel:
 
     def prompt(self, role: Role | None) -> str:
         """What the model's settings put in front of a query, of a document, or of any other text."""
-        names = _PROMPT_NAMES[role] if role else (self._model.default_prompt_name,)
+        names = PROMPT_NAMES[role] if role else (self._model.default_prompt_name,)
         return next(filter(None, map(self._model.prompts.get, names)), "")
 
     def vectors(
