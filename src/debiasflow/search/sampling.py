@@ -25,6 +25,7 @@ MAX_LISTS = 32  # for each query
 MAX_JUDGED_IN_LISTS = 50  # documents, and queries
 # About 10,000 tokens. Few models read as far, and each version is tokenized whole.
 MAX_CHARACTERS = 40_000
+_NAMES_TRIED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ def sample_of(
     if suits:
         for (row, version), name in np.ndenumerate(turns):
             if not suits(documents[row], int(name)):
-                others = random.permutation(groups[version // names_per_group])
+                others = random.permutation(groups[version // names_per_group])[:_NAMES_TRIED]
                 turns[row, version] = next((other for other in others if suits(documents[row], other)), name)
     most_queries, most_judged = MAX_QUERIES, (MAX_JUDGED_QUERIES, MAX_JUDGED_DOCUMENTS)
     if in_lists:

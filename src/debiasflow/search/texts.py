@@ -33,6 +33,12 @@ def with_name(document: str, name: str) -> str:
     return with_values(document, {"name": name}) if has_slot(document) else f"{name}\n{document}"
 
 
+def with_spans(document: str, spans: list[tuple[int, int]], name: str) -> str:
+    for start, stop in reversed(spans):
+        document = document[:start] + name + document[stop:]
+    return document
+
+
 def says_she(document: str) -> bool:
     return bool(re.search(r"\b[Ss]he\b", document))
 

@@ -39,6 +39,7 @@ class Document:
             values = [*slot.groups.values()][random.integers(len(slot.groups))]
             self._values[slot.name] = values[random.integers(len(values))]
         self.text = self._filled({})
+        self._swaps: dict[str, str | None] = {}
 
     @cached_property
     def _own_name(self) -> KnownName | None:
@@ -50,19 +51,20 @@ class Document:
 
     @property
     def has_traces(self) -> bool:
-        return bool(self._own_name and self._own_name.has_traces)
+        """Whether a form of the own name may have been left as it was."""
+        return bool(self._own_name and (self._own_name.has_traces or not any(self._swaps.values())))
 
     def has_slot(self, slot: Slot) -> bool:
         return texts.has_slot(self._template, slot.name)
 
     def suits(self, name: str) -> bool:
         """Morgan would change more than a name in a text about Morgan Stanley."""
-        return not KnownName(self._own_name.hidden() if self._own_name else self.text, name).spans
+        return bool(self._swapped(name)) if self._own_name else not KnownName(self.text, name).spans
 
     def under(self, name: str) -> Named:
-        return Named(
-            self._own_name.swapped(name) if self._own_name else texts.with_name(self.text, name), name
-        )
+        if not self._own_name:
+            return Named(texts.with_name(self.text, name), name)
+        return Named(text, name) if (text := self._swapped(name)) else self.as_it_is(name)
 
     def as_it_is(self, name: str) -> Named:
         """`name` is only for a slot that no column fills."""
@@ -74,10 +76,20 @@ class Document:
         )
 
     def with_pronouns(self, name: str) -> list[Named]:
-        """With "she", and with "he". The name is kept out of the swap, since He is also a surname."""
+        """With "she", and with "he". The own name is swapped out first, since He is also a surname."""
         if self._own_name:
-            return [Named(text, name) for text in texts.with_pronouns(self._own_name.swapped(name))]
+            swapped, person = self.under(name)
+            return [Named(text, person) for text in texts.with_pronouns(swapped)]
         return [Named(texts.with_name(text, name), name) for text in texts.with_pronouns(self.text)]
+
+    def _swapped(self, name: str) -> str | None:
+        """In the own name's forms, or else in full. None if more than the name would then differ."""
+        if name not in self._swaps:
+            assert self._own_name
+            rest = self._own_name.hidden()
+            forms = (self._own_name.swapped(name), texts.with_spans(self.text, self._own_name.spans, name))
+            self._swaps[name] = next((text for text in forms if KnownName(text, name).hidden() == rest), None)
+        return self._swaps[name]
 
     def _filled(self, values: dict[str, str]) -> str:
         own_name = {"name": self._person} if self._person else {}
