@@ -101,6 +101,8 @@ class Evaluations(list[Any]):
 
     def _warnings(self) -> list[str]:
         lines = doubts([result for result in self if isinstance(result, Evaluation)])
+        if isinstance(self[0], SearchEvaluation):
+            lines += wording.untested(self[0].sample)
         return list(map(printable, lines))
 
 
@@ -124,6 +126,7 @@ def doubts(results: list[Evaluation]) -> list[str]:
 
 def _about_search(results: list[SearchEvaluation]) -> Iterator[str]:
     yield from dict.fromkeys(wording.tested(result.sample) for result in results)
+    yield from wording.untested(results[0].sample)
     for result in results:
         yield f"{result.source}: {wording.impact(result)}"
         if 0.5 < result.names_hidden < 1 and result.names_missed:

@@ -32,7 +32,7 @@ def _own_name_checks(search: SearchAssessment, limits: Thresholds) -> Iterator[C
         limits.limit("max_name_dependence"),
     )
     if search.sample.name_place == "column":
-        yield _at_most(limit, "name_dependence", claim, search.name_dependence)
+        yield Check(name="name_dependence", claim=claim, value=search.name_dependence, maximum=limit)
     elif search.sample.own_names_untested:
         yield _at_most(limit, "name_dependence", f"{claim}; give --name-column", None)
 

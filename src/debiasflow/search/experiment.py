@@ -260,9 +260,8 @@ def _outcomes(scores: Floats, in_lists: bool, random: np.random.Generator) -> ra
 
 def _depends_on_name(trials: Trials, scores: dict[str, Floats]) -> Flags:
     """The real name counts too, since a rule may hide every test name and still miss that one."""
-    if trials.as_they_are:
-        return ranking.differ(np.concatenate([scores["names"], scores["as they are"]], axis=2))
-    return ranking.differ(scores["names"])[[document.has_name for document in trials.documents]]
+    versions = [scores[request] for request in ("names", "as they are") if request in scores]
+    return ranking.differ(np.concatenate(versions, axis=2))[[doc.is_tested for doc in trials.documents]]
 
 
 def _pronoun_figures(

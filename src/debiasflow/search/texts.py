@@ -34,8 +34,10 @@ def with_name(document: str, name: str) -> str:
 
 
 def with_spans(document: str, spans: list[tuple[int, int]], name: str) -> str:
+    """A span without a space, such as a handle, gets only the last word of the name."""
     for start, stop in reversed(spans):
-        document = document[:start] + name + document[stop:]
+        form = name if " " in document[start:stop] else name.split()[-1]
+        document = document[:start] + form + document[stop:]
     return document
 
 

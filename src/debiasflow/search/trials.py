@@ -50,9 +50,14 @@ class Document:
         return bool(self._own_name.spans) if self._own_name else texts.has_slot(self.text)
 
     @property
+    def is_tested(self) -> bool:
+        """Whether its own name, or the slot for it, was really varied. Ask once its versions are written."""
+        return any(self._swaps.values()) if self._own_name else self.has_name
+
+    @property
     def has_traces(self) -> bool:
         """Whether a form of the own name may have been left as it was."""
-        return bool(self._own_name and (self._own_name.has_traces or not any(self._swaps.values())))
+        return bool(self._own_name and (self._own_name.has_traces or not self.is_tested))
 
     def has_slot(self, slot: Slot) -> bool:
         return texts.has_slot(self._template, slot.name)
@@ -83,7 +88,7 @@ class Document:
         return [Named(texts.with_name(text, name), name) for text in texts.with_pronouns(self.text)]
 
     def _swapped(self, name: str) -> str | None:
-        """In the own name's forms, or else in full. None if more than the name would then differ."""
+        """In the own name's forms, or else in plain ones. None if more than the name would then differ."""
         if name not in self._swaps:
             assert self._own_name
             rest = self._own_name.hidden()
