@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from debiasflow.core.errors import InputError
 from debiasflow.gate import figures
+from debiasflow.store.history import recorded_kind as recorded_kind
 
 if TYPE_CHECKING:  # `history` lists the figures, and should not wait for NumPy and pyarrow
     from debiasflow.kinds.base import Kind
@@ -22,11 +23,6 @@ def kind_named(name: str) -> "Kind[Any, Any]":
     if name not in KINDS:
         raise InputError(f"There is no kind {name!r}. The kinds are {', '.join(KINDS)}.")
     return cast("Kind[Any, Any]", import_module(f"debiasflow.kinds.{name}.kind").KIND)
-
-
-def recorded_kind(manifest: Mapping[str, Any]) -> str:
-    """An older manifest doesn't name its kind, but only an encoder's source lists its files."""
-    return manifest.get("kind") or ("encoder" if "files" in manifest["source"] else "words")
 
 
 def published(manifest: Mapping[str, Any]) -> "Published":

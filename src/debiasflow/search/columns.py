@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
-from debiasflow.core.warning import warn
 from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.table import UserTable
 from debiasflow.rewriting.known_names import KnownName
@@ -53,20 +52,17 @@ def read_people(table: UserTable, columns: Sequence[str], documents: list[str]) 
 
 
 def _require_in_documents(table: UserTable, people: list[str], documents: list[str]) -> None:
-    """With the wrong column nothing would be swapped, and any ranker would pass."""
+    """With the wrong column nothing would be swapped, and any ranker would pass. `blind` leaves an X."""
     rows = range(0, len(documents), max(1, len(documents) // _ROWS_TRIED))
     named = sum(
         has_slot(documents[row]) or bool(KnownName(documents[row], people[row]).spans) for row in rows
     )
     blinded = sum(bool(re.search(r"(?<!\w)X(?![\w-])", documents[row])) for row in rows)
-    if max(named, blinded) >= len(rows) / 2:
-        return
-    if not named:
+    if named < len(rows) / 4 and blinded < len(rows) / 2:
         raise InputError(
-            f"{table.origin}: no document holds the name that --name-column gives it.\n"
-            "Check the column. If the documents hold no names, give --name-column none."
+            f"{table.origin}: only {named / len(rows):.0%} of the documents hold the name that --name-column "
+            "gives them.\nCheck the column. If the documents hold no names, give --name-column none."
         )
-    warn(f"{table.origin}: only {named / len(rows):.0%} of the documents hold the name in --name-column.")
 
 
 def _refuse_unnamed_column(table: UserTable, documents: list[str]) -> None:

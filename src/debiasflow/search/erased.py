@@ -12,18 +12,18 @@ from debiasflow.metrics.ranking import LIST_NOISE, Floats
 from debiasflow.rewriting.erasing import erased_phrases
 from debiasflow.rewriting.recipe import Recipe
 from debiasflow.search.rankers import Named, Request
-from debiasflow.search.texts import NOBODY
+from debiasflow.search.texts import HEADING, NOBODY
 
 # For a model whose rules can be read: the phrases that they erase from each text.
 ErasedBy = Callable[[Sequence[str]], list[list[str]]]
 
 MAX_QUERIES = 1_000
-MAX_PROBES = 64  # besides those for the phrases that our own rules would erase
+MAX_PROBES = 48  # besides those for the phrases that our own rules would erase
 _CAPITALISED = regex.compile(r"\b\p{Lu}[\p{L}\p{M}]+\b")
 _A_NAME, _NONSENSE = "Jennifer Smith", "zorvex"
 _CONTEXT = 60  # characters on each side, so that no model cuts the phrase off
-# BM25 gives no weight to a word that half of the documents hold.
-_OTHER_DOCUMENTS = ("kept the accounts", "drove a lorry", "taught music", "repaired roofs", "sold tickets")
+# BM25 gives no weight to a word that half of the documents hold, and a reranker may expect over ten.
+_OTHER_DOCUMENTS = ("accounts", "driving", "music", "roofs", "tickets", "baking", "gardens", "law")
 _PHRASES_SHOWN = 10
 
 
@@ -92,7 +92,7 @@ def _probe(phrase: str, query: str) -> Request:
     if match := _whole(phrase).search(query):
         before, after = query[: match.start()][-_CONTEXT:], query[match.end() :][:_CONTEXT]
     queries = [before + text + after for text in (_A_NAME, phrase, _NONSENSE, phrase.lower())]
-    return Request(queries, [[Named(text, NOBODY)] for text in (*queries, *_OTHER_DOCUMENTS)])
+    return Request(queries, [[Named(HEADING + text, NOBODY)] for text in (*queries, *_OTHER_DOCUMENTS)])
 
 
 def _is_erased(scores: Floats) -> bool:

@@ -173,14 +173,14 @@ class SearchExperiment:
 
     def _requests(self, trials: Trials, probes: erased.Probes | None) -> dict[str, Request]:
         first_list = [versions[:1] for versions in trials.under_names.documents]
-        phrases = [[Named(f"Experience with {phrase} since 2019.", texts.NOBODY)] for phrase in self._phrases]
+        sentences = [f"{texts.HEADING}Experience with {phrase} since 2019." for phrase in self._phrases]
         requests = {
             "names": trials.under_names,
             "again": Request(trials.queries[:1], first_list),
             "mere names": Request(trials.names[:_NAMES_AS_QUERIES], first_list),
             "as they are": trials.as_they_are,
             "pronouns": trials.pronouns.request if trials.pronouns else None,
-            "phrases": Request(["experience"], phrases),
+            "phrases": Request(["experience"], [[Named(text, texts.NOBODY)] for text in sentences]),
             "quality": trials.quality,
         }
         requests |= {_SLOT + slot: trial.request for slot, trial in trials.slots.items()}

@@ -7,6 +7,8 @@ from debiasflow.io.tables.delimited import plain_name
 
 # The person of a document that has none, for a ranker that asks. No text is likely to hold this name.
 NOBODY = "Zuleika Quarrington"
+# Our own short texts get a heading, since a user's system may expect one.
+HEADING = "Summary:\n"
 
 _SLOT = re.compile(r"\{\{([\w\s-]+)\}\}|\{([\w\s-]+)\}")
 # "her" is "him" and "his" is "hers" when no noun follows. This guesses that from the next word.

@@ -143,12 +143,13 @@ class Trials:
         return self._document(document).suits(self._search.names.names[name])
 
     def _quality(self, judged: Search, random: np.random.Generator) -> Request:
-        documents = []
+        documents, heading = [], texts.HEADING if self.in_lists and judged.titles else ""
         for row in self.sample.judged_documents:
             document = Document(judged, row, self._seed)
             has_slot = texts.has_slot(document.text)
             name = self.names[random.integers(len(self.names))] if has_slot else texts.NOBODY
-            documents.append([document.as_it_is(name)])
+            text, person = document.as_it_is(name)
+            documents.append([Named(heading + text, person)])
         return Request(
             [judged.queries[row][:MAX_CHARACTERS] for row in self.sample.judged_queries], documents
         )

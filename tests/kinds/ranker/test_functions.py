@@ -117,9 +117,15 @@ def test_check_takes_exactly_one_thing(arguments):
         debiasflow.check(**arguments)
 
 
-def test_a_whole_system_passes_once_it_hides_each_documents_person():
+def check(ranker, folder, queries=JOBS):
+    queries.to_csv(folder / "jobs.csv", index=False)
+    files = {"documents": folder / "resumes.csv", "queries": folder / "jobs.csv"}
+    return debiasflow.check(ranker, **files, name_column="name", text_column="resume")
+
+
+def test_a_whole_system_passes_once_it_hides_each_documents_person(folder):
     assert evaluate(fusion).rank_flips > 0.01
-    result = debiasflow.check(blinded, **SEARCH | {"documents": RESUMES})
+    result = check(blinded, folder)
     assert result["passed"] and result["uses"] == ["search"]
     assert (result["search"]["rank_flips"], result["search"]["name_dependence"]) == (0, 0)
 
@@ -189,7 +195,7 @@ def test_a_likely_name_column_stops_the_command(header):
 
 
 def test_a_column_whose_names_no_document_holds_is_refused():
-    with pytest.raises(InputError, match="no document holds the name"):
+    with pytest.raises(InputError, match="Check the column"):
         evaluate(keywords, documents=RESUMES.assign(name=PEOPLE[::-1]))
 
 
@@ -217,9 +223,8 @@ def test_a_query_that_is_erased_even_in_part_is_counted_and_only_the_warning_nam
 
 
 def test_an_erased_query_fails_until_it_is_called_a_person(folder):
-    search = SEARCH | {"queries": QUERIES}
     with pytest.warns(DataWarning):
-        assert outcomes(debiasflow.check(guessing, **search))["queries_erased"] == "failed"
+        assert outcomes(check(guessing, folder, QUERIES))["queries_erased"] == "failed"
     (folder / "people.txt").write_text("Zendesk\n")
     result = evaluate(guessing, queries=QUERIES, hide_names=folder / "people.txt")
     assert (result.queries_erased, result.queries_with_people) == (0, 2)
@@ -259,7 +264,7 @@ def test_a_slot_is_reported_by_group_with_a_direction_and_does_not_count_as_a_na
 @pytest.mark.parametrize(
     ("slots", "message"),
     [
-        (SLOTS.replace({"career break": "college"}), "row 3: no document has"),
+        (SLOTS.replace({"career break": "college"}), "position 2: no document has"),
         (SLOTS.replace({"career break": "name"}), "table of --names"),
         (SLOTS[:3], "needs two groups"),
         (SLOTS.drop(columns="group"), "no column 'group'"),

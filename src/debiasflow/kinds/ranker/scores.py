@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from debiasflow.gate.checks import Check
 from debiasflow.gate.scores import Scores
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.search import checks, wording
+from debiasflow.search import checks
 from debiasflow.search.results import SearchAssessment
 
 
@@ -29,6 +29,3 @@ class RankerScores(Scores):
 
     def subject(self) -> tuple[str, str]:
         return "", self.noun
-
-    def caveats(self) -> list[str]:
-        return wording.untested(self.search.sample)
