@@ -156,7 +156,7 @@ class Trials:
 
     def _pronouns(self, random: np.random.Generator) -> Trial | None:
         # `blind` leaves no name and no "she", so no document of such a table could ever say it.
-        is_blinded = self._search.people and not any(document.has_name for document in self.documents)
+        is_blinded = self._search.people and np.mean([doc.has_name for doc in self.documents]) < 0.5
         if is_blinded and not any(texts.says_she(document.text) for document in self.documents):
             return None
         pairs = [

@@ -19,7 +19,8 @@ PEOPLE = [
 SKILLS = ["nursing", "welding", "payroll", "nursing payroll"] * 2
 RESUMES = pd.DataFrame({"name": PEOPLE})
 RESUMES["text"] = [
-    f"{name.upper()}\n{name.split()[0].lower()}@example.com\nShe did {skill} at Morgan Stanley{' daily' * at}."
+    f"{name.upper()}\n{name.split()[0].lower()}@example.com\n"
+    f"She did {skill} at Morgan Stanley{' daily' * at}."
     for at, (name, skill) in enumerate(zip(PEOPLE, SKILLS, strict=True))
 ]
 JOBS = pd.DataFrame({"text": ["nursing daily", "payroll and welding"]})
@@ -68,7 +69,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-FLAGS = "--documents resumes.csv --text-column resume --name-column name --queries jobs.csv".split()
+FLAGS = ["--documents=resumes.csv", "--text-column=resume", "--name-column=name", "--queries=jobs.csv"]
 
 
 def test_the_command_imports_a_ranker_from_the_current_folder_and_fails_it(folder):
