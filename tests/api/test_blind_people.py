@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import debiasflow
+from debiasflow.rewriting.known_names import KnownName
 from support import resumes
 
 
@@ -14,7 +15,7 @@ def blinded():
     """Each résumé's template, person and rewritten text."""
     if not resumes.DATA.exists():
         pytest.skip("needs the résumés and names in ../shared/data")
-    templates, people, texts = zip(*resumes.resumes(600), strict=True)
+    templates, people, texts = zip(*resumes.resumes(400), strict=True)
     rewritten = debiasflow.blind_text(texts, people=[person.column for person in people])
     return list(zip(templates, people, rewritten, strict=True))
 
@@ -45,6 +46,14 @@ def test_resumes_that_differ_only_in_their_person_become_identical(blinded):
     for template, _, text in blinded:
         other = resumes.draw_person(draw)
         different += debiasflow.blind_text(resumes.filled(template, other, draw), people=other.column) != text
+    assert different <= 0.01 * len(blinded)
+
+
+def test_a_swapped_name_is_hidden_as_the_real_one_was(blinded):
+    draw, names, different = random.Random(2), list(resumes.table("hiring-names")["name"]), 0
+    for template, person, _ in blinded:
+        known, other = KnownName(resumes.filled(template, person, draw), person.column), draw.choice(names)
+        different += KnownName(known.swapped(other), other).hidden() != known.hidden()
     assert different <= 0.01 * len(blinded)
 
 

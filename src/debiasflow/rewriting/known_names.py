@@ -13,10 +13,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
-from debiasflow.rewriting.known_text import PlainText, Span
+from debiasflow.rewriting.known_text import Edit, PlainText, Span
 from debiasflow.rewriting.known_words import (
     is_listed_word,
     is_name,
@@ -33,15 +32,18 @@ _WORD_REST = re.compile(r"(?:[A-Za-z]|(?=[\x80-\u0dff])" + LETTER + "){0,40}")
 _NEW_WORD = re.compile(r"(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[A-Z][a-z]{2}")
 _WORDS = re.compile(f"{LETTER}+")
 _WRAP = r"[ \t]?\r?\n\s{0,8}"
-_INSIDE_PART = re.compile(rf"{LETTER}+(?:(?:-?{_WRAP}|- |[ *'`{{}}.-]{{1,2}}| ' |\*{{3,4}}){LETTER}+)+")
+_INSIDE_PART = re.compile(
+    rf"{LETTER}+(?:(?:-?{_WRAP}|- |[ *'`{{}}.?\ufffd\0-\x1f-]{{1,2}}| ' |\*{{3,4}}){LETTER}+)+"
+)
 _SPACED_LETTER = re.compile(rf" {LETTER}(?!\w)")
 
 # A mailbox, a handle after @, and the part of a link that names a profile. The first is read backwards.
 _MAILBOX = re.compile(r" ?[\w.+'-]{0,63}\w")
 _HANDLE = re.compile(
     rf"@(?:(?<!\w@)(\w[\w.]{{0,40}}(?<!\.))|)"
-    rf"|/(?:(?<=[a-zA-Z]/)(?:(?:in|r|u|pub|users?|profile)/|(?<=\.\w\w/)|(?<=\.\w{{3}}/))[~@]?"
-    rf"((?:[\w-]|(?<=[/-]){_WRAP}(?=\w)|{_WRAP}(?=-\w)|[.' ](?=\w+-\w+/)){{1,100}}))"
+    rf"|/(?:(?<=[a-zA-Z]/)(?:(?:in|r|u|pub|users?|profile)/"
+    r"|(?<=\.(?:com|COM|net|org|edu|dev|app)/)|(?<=\.(?:io|me|in|co|ly|ee|ai|uk)/))[~@]?"
+    rf"((?:[\w-]|(?<=[/-]){_WRAP}(?=\w)|(?<=-) (?=\w)|{_WRAP}(?=-\w)|[.'](?=[\w-]+/)|(?<=[a-z]) (?=[A-Z][a-z]+/[0-9a-f]{{8}})){{1,100}}))"
 )
 _HANDLE_REST = re.compile(r"[\w-]{1,60}")
 _IN_ADDRESS = re.compile(r"[\w-]{0,60}(?:\.[a-z]{2,5}\b|[/_])|\d")
@@ -62,6 +64,7 @@ _LANGUAGE = re.compile(r"(?:,|\b(?:in|and|or|with)) [CR]$")  # "Skilled in C. Ta
 _SUFFIX = re.compile(r",? (?:J[Nn]?[Rr]|S[Nn]?[Rr](?!\.? [A-Z])|II|III|IV(?! \w))\b")
 _FIELD_START = re.compile(r"(?:^|[\n:|*#>])[ \t]*$")
 _FIELD_END = re.compile(r"\.? *(?:[\r\n|*]|$)")
+_BARE_POSSESSIVE = re.compile(r"[sz]' \w")  # James' team
 _DOTS = re.compile(r"\.+(?!\w)")
 _SAME_SENTENCE = re.compile(r"[,;:'*)]| +[^\sA-Z]")
 
@@ -103,13 +106,14 @@ class KnownName:
         return any(not is_word(self._lower[slice(*self._word_around(*hit[:2]))]) for hit in left)
 
     def hidden(self) -> str:
-        return self._plain.edited(map(self._with_dots, self._mentions), repeat(STAND_IN))
+        edits = [self._stand_in(mention) for mention in self._mentions]
+        return self._plain.edited(edits)
 
     def swapped(self, name: str) -> str:
         """With another name in the same forms: surname for surname, and handle for handle."""
         other = parse_person(name)
         edits = [edit for mention in self._mentions for edit in self._swaps(mention, other)]
-        return self._plain.edited((span for span, _ in edits), (content for _, content in edits))
+        return self._plain.edited(edits)
 
     def _find_hits(self) -> Iterator[Hit]:
         for spelling, part in self._person.spellings.items():
@@ -213,6 +217,12 @@ class KnownName:
             last == stop or _NEW_WORD.match(self._text, last)
         ):
             return Mention(first, last, hits, is_fragment=size < 6 and len(hits) == 1)
+        is_at_edge = first == start or last == stop
+        if is_at_edge and size > 2 and _NUMBER_OR_DOMAIN.match(self._text, stop) and not is_word(word):
+            return Mention(start, stop, hits)  # markcodes.dev
+        in_address |= written.islower() and self._text[max(0, start - 2) : start] in (": ", "| ")
+        if not (is_at_edge or in_address or len(hits) > 1):
+            return None
         if size < (4 if in_address else 5) or is_name(word) or (is_word if in_address else is_term)(word):
             return None
         if (in_address or written.islower() or rest == "s") and not is_listed_word(self._lower[first:last]):
@@ -285,9 +295,9 @@ class KnownName:
             ):
                 break
             is_initial = len(word) == 1 and word.isupper() and "," not in gap
-            is_dotted = self._text.startswith(".", match.end())
+            is_dotted = self._text.startswith((".", ","), match.end())
             is_stray = (is_initial and (ends_field or "." in gap)) or (len(word) == 1 and gap == "_")
-            gap += "." if is_dotted and len(word) == 1 else ""
+            gap += "." if is_dotted and len(word) < 3 else ""
             if not (self._stands_for_part(word, gap, unseen, is_lower) or is_stray):
                 break
             mention.stop = match.end()
@@ -313,6 +323,8 @@ class KnownName:
         if len(word) == 1:
             is_word_too = " " in gap and "." not in gap and word in "aIi" and folded not in self._person.parts
             stands = (in_lower_case or word.isupper() or " " not in gap) and not is_word_too
+        elif len(word) == 2 and word.isupper() and gap == " .":  # Jefferson TM, in a list of authors
+            stands = True
         elif len(word) < 4 and set(folded) <= set(unseen):
             stands = word.isupper() or not is_listed_word(folded)
         else:  # Priya Subramanian for Priya S, and Chris Baker for Christopher Baker
@@ -346,46 +358,67 @@ class KnownName:
         if ending and ending.end() <= latest:
             mention.stop = ending.end()
 
-    def _with_dots(self, mention: Mention) -> Span:
-        """Some names end in a dot, as Priya S. does. So after any name, one stays only to end a sentence."""
+    def _stand_in(self, mention: Mention) -> Edit:
         start, stop = mention.start, mention.stop
+        if _BARE_POSSESSIVE.match(self._text, stop - 1) and "'" not in self._text[max(0, start - 20) : start]:
+            apostrophe = self._plain.original[slice(*next(self._plain.in_original([(stop, stop + 1)])))]
+            return (start, stop + 1), f"{STAND_IN}{apostrophe}s"
         if not (dots := _DOTS.match(self._text, stop)):
-            return start, stop
+            return (start, stop), STAND_IN
+        # Some names end in a dot, as Priya S. does. So after any name, one stays only to end a sentence.
         is_field = _FIELD_START.search(self._text[max(0, start - 8) : start])
         is_in_name = len(dots[0]) == 1 and self._lower[start : stop + 1] == self._person.written
         ends_sentence = not (is_field or is_in_name or _SAME_SENTENCE.match(self._text, dots.end()))
-        return start, dots.end() - ends_sentence
+        return (start, dots.end() - ends_sentence), STAND_IN
 
-    def _swaps(self, mention: Mention, other: Person) -> Iterator[tuple[Span, str]]:
-        """The other's surname stands for the last part, and their given name for the first. The rest goes."""
+    def _swaps(self, mention: Mention, other: Person) -> Iterator[Edit]:
+        """The other's given name stands for the first part, and their surname for the last. The rest goes."""
+        pieces = self._pieces(mention)
+        is_joined = (
+            mention.is_handle
+            or self._text[mention.start].islower()
+            or _IN_ADDRESS.match(self._text, mention.stop)
+        )
+        given = next((piece for piece in pieces if piece.part == 0), None)
+        surname = max(
+            (piece for piece in pieces if piece.part > 0), key=lambda piece: piece.part, default=None
+        )
+        if len(self._person.parts) == 1 and given:
+            new = {given: ("" if is_joined else " ").join(other.words)}
+        else:
+            new = {
+                piece: word for piece, word in ((given, other.words[0]), (surname, other.words[-1])) if piece
+            }
+        for index, piece in enumerate(pieces):
+            written = self._text[piece.start : piece.stop]
+            if piece in new:
+                is_short = (
+                    piece not in mention.hits
+                    and len(written) < 4
+                    and written.lower() not in self._person.parts
+                )
+                word = new[piece][: len(written) if is_joined else 1] if is_short else new[piece]
+                yield (piece.start, piece.stop), _written_like(written, word)
+            elif any(later in new for later in pieces[index:]):
+                yield (piece.start, pieces[index + 1].start), ""
+            else:
+                yield (pieces[index - 1].stop if index else piece.start, piece.stop), ""
+
+    def _pieces(self, mention: Mention) -> list[Hit]:
+        """Its hits, and the words between them. One that starts as no missing part does has the part -1."""
+        missing = dict(enumerate(self._person.parts))
+        for hit in mention.hits:
+            missing.pop(hit.part, None)
         pieces, done = [], mention.start
         for hit in [*mention.hits, Hit(mention.stop, mention.stop, -1)]:
             if hit.start >= done:
-                pieces += [Hit(*word.span(), -1) for word in _WORDS.finditer(self._text, done, hit.start)]
+                for word in _WORDS.finditer(self._lower, done, hit.start):
+                    part = next((index for index in missing if missing[index][0] == word[0][0]), -1)
+                    missing.pop(part, None)
+                    pieces.append(Hit(*word.span(), part))
                 pieces.append(hit)
                 done = hit.stop
-        parts, done = self._person.parts, mention.start
-        for start, stop, part in pieces[:-1]:
-            written = self._text[start:stop]
-            is_short = part < 0 and len(written) < 4 and written.lower() not in parts
-            if part < 0:
-                seen = {hit.part for hit in mention.hits}
-                begun = (
-                    at for at, other in enumerate(parts) if at not in seen and other[0] == written[0].lower()
-                )
-                part = next(begun, -1)
-            if len(parts) == 1 and part == 0:
-                new = " ".join(other.words) if not mention.is_handle else "".join(other.words)
-            elif part in (0, len(parts) - 1) or len(pieces) == 2:
-                new = other.words[0 if part == 0 else -1]
-            elif part > 0 and start > mention.start:
-                yield (done, stop), ""
-                done = stop
-                continue
-            else:
-                new = other.words[0] if part > 0 else written
-            yield (start, stop), _written_like(written, new[: len(written)] if is_short else new)
-            done = stop
+        return pieces[:-1]
 
     def _word_around(self, start: int, stop: int) -> Span:
         if (self._text[start - 1 : start] + self._text[stop : stop + 1]).isspace():

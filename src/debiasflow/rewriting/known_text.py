@@ -10,13 +10,14 @@ from urllib.parse import unquote
 import numpy as np
 
 Span = tuple[int, int]
+Edit = tuple[Span, str]
 
 # Starting with one set of characters makes the search several times quicker.
 _UNPLAIN = re.compile(
     r"""[&%\\<\x80-\U0010ffff] (?:
         (?<=\xb4) s\b | (?<=[^\0-\x7f])
         | (?<=&) \#?\w{2,8};
-        | (?<=%) [0-9A-F]{2} (?:%[89AB][0-9A-F]){0,3}
+        | (?<=%) (?:[2-7][0-9A-F]|[C-F][0-9A-F](?:%[89AB][0-9A-F]){1,3})
         | (?<=\\) (?:['"^~`]|text[a-z]{2}\{)  # LaTeX
         # A tag is markup only if it can't hold a name, as a link's or a picture's can.
         | (?<=<) /? (?:[a-z]{1,2}|h\d|div|span|strong|font|sup) (?:\ (?:class|style)="[^"<>]{0,200}")* \ ?/?>
@@ -36,6 +37,9 @@ _WITHOUT_DECOMPOSITION = {
     "þ": "th",
     "Þ": "Th",
     "\xb4s": "'s",
+    # Word's PDFs give their ligatures as these letters.
+    "\u019f": "ti",
+    "\u01a9": "tt",
     **dict.fromkeys("™®℠", "*"),
 }
 
@@ -66,17 +70,19 @@ class PlainText:
             has_accent = first > 0 and self.original[first - 1] in _LOOSE_ACCENTS
             yield first - has_accent, origins.item(stop)
 
-    def edited(self, spans: Iterable[Span], contents: Iterable[str]) -> str:
+    def edited(self, edits: list[Edit]) -> str:
         """The original with these spans of `text` replaced. They must be in order."""
         pieces, done = [], 0
-        for (start, stop), content in zip(self.in_original(spans), contents, strict=False):
+        for (start, stop), (_, content) in zip(
+            self.in_original(span for span, _ in edits), edits, strict=True
+        ):
             pieces += [self.original[done:start], content]
             done = stop
         return "".join(pieces) + self.original[done:]
 
     def _replace(self, match: re.Match[str]) -> str:
         new = _plain(match[0])
-        if not len(new) == len(match[0]) == 1:
+        if new != match[0] and not len(new) == len(match[0]) == 1:
             self._widths[match.start() : match.end()] = 0
             self._widths[match.start()] = len(new)
         return new

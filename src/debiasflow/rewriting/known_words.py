@@ -27,6 +27,7 @@ _SKILL_WORDS = """
 _SKILLS = frozenset(_SKILL_WORDS.split())
 _MONTHS = {"jan", "mar", "march", "april", "may", "june", "july", "august", "summer", "winter"}
 
+_HEADING_LENGTH = 80
 _TECHNICAL = re.compile(f"{TECHNICAL}$")
 _PERSON_BEFORE = re.compile(
     r"\b(?:(?i:(?:mrs?|miss|dr|prof)\b\.?|ms\.|name\W{0,2}:|dear|i am|name is)|Ms)[\s*\"]{0,4}$"
@@ -34,7 +35,7 @@ _PERSON_BEFORE = re.compile(
 )
 _PERSON_AFTER = re.compile(r"(?i:'s\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)")
 _VERB = re.compile(
-    r"[* ]+(?:[a-z]+(?:ed|s)|led|had|ran|won|built|grew|taught|wrote|and (?:h|I)\w*|who|will|can)\b"
+    r"[* ]+(?:[a-z]+(?:[^e\W]ed|[^su\W]s)|is|led|had|ran|won|built|grew|taught|wrote|and (?:h|I)\w*|who|will|can)\b"
 )
 _LINE_START = re.compile(r"(?:^|\n)[ \t*#_]*$")
 _LINE_END = re.compile(r"[ \t*_]*(?:[\r\n]|$)")
@@ -87,8 +88,11 @@ def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> 
         return True
     if any(text.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
         return False
-    if _PERSON_AFTER.match(after) or (_LINE_START.search(before) and _LINE_END.match(after)):
+    if _PERSON_AFTER.match(after):
         return True
+    if _LINE_START.search(before) and _LINE_END.match(after):
+        # A heading or a signature, unless skills are listed one on each line.
+        return part not in _SKILLS or start < _HEADING_LENGTH or before.rstrip().endswith(",")
     if _PLACE_AFTER.match(after) or before.endswith("University of "):
         return False
     if part in _SKILLS and _is_in_list(before, after):

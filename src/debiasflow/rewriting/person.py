@@ -12,6 +12,7 @@ _PARTICLES = """
     al el ul ur abu st mac mc
 """
 PARTICLES = frozenset(_PARTICLES.split())
+_MAX_LENGTH = 200
 _WORD = re.compile(f"{LETTER}+(?:['`]{LETTER}+)*")
 _NO_PART = re.compile(
     r"^\W*(?:(?:mrs?|m[sx]|miss|dr|prof|smt)\b\.?\s*)+(?=\w)|\b(?:she|he|they)/[\w/]+"
@@ -43,7 +44,12 @@ def parse_person(name: str) -> Person:
     # Müller is also Mueller.
     if not name.isascii() and len(longer := _words(plain(name.lower().translate(_SPELT_OUT)))) == len(words):
         spellings |= {_letters(word): index for index, word in enumerate(longer)}
+    # A PDF may lose an accented letter, or a ligature.
+    if not name.isascii() and len(shorter := _words(name.encode("ascii", "ignore").decode())) == len(words):
+        spellings = {_letters(word): index for index, word in enumerate(shorter) if len(word) > 3} | spellings
     for index, part in enumerate(parts):
+        if len(without_ligatures := re.sub("ff[il]?|f[il]", "", part)) > 4:
+            spellings.setdefault(without_ligatures, index)
         if len(part) > 5:
             spellings.setdefault(part.replace("ue", "u").replace("oe", "o"), index)
         if words[index][1:2] == "'":  # O'Brien is also Brien
@@ -56,8 +62,10 @@ def parse_person(name: str) -> Person:
 
 
 def is_person_name(name: str) -> bool:
-    """False for an id, and for what programs write in an empty cell."""
-    return not _NO_VALUE.fullmatch(name.strip()) and bool(parse_person(name).spellings)
+    """False for an id, a whole text, and for what programs write in an empty cell."""
+    if len(name) > _MAX_LENGTH or _NO_VALUE.fullmatch(name.strip()):
+        return False
+    return bool(parse_person(name).spellings)
 
 
 def _words(name: str) -> list[str]:
