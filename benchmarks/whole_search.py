@@ -77,7 +77,7 @@ class Search:
 
 
 def changes(draws):
-    """Between two draws of names: the share of pairs that change order, and of queries with other top results."""
+    """Between two draws of names: the share of pairs that flip, and of queries with another top five."""
     flips, tops = [], []
     for first, second in combinations(draws, 2):
         orders = [ranks[:, :, None] < ranks[:, None, :] for ranks in (first, second)]

@@ -35,7 +35,7 @@ _PERSON_BEFORE = re.compile(
 )
 _PERSON_AFTER = re.compile(r"(?i:'s\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)")
 _VERB = re.compile(
-    r"[* ]+(?:[a-z]+(?:[^e\W]ed|[^su\W]s)|is|led|had|ran|won|built|grew|taught|wrote|and (?:h|I)\w*|who|will|can)\b"
+    r"[* ]+(?:[a-z]+(?:[^e\W]ed|[^su\W]s)|is|led|had|ran|won|built|wrote|and (?:h|I)\w*|who|will|can)\b"
 )
 _LINE_START = re.compile(r"(?:^|\n)[ \t*#_]*$")
 _LINE_END = re.compile(r"[ \t*_]*(?:[\r\n]|$)")
