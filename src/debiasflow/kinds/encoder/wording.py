@@ -3,62 +3,54 @@
 from collections.abc import Iterator
 
 from debiasflow.core.display import listed, number
-from debiasflow.io.lists.types import benchmark_title
 from debiasflow.kinds.encoder.results import EncoderAttribute, EncoderResults
 from debiasflow.kinds.words.wording import DAMAGED
-from debiasflow.report.headlines import classifier_cost, moved, on_texts
+from debiasflow.report.headlines import classifier_cost, on_texts
 from debiasflow.search.wording import evidence as search_evidence
-from debiasflow.search.wording import share
+from debiasflow.search.wording import lost_queries, share
 
 
 def evidence(metrics: EncoderResults) -> list[str]:
     lines = search_evidence(metrics.ranking) if metrics.ranking else []
     for part in metrics.attributes:
-        lines += _swapping(part)
+        lines += _swapping(part, "score" if metrics.model.cross_encoder else "vector")
     lines += on_texts(metrics, listed([f"“{pole}”" for pole in metrics.attributes[0].attribute.poles]))
     if not metrics.passed:
         return lines
     untested = []
     if not metrics.ranking or metrics.ranking.after.sample.bundled_search:
         untested.append("a search with --documents and --queries")
-    if not metrics.downstream or metrics.notices():
+    if not metrics.model.cross_encoder and (not metrics.downstream or metrics.notices()):
         untested.append("a classifier with --data")
     advice = f", so test on your own texts: {', or '.join(untested)}" if untested else ""
     return [*lines, f"A text's topic can still hint at {metrics.topic}{advice}."]
 
 
 def sentences(metrics: EncoderResults) -> dict[str, str]:
-    if not metrics.cost:
+    if not (ranking := metrics.ranking):
         return DAMAGED
-    ratings = [
-        f"{moved(change)} on {benchmark_title(name)}"
-        for name, change in metrics.cost.similarity.items()
-        if change.growth is not None
-    ]
-    cost = [f"Agreement with human similarity ratings {listed(ratings) or 'was not measured'}."]
-    remains = [f"Topics, schools, clubs and unlisted words can still hint at {metrics.topic}."]
-    if ranking := metrics.ranking:
-        remains.insert(
-            0, f"{share(1 - ranking.after.names_hidden)} of the test names still make a difference."
-        )
-        cost.insert(
-            0,
-            f"{share(ranking.top_results_kept)} of a search's top results stayed there, and "
-            f"{len(ranking.phrases_changed)} of {ranking.phrases} test phrases, such as employers, changed.",
-        )
+    added = "added" if ranking.after.sample.own_names_untested else "test"
     return {
         "Removed": _removed(metrics),
-        "Remains": " ".join(remains),
-        "Cost": " ".join(cost) + classifier_cost(metrics),
+        "Remains": (
+            f"{share(1 - ranking.after.names_hidden)} of the {added} names still make a difference. "
+            f"Topics, schools, clubs and unlisted words can still hint at {metrics.topic}."
+        ),
+        "Cost": (
+            f"{share(1 - ranking.top_results_kept)} of a search's top results changed. Of {ranking.phrases} "
+            f"bundled phrases, such as employers, {len(ranking.phrases_changed) or 'none'} changed."
+            + "".join(f" {sentence}" for sentence in lost_queries(ranking.after))
+            + ("" if metrics.model.cross_encoder else classifier_cost(metrics))
+        ),
     }
 
 
-def _swapping(part: EncoderAttribute) -> Iterator[str]:
+def _swapping(part: EncoderAttribute, output: str) -> Iterator[str]:
     if not (swaps := part.swaps) or not swaps.pairs:
         return
     distance = swaps.largest_distance
     yield (
-        f"In {swaps.pairs:,} test sentences, swapping a word for {part.attribute.name} moves the vector by "
+        f"In {swaps.pairs:,} test sentences, swapping a word for {part.attribute.name} moves the {output} by "
         f"at most {number(distance.after)} ({number(distance.before)} before)."
     )
     if swaps.apart:
@@ -94,7 +86,10 @@ def limits(metrics: EncoderResults) -> Iterator[str]:
             "The table is tied to other weights, which change with it. A head that predicts tokens now "
             "separates counterparts only by its output bias, so don't use it to fill in or generate text."
         )
-    yield "Vectors differ from the source model's, so encode stored texts again."
+    if metrics.model.cross_encoder:
+        yield "Scores differ from the source model's, so check any cut-off that you apply to them."
+    else:
+        yield "Vectors differ from the source model's, so encode stored texts again."
     yield "The bundled tests are short and in English. Test the model on your own texts."
 
 
@@ -107,7 +102,7 @@ def _of_rules(metrics: EncoderResults) -> Iterator[str]:
         return
     yield (
         "The rules are in tokenizer.json. A runtime that builds its own tokenizer, as a conversion to GGUF "
-        "does, loses them without a word. Check that two texts that differ in a name get one vector."
+        "does, loses them without a word. Check that two texts that differ in a name are treated alike."
     )
     if not rules.hides_names:
         yield "Names are left as they are (share_names = 0), so they still carry race and gender."
