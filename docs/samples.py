@@ -34,22 +34,6 @@ PEOPLE = [
     "Tanisha Jefferson", "Greg Baker", "Priya Nair", "Ramon Gutierrez", "Emily Walsh", "Wei Zhang",
     "Jamal Robinson", "Ana Maria Lopez", "Todd Schmidt", "Linh Pham", "Ngozi Okafor", "Sean Murphy",
 ]  # fmt: skip
-SEARCH = '''"""A small keyword search, as it is and with the names taken out."""
-
-from sklearn.feature_extraction.text import TfidfVectorizer
-
-import debiasflow
-
-
-def score(query, documents):
-    words = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4))
-    vectors = words.fit_transform(documents)
-    return (vectors @ words.transform([query]).T).toarray().ravel()
-
-
-def blind_score(query, documents, people):
-    return score(debiasflow.blind_text(query, people=""), debiasflow.blind_text(documents, people=people))
-'''
 
 
 def biographies() -> pd.DataFrame:
@@ -72,9 +56,8 @@ def resumes() -> pd.DataFrame:
     for name, (job, (first, second)) in zip(PEOPLE, careers, strict=True):
         given, *_, surname = name.split()
         heading = f"{name.upper()}\n{given[0].lower()}{surname.lower()}@example.com"
-        rows.append(
-            (name, f"{heading}\n{given} is an experienced {job}, and has worked on {first} and {second}.")
-        )
+        summary = f"{name} is an experienced {job}. She has worked on {first} and {second}."
+        rows.append((name, f"{heading}\n{summary}"))
     return pd.DataFrame(rows, columns=["name", "text"])
 
 
@@ -92,7 +75,6 @@ def write_samples(folder: Path) -> None:
     records[1600:].to_parquet(folder / "tomorrow.parquet", index=False)
 
     resumes().to_csv(folder / "resumes.csv", index=False)
-    (folder / "mysearch.py").write_text(SEARCH)
     pd.DataFrame({"text": [f"We are hiring a senior {job}." for job in SKILLS]}).to_csv(
         folder / "jobs.csv", index=False
     )
