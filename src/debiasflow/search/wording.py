@@ -114,10 +114,6 @@ def untested(sample: SearchSample) -> list[str]:
     return sentences
 
 
-def summary(search: SearchAssessment) -> list[str]:
-    return []
-
-
 def impact(search: SearchAssessment) -> str:
     if search.impact_ratio == 1:
         return f"Every group's names reach the top {search.sample.top} equally often."
