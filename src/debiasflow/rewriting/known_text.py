@@ -5,12 +5,19 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
 Span = tuple[int, int]
-Edit = tuple[Span, str]
+
+# Indian scripts write vowels as marks, so those count as letters.
+LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])"
+WORD = re.compile(f"{LETTER}+")
+WRAP = r"[ \t]?\r?\n\s{0,8}"
+# Scripts from Thai onwards mostly put no spaces between words, so their letters never continue a word.
+_WORD_REST = re.compile(rf"(?:[A-Za-z]|(?=[\x80-\u0dff]){LETTER}){{1,40}}")
 
 # Starting with one set of characters makes the search several times quicker.
 _UNPLAIN = re.compile(
@@ -44,6 +51,12 @@ _WITHOUT_DECOMPOSITION = {
 }
 
 
+class Edit(NamedTuple):
+    start: int
+    stop: int
+    content: str
+
+
 class PlainText:
     """`text` keeps the letter case, and `lower` has the same positions."""
 
@@ -51,7 +64,8 @@ class PlainText:
         self.original = original
         self._widths = np.ones(len(original) + 1, np.uint8)
         self.text = _UNPLAIN.sub(self._replace, original)
-        self.lower = self.text.casefold()
+        self.lower, self._backwards = self.text.casefold(), self.text[::-1]
+        self._origins = np.arange(len(self._widths)).repeat(self._widths)
         codes = np.frombuffer(self.lower.encode("utf-32-le", "surrogatepass"), np.uint32)
         self._places = _letter_table().take(codes, mode="clip").nonzero()[0]
         self._letters = codes[self._places].tobytes().decode("utf-32-le")
@@ -63,20 +77,28 @@ class PlainText:
             yield self._places.item(at), self._places.item(at + len(letters) - 1) + 1
             at = self._letters.find(letters, at + 1)
 
-    def in_original(self, spans: Iterable[Span]) -> Iterator[Span]:
-        origins = np.arange(len(self._widths)).repeat(self._widths)
-        for start, stop in spans:
-            first = origins.item(start)
-            has_accent = first > 0 and self.original[first - 1] in _LOOSE_ACCENTS
-            yield first - has_accent, origins.item(stop)
+    def word_around(self, start: int, stop: int) -> Span:
+        if (self.text[start - 1 : start] + self.text[stop : stop + 1]).isspace():
+            return start, stop
+        before, after = self.read_back(_WORD_REST, start), _WORD_REST.match(self.text, stop)
+        return start - len(before[0]) if before else start, after.end() if after else stop
 
-    def edited(self, edits: list[Edit]) -> str:
-        """The original with these spans of `text` replaced. They must be in order."""
+    def read_back(self, pattern: re.Pattern[str], stop: int) -> re.Match[str] | None:
+        """Matches the text before `stop`, from its last character to its first."""
+        return pattern.match(self._backwards, len(self.text) - stop)
+
+    def in_original(self, start: int, stop: int) -> Span:
+        first = self._origins.item(start)
+        if first > 0 and self.original[first - 1] in _LOOSE_ACCENTS:
+            first -= 1
+        return first, self._origins.item(stop)
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """The original, with these edits of `text`. They must be in order."""
         pieces, done = [], 0
-        for (start, stop), (_, content) in zip(
-            self.in_original(span for span, _ in edits), edits, strict=True
-        ):
-            pieces += [self.original[done:start], content]
+        for edit in edits:
+            start, stop = self.in_original(edit.start, edit.stop)
+            pieces += [self.original[done:start], edit.content]
             done = stop
         return "".join(pieces) + self.original[done:]
 
@@ -88,7 +110,7 @@ class PlainText:
         return new
 
 
-def plain(text: str) -> str:
+def plain_text(text: str) -> str:
     return _UNPLAIN.sub(lambda match: _plain(match[0]), text)
 
 
@@ -112,7 +134,7 @@ def _plain_character(character: str) -> str:
 
 @cache
 def _letter_table() -> np.ndarray:
-    """By code point. Indian scripts write vowels as marks, so those count as letters."""
+    """Which code points are a `LETTER`."""
     is_letter = np.strings.isalpha(np.arange(0x32400, dtype=np.uint32).view("U1"))
-    is_letter[0x900:0x1100] = [unicodedata.category(chr(code))[0] in "LM" for code in range(0x900, 0x1100)]
+    is_letter[0x900:0xE00] = [bool(WORD.match(chr(code))) for code in range(0x900, 0xE00)]
     return is_letter

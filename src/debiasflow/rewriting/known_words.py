@@ -5,10 +5,9 @@ The lists here are model-written.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from debiasflow.rewriting.known_text import PlainText, plain
+from debiasflow.rewriting.known_text import PlainText, plain_text
 from debiasflow.rewriting.names import ENDINGS, TECHNICAL, bundled
 
 _WORD_ROLES = ("ordinary", "given", "family", "either", "unlikely")
@@ -80,13 +79,13 @@ def is_name_like(letters: str) -> bool:
     return is_usual or (len(letters) > 3 and not is_term(letters))
 
 
-def is_person(text: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> bool:
+def is_person(plain: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> bool:
     """For one part of the name that has no other beside it. It is the person unless its context says no."""
-    written, part = text.text[start:stop], text.lower[start:stop]
-    before, after = text.text[max(0, start - 16) : start], text.text[stop : stop + 24]
+    written, part = plain.text[start:stop], plain.lower[start:stop]
+    before, after = plain.text[max(0, start - 16) : start], plain.text[stop : stop + 24]
     if _PERSON_BEFORE.search(before):
         return True
-    if any(text.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
+    if any(plain.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
         return False
     if _PERSON_AFTER.match(after):
         return True
@@ -117,15 +116,15 @@ def _is_in_list(before: str, after: str) -> bool:
 
 @cache
 def _words() -> frozenset[str]:
-    return frozenset("ai").union(*(bundled()[role] for role in _WORD_ROLES)) - set(_ONLY_NAMES.split())
+    return frozenset({"a", "i"}).union(*(bundled()[role] for role in _WORD_ROLES)) - set(_ONLY_NAMES.split())
 
 
 @lru_cache(maxsize=4)
-def _phrases(keep: Iterable[str]) -> dict[str, list[tuple[str, int]]]:
+def _phrases(keep: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
     """By each of its words: a phrase that stays, such as Morgan Stanley, and where the word starts in it."""
     by_word = defaultdict(list)
     for phrase in [*(phrase for phrase in bundled()["kept"] if not phrase.isalpha()), *keep]:
-        folded = plain(phrase).casefold()
+        folded = plain_text(phrase).casefold()
         for word in re.finditer(r"\w+", folded):
             by_word[word[0]].append((folded, word.start()))
     return by_word

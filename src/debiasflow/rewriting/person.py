@@ -4,16 +4,15 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from debiasflow.rewriting.known_text import plain
+from debiasflow.rewriting.known_text import LETTER, plain_text
 
-LETTER = r"(?:[^\W\d_]|[\u0900-\u0963\u0970-\u0dff])"
 _PARTICLES = """
     de del della di du da das do dos la las le los van von der den ter ten bin binti binte bint ibn ben
     al el ul ur abu st mac mc
 """
 PARTICLES = frozenset(_PARTICLES.split())
 _MAX_LENGTH = 200
-_WORD = re.compile(f"{LETTER}+(?:['`]{LETTER}+)*")
+_NAME_WORD = re.compile(f"{LETTER}+(?:['`]{LETTER}+)*")
 _NO_PART = re.compile(
     r"^\W*(?:(?:mrs?|m[sx]|miss|dr|prof|smt)\b\.?\s*)+(?=\w)|\b(?:she|he|they)/[\w/]+"
     r"|(?<=[\s,])(?:[js]n?r|iii|ph\.?d|esq)\b|(?<=\w\w)[\s,]+(?:ii|iv|mba|cpa|pmp|rn)\W*$",
@@ -38,11 +37,13 @@ class Person:
 
 @lru_cache(maxsize=4096)
 def parse_person(name: str) -> Person:
-    words = _words(plain(name))
+    words = _words(plain_text(name))
     parts = tuple(map(_letters, words))
     spellings = {part: index for index, part in enumerate(parts)}
     # Müller is also Mueller.
-    if not name.isascii() and len(longer := _words(plain(name.lower().translate(_SPELT_OUT)))) == len(words):
+    if not name.isascii() and len(longer := _words(plain_text(name.lower().translate(_SPELT_OUT)))) == len(
+        words
+    ):
         spellings |= {_letters(word): index for index, word in enumerate(longer)}
     # A PDF may lose an accented letter, or a ligature.
     if not name.isascii() and len(shorter := _words(name.encode("ascii", "ignore").decode())) == len(words):
@@ -50,7 +51,7 @@ def parse_person(name: str) -> Person:
     for index, part in enumerate(parts):
         if len(without_ligatures := re.sub("ff[il]?|f[il]", "", part)) > 4:
             spellings.setdefault(without_ligatures, index)
-        if len(part) > 5:
+        if len(part) > 5:  # and Mueller is also Muller
             spellings.setdefault(part.replace("ue", "u").replace("oe", "o"), index)
         if words[index][1:2] == "'":  # O'Brien is also Brien
             spellings.setdefault(part[1:], index)
@@ -58,7 +59,7 @@ def parse_person(name: str) -> Person:
     spellings = {part: index for part, index in spellings.items() if len(part) > 1}
     if not spellings or any(len(part) == 1 and not part.isascii() for part in parts):
         spellings |= {"".join(order): 0 for order in (parts, parts[::-1]) if len(parts) > 1}
-    return Person(plain(name).casefold().strip(), tuple(words), parts, spellings)
+    return Person(plain_text(name).casefold().strip(), tuple(words), parts, spellings)
 
 
 def is_person_name(name: str) -> bool:
@@ -72,7 +73,7 @@ def _words(name: str) -> list[str]:
     first, *others = _NO_PART.sub(" ", name).split(",")
     if len(first.split()) > 1 and not first.isupper():
         others = [other for other in others if not _CREDENTIAL.fullmatch(other)]
-    return _WORD.findall(" ".join([*others, first])) or _WORD.findall(name)
+    return _NAME_WORD.findall(" ".join([*others, first])) or _NAME_WORD.findall(name)
 
 
 def _letters(word: str) -> str:
