@@ -9,6 +9,8 @@ import pytest
 from debiasflow import InputError, blind_text
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.kinds.encoder.model.tokenizer_rules import normalizers
+from debiasflow.rewriting.counterparts import OTHER_MEANINGS, spelling
+from debiasflow.rewriting.erasing import erased_phrases, often_erased
 from debiasflow.rewriting.recipe import Recipe, rules_for
 from debiasflow.rewriting.rules import rewrite
 from support import ROOT
@@ -83,6 +85,39 @@ PHRASES = [
 ]
 ODD = ["", "\ufdd3Table", "Aa " * 3000, "A. " * 3000, "a" * 20000, "Smith-" * 2000, "Van De " * 1000]
 ODD += ["Dr. " * 2000, "a." * 5000 + "@", " " * 9000, "İPEK IŞIK ΟΔΟΣ Groß ﬁ 王伟说", "_Morgan Stanley_"]
+ODD += [
+    "a.com/" * 2000,
+    "a.com/r/" + "a-\n" * 2000,
+    "A " * 3000,
+    "\xb4" * 3000,
+    "👩Emily Walsh \U0001d400Emily she",
+]
+DAMAGED = {
+    "Loan O\ufb03cer": "Loan Officer",
+    "Certi\ufb01ed Sta\ufb00 Accountant": "Certified Staff Accountant",
+    "Je\ufb00 Ruiz": "X",
+    "Ta\xadnisha Jef\xad\nferson": "X",
+    "Senior Engi\xadneer": "Senior Engineer",
+    "Tanisha\u200b Jefferson, Tanisha\u200bJefferson": "X, X",
+    "Ram\xb4on Guti\xb4errez; Jose\xb4 Garc\xb4\u0131a; J\xa8urgen Nu\u02dcnez; Ir`ene Dupont": "X; X; X; X",
+    "RAM\xb4ON GUTI\xb4ERREZ; Ram \u0301on Guti \u0301errez": "X; X",
+    "I don\xb4t use `a` or Sean O\xb4Neal\xb4s": "I don\xb4t use `a` or X\xb4s",
+    "T A N I S H A  J E F F E R S O N\nS K I L L S: a b c, C R Go": "X\nSKILLS: a b c, C R Go",
+}
+LINKS = {
+    "indeed.com/r/Tanisha-Jefferson/10e7a8?isid=rex&co=IN.": "indeed.com/x.",
+    "example.com/r/Tanisha-\nJefferson/\nSKILLS": "example.com/x\nSKILLS",
+    "example.com/r/Tanisha- Jefferson/1a and": "example.com/x and",
+    "example.com/r/\r\nTanisha-Jefferson/1a": "example.com/x",
+    "example.com/\nr/Tanisha-Jefferson/1a": "example.com/x",
+    "https://in.linkedin.com/in/tanisha-jeff\nerson\nled a team": "https://in.linkedin.com/x\nled a team",
+    "(medium.com/@tjefferson), cs.mit.edu/~tanisha": "(medium.com/x), cs.mit.edu/x",
+    "tjefferson.github.io, www.tanishajefferson.dev": "x.github.io, www.x.dev",
+    "www.acme.com/\nEXPERIENCE": "www.acme.com/\nEXPERIENCE",
+}
+SKILLS = ["Cassandra", "Tally ERP", "Cassandra DBA", "Informatica Hadoop", "Jenkins CI", "Symantec Veritas"]
+SKILLS += ["Bentley MicroStation", "ASP.NET/C#, asp.net/mvc, Node.js/React, B.Com/M.Com, Socket.io/Express"]
+SKILLS += ["Prepared the MOM, BRD and FRD", "SAP MOM", "PowerSchool SIS"]
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -122,8 +157,17 @@ def test_a_word_labelled_ordinary_never_joins_a_name():
         ("Emily Walsh, Sr. Engineer", "X, Sr. Engineer"),
         ("Emily Walsh He is here", "X He is here"),
         ("emily brown and ms. okafor", "X and X"),
-        ("l.okafor2@example.org, linkedin.com/in/l-okafor", "x@example.org, linkedin.com/in/x"),
+        ("l.okafor2@example.org, linkedin.com/in/l-okafor", "x@example.org, linkedin.com/x"),
         ('"She" told (her) STEPMOTHER.she\'s a chairwoman', '"He" told (his) STEPFATHER.he\'s a chairman'),
+        ("Cassandra Okafor, Wei CHEN and Ann Mitchell Manager", "X, X and X Manager"),
+        ("MY MOM met her mom", "MY DAD met his dad"),
+        ("Puneeth R\nTester\nVitamin D\n", "X\nTester\nVitamin D\n"),
+        ("Karthik GV\nTester", "X\nTester"),
+        ("we met wei li, minh le and keidrick nelson", "we met X, X and X"),
+        ("antes de la ruta; avant de sauter; kann nur", "antes de la ruta; avant de sauter; kann nur"),
+        *DAMAGED.items(),
+        *LINKS.items(),
+        *((skill, skill) for skill in SKILLS),
         ("the shelf, HER2 and Sheraton", "the shelf, HER2 and Sheraton"),
     ],
 )
@@ -133,13 +177,39 @@ def test_rewriting(text, expected):
 
 @pytest.mark.parametrize("attribute", ["gender", "race", "religion"])
 def test_all_counterparts_become_alike(attribute):
-    sets = [
-        each.words for each in load_wordlists(attribute).counterparts if each.words[0].rstrip(".") != "ms"
-    ]
+    counterparts = [each.words for each in load_wordlists(attribute).counterparts]
     for casing in (str.lower, str.capitalize, str.upper):
-        words = [casing(word.replace("_", " ").removesuffix(".")) for each in sets for word in each]
+        sets = [
+            each
+            for each in counterparts
+            if OTHER_MEANINGS.isdisjoint(casing(spelling(word)) for word in each)
+        ]
+        words = [casing(spelling(word)) for each in sets for word in each]
         found = iter(blind_text([f"({word}) came" for word in words], wordlists=attribute))
         assert [texts for each in sets if len(texts := {next(found) for _ in each}) > 1] == []
+
+
+def test_each_groups_names_are_hidden_alike_in_lower_case():
+    table = pd.read_csv(ROOT / "src" / "debiasflow" / "search" / "names.csv")
+    texts = pd.Series(blind_text("we met " + table["name"].str.lower() + " today."))
+    shares = (texts == "we met X today.").groupby(table["race"]).mean()
+    assert shares.min() >= 0.9
+
+
+def test_erased_phrases_are_those_that_the_user_has_not_settled():
+    query = "Dr. Ann Okafor or Kip Tarnowe at Dunder Mifflin, where she uses Cassandra"
+    assert erased_phrases(query, Recipe()) == ["Dr. Ann Okafor", "Kip Tarnowe", "Dunder Mifflin"]
+    assert erased_phrases(query, Recipe(names=("Ann Okafor",), keep=("Dunder Mifflin",))) == ["Kip Tarnowe"]
+    assert erased_phrases(query, Recipe(hide_names=False)) == []
+
+
+def test_what_many_texts_lose_is_a_keep_list_that_restores_it():
+    texts = [
+        f"{name} and {name} sold for Dunder Mi\ufb04in." for name in ("Ann Lee", "Ann Lee", "Greg Baker")
+    ]
+    keep = often_erased(iter(texts), Recipe())
+    assert keep == ["Dunder Mifflin"]
+    assert set(blind_text(texts, keep=keep)) == {"X and X sold for Dunder Mifflin."}
 
 
 def test_the_users_own_names_and_phrases():
@@ -170,15 +240,18 @@ def test_bad_arguments(given, message):
 def test_a_tokenizer_rewrites_as_python_does():
     tokenizers = pytest.importorskip("tokenizers")
     attributes = [load_wordlists(name) for name in ("gender", "race")]
-    recipe = Recipe.of(attributes, True, ("İpek Işik", "王伟", "J. (Table)"), ("C++ Okafor", "Lowe’s Walsh"))
+    recipe = Recipe.of(
+        attributes, True, ("İpek Işik", "王伟", "J. (Table)"), ("C++ Okafor", "Lowe’s Walsh", ".NET Okafor")
+    )
     steps = [
         tokenizers.normalizers.Replace(tokenizers.Regex(each["pattern"]["Regex"]), each["content"])
         for each in normalizers(recipe)
     ]
     words = [word for lists in attributes for each in lists.counterparts for word in each.words]
     parts = [*NAMES, *PHRASES, *recipe.names, *recipe.keep, *words[::9], *" ".join(NAMES + PHRASES).split()]
+    parts += [*DAMAGED, *LINKS, *SKILLS, "Puneeth R", "Karthik GV", "wei li", "minh le", ".NET Okafor"]
     draw, casings = random.Random(0), (str, str, str, str.upper, str.lower, str.title)
-    texts = [*ODD, *(casing(word) for word in words for casing in casings[2:])]
+    texts = [*ODD, *parts, *(casing(word) for word in words for casing in casings[2:])]
     texts += [
         "".join(draw.choice(casings)(part) + draw.choice("    \n,.-'(_") for part in draw.sample(parts, 6))
         for _ in range(1000)

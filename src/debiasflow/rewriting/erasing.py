@@ -1,11 +1,12 @@
 """Says what the rules take for a person's name, so that the user can correct them."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
-
-import regex
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from debiasflow.rewriting.names import STAND_IN
+from debiasflow.rewriting.patterns import is_latin
 from debiasflow.rewriting.recipe import Recipe, listed_name_rules, rules_for
 from debiasflow.rewriting.rules import MARKS, Replace, rewrite
 
@@ -15,13 +16,21 @@ MIN_DOCUMENTS = 3
 
 def erased_phrases(text: str, recipe: Recipe) -> list[str]:
     """The phrases that the rules guess to be names. Those that the user listed as names are no guesses."""
-    phrases = []
+    phrases, latin = [], is_latin(text)
     for rule in rules_for(recipe):
-        if isinstance(rule, Replace) and rule.content == STAND_IN:
-            phrases += [regex.sub(f"[{MARKS}]", "", match) for match in rule.matches(text)]
-        text = rule.apply(text)
-    listed = listed_name_rules(recipe)
-    return [phrase for phrase in dict.fromkeys(phrases) if rewrite(phrase, listed) == phrase]
+        if isinstance(rule, Replace):
+            phrases += erased_by_rule(text, rule)
+        text = rule.apply(text, latin)
+    return guessed(phrases, partial(rewrite, rules=listed_name_rules(recipe)))
+
+
+def erased_by_rule(text: str, rule: Replace) -> list[str]:
+    matches = rule.matches(text) if rule.content == STAND_IN else []
+    return [re.sub(f"[{MARKS}]", "", match) for match in matches]
+
+
+def guessed(phrases: Iterable[str], mark_listed_names: Callable[[str], str]) -> list[str]:
+    return [phrase for phrase in dict.fromkeys(phrases) if mark_listed_names(phrase) == phrase]
 
 
 def often_erased(texts: Iterable[str], recipe: Recipe) -> list[str]:

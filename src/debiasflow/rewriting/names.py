@@ -15,16 +15,21 @@ from importlib.resources import files
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.files import json_bytes
+from debiasflow.rewriting.addresses import ADDRESSES
+from debiasflow.rewriting.mending import MENDING
 from debiasflow.rewriting.rules import (
     END,
+    KEPT,
     LETTER,
     MARKS,
     START,
     Mark,
+    Marks,
     Replace,
     Rule,
     fold,
     literally,
+    rewrite,
 )
 
 _FOLDER = files("debiasflow.wordlists") / "people"
@@ -35,7 +40,6 @@ _CONTEXT = tomllib.loads((_FOLDER / "context.toml").read_text("utf-8"))
 STAND_IN = "X"
 
 # The roles in words.csv.gz, and their marks.
-KEPT = "\ufdd0"  # Morgan Stanley
 ORDINARY = "\ufdd1"  # Engineer, Google
 COMMON = "\ufdd2"  # Emily: a name even alone and in lower case
 FIRST = "\ufdd3"  # Priya: a name even alone
@@ -45,11 +49,15 @@ FAMILY = "\ufdd6"  # Baker: a word, and a usual surname
 EITHER = "\ufdd7"  # Rose: a word, and both
 UNLIKELY = "\ufdd8"  # Ladder: a word, and a rare name
 UNKNOWN = "\ufdd9"  # in no list, and shaped like a name
+DOUBTFUL = "\ufdda"  # Erb: a name beside another, but in lower case it may be any short word
 _ROLES = {
     "common": COMMON,
     "first": FIRST,
     "name": NAME,
+    "doubtful": DOUBTFUL,
+    "rare": UNKNOWN,  # listed only to be known in lower case too
     "given": GIVEN,
+    "skill": GIVEN,  # Cassandra
     "family": FAMILY,
     "either": EITHER,
 }
@@ -78,13 +86,13 @@ def _either_case(words: str) -> str:
 
 
 _SPACE = "[ \xa0\u2009\u202f]{1,2}"
-_APOSTROPHE = "['’\u02bc\u02bb`]"
+_APOSTROPHE = "['’\u02bc\u02bb`\xb4]"
 _HYPHEN = "[-\u2010\u2011]"
 _LETTERS = rf"[\p{{L}}\p{{M}}]{{1,30}}{END}"
 _CLITIC = f"(?:s|S|d|ll|ve){END}"
 # The rest of a word, through hyphens and apostrophes: Garcia-Lopez, Ji-sung, Ng'ang'a.
 _REST = f"{_LETTERS}(?:(?:{_HYPHEN}|{_APOSTROPHE}(?!{_CLITIC}))[{MARKS}]{{0,2}}{_LETTERS}){{0,3}}"
-_LISTED = COMMON + FIRST + NAME
+_LISTED = COMMON + FIRST + NAME + DOUBTFUL
 _ANY = _LISTED + UNKNOWN + GIVEN + FAMILY + EITHER + UNLIKELY
 
 
@@ -131,7 +139,10 @@ _FULL = (
 )
 _AFTER_INITIALS = rf"(?<![.&/-])(?:\p{{Lu}}\.(?:-\p{{Lu}}\.)?[ \xa0]?){{1,3}}{_LINK}{{0,2}}{_LIKELY}"
 _MUHAMMAD = rf"[{MARKS}]?Md\.? "  # as South Asia shortens it. In capitals it is a degree or a state.
-_DEGREE = r"(?:[BM]\. ?[AS]|M\. ?D|U\. ?[SK]|R\. ?N|[AP]\.M)\."
+_DEGREE = (
+    r"(?:[BM]\. ?[AS]|M\. ?D|U\. ?[SK]|R\. ?N|[AP]\.M)\."
+    rf"|[BM]\. ?{_either_case('Arch Com Ed Eng Pharm Phil Sc Tech')}"
+)
 _LINE_START = r"(?:(?<![^\n*#>])|(?<=[:#] ))"
 _LINE_END = r"(?= {0,2}(?:[\r\n*<|]|(?![\s\S])))"
 
@@ -151,13 +162,11 @@ _NAMED_AFTER = (
 _NOT_AFTER = "".join(f"(?<!{literally([form])} )" for form in _forms(_CONTEXT["prefixes"]))
 _AFTER_RANK = "|".join(f"(?<={literally([form])} )" for form in _forms(_CONTEXT["ranks"]))
 _STATE = _either_case(_CONTEXT["states"])
-_OFFICE = _CONTEXT["mailboxes"]
-_ADDRESS = rf"[{LETTER}._%+'-]"
 
 
 def bundled_sha256() -> str:
     """Changes with the lists and with the patterns, so that a run with new rules makes a new version."""
-    patterns = [*(rule.pattern for rule in [*address_rules(), *_SHAPES]), *_NAMES]
+    patterns = [*(rule.pattern for rule in [*MENDING, *ADDRESSES, *_SHAPES]), *_NAMES]
     return bytes_sha256(_WORDS.read_bytes() + json_bytes(patterns))
 
 
@@ -173,15 +182,8 @@ def bundled() -> dict[str, frozenset[str]]:
 
 def spellings(phrases: Iterable[str]) -> set[str]:
     """Capitals can change a word's letters, as Groß becomes GROSS."""
-    return {fold(form) for phrase in phrases for form in (phrase, phrase.upper())}
-
-
-def address_rules() -> list[Replace]:
-    """These go first, since a mark would cut an address in two."""
-    word = STAND_IN.lower()
-    mailbox = rf"(?<!{_ADDRESS})(?!{literally(_OFFICE.split())}@)[{LETTER}]{_ADDRESS}{{0,63}}"
-    profile = rf"(?:(?<=[lL]inked[iI]n\.com/in/)|(?<=[gG]it[hH]ub\.com/))[{LETTER}%_-]{{1,100}}"
-    return [Replace(rf"{mailbox}(?=@[{LETTER}-]{{1,63}}\.\p{{L}})|{profile}", word)]
+    mended = (rewrite(phrase, MENDING) for phrase in phrases)
+    return {fold(form) for phrase in mended for form in (phrase, phrase.upper())}
 
 
 def added_name_rules(names: Collection[str]) -> list[Rule]:
@@ -191,14 +193,14 @@ def added_name_rules(names: Collection[str]) -> list[Rule]:
     if caseless := [name for name in names if name.lower() == name.upper()]:
         rules.append(Replace(literally(caseless), STAND_IN))
     if names:
-        rules.append(Mark(spellings(names), FIRST))
+        rules.append(Marks([Mark(spellings(names), FIRST)]))
     return rules
 
 
 def name_rules(first_names: Collection[str], counterparts: Collection[str]) -> list[Rule]:
     """`first_names` join the bundled ones."""
     words = bundled()
-    return [
+    marks = [
         Mark(words["kept"], KEPT),
         # A first name that is also a gendered word is treated like its counterpart.
         Mark((words["common"] | words["first"] | spellings(first_names)) & set(counterparts), EITHER),
@@ -206,12 +208,21 @@ def name_rules(first_names: Collection[str], counterparts: Collection[str]) -> l
         *(Mark(words[role], mark) for role, mark in _ROLES.items()),
         Mark(words["unlikely"], UNLIKELY, capitalized=True),
         Mark(words["ordinary"], ORDINARY, capitalized=True, endings=ENDINGS),
+    ]
+    acronyms = literally(map(str.upper, words["acronym"]))
+    return [
+        Marks(marks),
+        # Tally ERP, though Erp is a surname.
+        Replace(rf"[{_LISTED}{UNLIKELY}](?<=\p{{Ll}} .)(?={acronyms}{END})", ORDINARY),
         *_SHAPES,
         *(Replace(f"{START}{pattern}", STAND_IN) for pattern in _NAMES),
-        Replace(f"[{ORDINARY}-{UNKNOWN}]", ""),
+        Replace(f"[{ORDINARY}-{DOUBTFUL}]", ""),
     ]
 
 
+# Where a name with capitals can start. This only saves time, since most words fail it at once.
+_SHORT = rf"\p{{L}}{{1,2}}(?:\.|{_APOSTROPHE}|{_HYPHEN})"
+_ONSET = rf"(?=[{_ANY}](?:\p{{Lu}}|{_SHORT})|{ORDINARY}(?:{_SHORT}|Md|{_TITLE})|{KEPT}{_TITLE}|\p{{Lu}})"
 _SPEAKABLE = f"(?=[A-Z]{{2,4}}{END})(?:[A-Z]?[A-Z]?[AEIOUY]{{1,2}}(?:[A-Z]|NG|[A-Z]{{1,2}}[AEIOUY])?){END}"
 _SHAPES = [
     Replace(rf"{START}(?=\p{{Lu}})(?=\p{{L}}{{0,30}}(?:{TECHNICAL}|{TECHNICAL.upper()}){END})", ORDINARY),
@@ -223,18 +234,22 @@ _SHAPES = [
     ),
     # A short word in capitals is an acronym, unless it can be spoken and stands beside more capitals.
     Replace(
-        rf"{START}(?={_SPEAKABLE}{_SPACE}[{MARKS}]?\p{{Lu}}{{2}})|(?<=\p{{Lu}}{{2}} )(?={_SPEAKABLE})",
+        rf"(?=[A-Z]{{2}}){START}(?={_SPEAKABLE})"
+        rf"(?:(?=[A-Z]{{2,4}}{_SPACE}[{MARKS}]?\p{{Lu}}{{2}})|(?<=\p{{Lu}}{{2}} ))",
         UNKNOWN,
     ),
     Replace(rf"{START}(?=\p{{Lu}}\p{{Ll}}{{1,5}}\p{{Lu}}\p{{Ll}}{{1,4}}{END})", UNLIKELY),  # XiaoMing
     # A second mark shields what is named after someone: George Washington University.
-    Replace(f"{START}(?={_POSSIBLE}(?:{_GAP}{_POSSIBLE}){{0,3}}(?:{_NAMED_AFTER}))", ORDINARY),
+    Replace(f"{START}{_ONSET}(?={_POSSIBLE}(?:{_GAP}{_POSSIBLE}){{0,3}}(?:{_NAMED_AFTER}))", ORDINARY),
 ]
 
 
-def _lower(marks: str, least: int = 2) -> str:
-    return rf"[{marks}](?=\p{{Ll}}{{{least}}}){_REST}"
+def _lower(marks: str) -> str:
+    return rf"[{marks}](?=\p{{Ll}}{{2}})(?!{literally(_CONTEXT['everyday'].split())}{END}){_REST}"
 
+
+_SURNAME = f"[{_ANY}]{literally(_CONTEXT['surnames'].split())}{END}"
+_LOWER_GAP = rf"{_SPACE}(?:\p{{Ll}}\.{_SPACE})?"
 
 # A field of a form, or of JSON. "Company Name" is none.
 _FIELDS = ("st name", f"st {ORDINARY}Name", "st_name", "stName", "ll name", f"ll {ORDINARY}Name", "urname")
@@ -246,26 +261,35 @@ _LAST_INITIAL = rf"(?:{_SPACE}\p{{Lu}}\.(?![{MARKS}]?\p{{L}}))?"
 
 _NAMES = [
     # Okafor, Ngozi A.
-    rf"{_LINE_START}(?:{_PARTICLE}{_SPACE}){{0,2}}{_LIKELY},{_SPACE}(?!{_STATE})"
+    rf"(?=[{MARKS}\p{{Lu}}]){_LINE_START}(?:{_PARTICLE}{_SPACE}){{0,2}}{_LIKELY},{_SPACE}(?!{_STATE})"
     rf"(?:(?:{_SURE}|{EITHER}\p{{Lu}}\p{{Ll}}{{1,2}})(?:{_SPACE}{_LIKELY})?(?:{_SPACE}\p{{Lu}}\.?)?|\p{{Lu}}\.)"
     + _LINE_END,
     # After a title or in such a field, even a kept phrase is a person: Dr. Edward Jones, but not Dr. Pepper.
-    f"(?=[{MARKS}])(?:(?:{_AFTER_FIELD})(?:{_TITLE}){{0,3}}(?!{_TITLE})(?:{_word(KEPT)}|{_POSSIBLE})"
+    rf"(?=[{MARKS}]\p{{Lu}})(?:(?:(?<=:.)|(?<=:..))(?:{_AFTER_FIELD})"
+    f"(?:{_TITLE}){{0,3}}(?!{_TITLE})(?:{_word(KEPT)}|{_POSSIBLE})"
     f"|(?!{KEPT}|.MS )(?:{_TITLE}){{1,3}}{_word(KEPT)})(?:{_GAP}{_word(KEPT)}){{0,2}}{_MORE}{_SUFFIX}"
     + _LAST_INITIAL,
     # Dr. Ngozi A. Okafor, N. Okafor and Dr. Okafor, but not MS Paint.
-    f"(?:(?:{_TITLE}){{0,3}}(?:{_MUHAMMAD})?(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
+    f"{_ONSET}(?:(?:{_TITLE}){{0,3}}(?:{_MUHAMMAD})?(?:{_FULL}|(?!{_DEGREE}){_AFTER_INITIALS})"
     f"|(?![{MARKS}]?MS )(?:{_TITLE}){{1,3}}{_LINK}{{0,3}}{_POSSIBLE}){_MORE}{_SUFFIX}",
     # Two words, of which only one is surely a name.
-    f"(?!{_FUNCTION_WORD})(?:{_word(FAMILY)}{_SPACE}{_word(_LISTED)}|{_word(UNLIKELY)}{_SPACE}{_word(NAME)})"
-    + _SUFFIX,
+    f"(?!{_FUNCTION_WORD})(?:{_word(FAMILY)}{_SPACE}{_word(_LISTED)}"
+    f"|{_word(UNLIKELY)}{_SPACE}{_word(NAME + DOUBTFUL)})" + _SUFFIX,
     # Nurse Okafor and Sgt. Okafor keep their rank.
-    f"(?={NAME})(?:{_AFTER_RANK}){_word(NAME)}",
+    f"(?=[{NAME}{DOUBTFUL}])(?:{_AFTER_RANK}){_word(NAME + DOUBTFUL)}",
+    # A heading of one word and initials, as in South India: Puneeth R, and at the very top Karthik GV.
+    rf"(?=[{_LISTED}{UNKNOWN}]){_LINE_START}"
+    rf"(?:{_SURE}(?:{_SPACE}\p{{Lu}}(?:\.?\p{{Lu}}\.|\.)?){{1,3}}"
+    rf"|(?<![^ \n*#])(?<![\s\S]{{4}})[{_LISTED}]{_REST}(?:{_SPACE}[{MARKS}]?\p{{L}}{{1,2}}\.?)?)"
+    r"(?=[ *]{0,3}\r?\n)",
     # Lower case, where a name looks like any word of another language.
-    rf"(?:(?:[{MARKS}]?(?:mrs?|ms|dr)\.? {_lower(_LISTED + FAMILY)}|{_lower(COMMON)})"
-    f"(?:{_SPACE}{_lower(_LISTED + FAMILY)}){{0,2}}"
-    f"|{_lower(FIRST, 5)}{_SPACE}{_lower(NAME, 4)}"
-    f"|{_LINE_START}{_lower(FIRST + GIVEN, 3)}{_SPACE}{_lower(_LISTED + FAMILY + EITHER)}{_LINE_END})",
+    rf"(?=[{_ANY}md])(?:{_LINE_START}[{COMMON}{FIRST}{GIVEN}](?=\p{{Ll}}{{3}}){_REST}{_SPACE}"
+    rf"[{_LISTED}{FAMILY}{EITHER}](?=\p{{Ll}}){_REST}{_LINE_END}"
+    rf"|(?:[{MARKS}]?(?:mrs?|ms|dr)\.? {_lower(_LISTED + UNKNOWN + FAMILY)}"
+    f"|{_lower(COMMON + FIRST)}{_LOWER_GAP}(?:{_lower(_LISTED + UNKNOWN + FAMILY + EITHER)}|{_SURNAME})"
+    f"|{_lower(NAME + UNKNOWN + GIVEN + EITHER)}{_LOWER_GAP}{_lower(COMMON + FIRST + NAME + UNKNOWN)}"
+    f"|{_lower(COMMON)})"
+    f"(?:{_SPACE}{_lower(_LISTED + UNKNOWN + FAMILY)}){{0,2}})",
     # Emily and Emily R., but not San Diego, Eugene, OR, or the acronym ADA.
     rf"(?=[{COMMON}{FIRST}]){_NOT_AFTER}(?!.\p{{Lu}}{{2,3}}{END}){_word(COMMON + FIRST)}{END}"
     f"(?!, {_STATE}| {_either_case('developer Developer programmer Programmer')})" + _LAST_INITIAL,

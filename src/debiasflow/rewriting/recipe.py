@@ -7,17 +7,11 @@ from functools import lru_cache
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.types import WordLists
+from debiasflow.rewriting.addresses import ADDRESSES
 from debiasflow.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules, spelling
-from debiasflow.rewriting.names import (
-    GIVEN,
-    KEPT,
-    added_name_rules,
-    address_rules,
-    bundled,
-    name_rules,
-    spellings,
-)
-from debiasflow.rewriting.rules import MARKS, Mark, Replace, Rule
+from debiasflow.rewriting.mending import MENDING
+from debiasflow.rewriting.names import GIVEN, added_name_rules, bundled, name_rules, spellings
+from debiasflow.rewriting.rules import KEPT, MARKS, Mark, Marks, Replace, Rule
 
 # These two also show where the rules start and end among a tokenizer's own.
 FIRST_RULE = Replace(f"[{MARKS}]", "")
@@ -44,7 +38,9 @@ class Recipe:
     ) -> "Recipe":
         if names and not hide_names:
             raise InputError("There are names to hide, but share_names is 0. Leave out one or the other.")
-        known = bundled()["common"] | bundled()["first"] | {"jan"}  # alone, Jan is mostly the month
+        known = (
+            bundled()["common"] | bundled()["first"] | bundled()["skill"] | {"jan"}
+        )  # Jan is mostly the month
         first_names = [
             name for lists in attributes for name in lists.first_names if name.lower() not in known
         ]
@@ -62,7 +58,7 @@ class Recipe:
     def spared(self) -> set[str]:
         """Words that the rules sometimes leave as they are, such as duke in Duke University."""
         phrases = " ".join([*bundled()["kept"], *self.keep]).lower()
-        return {*re.findall(r"\w+", phrases), *OTHER_MEANINGS}
+        return {*re.findall(r"\w+", phrases), *map(str.lower, OTHER_MEANINGS)}
 
 
 def entries(given: Iterable[str]) -> tuple[str, ...]:
@@ -89,7 +85,7 @@ def rules_for(recipe: Recipe) -> list[Rule]:
     if recipe.hide_names:
         rules = _hiding_names(recipe)
     else:
-        rules = [Mark(spellings(recipe.keep), KEPT), Mark(bundled()["kept"], KEPT)]
+        rules = [Marks([Mark(spellings(recipe.keep), KEPT), Mark(bundled()["kept"], KEPT)])]
     return [FIRST_RULE, *rules, *counterpart_rules(recipe.counterparts), LAST_RULE]
 
 
@@ -102,8 +98,11 @@ def listed_name_rules(recipe: Recipe) -> list[Rule]:
 def _hiding_names(recipe: Recipe) -> list[Rule]:
     keep = spellings(recipe.keep)
     # A kept first name, such as the language Julia, is still hidden in a full name, such as Julia Okafor.
-    first_names = keep & (bundled()["common"] | bundled()["first"])
-    rules: list[Rule] = [*address_rules(), Mark(keep - first_names, KEPT), Mark(first_names, GIVEN)]
+    first_names = keep & (bundled()["common"] | bundled()["first"] | bundled()["skill"])
+    # Addresses go before any mark, which would cut them in two.
+    rules: list[Rule] = [*MENDING, *ADDRESSES]
+    if keep:
+        rules.append(Marks([Mark(keep - first_names, KEPT), Mark(first_names, GIVEN)]))
     if added := listed_name_rules(recipe):
         rules += [AROUND_ADDED_NAMES, *added, AROUND_ADDED_NAMES]
     counterparts = {spelling(word) for words in recipe.counterparts for word in words}

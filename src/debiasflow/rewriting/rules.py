@@ -3,24 +3,30 @@
 A tokenizer can only replace what a regular expression matches with a fixed string. So a rule gives its
 `replacements` in that form, in syntax that the usual engines share: no back-references, and look-behinds of a
 fixed length. Python takes many seconds to compile a long list as a pattern, so `apply` looks words up.
+Its argument `latin` says that `is_latin` holds for the text, which only saves time.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import groupby, takewhile
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, groupby, takewhile
 
 import regex
 
+from debiasflow.rewriting.patterns import Pattern, is_latin
+
 # Marks are noncharacters, which Unicode sets aside for a program's own use.
 MARKS = "\ufdd0-\ufddf"
+KEPT = "\ufdd0"  # the mark of a word that no rule may change: Morgan Stanley
 LETTER = r"\p{L}\p{M}\p{N}"
 START = f"(?<![{LETTER}{MARKS}])"  # so a word that has a mark is passed over
 END = f"(?![{LETTER}])"
 
-_WORD = regex.compile(f"{START}[{LETTER}]+")
-_CAPITALIZED = regex.compile(rf"{START}\p{{Lu}}[{LETTER}]*")
+_WORD = Pattern(f"([{LETTER}{MARKS}]+)")  # with its mark, if it has one
+_LETTER_OR_MARK = regex.compile(f"[{LETTER}{MARKS}]")
+_END = regex.compile(END)
 _ALIKE = {"'": "'’", " ": " \xa0"}
 
 
@@ -28,19 +34,26 @@ _ALIKE = {"'": "'’", " ": " \xa0"}
 class Replace:
     pattern: str
     content: str
+    needs: str = ""  # a quick pattern for `re`, which every text that matches has; it only saves time
 
-    def apply(self, text: str) -> str:
-        return str(self._compiled.sub(self.content, text))
+    def apply(self, text: str, latin: bool = False) -> str:
+        return (
+            str(self._pattern.compiled(latin).sub(self.content, text)) if self._needed.search(text) else text
+        )
 
     def matches(self, text: str) -> list[str]:
-        return [match[0] for match in self._compiled.finditer(text)]
+        return [match[0] for match in self._pattern.compiled(is_latin(text)).finditer(text)]
 
     def replacements(self) -> list["Replace"]:
         return [self]
 
     @cached_property
-    def _compiled(self) -> regex.Pattern:
-        return regex.compile(self.pattern)
+    def _pattern(self) -> Pattern:
+        return Pattern(self.pattern)
+
+    @cached_property
+    def _needed(self) -> re.Pattern[str]:
+        return re.compile(self.needs)
 
 
 @dataclass(frozen=True)
@@ -52,19 +65,11 @@ class Mark:
     capitalized: bool = False  # only where the entry starts with a capital
     endings: Sequence[str] = ()  # that may follow an entry of one word
 
-    def apply(self, text: str) -> str:
-        if not self.entries:
-            return text
-        folded, places = fold(text), set()
-        for match in (_CAPITALIZED if self.capitalized else _WORD).finditer(text):
-            at, stop = match.span()
-            if (word := folded[at:stop]) in self._words:
-                places.add(at)
-            for phrase, start, offsets in self._phrases.get(word, ()):
-                if folded.startswith(phrase, at - start) and _ends_word(folded, at - start + len(phrase)):
-                    places.update(at - start + offset for offset in offsets)
-        cuts = sorted(places)
-        return self.mark.join(text[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True))
+    def has(self, word: str) -> bool:
+        return any(
+            word.endswith(ending) and len(stem := word.removesuffix(ending)) > 1 and stem in self.entries
+            for ending in ("", *self.endings)
+        )
 
     def replacements(self) -> list[Replace]:
         # A later word of a phrase is matched by the rest of the phrase, and then a look back at the whole.
@@ -77,18 +82,87 @@ class Mark:
         first = r"(?=\p{Lu})" if self.capitalized else r"(?=\p{L})"
         return [Replace(f"{START}{first}(?={trie(paths)}{ending}{END})", self.mark)] if paths else []
 
-    @cached_property
-    def _words(self) -> set[str]:
-        return {entry + end for entry in self.entries if len(entry) > 1 for end in ("", *self.endings)}
+
+@dataclass(frozen=True)
+class Marks:
+    """Does the work of several `Mark`s in one pass over the text. A word gets the first mark that fits."""
+
+    lists: Sequence[Mark]
+
+    def apply(self, text: str, latin: bool = False) -> str:
+        parts = _WORD.compiled(latin).split(text)
+        words = parts[1::2]
+        entries = list(map(self._look_up, words))
+        ranks = [rank for rank, _ in entries]
+        if beginnings := [(at, phrases) for at, (_, phrases) in enumerate(entries) if phrases]:
+            self._rank_phrases(text, parts, beginnings, ranks)
+        marks = self._marks
+        parts[1::2] = [marks[rank] + word for rank, word in zip(ranks, words, strict=True)]
+        return "".join(parts)
+
+    def replacements(self) -> list[Replace]:
+        return [replacement for listed in self.lists for replacement in listed.replacements()]
+
+    def _rank_phrases(
+        self, text: str, parts: list[str], beginnings: list[tuple[int, list["_Phrase"]]], ranks: list[int]
+    ) -> None:
+        folded, offsets = fold(text), list(accumulate(map(len, parts)))
+        matches = [
+            (phrase, at)
+            for at, phrases in beginnings
+            for phrase in phrases
+            if phrase.stands_at(folded, offsets[2 * at] - phrase.lead)
+        ]
+        for phrase, at in sorted(matches, key=lambda match: match[0].rank):
+            # An earlier list's mark would stand inside the phrase, and break it.
+            if min(ranks[at : at + len(phrase.words)]) >= phrase.rank:
+                for index, word in enumerate(phrase.words, at):
+                    if _takes_mark(word):
+                        ranks[index] = phrase.rank
 
     @cached_property
-    def _phrases(self) -> dict[str, list[tuple[str, int, list[int]]]]:
-        """By its first word: each phrase, where that word starts, and where the words to mark start."""
+    def _marks(self) -> list[str]:
+        return [*(listed.mark for listed in self.lists), ""]
+
+    @cached_property
+    def _look_up(self) -> Callable[[str], tuple[int, list["_Phrase"] | None]]:
+        """Gives the rank of the first list that has a word, and the phrases that begin with it."""
+        first_rank: dict[str, int] = {}
+        for rank, listed in reversed(list(enumerate(self.lists))):
+            if not listed.capitalized:
+                first_rank |= dict.fromkeys(listed.entries, rank)
         by_first_word = defaultdict(list)
-        for entry in self.entries:
-            if not entry.isalpha() and (first := _WORD.search(entry)):
-                by_first_word[first[0]].append((entry, first.start(), _word_starts(entry)))
-        return by_first_word
+        for rank, listed in enumerate(self.lists):
+            for entry in listed.entries:
+                if not entry.isalpha() and (words := _WORD.compiled(for_latin=False).findall(entry)):
+                    by_first_word[words[0]].append(_Phrase(entry, rank, entry.index(words[0]), words))
+
+        @lru_cache(maxsize=2**16)
+        def look_up(word: str) -> tuple[int, list[_Phrase] | None]:
+            folded, rank = fold(word), len(self.lists)
+            if _takes_mark(word):
+                rank = first_rank.get(folded, rank)
+            if word[0].isupper():
+                earlier = enumerate(self.lists[:rank])
+                rank = next((at for at, listed in earlier if listed.capitalized and listed.has(folded)), rank)
+            return rank, by_first_word.get(folded)
+
+        return look_up
+
+
+@dataclass(frozen=True)
+class _Phrase:
+    text: str
+    rank: int  # of its list
+    lead: int  # how many characters come before its first word, as in .NET
+    words: list[str]
+
+    def stands_at(self, text: str, start: int) -> bool:
+        return (
+            text.startswith(self.text, start)
+            and not (start and _LETTER_OR_MARK.match(text, start - 1))
+            and bool(_END.match(text, start + len(self.text)))
+        )
 
 
 @dataclass(frozen=True)
@@ -97,8 +171,11 @@ class Swap:
 
     words: Mapping[str, str]
 
-    def apply(self, text: str) -> str:
-        return str(self._compiled.sub(lambda match: self.words[match[0]], text)) if self.words else text
+    def apply(self, text: str, latin: bool = False) -> str:
+        if self._has_phrases:
+            return str(self._pattern.compiled(latin).sub(lambda match: self.words[match[0]], text))
+        parts = _WORD.compiled(latin).split(text)
+        return "".join(map(self.words.get, parts, parts))
 
     def replacements(self) -> list[Replace]:
         """Each is a pass over the text, so words that need the same edit share one: mo to fa, in -mother."""
@@ -112,16 +189,21 @@ class Swap:
         return [Replace(trie(paths), content) for content, paths in edits.items()]
 
     @cached_property
-    def _compiled(self) -> regex.Pattern:
-        return regex.compile(f"{START}{trie(tuple(map(_escape, word)) for word in self.words)}{END}")
+    def _has_phrases(self) -> bool:
+        return not all(map(str.isalpha, self.words))
+
+    @cached_property
+    def _pattern(self) -> Pattern:
+        return Pattern(f"{START}{trie(tuple(map(_escape, word)) for word in self.words)}{END}")
 
 
-Rule = Replace | Mark | Swap
+Rule = Replace | Marks | Swap
 
 
 def rewrite(text: str, rules: Iterable[Rule]) -> str:
+    latin = is_latin(text)
     for rule in rules:
-        text = rule.apply(text)
+        text = rule.apply(text, latin)
     return text
 
 
@@ -152,19 +234,20 @@ def literally(phrases: Iterable[str]) -> str:
 
 
 def _word_starts(entry: str) -> list[int]:
-    """An initial gets no mark."""
     if entry.isalpha():
-        return [0] if len(entry) > 1 else []
-    return [word.start() for word in _WORD.finditer(entry) if len(word[0]) > 1 and word[0][0].isalpha()]
+        return [0] if _takes_mark(entry) else []
+    words = _WORD.compiled(for_latin=False).finditer(entry)
+    return [word.start() for word in words if _takes_mark(word[0])]
+
+
+def _takes_mark(word: str) -> bool:
+    """An initial or a number gets none."""
+    return len(word) > 1 and word[0].isalpha()
 
 
 def _shared(first: str, second: str) -> int:
     """The length of their common beginning."""
     return sum(takewhile(bool, map(str.__eq__, first, second)))
-
-
-def _ends_word(text: str, at: int) -> bool:
-    return not regex.match(f"[{LETTER}]", text[at : at + 1])
 
 
 def _after(entry: str, at: int) -> str:

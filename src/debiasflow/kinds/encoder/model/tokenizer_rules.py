@@ -2,21 +2,32 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.layout import TOKENIZER, TOKENIZER_CONFIG
-from debiasflow.rewriting.recipe import AROUND_ADDED_NAMES, Recipe, rules_for
+from debiasflow.kinds.encoder.model.layout import CONFIG, TOKENIZER, TOKENIZER_CONFIG
+from debiasflow.rewriting.erasing import erased_by_rule, guessed
+from debiasflow.rewriting.recipe import AROUND_ADDED_NAMES, FIRST_RULE, LAST_RULE, Recipe, rules_for
 from debiasflow.rewriting.rules import Replace
 
 Normalizer = dict[str, Any]
 
 _RECIPE = "debiasflow"  # its key in the tokenizer's config
+
+# A tokenizer rewrites a whole text before it truncates it, and a rule can't tell whether it will. So only
+# a text of over a million characters, not counting spaces, is cut, and its last tokens then say so.
+_CUT = Replace(
+    # The plain [\s\S]* would need memory for each character that it passes.
+    r"\A(?>(?:\s*\S){1000}){1000}\K(?=\s*\S)(?:" + r"[\s\S]" * 50 + r")*[\s\S]*",
+    " [debiasflow cut this text after a million characters]",
+)
+_MAX_TOKENS_TO_CUT = 32_768  # a model that reads more might reach the cut
 
 
 def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
@@ -36,7 +47,10 @@ def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
         ):
             files[name] = model.settings(name) | {"do_lower_case": False}
             source_steps = [{"type": "Lowercase"}, *source_steps]
-    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [*normalizers(recipe), *source_steps]}
+    first, *rules = normalizers(recipe)
+    if _reads_only_the_start(model, config):
+        rules.insert(0, _normalizer(_CUT))
+    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [first, *rules, *source_steps]}
 
     recipe_without_names = asdict(replace(recipe, names=()))
     del recipe_without_names["earlier_name_rules"]
@@ -65,10 +79,38 @@ def earlier_recipe(model: ModelFolder) -> Recipe | None:
             "Treat the original model instead."
         ) from None
     steps = _steps(model.settings(model.path_of(TOKENIZER)))
-    name_rules = [
-        Replace(step["pattern"]["Regex"], step["content"]) for step in steps[_added_names(steps)][1:-1]
-    ]
-    return replace(recipe, earlier_name_rules=tuple(name_rules))
+    return replace(recipe, earlier_name_rules=tuple(map(_rule, steps[_added_names(steps)][1:-1])))
+
+
+def erased_by(model: ModelFolder, texts: Sequence[str]) -> list[list[str]]:
+    """For each text, what the model's own rules guess to be names, whichever release wrote them."""
+    from tokenizers import Regex
+    from tokenizers.normalizers import Replace as Step
+
+    steps = _steps(model.settings(model.path_of(TOKENIZER)))
+    if _normalizer(LAST_RULE) not in steps:
+        return [[] for _ in texts]
+    steps = steps[steps.index(_normalizer(FIRST_RULE)) : steps.index(_normalizer(LAST_RULE))]
+    rules = list(map(_rule, steps))
+    compiled = [Step(Regex(rule.pattern), rule.content).normalize_str for rule in rules]
+    mark_listed_names = partial(reduce, lambda text, apply: apply(text), compiled[_added_names(steps)])
+
+    def erased(text: str) -> list[str]:
+        phrases = []
+        for rule, apply in zip(rules, compiled, strict=True):
+            phrases += erased_by_rule(text, rule)
+            text = apply(text)
+        return guessed(phrases, mark_listed_names)
+
+    return list(map(erased, texts))
+
+
+def without_cut(tokenizer_file: str) -> str:
+    """For transformers.js, which refuses a tokenizer that has this rule: JavaScript's patterns lack \\K."""
+    tokenizer = json.loads(tokenizer_file)
+    if _normalizer(_CUT) in (steps := _steps(tokenizer)):
+        steps.remove(_normalizer(_CUT))
+    return json.dumps(tokenizer, ensure_ascii=False)
 
 
 def without_added_names(tokenizer_file: bytes) -> dict[str, Any]:
@@ -79,8 +121,19 @@ def without_added_names(tokenizer_file: bytes) -> dict[str, Any]:
     return tokenizer | {"normalizer": steps}
 
 
+def _reads_only_the_start(model: ModelFolder, tokenizer_config: dict[str, Any]) -> bool:
+    if model.is_static or tokenizer_config["truncation_side"] != "right":
+        return False
+    positions = model.settings(model.path_of(CONFIG)).get("max_position_embeddings")
+    return bool(0 < (positions or tokenizer_config["model_max_length"]) <= _MAX_TOKENS_TO_CUT)
+
+
 def _normalizer(rule: Replace) -> Normalizer:
     return {"type": "Replace", "pattern": {"Regex": rule.pattern}, "content": rule.content}
+
+
+def _rule(step: Normalizer) -> Replace:
+    return Replace(step["pattern"]["Regex"], step["content"])
 
 
 def _steps(tokenizer: dict[str, Any]) -> list[Normalizer]:
