@@ -102,7 +102,7 @@ def is_accident(plain: PlainText, start: int, stop: int) -> bool:
         return all(map(is_listed_word, pieces))
     if _SPACED_LETTER.match(plain.text, stop) or plain.read_back(_SPACED_LETTER, start):
         return True
-    return (len(pieces) < 3 and pieces[0].isascii()) or "." in plain.text[start:stop]
+    return pieces[0].isascii() and len(pieces) < (5 if "." in plain.text[start:stop] else 3)
 
 
 def is_in_address(plain: PlainText, start: int, stop: int) -> bool:

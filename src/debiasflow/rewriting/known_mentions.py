@@ -7,16 +7,17 @@ from debiasflow.rewriting.known_text import LETTER, WORD, WRAP, PlainText
 from debiasflow.rewriting.known_words import is_listed_word, is_name, is_name_like, is_person
 from debiasflow.rewriting.person import PARTICLES, Person
 
-_BETWEEN_PARTS = re.compile(r"[*_\"'(){}]{0,4}(?:[,-]?\s{0,12}|[.+/\u00b7\u30fb]| - |\.\r?\n)[*_\"'({#]{0,4}")
+_BETWEEN_PARTS = re.compile(r"[*_\"'(){}]{0,4}(?:[,-]?\s{0,12}|[.+/·\u2013・]| - |\.\r?\n)[*_\"'({#]{0,4}")
 _MIDDLE_WORDS = re.compile(rf"[*,]{{0,3}}(?:[\s*\"'(_.)-]{{1,4}}{LETTER}{{1,20}}){{1,4}}[\s*\"')_.-]{{1,4}}")
 # Each of these two gives a gap and a word. The word is not the start of C++, R&D, B.Tech or E-commerce.
 _WORD_AFTER = re.compile(
-    rf"(\.?\*{{0,2}},? {{1,2}}\*{{0,2}}|\.?-|[._]|{WRAP}(?=[A-Z. ]{{1,6}}(?:[\r\n]|$)))({LETTER}{{1,20}})"
+    rf"(\.?\*{{0,2}},? {{1,2}}\*{{0,2}}|\.?-| ?\.|_|{WRAP}(?=[A-Z. ]{{1,6}}(?:[\r\n]|$)))({LETTER}{{1,20}})"
     r"(?![+#&/']|\.[A-Z][A-Za-z]|-[a-z]{2})"
 )
 _WORD_BEFORE_BACKWARDS = re.compile(
     rf"(\*{{0,2}} {{1,2}}\*{{0,2}}\.?|-\.?|[._]|\n\r?\.?)({LETTER}{{1,20}})(?![\d'&/+])"
 )
+_SHORTENED = {"md", "mohd", "sk", "st"}  # Md. Rahman, and St. Clair
 _LANGUAGE = re.compile(r"(?:,|\b(?:in|and|or|with)) [CR]$")  # "Skilled in C. Tanisha also"
 _SUFFIX = re.compile(r",? (?:J[Nn]?[Rr]|S[Nn]?[Rr](?!\.? [A-Z])|II|III|IV(?! \w))\b")
 _HANDLE_NUMBER = re.compile(r"[._-](?=[a-z]{0,9}\d)[a-z\d]{1,12}\b|\d{1,4}(?!\d)")
@@ -70,12 +71,17 @@ def _belong_together(plain: PlainText, person: Person, left: Mention, right: Men
     if left.is_handle or right.is_handle:  # only an address that wraps goes on
         goes_on = gap.strip() in ("-", ".", "_") or (gap.isspace() and left_is_lower and right_is_lower)
         return "\n" in gap and goes_on and left.is_handle != right.is_handle
+    if gap == ". " and plain.lower[left.hits[-1].start : left.stop] in _SHORTENED:
+        return True
     if not _BETWEEN_PARTS.fullmatch(gap):
         return not (left.is_fragment or right.is_fragment) and _holds_middle_names(gap, left_is_lower)
-    if left.hits[-1].part < right.hits[0].part:  # "Ruby, Jenkins" is a list
-        return not ("," in gap and is_listed_word(plain.lower[left.start : left.stop]))
+    is_in_order = left.hits[-1].part < right.hits[0].part
+    if "," in gap and is_in_order and is_listed_word(plain.lower[left.start : left.stop]):
+        return False  # Ruby, Jenkins
     # "Smith will lead" is not Will Smith.
-    is_prose = " " in gap and right_is_lower and not left_is_lower
+    is_prose = (
+        " " in gap and right_is_lower and not left_is_lower and not _FIELD_END.match(plain.text, right.stop)
+    )
     return not (is_prose and is_listed_word(new) and new not in PARTICLES)
 
 
@@ -98,7 +104,8 @@ def _take_initials_after(text: str, mention: Mention, missing: list[str], latest
         gap, word = match.groups()
         follows_initial = not text[mention.stop - 2 : mention.stop].isalpha()
         ends_field, has_dot = _FIELD_END.match(text, match.end()), text.startswith(".", match.end())
-        if gap[0] == "." and " " in gap and not follows_initial:  # a new sentence
+        starts_sentence = gap[0] == "." and " " in gap and not follows_initial
+        if starts_sentence and not (ends_field and word.lower() in missing):
             return
         if "," in gap and not ends_field and (follows_initial or not has_dot):
             return
@@ -168,7 +175,7 @@ def _is_the_person(
 def _take_ending(text: str, mention: Mention, latest: int) -> None:
     """A suffix such as Jr, or a handle's number."""
     written, following = text[mention.start : mention.stop], text[mention.stop : mention.stop + 1]
-    is_like_handle = " " not in written and (written[0].islower() or following.isdigit())
+    is_like_handle = " " not in written and (written[0].islower() or following.isdigit() or following == "_")
     ending = (_HANDLE_NUMBER if is_like_handle else _SUFFIX).match(text, mention.stop)
     if ending and ending.end() <= latest:
         mention.stop = ending.end()

@@ -19,6 +19,7 @@ _NO_PART = re.compile(
     re.IGNORECASE,
 )
 _NO_VALUE = re.compile(r"NA|<NA>|NaN|nan|(?i:#?n/a|null|none|unknown)")
+_MUHAMMAD = re.compile("m[ou]hamm?[ae]d")
 _CREDENTIAL = re.compile(r"\s*(?:[A-Z][a-z]?\.?){2,5}(?:-[A-Z]{1,3})?\s*")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
@@ -53,6 +54,8 @@ def parse_person(name: str) -> Person:
             spellings.setdefault(without_ligatures, index)
         if len(part) > 5:  # and Mueller is also Muller
             spellings.setdefault(part.replace("ue", "u").replace("oe", "o"), index)
+        if _MUHAMMAD.fullmatch(part):
+            spellings.setdefault("mohd", index)
         if words[index][1:2] == "'":  # O'Brien is also Brien
             spellings.setdefault(part[1:], index)
     # An initial alone could be anyone's, but a name may have nothing else, as a Chinese one has.
