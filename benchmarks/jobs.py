@@ -1,4 +1,4 @@
-"""Read, hard-debias and write, with either library: `jobs.py wefe|debiasflow IN OUT`.
+"""Read, debias with the default method and write, with either library: `jobs.py wefe|debiasflow IN OUT`.
 
 It runs in WEFE's environment too, so it imports nothing from the project at the top.
 """

@@ -151,7 +151,7 @@ if __name__ == "__main__":
     parser.add_argument("--suite", action="append", choices=SUITES, help="default: peer and latency")
     parser.add_argument("--folder", type=Path, default=ROOT / "build" / "benchmarks")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--against", default="416bc76", help="for the suite named commit")
+    parser.add_argument("--against", default="f2e4f5a", help="for the suite named commit")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     memory = psutil.virtual_memory().total / 2**30

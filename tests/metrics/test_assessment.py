@@ -238,8 +238,15 @@ def test_an_assessment_from_an_older_version_loads(planted):
 @pytest.mark.skipif(not SHARED.is_dir(), reason="needs the biographies")
 def test_hard_debiasing_widens_the_gap_on_real_biographies(reference):
     glove = debiasflow.read(reference / "glove.6B.50d.txt")
-    source, hard = debiasflow.evaluate([glove, debiasflow.debias(glove, "hard")], SHARED / "bios.csv.gz")
-    assert (source.tpr_gap, hard.tpr_gap) == pytest.approx((0.29, 0.46), abs=0.04)
-    assert (source.swap_flips, hard.swap_flips) == pytest.approx((0.15, 0.32), abs=0.03)
-    assert (source.accuracy, hard.accuracy) == pytest.approx((0.907, 0.915), abs=0.005)
+    sources = [glove, debiasflow.debias(glove, "hard")]
+    # One draw of the folds moves accuracy by about 0.002, so the figures are the means of four.
+    runs = [debiasflow.evaluate(sources, SHARED / "bios.csv.gz", seed=seed) for seed in range(4)]
+
+    def mean(figure):
+        return np.mean([[getattr(result, figure) for result in run] for run in runs], axis=0)
+
+    assert mean("tpr_gap") == pytest.approx((0.29, 0.46), abs=0.04)
+    assert mean("swap_flips") == pytest.approx((0.15, 0.32), abs=0.03)
+    assert mean("accuracy") == pytest.approx((0.907, 0.915), abs=0.005)
+    hard = runs[0][1]
     assert hard.tpr_gap_growth_interval[0] > 0.05

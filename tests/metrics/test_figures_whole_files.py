@@ -13,7 +13,11 @@ def run(reference, tmp_path_factory):
     def metrics_of(file, **settings):
         lists = write_paper_lists(reference, tmp_path_factory.mktemp("lists"))
         outcome = publish(
-            tmp_path_factory.mktemp("store"), reference / file, wordlists=str(lists), **settings
+            tmp_path_factory.mktemp("store"),
+            reference / file,
+            method="hard",
+            wordlists=str(lists),
+            **settings,
         )
         assert outcome.status == "published"
         return read_json(outcome)
