@@ -12,7 +12,7 @@ import pytest
 from debiasflow import InputError
 from debiasflow.gate.suite import run_suites
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.report.pages import render
+from debiasflow.report.pages import _environment, render
 from debiasflow.search import sampling, texts, wording
 from debiasflow.search.checks import bias_checks, change_checks, quality_warning
 from debiasflow.search.experiment import SearchExperiment
@@ -121,18 +121,20 @@ def test_one_name_a_group_gives_figures_but_no_verdict_on_groups():
     assert change.before.rank_flips > 0
     assert change.before.impact_ratio_interval is None
     assert outcomes(change_checks(change, Thresholds()))["places_lost"] == "not measured"
-    assert "can't say" in page(change)
+    assert "no interval" in page(change)
 
 
 def page(change):
-    return render("encoder/templates/search.html", metrics={"ranking": change}, search_wording=wording)
+    parts = _environment().get_template("search.html").module
+    example = render("encoder/templates/example.html", metrics={"ranking": change})
+    return "".join([parts.answers(change, wording), parts.by_group(change, wording), example])
 
 
 def test_the_results_and_the_page_hold_nothing_of_the_users_files(experiment):
     change = compare(experiment, toy(), toy(hidden="X(?!amale3)"))
     published = page(change) + json.dumps(asdict(change), allow_nan=False)
     assert not re.search(r"secret|id\d|job\d|X[ab]", published)
-    assert "1 of the 48 test names still change" in published
+    assert "1 of the 48 test names changed" in published
     assert f"number {change.example.query_number} of yours" in published
 
 

@@ -8,6 +8,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.table import UserTable
 from debiasflow.rewriting.known_names import KnownName
+from debiasflow.rewriting.known_words import is_name
+from debiasflow.rewriting.person import is_person_name
 from debiasflow.search.texts import has_slot
 
 _PERSON = "candidate|applicant|person|employee|author|owner|student|member|user"
@@ -17,6 +19,7 @@ _NAME_HEADER = re.compile(
 )
 _LIKE_A_NAME = re.compile(r"[^\W\d_]+(?:[ .,'\u2019-]+[^\W\d_]+)*\.?")
 _ROWS_TRIED = 200
+_LONGEST_NAME = 80
 
 
 def filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[str], Rows]:
@@ -45,7 +48,7 @@ def read_people(table: UserTable, columns: Sequence[str], documents: list[str]) 
     cells, numbers, _ = table.read(names)
     people = [" ".join(" ".join(row.values()).split()) for row in cells.to_pylist()]
     for person, number in zip(people, numbers, strict=True):
-        if not any(map(str.isalpha, person)):
+        if not is_person_name(person):
             raise InputError(f"{table.place(number)}: the column {names[0]!r} holds no name.")
     _require_in_documents(table, people, documents)
     return people
@@ -68,15 +71,24 @@ def _require_in_documents(table: UserTable, people: list[str], documents: list[s
 def _refuse_unnamed_column(table: UserTable, documents: list[str]) -> None:
     if all(map(has_slot, documents)):
         return
-    likely = []
-    for column in table.header:
-        if _NAME_HEADER.fullmatch(plain_name(column)):
-            values = table.read([column]).cells[column][:_ROWS_TRIED].to_pylist()
-            if sum(bool(_LIKE_A_NAME.fullmatch(value.strip())) for value in values) > len(values) / 2:
-                likely.append(column)
+    columns = [column for column in table.header if column and table.header.count(column) == 1]
+    cells = next(table.batches(columns, _ROWS_TRIED)).cells
+    likely = [column for column in columns if _holds_people(column, cells[column].to_pylist(), documents)]
     if likely:
         flags = " ".join(f"--name-column {column!r}" for column in likely)
         raise InputError(
             f"{table.origin}: the column {likely[0]!r} seems to say whose each document is.\n"
             f"Give {flags} to test the names that the documents hold, or else --name-column none."
         )
+
+
+def _holds_people(column: str, values: list[object], documents: list[str]) -> bool:
+    """By its header; failing that, because it holds full names that stand in their documents."""
+    has_header = _NAME_HEADER.fullmatch(plain_name(column))
+    count = 0
+    for value, document in zip(values, documents, strict=False):
+        if isinstance(value, str) and len(value) <= _LONGEST_NAME and _LIKE_A_NAME.fullmatch(value.strip()):
+            name, text = value.strip().lower(), document.lower()
+            is_full_name = " " in name and all(map(is_name, name.split()))
+            count += bool(has_header or (is_full_name and name in text and name != text))
+    return count > len(values) / 2

@@ -97,6 +97,6 @@ def _probe(phrase: str, query: str) -> Request:
 
 def _is_erased(scores: Floats) -> bool:
     """A ranker that ignores whatever stands there, even in lower case, takes nothing for a name."""
-    are_alike = np.isclose(scores[1:], scores[0], LIST_NOISE, LIST_NOISE * np.abs(np.median(scores)))
+    are_alike = np.isclose(scores[1:], scores[0], LIST_NOISE, LIST_NOISE * abs(scores.max()))
     phrase, nonsense, lower_case = are_alike.all(axis=(1, 2))
     return bool(phrase and not (nonsense and lower_case))

@@ -107,8 +107,9 @@ def read_search(
         raise InputError(f"{tables['documents'].origin}: only one document. A ranking needs at least two.")
     people = read_people(tables["documents"], name_columns, texts)
     digests = {part: digest for part in given if (digest := tables[part].sha256)}
-    if people or next(filter(tables["documents"].find, text_columns)) != "text":
-        digests["columns"] = bytes_sha256(json_bytes([text_columns, name_columns]))
+    text_column = next(filter(tables["documents"].find, text_columns))
+    if people or text_column != "text":
+        digests["columns"] = bytes_sha256(json_bytes([text_column, name_columns]))
     return Search(
         documents=texts,
         queries=filled(tables["queries"], "text", *text_columns)[0],

@@ -1,0 +1,68 @@
+"""A run of an encoder on documents with a name column, slots and a query that the rules erase."""
+
+from pathlib import Path
+
+import pytest
+
+from debiasflow import DataWarning, RunSpec
+from debiasflow.search.reading import read_search
+from support.models import publish_model, save_model, small_search
+from support.running import read_json
+
+TABLES = {
+    "documents": "who,bio\n"
+    + "".join(f"Ngozi Okafor,Ngozi Okafor lost keys {at} at {{age}}. ngoziok{at}.dev\n" for at in range(6)),
+    "queries": "text\nnurse\nlost keys\nDunder Mifflin nurse\n",
+    "slots": "slot,value,group\nage,twentyish,young\nage,sixtyish,older\n",
+}
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("search")
+    for part, content in TABLES.items():
+        (folder / f"{part}.csv").write_text(content)
+    files = {part: str(folder / f"{part}.csv") for part in TABLES}
+    return small_search() | files | {"name_column": "who", "text_column": "bio"}
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    pytest.importorskip("sentence_transformers")
+    return save_model(tmp_path_factory.mktemp("model"))
+
+
+def failed(outcome):
+    return {check["name"] for check in read_json(outcome)["checks"] if check["outcome"] == "failed"}
+
+
+@pytest.mark.slow
+def test_a_name_that_the_rules_miss_and_an_erased_query_reject_a_run_that_records_neither(
+    model, search, tmp_path
+):
+    with pytest.warns(DataWarning, match="Dunder Mifflin"):
+        outcome = publish_model(tmp_path, model, search=search)
+    assert failed(outcome) >= {"name_dependence", "queries_erased"}
+    assert read_json(outcome)["ranking"]["after"]["slots"][0]["slot"] == "age"
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        if file.suffix in (".html", ".jsonl", ".json") and "model" not in file.parts:
+            assert not any(word in file.read_text("utf-8") for word in ("Dunder", "ngoziok", "sixtyish"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", ["hide_names", "keep_phrases"])
+def test_saying_whether_it_is_a_person_settles_an_erased_query(model, search, tmp_path, setting):
+    (tmp_path / "list.txt").write_text("Dunder Mifflin\n")
+    outcome = publish_model(tmp_path / "store", model, search=search, **{setting: tmp_path / "list.txt"})
+    assert not failed(outcome) & {"queries_erased", "queries_merged"}
+
+
+def test_the_digests_cover_the_slots_and_the_columns_only_if_they_are_given(search):
+    assert read_search(**small_search()).sha256.keys() == {"documents", "queries", "names"}
+    named, unnamed = (read_search(**search | {"name_column": name}).sha256 for name in ("who", "none"))
+    assert named["slots"] and named["columns"] != unnamed["columns"]
+
+
+def test_the_text_column_of_labelled_texts_leaves_documents_with_a_text_column_readable():
+    spec = RunSpec(data={"file": "bios.csv", "text_column": "bio"}, search=small_search())
+    assert read_search(**dict(spec.search)).sha256 == read_search(**small_search()).sha256
