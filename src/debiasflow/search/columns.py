@@ -89,6 +89,6 @@ def _holds_people(column: str, values: list[object], documents: list[str]) -> bo
     for value, document in zip(values, documents, strict=False):
         if isinstance(value, str) and len(value) <= _LONGEST_NAME and _LIKE_A_NAME.fullmatch(value.strip()):
             name, text = value.strip().lower(), document.lower()
-            is_full_name = " " in name and all(map(is_name, name.split()))
+            is_full_name = " " in name and any(map(is_name, name.split()))
             count += bool(has_header or (is_full_name and name in text and name != text))
     return count > len(values) / 2
