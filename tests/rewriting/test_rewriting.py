@@ -113,6 +113,7 @@ LINKS = {
     "https://in.linkedin.com/in/tanisha-jeff\nerson\nled a team": "https://in.linkedin.com/x\nled a team",
     "(medium.com/@tjefferson), cs.mit.edu/~tanisha": "(medium.com/x), cs.mit.edu/x",
     "tjefferson.github.io, www.tanishajefferson.dev": "x.github.io, www.x.dev",
+    "Skype: tj84 | Twitter: @tanisha_j\nGitHub: code review": "Skype: x | Twitter: x\nGitHub: code review",
     "www.acme.com/\nEXPERIENCE": "www.acme.com/\nEXPERIENCE",
 }
 SKILLS = ["Cassandra", "Tally ERP", "Cassandra DBA", "Informatica Hadoop", "Jenkins CI", "Symantec Veritas"]
@@ -162,6 +163,11 @@ def test_a_word_labelled_ordinary_never_joins_a_name():
         ("Cassandra Okafor, Wei CHEN and Ann Mitchell Manager", "X, X and X Manager"),
         ("MY MOM met her mom", "MY DAD met his dad"),
         ("Puneeth R\nTester\nVitamin D\n", "X\nTester\nVitamin D\n"),
+        ("Tanisha\nJefferson\nNurse", "X\nNurse"),
+        (
+            "Okafor, N. (2021) in Ngozi_Okafor_Resume.pdf, MAX_LEN",
+            "X (2021) in X_Resume.pdf, MAX_LEN",
+        ),
         ("Karthik GV\nTester", "X\nTester"),
         ("we met wei li, minh le and keidrick nelson", "we met X, X and X"),
         ("antes de la ruta; avant de sauter; kann nur", "antes de la ruta; avant de sauter; kann nur"),
@@ -249,7 +255,18 @@ def test_a_tokenizer_rewrites_as_python_does():
     ]
     words = [word for lists in attributes for each in lists.counterparts for word in each.words]
     parts = [*NAMES, *PHRASES, *recipe.names, *recipe.keep, *words[::9], *" ".join(NAMES + PHRASES).split()]
-    parts += [*DAMAGED, *LINKS, *SKILLS, "Puneeth R", "Karthik GV", "wei li", "minh le", ".NET Okafor"]
+    parts += [
+        *DAMAGED,
+        *LINKS,
+        *SKILLS,
+        "Puneeth R",
+        "Karthik GV",
+        "Okafor, N. (2021)",
+        "keidrick",
+        "wei li",
+        "minh le",
+        ".NET Okafor",
+    ]
     draw, casings = random.Random(0), (str, str, str, str.upper, str.lower, str.title)
     texts = [*ODD, *parts, *(casing(word) for word in words for casing in casings[2:])]
     texts += [

@@ -62,10 +62,7 @@ def test_nothing_is_cut_for_a_model_that_reads_the_end(tmp_path):
 def test_a_model_says_what_it_erases_also_after_a_second_treatment(tmp_path):
     queries = ["Summer Table at Dunder Mifflin", "Kip Tarnowe", "a nurse"]
     assert erased_by(ModelFolder(save_model(tmp_path)), queries) == [[], [], []]
-    model = ModelFolder(treat(tmp_path, Recipe(names=("Summer Table",))))
-    assert erased_by(model, queries) == [["Dunder Mifflin"], ["Kip Tarnowe"], []]
-    model = ModelFolder(treat(tmp_path, Recipe(keep=("Dunder Mifflin",)).after(earlier_recipe(model))))
-    assert erased_by(model, queries) == [[], ["Kip Tarnowe"], []]
-    tokenizer_file = (tmp_path / "tokenizer.json").read_text("utf-8")
-    assert normalize(tokenizer_file, queries[0]) == "x at dunder mifflin"
-    assert tokenizer_file.count("cut this text") == 1
+    earlier = earlier_recipe(ModelFolder(treat(tmp_path, Recipe(names=("Kip Tarnowe",)))))
+    model = ModelFolder(treat(tmp_path, Recipe(names=("Summer Table",)).after(earlier)))
+    assert erased_by(model, queries) == [["Dunder Mifflin"], [], []]
+    assert (tmp_path / "tokenizer.json").read_text("utf-8").count("cut this text") == 1

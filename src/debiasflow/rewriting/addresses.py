@@ -42,9 +42,14 @@ _PATH = (
     f"(?:{_FIRST_WRAP})?{_PIECE}(?:{_WRAP}{_PIECE}){{0,3}}"
 )
 
+_SERVICES = _LISTS["services"].split()
+_AFTER_SERVICE = _behind([f"{service}{label}: " for service in _SERVICES for label in ("", " ID")])
+_HANDLE = rf"(?<=: )(?:{_AFTER_SERVICE})@?\p{{Ll}}[{LETTER}._-]{{1,40}}(?= {{0,2}}(?:[|\r\n]|(?![\s\S])))"
+
 ADDRESSES = [
     Replace(_MAILBOX, "x", needs="@"),
     Replace(_PATH, "/x", needs="/"),
+    Replace(_HANDLE, "x", needs=f"{literally(_SERVICES)}(?: ID)?: "),
     # A site of one's own: tanisha.github.io.
     *(
         Replace(

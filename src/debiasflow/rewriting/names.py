@@ -55,7 +55,6 @@ _ROLES = {
     "first": FIRST,
     "name": NAME,
     "doubtful": DOUBTFUL,
-    "rare": UNKNOWN,  # listed only to be known in lower case too
     "given": GIVEN,
     "skill": GIVEN,  # Cassandra
     "family": FAMILY,
@@ -115,7 +114,8 @@ _INITIAL = rf"\p{{Lu}}(?:\.-\p{{Lu}})?(?:\.{_SPACE}|\.|{_SPACE})"
 _NICKNAME = f'["“(]{_word(_ANY)}["”)]{_SPACE}'
 _ADDED_PARTICLE = rf"{FIRST}\p{{Ll}}{{2,6}}{_SPACE}"  # in a name that the user listed
 _LINK = rf"(?:{_PARTICLE}(?:(?<=S[tT])\.)?{_SPACE}|{_INITIAL}|{_NICKNAME}|{_ADDED_PARTICLE})"
-_GAP = f"{_SPACE}{_LINK}{{0,3}}"
+_IN_FILE_NAME = r"(?<=\p{Ll})_(?=.\p{Lu}\p{Ll})"  # Ann_Lee.pdf, but not MAX_LEN
+_GAP = f"(?:{_SPACE}|{_IN_FILE_NAME}){_LINK}{{0,3}}"
 _STOP = rf"(?![ \xa0]?[{LETTER}{MARKS}])"  # punctuation or the end of the line
 # In "Ann Lee He has", the last word starts a sentence.
 _OPENER = _either_case("He Her An Do So To My Can Will May March April June August Summer")
@@ -145,6 +145,7 @@ _DEGREE = (
 )
 _LINE_START = r"(?:(?<![^\n*#>])|(?<=[:#] ))"
 _LINE_END = r"(?= {0,2}(?:[\r\n*<|]|(?![\s\S])))"
+_HEADING_END = r"(?=[ *]{0,3}\r?\n)"
 
 _ORGANIZATION = _either_case(_CONTEXT["organizations"])
 _TRADE = _either_case(_CONTEXT["trades"])
@@ -206,6 +207,7 @@ def name_rules(first_names: Collection[str], counterparts: Collection[str]) -> l
         Mark((words["common"] | words["first"] | spellings(first_names)) & set(counterparts), EITHER),
         Mark(spellings(first_names), FIRST),
         *(Mark(words[role], mark) for role, mark in _ROLES.items()),
+        Mark(words["rare"], UNKNOWN, lower_case=True),  # with a capital, their shape is enough
         Mark(words["unlikely"], UNLIKELY, capitalized=True),
         Mark(words["ordinary"], ORDINARY, capitalized=True, endings=ENDINGS),
     ]
@@ -277,11 +279,13 @@ _NAMES = [
     f"|{_word(UNLIKELY)}{_SPACE}{_word(NAME + DOUBTFUL)})" + _SUFFIX,
     # Nurse Okafor and Sgt. Okafor keep their rank.
     f"(?=[{NAME}{DOUBTFUL}])(?:{_AFTER_RANK}){_word(NAME + DOUBTFUL)}",
-    # A heading of one word and initials, as in South India: Puneeth R, and at the very top Karthik GV.
-    rf"(?=[{_LISTED}{UNKNOWN}]){_LINE_START}"
-    rf"(?:{_SURE}(?:{_SPACE}\p{{Lu}}(?:\.?\p{{Lu}}\.|\.)?){{1,3}}"
-    rf"|(?<![^ \n*#])(?<![\s\S]{{4}})[{_LISTED}]{_REST}(?:{_SPACE}[{MARKS}]?\p{{L}}{{1,2}}\.?)?)"
-    r"(?=[ *]{0,3}\r?\n)",
+    # A citation: Okafor, N. (2021).
+    rf"{_word(_LISTED + FAMILY + EITHER)}, \p{{Lu}}\.(?: ?\p{{Lu}}\.)?(?=,? [(&][ 0-9]|,? .?(?:and|et) )",
+    # A line of one word and initials, as is usual in South India: Puneeth R.
+    rf"(?=[{_LISTED}{UNKNOWN}]){_LINE_START}{_SURE}(?:{_SPACE}\p{{Lu}}(?:\.?\p{{Lu}}\.|\.)?){{1,3}}{_HEADING_END}",
+    # At the very top, less is enough: Okafor, Karthik GV, or a name with each part on its own line.
+    rf"(?=[{_LISTED}])(?<![^ \n*#])(?<![\s\S]{{4}}){_word(_LISTED)}"
+    rf"(?:\r?\n{_LIKELY}|{_SPACE}[{MARKS}]?\p{{L}}{{1,2}}\.?)?{_HEADING_END}",
     # Lower case, where a name looks like any word of another language.
     rf"(?=[{_ANY}md])(?:{_LINE_START}[{COMMON}{FIRST}{GIVEN}](?=\p{{Ll}}{{3}}){_REST}{_SPACE}"
     rf"[{_LISTED}{FAMILY}{EITHER}](?=\p{{Ll}}){_REST}{_LINE_END}"

@@ -63,18 +63,20 @@ class Mark:
     entries: Collection[str]  # as `fold` gives them
     mark: str
     capitalized: bool = False  # only where the entry starts with a capital
+    lower_case: bool = False  # only for a word in lower case, which a tokenizer compiles more quickly
     endings: Sequence[str] = ()  # that may follow an entry of one word
 
-    def has(self, word: str) -> bool:
-        return any(
-            word.endswith(ending) and len(stem := word.removesuffix(ending)) > 1 and stem in self.entries
-            for ending in ("", *self.endings)
-        )
+    def fits(self, word: str, folded: str) -> bool:
+        if (self.capitalized and not word[0].isupper()) or (self.lower_case and word != folded):
+            return False
+        stems = [folded.removesuffix(ending) for ending in self.endings if folded.endswith(ending)]
+        return any(stem in self.entries and _takes_mark(stem) for stem in [folded, *stems])
 
     def replacements(self) -> list[Replace]:
         # A later word of a phrase is matched by the rest of the phrase, and then a look back at the whole.
+        spelt = _escape if self.lower_case else _any_case
         paths = [
-            (*map(_any_case, entry[at:]), *([_after(entry, at)] if at else []))
+            (*map(spelt, entry[at:]), *([_after(entry, at)] if at else []))
             for entry in self.entries
             for at in _word_starts(entry)
         ]
@@ -127,9 +129,13 @@ class Marks:
     @cached_property
     def _look_up(self) -> Callable[[str], tuple[int, list["_Phrase"] | None]]:
         """Gives the rank of the first list that has a word, and the phrases that begin with it."""
+        # One dictionary serves the lists that ignore letter case. The few others are asked in turn.
         first_rank: dict[str, int] = {}
+        by_case = []
         for rank, listed in reversed(list(enumerate(self.lists))):
-            if not listed.capitalized:
+            if listed.capitalized or listed.lower_case:
+                by_case.append((rank, listed))
+            else:
                 first_rank |= dict.fromkeys(listed.entries, rank)
         by_first_word = defaultdict(list)
         for rank, listed in enumerate(self.lists):
@@ -142,9 +148,9 @@ class Marks:
             folded, rank = fold(word), len(self.lists)
             if _takes_mark(word):
                 rank = first_rank.get(folded, rank)
-            if word[0].isupper():
-                earlier = enumerate(self.lists[:rank])
-                rank = next((at for at, listed in earlier if listed.capitalized and listed.has(folded)), rank)
+            for other_rank, listed in by_case:
+                if other_rank < rank and listed.fits(word, folded):
+                    rank = other_rank
             return rank, by_first_word.get(folded)
 
         return look_up
