@@ -70,7 +70,7 @@ def is_listed_word(letters: str) -> bool:
 
 
 def is_name(letters: str) -> bool:
-    return any(letters in bundled()[role] for role in ("common", "first", "name"))
+    return any(letters in bundled()[role] for role in ("common", "first", "name", "doubtful", "skill"))
 
 
 def is_name_like(letters: str) -> bool:
@@ -83,6 +83,7 @@ def is_person(plain: PlainText, start: int, stop: int, keep: tuple[str, ...]) ->
     """For one part of the name that has no other beside it. It is the person unless its context says no."""
     written, part = plain.text[start:stop], plain.lower[start:stop]
     before, after = plain.text[max(0, start - 16) : start], plain.text[stop : stop + 24]
+    is_skill = part in _SKILLS or part in bundled()["skill"]
     if _PERSON_BEFORE.search(before):
         return True
     if any(plain.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
@@ -91,10 +92,10 @@ def is_person(plain: PlainText, start: int, stop: int, keep: tuple[str, ...]) ->
         return True
     if _LINE_START.search(before) and _LINE_END.match(after):
         # A heading or a signature, unless skills are listed one on each line.
-        return part not in _SKILLS or start < _HEADING_LENGTH or before.rstrip().endswith(",")
+        return not is_skill or start < _HEADING_LENGTH or before.rstrip().endswith(",")
     if _PLACE_AFTER.match(after) or before.endswith("University of "):
         return False
-    if part in _SKILLS and _is_in_list(before, after):
+    if is_skill and _is_in_list(before, after):
         return False
     if part in _MONTHS and _DATE_AFTER.match(after):
         return False
