@@ -6,7 +6,10 @@ import pandas as pd
 import pytest
 
 import debiasflow
+from debiasflow.api.blinding import recipe_for
 from debiasflow.rewriting.known_names import KnownName
+from debiasflow.rewriting.recipe import rules_for
+from debiasflow.rewriting.rules import rewrite
 from support import resumes
 
 
@@ -68,6 +71,12 @@ def test_a_name_that_ends_in_a_dot_leaves_the_same_text_as_any_other():
     names = ["Ann Lee", "Darshan G.", "Sean King Jr."]
     texts = [f"{name}\nLed by {name}, and {name} won. Ask {name}. By {name}" for name in names]
     assert set(debiasflow.blind_text(texts, people=names)) == {"X\nLed by X, and X won. Ask X. By X"}
+
+
+def test_passing_over_lines_changes_no_counterpart(bios):
+    lines = [line for text in pd.read_csv(bios)["text"][:100] for line in text.split(". ")]
+    text = "\n".join([*lines, "My EX-WIFE", "a fianc\xe9e", "she\u2019s", "Queen's University"])
+    assert debiasflow.blind_text(text, people="") == rewrite(text, rules_for(recipe_for(True, (), (), None)))
 
 
 def test_a_query_has_no_person():

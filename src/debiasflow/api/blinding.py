@@ -7,10 +7,10 @@ from typing import Any
 from debiasflow.core.arguments import Places, Words, as_list, is_data_frame, valid
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.several import parse_attributes, read_attributes
+from debiasflow.rewriting.known_counterparts import rewriter
 from debiasflow.rewriting.known_names import KnownName
 from debiasflow.rewriting.person import is_person_name
-from debiasflow.rewriting.recipe import Recipe, entries, rules_for
-from debiasflow.rewriting.rules import rewrite
+from debiasflow.rewriting.recipe import Recipe, entries
 
 
 def blind_text(
@@ -53,11 +53,11 @@ def blind_text(
     if is_data_frame(texts):  # it would give its columns' names
         raise InputError("`texts` must be one column of a table, not a DataFrame.")
     recipe = recipe_for(people is not None, names, keep, wordlists, valid(share_names, bool, "share_names"))
-    rules, plain_texts = rules_for(recipe), valid(texts, Words, "texts")
+    plain_texts = valid(texts, Words, "texts")
     if people is not None:
         pairs = zip(plain_texts, _one_name_each(people, len(plain_texts)), strict=True)
         plain_texts = [KnownName(text, name, recipe.keep).hidden() if name else text for text, name in pairs]
-    rewritten = [rewrite(text, rules) for text in plain_texts]
+    rewritten = list(map(rewriter(recipe), plain_texts))
     return rewritten[0] if isinstance(texts, str) else rewritten
 
 

@@ -18,10 +18,10 @@ from debiasflow.io.tables.parts import Parts, open_parts
 from debiasflow.io.tables.table import Block, UserTable
 from debiasflow.io.tables.writing import Replacement, format_of, write_parquet, write_text
 from debiasflow.rewriting.erasing import often_erased
+from debiasflow.rewriting.known_counterparts import rewriter
 from debiasflow.rewriting.known_names import KnownName
 from debiasflow.rewriting.person import is_person_name
-from debiasflow.rewriting.recipe import Recipe, rules_for
-from debiasflow.rewriting.rules import rewrite
+from debiasflow.rewriting.recipe import Recipe
 from debiasflow.store.outputs import Sort, output_path
 
 _BLOCK_ROWS = 1_000
@@ -44,9 +44,9 @@ class _Blinding:
             for row, words in enumerate(names):
                 self._hide_name(" ".join(words), columns, row, table.place(block.numbers[row]))
         self.rows += len(block.numbers)
-        rules, cells = rules_for(self.recipe), []
+        rewrite, cells = rewriter(self.recipe), []
         for name, texts in zip(self.text_columns, columns, strict=True):
-            cells.append(_like(block.cells[name], [rewrite(text, rules) for text in texts]))
+            cells.append(_like(block.cells[name], list(map(rewrite, texts))))
         return cells
 
     def _hide_name(self, name: str, columns: list[list[str]], row: int, place: str) -> None:
