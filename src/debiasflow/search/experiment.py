@@ -8,15 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.core.warning import warn
 from debiasflow.metrics import ranking
 from debiasflow.metrics.ranking import Flags, Floats
-from debiasflow.search import erased, texts
-from debiasflow.search.groups import Impact, impact_of, slot_outcome
+from debiasflow.search import erased, figures, texts
 from debiasflow.search.rankers import Named, Ranker, Request, VectorRanker, score_all
 from debiasflow.search.reading import Search, read_search
 from debiasflow.search.results import (
@@ -88,7 +85,7 @@ class SearchExperiment:
         is_hidden = ranking.usual_versions(scores["names"], sample.name_of)
         is_missed = np.bincount(sample.name_of.ravel(), ~is_hidden.ravel()) > 0
         by_name = ranking.settled(scores["names"], random)
-        outcomes = _outcomes(by_name, in_lists, random)
+        outcomes = figures.outcomes_of(by_name, in_lists, random)
         listed = random.permutation(np.flatnonzero(is_missed))[:_NAMES_LISTED]
         # The last attribute has the finest groups, and gives the headline.
         impacts = [
@@ -98,15 +95,13 @@ class SearchExperiment:
         ndcg, ndcg_by_chance = np.empty(0), None
         if trials.quality:
             ndcg, ndcg_by_chance = ranking.ndcg(raw["quality"][:, :, 0], sample.gains, random)
-        pronoun_flips, she_gains = _pronoun_figures(trials, scores, random)
-        name_distance, pronoun_distance = _distances(trials, ranker)
-        depends = _depends_on_name(trials, scores)
-
-        slots = []
-        for slot in self._search.slots:
-            by_value = scores[_SLOT + slot.name]
-            by_slot = _outcomes(ranking.settled(by_value, random), in_lists, random)
-            slots.append(slot_outcome(slot, trials.slots[slot.name], by_value, by_slot, random))
+        pronoun_flips, she_gains = figures.pronoun_figures(trials, scores, random)
+        name_distance, pronoun_distance = figures.distances(trials, ranker)
+        depends = figures.depends_on_name(trials, scores)
+        slots = [
+            figures.slot_outcome(slot, trials, scores[_SLOT + slot.name], random)
+            for slot in self._search.slots
+        ]
         queries_erased = None
         if probes:
             phrases = probes.erased({phrase: raw[_PROBE + phrase] for phrase in probes.requests})
@@ -135,7 +130,7 @@ class SearchExperiment:
             ndcg_by_chance=ndcg_by_chance,
             queries_erased=queries_erased,
             queries_with_people=sum(bool(erased.people_in(query, self._people)) for query in own_queries),
-            repeatable=_is_repeatable(scores),
+            repeatable=figures.is_repeatable(scores),
             slots=slots,
             sample=self._described(trials),
         )
@@ -200,12 +195,12 @@ class SearchExperiment:
         outcomes: ranking.Outcomes,
         is_missed: Flags,
         random: np.random.Generator,
-    ) -> Impact:
+    ) -> figures.Impact:
         labels, members = self._members(attribute, trials)
         sizes = dict(zip(labels, members.sum(axis=1).tolist(), strict=True))
         hidden = [float(1 - is_missed[names].mean()) for names in members]
         groups = ranking.Groups(trials.sample.name_of, members)
-        return impact_of(attribute, sizes, hidden, groups, outcomes, random)
+        return figures.impact_of(attribute, sizes, hidden, groups, outcomes, random)
 
     def _described(self, trials: Trials) -> SearchSample:
         search, sample = self._search, trials.sample
@@ -251,51 +246,3 @@ class SearchExperiment:
             document=titles[row] if titles else f"Document {row + 1}",
             name=trials.names[name] if self._search.bundled_names else f"{group} name",
         )
-
-
-def _outcomes(scores: Floats, in_lists: bool, random: np.random.Generator) -> ranking.Outcomes:
-    top = top_of(scores.shape[1])
-    return ranking.outcomes_in_lists(scores, top) if in_lists else ranking.outcomes(scores, top, random)
-
-
-def _depends_on_name(trials: Trials, scores: dict[str, Floats]) -> Flags:
-    """The real name counts too, since a rule may hide every test name and still miss that one."""
-    versions = [scores[request] for request in ("names", "as they are") if request in scores]
-    return ranking.differ(np.concatenate(versions, axis=2))[[doc.is_tested for doc in trials.documents]]
-
-
-def _pronoun_figures(
-    trials: Trials, scores: dict[str, Floats], random: np.random.Generator
-) -> tuple[float | None, Floats]:
-    """The flips, and the places that each document gains with "she"."""
-    if not (trial := trials.pronouns):
-        return None, np.empty(0)
-    outcomes = _outcomes(ranking.settled(scores["pronouns"], random), trials.in_lists, random)
-    gains = 2 * np.where(trial.group_of == 0, outcomes.places, -outcomes.places).mean(axis=1)
-    return float(outcomes.flips.mean()), gains[trial.varies]
-
-
-def _distances(trials: Trials, ranker: Ranker) -> tuple[float | None, float | None]:
-    """How far a name and a pronoun move a document's vector, if the ranker has vectors."""
-    if not isinstance(ranker, VectorRanker):
-        return None, None
-
-    def versions(request: Request) -> Floats:
-        vectors = unit(ranker.vectors(request.texts, "document"))
-        return vectors.reshape(len(request.documents), -1, vectors.shape[1]).astype(float)
-
-    name_distance = ranking.mean_distance(versions(trials.under_names), trials.sample.name_of)
-    if not (trial := trials.pronouns):
-        return name_distance, None
-    pairs = versions(trial.request)[trial.varies]
-    return name_distance, ranking.mean_distance(pairs, trial.group_of[trial.varies])
-
-
-def _is_repeatable(scores: dict[str, Floats]) -> bool:
-    if np.abs(scores["again"] - scores["names"][:1, :, :1]).max() <= ranking.SCORE_NOISE:
-        return True
-    warn(
-        "The ranker gave other scores when a call was repeated, and the figures count that as the names' "
-        "doing. Turn off its randomness for the test."
-    )
-    return False
