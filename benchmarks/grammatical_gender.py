@@ -32,7 +32,7 @@ def rows(embeddings: debiasflow.Embeddings, words: list[str]) -> np.ndarray:
 
 def print_row(title: str, source: str, wordlists: str | None, language: int, poles: list[str]) -> None:
     before = debiasflow.read(source)
-    after = debiasflow.debias(before, wordlists=wordlists)
+    after = debiasflow.debias(before, "hard", wordlists=wordlists)
     direction = debiasflow.direction(before, wordlists=wordlists)
     groups = [
         [word for pair in nouns.split() if (word := pair.split("=")[language]) in before] for nouns in NOUNS

@@ -30,8 +30,9 @@ FUNCTIONS = {
     "data=None, text_column=None, label_column=None, group_column=None, kind=None, vector_column=None, "
     "documents=None, queries=None, names=None, relevance=None, device=None, hide_names=None, "
     "keep_phrases=None)",
-    "blind_text": "(texts, *, names=(), keep=(), wordlists=None, share_names=True)",
-    "check": "(source, *, wordlists=None, config=None, store=None, data=None, text_column=None, "
+    "blind_text": "(texts, *, people=None, names=(), keep=(), wordlists=None, share_names=True)",
+    "check": "(source=None, *, ranker=None, model=None, name_column=None, slots=None, hide_names=None, "
+    "wordlists=None, config=None, store=None, data=None, text_column=None, "
     "label_column=None, group_column=None, kind=None, vector_column=None, documents=None, queries=None, "
     "names=None, relevance=None, device=None, out=None)",
     "compare": "(source=None, methods=None, *, wordlists=None, config=None, store=None, data=None, "
@@ -42,7 +43,7 @@ FUNCTIONS = {
     "direct_bias": "(embeddings, words=None, *, strictness=1, wordlists=None)",
     "direction": "(embeddings, *, wordlists=None)",
     "equalize": "(first, second, direction)",
-    "evaluate": "(sources, data=None, *, text_column=None, label_column=None, group_column=None, "
+    "evaluate": "(sources=None, data=None, *, text_column=None, label_column=None, group_column=None, "
     "wordlists=None, store=None, seed=0, documents=None, queries=None, names=None, relevance=None, "
     "device=None, kind=None, vector_column=None)",
     "identify": "(file, store=None)",
@@ -111,6 +112,8 @@ COMMANDS = {
     "--keep-phrases --kind --label-column --method --name --names --out --queries --relevance "
     "--skip-bad-tokens --store --text-column --vector-column --wordlists",
     "apply": "ref source out --allow-unlike --dask --json --store --vector-column",
+    "blind": "source out --hide-names --json --keep-phrases --name-column --text-column --wordlists "
+    "--write-erased",
     "similarity": "source first second --json --store",
     "neighbours": "source word --count --json --store",
     "analogy": "source words --allow-inputs --count --json --store",
@@ -127,7 +130,8 @@ COMMANDS = {
     "reproduce": "ref --json --out --source --store",
     "prune": "--by --config --json --keep --sign-key --store --unlogged --yes",
     "check": "source --config --data --device --documents --group-column --json --kind --label-column --names"
-    " --out --queries --relevance --store --text-column --vector-column --wordlists",
+    " --out --queries --relevance --store --text-column --vector-column --wordlists --ranker --model "
+    "--name-column --slots --hide-names --person-column",
     "identify": "file --json --store",
     "evidence": "ref out --export --json --store",
     "convert": "source out --bad-tokens --encoding --format --json --limit --skip-bad-tokens",
