@@ -62,12 +62,6 @@ def test_vectors_that_mean_nothing_are_not_sent_to_be_debiased(glove, tmp_path):
     assert "Failed: similarity_floor.\n  The vectors don't reflect" in printed
 
 
-def test_a_rejected_run_names_the_setting_of_its_limit(tmp_path):
-    (tmp_path / "strict.toml").write_text("[gate]\nmin_neighbour_overlap = 0.99\n")
-    printed = cli("audit", EXCERPT, "--config", "strict.toml", cwd=tmp_path).stdout
-    assert "set `min_neighbour_overlap` under `[gate]`" in printed
-
-
 def test_one_changed_decision_is_no_growth_in_the_gap(glove, tmp_path):
     """On the guides' samples, soft changes about one decision in 2,000."""
     runpy.run_path(ROOT / "docs" / "samples.py")["biographies"]().to_csv(tmp_path / "texts.csv", index=False)

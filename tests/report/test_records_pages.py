@@ -18,7 +18,9 @@ JOB = "senior_software_development_engineer"
 def records(small_groups=1):
     """With groups of 15 rows beside the two large ones."""
     rows = table(2000).replace({"job": {"surgeon": JOB}})
-    rows.loc[: 15 * small_groups - 1, "gender"] = np.repeat(list("uvwxyz"[:small_groups]), 15)
+    rows.loc[: 15 * small_groups - 1, "gender"] = np.repeat(
+        [f"group {number}" for number in range(small_groups)], 15
+    )
     return rows
 
 

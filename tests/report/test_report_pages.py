@@ -48,7 +48,7 @@ def test_no_table_is_cut_on_a_phone(visit, published):
 
 
 def test_the_report_has_every_part_and_prints(visit, published):
-    page = visit(Path(published.path, "report.html"))
+    page = visit(Path(published.path, "report.html"), media="print")
     text = page.inner_text("main")
     assert page.locator("img").count() == 7
     for check in read_json(published)["checks"]:
@@ -84,6 +84,7 @@ def test_a_rejected_audit_says_so_and_publishes_nothing(visit, tmp_path):
     (tmp_path / "strict.toml").write_text("[gate]\nmin_neighbour_overlap = 0.99\n")
     done = cli("audit", EXCERPT, "--config", "strict.toml", cwd=tmp_path)
     assert "would be rejected" in done.stdout
+    assert "set `min_neighbour_overlap` under `[gate]`" in done.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["report.html", "strict.toml"]
     verdict = visit(tmp_path / "report.html").inner_text(".verdict")
     assert verdict.startswith("Rejected. 1 of")

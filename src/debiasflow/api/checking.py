@@ -140,7 +140,7 @@ def _inputs(
     if version := target.version:
         yield "Version", version.entry.ref, version.sha256
         yield "Made from", version.source or "", version.manifest["source"]["sha256"]
-    elif scores.revision or target.kind == "ranker":
+    elif scores.sha256 or target.kind == "ranker":
         yield "Source", target.name, scores.sha256
         if scores.revision not in (None, target.name):
             yield "Revision", redact_address(str(scores.revision)), None

@@ -36,17 +36,17 @@ SETTINGS = {
 # Debiasing treats these. Each has the likely cause, if the source was treated and fails all the same.
 _CAUSES = {
     ("rank_flips", "name_distance"): (
-        "the rules in tokenizer.json were lost in a conversion, or by a runtime that builds its own "
-        "tokenizer. Or some stage still sees a name, which `debiasflow blind` takes out of the text"
+        "some stage of the search still sees the names. A conversion, or a runtime that builds its own "
+        "tokenizer, loses the rules in tokenizer.json. `debiasflow blind` takes names out for every stage"
     ),
     ("pronoun_flips", "pronoun_distance", "definitional_distance", "counterpart_distance"): (
-        "it was treated with other word lists, or has lost the rules in tokenizer.json since"
+        "other word lists were used, or that the rules in tokenizer.json were lost"
     ),
     ("direct_bias", "weat_score"): (
-        "it was treated with other word lists, or by a method that leaves part of the bias, such as soft"
+        "other word lists were used, or a method that leaves part of the bias, such as soft"
     ),
     ("tpr_gap", "linear_probe_lead"): (
-        "its method is not made for this task, or it was treated for other groups or labels than yours. "
+        "its method is not made for this task, or that it had other groups or labels than yours. "
         "What a text is about can also reveal the group"
     ),
 }
@@ -56,11 +56,13 @@ _REMEDIES = {
     ("name_dependence",): (
         "Take each person's known name out of the text, before every stage of the search: "
         "`debiasflow blind DOCUMENTS blind.csv --name-column NAME`, or `debiasflow.blind_text(texts, "
-        "people=names)`. If you already do, it is likely that one stage still gets the original text."
+        "people=names)`. A ranker that is written as `score(query, documents, people)` is given the names. "
+        "If you do that already, it is likely that one stage still gets the original text."
     ),
     ("queries_erased",): (
         "A phrase in a query is taken for a name. If it is a person, list it in a file for `--hide-names`. "
-        "If not, list it for `--keep-phrases`, and treat the original model again."
+        "If not, treat the original model again with `--keep-phrases`, or give `blind_text` the phrase "
+        "in `keep`."
     ),
     ("queries_ranked", "other_distance"): (
         "Different texts get the same score or vector. Check that the right model is loaded, and that it "

@@ -43,8 +43,9 @@ def _breakable(text: str) -> Markup:
 
 
 def _with_code(sentence: str) -> Markup:
-    """The terminal's sentences mark code with backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(display.printable(sentence)))))
+    """The terminal's sentences mark code with backticks. A browser would break a flag at its hyphens."""
+    html = re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(display.printable(sentence))))
+    return Markup(re.sub(r"(?<![\w-])--[a-z-]+", r'<span class="flag">\g<0></span>', html))
 
 
 def render(template: str, **values: Any) -> str:

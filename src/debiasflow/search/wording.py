@@ -221,7 +221,8 @@ def _harmed(stage: str, search: SearchAssessment) -> str:
     low, high = search.impact_ratio_by_chance
     # Rounded to 80%, a ratio would seem to be on the line.
     groups = listed([f"{titled(group.group)} ({min(group.impact_ratio, 0.79):.0%})" for group in under])
-    chance = f"chance alone would put the lowest group by {finest} at {low:.0%} to {high:.0%}"
+    ends = " to ".join(dict.fromkeys([f"{low:.0%}", f"{high:.0%}"]))
+    chance = f"chance alone would put the lowest group by {finest} at {ends}"
     listing = _when(stage, f"{'these were' if under[1:] else 'this was'} under it: {groups}; {chance}")
     # One of many groups is often low by luck, so each is held against the lowest that chance gives.
     by_luck = [
