@@ -19,7 +19,7 @@ FILES = {
     "queries": "text\nsomeone like Zebedee Quarshie 555-0199\nkeys\n",
     "names": "name,gender\nEmily Vandersloot,F\nLakisha Mbeki,F\nGreg Oyelaran,M\nqwertz uiop,M\n",
     # The rules can't hide the second one, so the run warns of it.
-    "hide_names": "Name,Team\nSummer Table,sales\nwinter chair,sales\n",
+    "hide_names": "Name,Team\nSummer Table,sales\nwinter chair,sales\nZebedee Quarshie,sales\n",
     "keep_phrases": "Dunder Mifflin\n",
 }
 PRIVATE = re.compile(
@@ -78,14 +78,21 @@ def test_the_evidence_has_the_report_and_not_the_rules(run, tmp_path):
     assert files_that_name_someone(tmp_path / "opened") == []
 
 
-def test_the_run_says_where_it_hides_a_name_and_not_which(run):
-    assert "In 1 of your first 2 queries, something is hidden as a name, as in number 1." in run[2]
+def test_the_run_warns_of_nobody_by_name(run):
     assert not PRIVATE.search(run[2].encode())
+
+
+def test_an_erased_query_rejects_the_run_and_only_the_warning_names_it(tiny, settings, tmp_path):
+    with pytest.warns(debiasflow.DataWarning) as warnings:
+        outcome = publish_model(tmp_path, tiny, search=settings["search"], lenient=True)
+    assert outcome.status == "rejected"
+    assert any("'Zebedee Quarshie'" in str(warning.message) for warning in warnings)
+    assert files_that_name_someone(tmp_path) == []
 
 
 def test_evaluate_prints_none_of_the_users_names(run, settings):
     flags = [f"--{part}={file}" for part, file in settings["search"].items()]
-    printed = cli("evaluate", "tiny@1", "--store", run[0], *flags)
+    printed = cli("evaluate", "tiny@1", "--store", run[0], "--hide-names", settings["hide_names"], *flags)
     assert "0.750" in printed.stdout  # the share of names hidden
     assert not PRIVATE.search("".join(printed).encode())
 

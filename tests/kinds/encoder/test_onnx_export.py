@@ -21,7 +21,16 @@ from debiasflow.core.digests import file_sha256
 from debiasflow.kinds.encoder import onnx_folder, published
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.loading import load_model
-from support.models import LAYOUTS, edit_json, publish_model, save_layout, save_model2vec, save_pooled
+from debiasflow.kinds.ranker.onnx_folder import OnnxModel
+from support.models import (
+    LAYOUTS,
+    edit_json,
+    publish_model,
+    save_layout,
+    save_model2vec,
+    save_pooled,
+    small_search,
+)
 
 SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a nurse and he lost keys"]
 TEXTS = [*SWAPPED, "and keys", "A nurse lost keys. " * 200]
@@ -90,6 +99,14 @@ def assert_same(found, wanted):
 
 def pooling_of_its_own(name):
     return lambda code: code.replace("DISABLED", name).replace('output_name="sentence_embedding",', "")
+
+
+def test_check_runs_the_exported_graph_and_its_tokenizer(dense, tiny, tmp_path):
+    folder = shutil.copytree(dense[0], tmp_path / "fair")
+    assert_same(OnnxModel(str(folder)).ranker().vectors(TEXTS, "document"), dense[1])
+    assert debiasflow.check(folder, **small_search())["uses"] == ["search"]
+    shutil.copy(tiny / "tokenizer.json", folder)
+    assert not debiasflow.check(folder, **small_search())["passed"]
 
 
 @pytest.mark.processes
