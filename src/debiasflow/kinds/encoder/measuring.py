@@ -1,11 +1,13 @@
 """Runs the experiments on a sentence encoder: for `check`, for `evaluate`, and on both sides of a run."""
 
+from functools import partial
 from statistics import fmean
 
 from debiasflow.core.progress import progress_of
 from debiasflow.gate.checks import ROUNDING
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model.tokenizer_rules import erased_by
 from debiasflow.kinds.encoder.scores import CounterpartScores, EncoderScores
 from debiasflow.kinds.experiments import Experiments
 
@@ -19,7 +21,11 @@ _SETS_LISTED = 5
 
 def measure(model: RunningModel, experiments: Experiments) -> EncoderScores:
     downstream, decisions = experiments.classify(model)
-    run = experiments.search.run(model.ranker(), progress_of("validate")) if experiments.search else None
+    run = None
+    if experiments.search:
+        run = experiments.search.run(
+            model.ranker(), progress_of("validate"), partial(erased_by, model.folder)
+        )
     return EncoderScores(
         width=None if model.folder.is_cross_encoder else model.vectors(_UNRELATED).shape[1],
         attributes=[_counterpart_scores(model, lists) for lists in experiments.attributes],

@@ -17,6 +17,8 @@ from debiasflow.search import wording as search_wording
 from debiasflow.search.checks import change_checks
 from debiasflow.search.results import SearchChange
 
+_ABOUT_NAMES = ("rank_flips", "impact_ratio", "names_hidden")
+
 
 class EncoderMetrics(EncoderResults):
     template = "encoder/templates/report.html"
@@ -73,6 +75,8 @@ class EncoderMetrics(EncoderResults):
 def _search_readings(change: SearchChange) -> Iterator[Reading]:
     for figure in figures.SEARCH:
         note = "the bundled one" if figure.key == "ndcg" and change.after.sample.ndcg_bundled else ""
+        if figure.key in _ABOUT_NAMES and change.after.sample.own_names_untested:
+            note = "added names only"
         yield Reading(figure, getattr(change.before, figure.key), getattr(change.after, figure.key), note)
     yield Reading(figures.TOP_RESULTS_KEPT, 1.0, change.top_results_kept)
 

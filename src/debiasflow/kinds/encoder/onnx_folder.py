@@ -15,6 +15,7 @@ from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import TOKENIZER, TOKENIZER_CONFIG
 from debiasflow.kinds.encoder.model.loading import load_model
+from debiasflow.kinds.encoder.model.tokenizer_rules import without_cut
 
 GRAPH = "onnx/model.onnx"
 # These files are made by the export, and not copied. The graph's name also begins that of its weights.
@@ -83,7 +84,7 @@ class OnnxExport:
             length = (source.truncation or {}).get("max_length", _NO_LIMIT)
             config = {"pad_token": source.id_to_token(0), "padding_side": "right", "truncation_side": "right"}
         elif hasattr(source, "backend_tokenizer"):
-            tokenizer = Tokenizer.from_str(source.backend_tokenizer.to_str())
+            tokenizer = Tokenizer.from_str(without_cut(source.backend_tokenizer.to_str()))
             length = min(self.model.max_seq_length, _NO_LIMIT)
             keys = ("padding_side", "truncation_side", "model_input_names")
             config = source.special_tokens_map | {key: getattr(source, key) for key in keys}
