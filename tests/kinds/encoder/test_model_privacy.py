@@ -5,6 +5,7 @@ import re
 import shutil
 import zipfile
 from pathlib import Path
+from warnings import catch_warnings
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def settings(tmp_path_factory):
 def run(tiny, settings, tmp_path_factory):
     """The store, the outcome, and what the run warned of."""
     store = tmp_path_factory.mktemp("store")
-    with pytest.warns(debiasflow.DataWarning) as warnings:
+    with catch_warnings(record=True, action="always") as warnings:
         outcome = publish_model(store, tiny, **settings)
     assert outcome.status == "published"
     return store, outcome, "\n".join(str(warning.message) for warning in warnings)

@@ -67,8 +67,8 @@ class EncoderMetrics(EncoderResults):
         return list(wording.limits(self))
 
     def page_values(self) -> dict[str, Any]:
-        hidden = ["name"] if self.rewriting and self.rewriting.hides_names else []
-        names = listed([*hidden, *self.attribute_names])
+        varied = search_wording.subjects(self.ranking.after) if self.ranking else []
+        names = listed([*varied, *self.attribute_names])
         return {"names": names, "search_wording": search_wording, "benchmark": benchmark}
 
 
