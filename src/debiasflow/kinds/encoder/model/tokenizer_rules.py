@@ -38,7 +38,7 @@ def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
     # transformers sets these at each call, but other runtimes take them from the file.
     stored = model.settings(tokenizer_path)
     tokenizer |= {key: stored.get(key) for key in ("truncation", "padding")}
-    source_steps = _steps(tokenizer)
+    source_steps = [step for step in _steps(tokenizer) if step != _normalizer(_CUT)]
     files = {}
     for name in model.files:
         # sentence-transformers would lower the case before the rules see it.
@@ -47,10 +47,8 @@ def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
         ):
             files[name] = model.settings(name) | {"do_lower_case": False}
             source_steps = [{"type": "Lowercase"}, *source_steps]
-    first, *rules = normalizers(recipe)
-    if _reads_only_the_start(model, config):
-        rules.insert(0, _normalizer(_CUT))
-    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [first, *rules, *source_steps]}
+    cut = [_normalizer(_CUT)] if _reads_only_the_start(model, config) else []
+    tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [*cut, *normalizers(recipe), *source_steps]}
 
     recipe_without_names = asdict(replace(recipe, names=()))
     del recipe_without_names["earlier_name_rules"]
