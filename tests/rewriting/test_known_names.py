@@ -114,6 +114,7 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
         (TANISHA, "Tanisha Jefferson @ Google", "X @ Google"),
         ("Anil Kumar", "Father: Ashok Kumar", "Father: Ashok X"),
         ("Nguyen Van An", "We made Nguyen an engineer", "We made X an engineer"),
+        ("Mark S", "Skype: marks\nSlack: mark_x", "Skype: X\nSlack: X"),
         ("Priya S", "Priya Software Engineer", "X Software Engineer"),
         ("Ayesha B", "Ayesha B\nB.E. in Computing", "X\nB.E. in Computing"),
         ("Will Smith", "Smith will lead. Will leads. Ask Will.", "X will lead. X leads. Ask X."),

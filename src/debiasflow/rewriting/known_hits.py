@@ -162,7 +162,8 @@ def _in_longer_word(plain: PlainText, person: Person, hits: list[Hit]) -> Mentio
     text, first, last = plain.text, hits[0].start, hits[-1].stop
     start, stop = plain.word_around(first, last)
     word, is_lower = plain.lower[start:stop], text[start:stop].islower()
-    is_surely_handle = _NUMBER_OR_DOMAIN.match(text, stop)
+    is_field = is_lower and text[max(0, start - 2) : start] in (": ", "| ")
+    is_surely_handle = _NUMBER_OR_DOMAIN.match(text, stop) or (is_field and text[stop : stop + 1] in "\r\n")
     if text[start + 1 : stop].islower() and is_word(word) and not is_surely_handle:
         return None
 
@@ -180,7 +181,7 @@ def _in_longer_word(plain: PlainText, person: Person, hits: list[Hit]) -> Mentio
     is_at_edge = first == start or last == stop
     if is_at_edge and size > 2 and is_surely_handle and not is_word(word):
         return Mention(start, stop, hits)  # markcodes.dev
-    if in_address or (is_lower and text[max(0, start - 2) : start] in (": ", "| ")):
+    if in_address or is_field:
         is_other_word = size < 4 or is_word(word)
     else:
         is_other_word = size < 5 or is_term(word) or not (is_at_edge or len(hits) > 1)

@@ -32,7 +32,9 @@ _PERSON_BEFORE = re.compile(
     r"\b(?:(?i:(?:mrs?|miss|dr|prof)\b\.?|ms\.|name\W{0,2}:|dear|i am|name is)|Ms)[\s*\"]{0,4}$"
     r"|(?i:resume|cv)[_-]$"
 )
-_PERSON_AFTER = re.compile(r"(?i:'s\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)")
+_PERSON_AFTER = re.compile(
+    r"(?i:'s\b|_[a-z]\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)"
+)
 _VERB = re.compile(
     r"[* ]+(?:[a-z]+(?:[^e\W]ed|[^su\W]s)|is|led|had|ran|won|built|wrote|and (?:h|I)\w*|who|will|can)\b"
 )
