@@ -27,7 +27,7 @@ def fitness(subject: str, uses: Collection[str]) -> str:
     """The sentence that names the uses. `subject` is singular, such as `glove@1` or `The result`."""
     uses = _in_order(uses)
     if not uses:
-        return f"{subject} was not shown to be fit for training, or for any other use."
+        return f"{subject} was not shown to be fit for any use."
     claim = f"{subject} is fit for {' and '.join(uses)}"
     if "training" in uses:
         return f"{claim}."
