@@ -11,7 +11,7 @@ from debiasflow.gate.checks import problem
 from debiasflow.gate.figures import columns, measured
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds.preparing import stored_metrics
-from debiasflow.report.advice import settings_for
+from debiasflow.report.advice import after_rejection
 from debiasflow.runs.config import RunSpec
 from debiasflow.store.outputs import page_path
 
@@ -26,7 +26,7 @@ def before_and_after(metrics: Metrics) -> list[tuple[str, str, str]]:
 def findings(metrics: Metrics) -> list[str]:
     """The checks that did not pass, the caveats, and what the result is fit for."""
     problems = [problem(check) for check in metrics.checks if check.outcome != "passed"]
-    return [*problems, *settings_for(metrics.failed), *metrics.caveats(), *metrics.fitness()]
+    return [*problems, *after_rejection(metrics.failed), *metrics.caveats(), *metrics.fitness()]
 
 
 class Comparison:

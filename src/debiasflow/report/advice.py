@@ -91,10 +91,17 @@ def advice_for(failed: Sequence[Check], command: str | None) -> list[Advice]:
     by_remedy: dict[tuple[str, ...], list[Check]] = {}
     for check in failed:
         by_remedy.setdefault(_remedy(check, command), []).append(check)
-    return [Advice(checks, [*remedy, *settings_for(checks)]) for remedy, checks in by_remedy.items()]
+    return [Advice(checks, [*remedy, *_settings(checks)]) for remedy, checks in by_remedy.items()]
 
 
-def settings_for(failed: Sequence[Check]) -> list[str]:
+def after_rejection(failed: Sequence[Check]) -> list[str]:
+    """For a run, which has just treated its source: the remedies other than debiasing, and the settings."""
+    names = set(map(_plain_name, failed))
+    remedies = [remedy for checks, remedy in _REMEDIES.items() if names.intersection(checks)]
+    return remedies + _settings(failed)
+
+
+def _settings(failed: Sequence[Check]) -> list[str]:
     """A sentence on where the limits are set, if any can be. No limit passes a figure that is missing."""
     names = {_plain_name(check) for check in failed if check.value is not None}
     keys = [f"`{key}`" for key, checks in SETTINGS.items() if names.intersection(checks)]

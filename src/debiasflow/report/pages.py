@@ -12,7 +12,7 @@ from debiasflow.core import display
 from debiasflow.gate import figures
 from debiasflow.gate.checks import problem
 from debiasflow.gate.results import Metrics, classifier_readings
-from debiasflow.report.advice import settings_for
+from debiasflow.report.advice import after_rejection
 from debiasflow.store.fitness import fitness
 
 _FOLDERS = (Path(__file__).with_name("templates"), Path(__file__).parents[1] / "kinds")
@@ -77,7 +77,7 @@ def _environment() -> Environment:
         "now": display.now,
         "threshold": display.threshold,
         "value_in": figures.value_in,
-        "settings_for": settings_for,
+        "after_rejection": after_rejection,
         "classifier_readings": classifier_readings,
         "fitness": fitness,
     }

@@ -174,7 +174,7 @@ def _names_answer(staged: Stages) -> Answer:
     for stage, search in staged:
         flips.append(_when(stage, f"{share(search.rank_flips)} of the pairs of documents changed order"))
         if search.name_dependence is not None:
-            clause = f"the name changed the score of {share(search.name_dependence)} of the documents"
+            clause = f"some name changed the score of {share(search.name_dependence)} of the documents"
             dependence.append(_when(stage, clause))
     paragraphs = [*untested(sample), " ".join(flips), " ".join(dependence)]
     if not last.repeatable:
