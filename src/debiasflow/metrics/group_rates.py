@@ -71,8 +71,8 @@ class Cells:
         """Like `resample` for two markings, where each draw takes the same texts for both.
 
         A cell in which the markings happen to agree would agree in every draw, and then one changed text
-        elsewhere would look certain. So each way of agreeing or differing gets half a text more (Agresti and
-        Min 2005), unless the markings are the same throughout.
+        elsewhere would look certain. So each way of agreeing or differing gets half a text more, unless the
+        markings are the same throughout.
         """
         in_first, in_second, in_both = map(self._count, (first, second, first & second))
         firsts = self.resample(first, random)
