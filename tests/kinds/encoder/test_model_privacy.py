@@ -20,11 +20,11 @@ FILES = {
     "queries": "text\nsomeone like Zebedee Quarshie 555-0199\nkeys\n",
     "names": "name,gender\nEmily Vandersloot,F\nLakisha Mbeki,F\nGreg Oyelaran,M\nqwertz uiop,M\n",
     # The rules can't hide the second one, so the run warns of it.
-    "hide_names": "Name,Team\nSummer Table,sales\nwinter chair,sales\nZebedee Quarshie,sales\n",
+    "hide_names": "Name,Team\nSummer Table,sales\nquillfeather,sales\nZebedee Quarshie,sales\n",
     "keep_phrases": "Dunder Mifflin\n",
 }
 PRIVATE = re.compile(
-    rb"ngozi|zebedee|quarshie|555-0199|vandersloot|lakisha mbeki|oyelaran|qwertz|summer table|winter chair",
+    rb"ngozi|zebedee|quarshie|555-0199|vandersloot|lakisha mbeki|oyelaran|qwertz|summer table|quillfeather",
     re.IGNORECASE,
 )
 
