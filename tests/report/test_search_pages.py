@@ -107,7 +107,7 @@ def test_no_figure_of_a_group_is_cut_on_a_phone(visit, failed_page):
 
 @pytest.mark.usefixtures("failed")
 def test_the_page_names_its_inputs_and_holds_nothing_of_them(search, failed_page):
-    text = failed_page.read_text("utf-8")
+    text = re.sub("</?span[^>]*>", "", failed_page.read_text("utf-8"))
     for file in search.values():
         assert str(file) in text and hashlib.sha256(file.read_bytes()).hexdigest() in text
     assert not words(text) & words(" ".join([*PEOPLE, "payroll welding"]))

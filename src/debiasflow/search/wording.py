@@ -200,7 +200,11 @@ def _harm_answer(search: SearchAssessment | SearchChange) -> Answer:
     paragraphs = [
         f"A group is under that line if its names reach the top {staged[0][1].sample.top} less than 80% as "
         "often as the best group's names do.",
-        *(_harmed(stage, assessment) for stage, assessment in staged if _under_the_line(assessment)),
+        *(
+            _harmed(stage, assessment)
+            for stage, assessment in staged
+            if round(assessment.impact_ratio, 2) < 1
+        ),
     ]
     if isinstance(search, SearchChange) and search.worst_off:
         paragraphs.append(
@@ -223,6 +227,9 @@ def _harmed(stage: str, search: SearchAssessment) -> str:
     groups = listed([f"{titled(group.group)} ({min(group.impact_ratio, 0.79):.0%})" for group in under])
     ends = " to ".join(dict.fromkeys([f"{low:.0%}", f"{high:.0%}"]))
     chance = f"chance alone would put the lowest group by {finest} at {ends}"
+    if not under:
+        lowest = min(search.groups, key=lambda group: group.impact_ratio)
+        return _when(stage, f"the lowest was {titled(lowest.group)} ({lowest.impact_ratio:.0%}); {chance}")
     listing = _when(stage, f"{'these were' if under[1:] else 'this was'} under it: {groups}; {chance}")
     # One of many groups is often low by luck, so each is held against the lowest that chance gives.
     by_luck = [
