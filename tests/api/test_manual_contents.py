@@ -49,7 +49,7 @@ def test_the_readmes_first_commands_are_those_that_the_guides_run():
 
 
 @pytest.mark.parametrize(
-    ("heading", "page"), [("Vectors", "words"), ("Model", "encoders"), ("Transform", "records")]
+    ("heading", "page"), [("Vectors", "words"), ("Treatment", "whole_search"), ("Transform", "records")]
 )
 def test_the_readmes_figures_are_the_benchmarks(heading, page):
     shown, measured = list(rows(README, heading)), list(rows(f"benchmarks/{page}.md", heading))

@@ -69,9 +69,10 @@ def sample_of(
     turns = np.hstack([np.resize(group, (len(documents), names_per_group)) for group in groups])
     if suits:
         for (row, version), name in np.ndenumerate(turns):
-            if not suits(documents[row], int(name)):
+            document = int(documents[row])
+            if not suits(document, int(name)):
                 others = random.permutation(groups[version // names_per_group])[:_NAMES_TRIED]
-                turns[row, version] = next((other for other in others if suits(documents[row], other)), name)
+                turns[row, version] = next((other for other in others if suits(document, other)), name)
     most_queries, most_judged = MAX_QUERIES, (MAX_JUDGED_QUERIES, MAX_JUDGED_DOCUMENTS)
     if in_lists:
         turns = random.permuted(turns, axis=1)

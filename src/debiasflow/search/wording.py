@@ -192,7 +192,7 @@ def _under_the_line(search: SearchAssessment) -> list[GroupOutcome]:
 
 def _harm_answer(search: SearchAssessment | SearchChange) -> Answer:
     staged = stages(search)
-    counts = []
+    counts: list[str] = []
     for stage, assessment in staged:
         count = len(_under_the_line(assessment))
         clause = f"{count or 'none'} of the {len(assessment.groups)} groups fell under the four-fifths line"
