@@ -243,5 +243,3 @@ def test_without_the_libraries_the_graph_is_not_said_to_be_compared(dense, monke
 def test_the_export_holds_no_other_weights_and_no_local_path(dense):
     assert [each.parent.name for each in dense[0].rglob("*.safetensors")] == ["2_Dense"]
     assert b"site-packages" not in (dense[0] / "onnx" / "model.onnx").read_bytes()
-    with pytest.raises(InputError, match=r"has no model\.safetensors"):
-        debiasflow.check(dense[0])

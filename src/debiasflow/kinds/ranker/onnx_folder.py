@@ -98,10 +98,10 @@ class OnnxModel:
             )
         return [self._run(query, document).item() for document in documents]
 
-    def _run(self, *texts: str) -> np.ndarray:
+    def _run(self, text: str, document: str | None = None) -> np.ndarray:
         """The result for one text, or for a query and a document."""
         with self._running():
-            encoded = self._tokenizer.encode(*texts)
+            encoded = self._tokenizer.encode(text, document)
             if (key := tuple(encoded.ids)) not in self._results:
                 known = {
                     "input_ids": encoded.ids,
