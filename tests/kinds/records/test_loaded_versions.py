@@ -117,3 +117,11 @@ def test_a_few_rows_are_not_judged(loaded):
 
 def test_a_run_of_one_repeated_row_or_of_zeros_is_no_other_model(loaded):
     assert not is_refused(loaded, np.concatenate([X[:50], np.tile(X[:1], (500, 1)), 0 * X[:500]]))
+
+
+def test_vectors_that_vary_in_few_directions_are_told_from_another_models_too():
+    vectors = X[:, :4] @ np.random.default_rng(0).normal(size=(4, 16)).astype(np.float32)
+    profile = Profile.of(Spread.of(vectors[:2_000]), 16, [])
+    new = vectors[2_000:2_050]
+    assert profile.unlike_share(new) == profile.unlike_share(new.round(3)) == 0
+    assert profile.unlike_share(np.roll(new, 7, axis=1)) == 1

@@ -25,6 +25,8 @@ _MAX_ROWS, _MAX_VALUES = 4_096, 2_000_000
 _MIN_SIZE, _MAX_SIZE = 0.2, 2.5
 # Any model gives a few outliers. It is a sign of another when they exceed this share, or come in a run.
 _MAX_OUTLIERS, _RUN = 0.02, 20
+# As a share of the mean's squared length. Storing vectors with fewer digits adds less than this.
+_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +66,14 @@ class Profile:
                 unlike[rows] = self._departure(points[rows]) > self.allowance
         return float(unlike.mean())
 
+    @property
+    def _usual_size(self) -> float:
+        """Of a squared residual. If the axes hold all that varies, this leaves room for rounding."""
+        return max(self.remainder, _ROUNDING * float(self.mean @ self.mean)) or 1.0
+
     def _standardized(self, vectors: Matrix) -> Matrix:
         """Each different row once, centred, and scaled so that the usual residual has length 1."""
-        if self.remainder <= 1e-9 * (self.mean @ self.mean):
-            return vectors[:0]  # the axes hold all that varies, so a residual is only rounding
-        points = (vectors - self.mean) / np.sqrt(self.remainder)
+        points = (vectors - self.mean) / np.sqrt(self._usual_size)
         summaries = np.column_stack([np.square(points).sum(axis=1), points[:, :4]]).round(3)
         return points[np.sort(np.unique(summaries, return_index=True, axis=0)[1])]
 
@@ -84,7 +89,9 @@ class Profile:
         size, centre = max(np.median(np.square(residuals).sum(axis=1)), 1e-9), residuals.mean(axis=0)
         # Few rows vary by chance. With few axes, the residuals still hold the differences between groups.
         slack, max_shift = 1 + 2 / count**0.5, 0.06 + 0.4 / (1 + axes) + 4 / count
-        departures = [size / (_MAX_SIZE * slack), _MIN_SIZE / (size * slack), centre @ centre / max_shift]
+        departures = [size / (_MAX_SIZE * slack), centre @ centre / max_shift]
+        if self.remainder == self._usual_size:  # otherwise the fitted rows' own residuals are smaller
+            departures.append(_MIN_SIZE / (size * slack))
         if count >= 100 and axes >= 3:
             # Two models' rows, mixed, spread along the line between them. One model's rows spread less along
             # any residual direction than along the weakest axes.
@@ -95,7 +102,7 @@ class Profile:
 
     def _outliers(self, points: Matrix) -> NDArray[np.bool_]:
         """The rows that are very far off, or are far off and lack what all the fitted rows share."""
-        residuals, shared = self._residuals(points), self._residuals(self.mean) / np.sqrt(self.remainder)
+        residuals, shared = self._residuals(points), self._residuals(self.mean) / np.sqrt(self._usual_size)
         sizes, strength = np.square(residuals).sum(axis=1) / self.allowance, shared @ shared
         # Centred vectors share too little for its absence to be told from chance.
         lacks_shared = (residuals @ shared < -0.7 * strength) & (strength * len(shared) > 40)
