@@ -147,7 +147,14 @@ ERRORS = {
     "OutsideError": [debiasflow.DebiasflowError],
     "UnknownWordError": [InputError, KeyError],
 }
-SOUND_AFTER_ALL = [("padding", ""), ("min_agreement", -1), ("texts", ""), ("names", ""), ("keep", "")]
+SOUND_AFTER_ALL = [
+    ("people", ""),
+    ("padding", ""),
+    ("min_agreement", -1),
+    ("texts", ""),
+    ("names", ""),
+    ("keep", ""),
+]
 ESTIMATORS = ("Eraser", "MeanVectorizer")
 NONSENSE = [object(), -1, float("nan"), b"she", [None], {1: 2}, [[1, 2], [3]], "\udcff\0", ""]
 

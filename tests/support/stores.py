@@ -75,7 +75,9 @@ def commit_files(place, files=None, name="glove", summary=None, **options):
     with new_run_folder(store, name) as folder:
         for file, content in (files or {"embeddings.parquet": b"vectors"}).items():
             write_file(folder / file, content)
-        return commit_run(store, folder, name, {"settings": {"method": "hard"}}, summary or {}, **options)
+        return commit_run(
+            store, folder, name, {"kind": "words", "settings": {"method": "hard"}}, summary or {}, **options
+        )
 
 
 @cache
