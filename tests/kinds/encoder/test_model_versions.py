@@ -142,3 +142,9 @@ def test_two_attributes_with_a_store_on_s3(tiny, bucket, tmp_path):  # noqa: F81
     for words in (["she", "he"], ["church", "mosque", "synagogue"]):
         assert len(np.unique(model.vectors(np.array([*model.tokens.rows(words).values()])), axis=0)) == 1
     assert "debiased for gender and religion" in (tmp_path / "fair" / "README.md").read_text("utf-8")
+
+
+def test_the_loss_of_word_similarity_is_judged_on_the_models_output(published):
+    metrics = read_json(published[1])
+    [check] = [check for check in metrics["checks"] if check["name"] == "wordsim353"]
+    assert check["value"] == metrics["cost"]["wordsim353"]["after"] - metrics["cost"]["wordsim353"]["before"]

@@ -38,13 +38,16 @@ class EncoderMetrics(EncoderResults):
         if self.rewriting:
             yield from _rule_checks(self.rewriting)
         yield from change_checks(self.ranking, limits)
+        # A cross-encoder gives no vectors, so only its table can be rated.
+        outputs = self.cost.similarity if self.cost else {}
+        yield from similarity_checks(outputs or self.table_similarity, limits)
         # A sound model that awaits fine-tuning can give all words nearly one vector, so its table is judged.
         ratings = {
             name: Rating(value=change.after, pairs=change.pairs)
             for name, change in self.table_similarity.items()
         }
-        for check in [*similarity_checks(self.table_similarity, limits), similarity_floor(ratings, limits)]:
-            yield check.updated(claim=f"{check.claim}, in the token table")
+        floor = similarity_floor(ratings, limits)
+        yield floor.updated(claim=f"{floor.claim}, in the token table")
         yield from gap_growth_checks(self)
 
     def readings(self) -> list[Reading]:
