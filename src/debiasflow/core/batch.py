@@ -1,13 +1,14 @@
 """Words with their vectors, in memory or behind a file."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from debiasflow.core.parallel import thread_map
+from debiasflow.core.parallel import Mapper, Result, thread_map
 
 Matrix = NDArray[np.floating]
 Rows = NDArray[np.integer]
@@ -77,6 +78,16 @@ def even_spans(table: Table) -> list[Span]:
 
 def batches(table: Table) -> Iterator[Batch]:
     return (table.read(*span) for span in table.spans())
+
+
+def map_batches(function: Callable[[Batch], Result], table: Table) -> Iterator[Result]:
+    """On threads, or through the table's own `mapper` if it has one, as a file on a cluster does."""
+    mapper: Mapper = getattr(table, "mapper", thread_map)
+    return mapper(partial(_on_span, function, table), table.spans())
+
+
+def _on_span(function: Callable[[Batch], Result], table: Table, span: Span) -> Result:
+    return function(table.read(*span))
 
 
 def concatenate(pieces: Sequence[Batch]) -> Batch:

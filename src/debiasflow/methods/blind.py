@@ -4,12 +4,14 @@ The other methods move only the neutral words off the gender axis, which makes t
 a clean signal for a classifier (Prost, Thain and Bolukbasi 2019).
 """
 
+from functools import partial
 from itertools import chain
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from debiasflow.core.algebra import NEGLIGIBLE
-from debiasflow.core.batch import Batch, Table, batches
+from debiasflow.core.batch import Batch, Matrix, Table, map_batches
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.types import WordLists
@@ -70,7 +72,12 @@ def differing_words(training: Training, eraser: Eraser, result: Table) -> float 
 def largest_projection(training: Training, eraser: Eraser, result: Table) -> float:
     """How far any word at all reaches along a direction of the subspace."""
     removed = training.basis.astype(np.float32)
-    return float(np.max([np.abs(batch.vectors @ removed.T).max() for batch in batches(result)]))
+    with threadpool_limits(1):  # the batches already use every core
+        return float(np.max(list(map_batches(partial(_largest_part, removed), result))))
+
+
+def _largest_part(directions: Matrix, batch: Batch) -> float:
+    return float(np.abs(batch.vectors @ directions.T).max())
 
 
 def name_gap(training: Training, eraser: Eraser, result: Table) -> float | None:

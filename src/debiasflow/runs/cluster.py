@@ -82,18 +82,18 @@ class SharedFile(VectorFile):
 
     def __init__(self, path: Path, cluster: Cluster) -> None:
         super().__init__(path)
-        self._cluster = cluster
+        self.mapper = cluster
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets a plain `VectorFile`."""
-        state = {name: value for name, value in self.__getstate__().items() if name != "_cluster"}
+        state = {name: value for name, value in self.__getstate__().items() if name != "mapper"}
         return object.__new__, (VectorFile,), state
 
     def take(self, rows: Rows) -> Batch:
         wanted, positions = np.unique(rows, return_inverse=True)
         pieces = [wanted[slice(*np.searchsorted(wanted, span))] for span in self.spans()]
-        found = self._cluster(partial(VectorFile.take, self), list(filter(len, pieces)) or [wanted])
-        return concatenate(list(found)).take(positions)
+        taken = self.mapper(partial(VectorFile.take, self), list(filter(len, pieces)) or [wanted])
+        return concatenate(list(taken)).take(positions)
 
 
 def open_vectors(path: Path, cluster: Cluster | None) -> VectorFile:

@@ -1,6 +1,7 @@
 """Runs on the stores of earlier releases. If a test here fails, mend the code and leave the archives."""
 
 import shutil
+import subprocess
 
 import pytest
 
@@ -76,9 +77,11 @@ def test_the_second_release_s_words_are_reproduced(signed, released, ref):
     assert result.same_source and result.same_words and result.largest_distance < 1e-5
 
 
-@pytest.mark.filterwarnings("ignore:The log of .* is signed")
+@pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 def test_its_runs_of_words_are_still_unchanged(signed, released, tmp_path):
     plain = shutil.copytree(released / "plain", tmp_path / "plain")
     assert publish_tiny(plain, released / "tiny.txt", wordlists=str(released / "lists")).status == "unchanged"
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
     both = {"name": "both", "method": "blind", "wordlists": ["gender", "religion"]}
+    both["sign_key"] = str(tmp_path / "key")
     assert publish_tiny(signed, released / "both.txt", **both).status == "unchanged"

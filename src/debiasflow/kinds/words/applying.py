@@ -7,7 +7,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from debiasflow.core.batch import Batch, Span, even_spans
-from debiasflow.core.files import atomic_write, remove_partial_files
+from debiasflow.core.files import atomic_write, remove
 from debiasflow.core.parallel import Mapper, Progress, thread_map
 from debiasflow.io.formats.converting import PART_GROUPS
 from debiasflow.io.formats.parquet import VectorFile, part_name, write_parquet
@@ -25,7 +25,8 @@ def write_transformed(
         parts = [(target / part_name(at // PART_GROUPS), spans[at : at + PART_GROUPS]) for at in starts]
         for rows_done in cluster(partial(_write_part, source, transform), parts):
             progress(rows_done, len(source))
-        remove_partial_files(target)
+        for leftover in target.glob("*.partial"):  # of a worker that was killed
+            remove(leftover)
         return
 
     def debiased() -> Iterator[Batch]:
