@@ -98,7 +98,7 @@ def test_several_components_are_orthonormal(attribute, asked, count, excerpt, re
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"components": 0}, "at least one component"),
+        ({"components": 0}, "from 1 to 8, not 0"),
         ({"components": 9}, "span 8 of 50 dimensions"),
         ({"estimator": "mean", "components": 2}, "gives one direction"),
         ({"estimator": "pair", "pair": ("she", "hxe")}, "not in the vocabulary"),

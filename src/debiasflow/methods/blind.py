@@ -15,7 +15,7 @@ from debiasflow.core.batch import Batch, Matrix, Table, map_batches
 from debiasflow.core.spelling import fold
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.types import WordLists
-from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
+from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.name_balance import NameBalance, fit_name_balance
 from debiasflow.methods.sharing import SharedSets, names_by_group, shared_sets, usual_casings
 
@@ -54,7 +54,7 @@ def _warn_if_unlisted(lists: WordLists) -> None:
         )
 
 
-def differing_words(training: Training, eraser: Eraser, result: Table) -> float | None:
+def differing_words(training: Training, eraser: WordEraser, result: Table) -> float | None:
     """How many words differ in any bit from the first of their set, as the lists define the sets."""
     shared = shared_sets(training.attributes, training.options, result.width)
     rows = np.flatnonzero(shared.set_of(result.tokens) >= 0)
@@ -69,7 +69,7 @@ def differing_words(training: Training, eraser: Eraser, result: Table) -> float 
     return float((bits != bits[first[sets]]).any(axis=1).sum()) if len(first) < len(written) else None
 
 
-def largest_projection(training: Training, eraser: Eraser, result: Table) -> float:
+def largest_projection(training: Training, eraser: WordEraser, result: Table) -> float:
     """How far any word at all reaches along a direction of the subspace."""
     removed = training.basis.astype(np.float32)
     with threadpool_limits(1):  # the batches already use every core
@@ -80,7 +80,7 @@ def _largest_part(directions: Matrix, batch: Batch) -> float:
     return float(np.abs(batch.vectors @ directions.T).max())
 
 
-def name_gap(training: Training, eraser: Eraser, result: Table) -> float | None:
+def name_gap(training: Training, eraser: WordEraser, result: Table) -> float | None:
     """The largest distance between two groups' mean first names."""
     means = [
         np.array([rows.vectors.mean(axis=0, dtype=np.float64) for rows in groups])
@@ -101,10 +101,7 @@ BLIND = Method(
     limits={"share_names": (0, 1)},
     guarantees=(
         Guarantee(
-            "counterparts_identical",
-            "Counterparts whose vectors differ in any bit",
-            0,
-            differing_words,
+            "counterparts_identical", "Counterparts whose vectors differ in any bit", 0, differing_words
         ),
         Guarantee(
             "directions_removed",

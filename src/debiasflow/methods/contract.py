@@ -11,7 +11,7 @@ from debiasflow.core.batch import Matrix, Table
 from debiasflow.io.lists.types import WordLists
 
 
-class Eraser(Protocol):
+class WordEraser(Protocol):
     """A frozen dataclass of arrays, which is all that gets saved."""
 
     def __call__(self, vectors: Matrix) -> Matrix:
@@ -42,7 +42,9 @@ class Guarantee:
     name: str
     claim: str
     maximum: float
-    measure: Callable[[Training, Eraser, Table], float | None]  # of the result; None if it has no such words
+    measure: Callable[
+        [Training, WordEraser, Table], float | None
+    ]  # of the result; None if it has no such words
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Method:
     """A way to debias. `fit` returns an instance of `eraser`, whose arrays are stored with the version."""
 
     summary: str
-    fit: Callable[[Training], Eraser]
+    fit: Callable[[Training], WordEraser]
     eraser: type
     zeroes_projection: bool  # neutralized words end orthogonal to the subspace
     equalizes: bool
@@ -63,3 +65,6 @@ class Method:
     for_training: bool = False
     many_attributes: bool = False  # it can treat several at once, given their joint subspace
     needs_frequency_order: bool = False  # the gate rejects its result on rows in any other order
+
+
+Eraser = WordEraser

@@ -18,7 +18,7 @@ from debiasflow.core.algebra import NEGLIGIBLE, neutralize, unit
 from debiasflow.core.batch import Matrix, Rows, Table
 from debiasflow.core.spelling import is_word
 from debiasflow.core.warning import warn
-from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
+from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Projection
 from debiasflow.methods.moments import Regression
 from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, directions, enough_directions, thin
@@ -122,7 +122,7 @@ def _shares(positions: Matrix, count: int) -> Matrix:
     return np.maximum(0, 1 - np.abs(distances))
 
 
-def linear_trace(training: Training, eraser: Eraser, result: Table) -> float:
+def linear_trace(training: Training, eraser: WordEraser, result: Table) -> float:
     """The worst of a few stretches of the vocabulary, from the most frequent words to the rarest."""
     rows = _word_rows(training)
     stretches = np.array_split(rows, -(-len(training.source) // FREQUENT_ROWS))

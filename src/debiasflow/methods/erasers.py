@@ -7,7 +7,7 @@ import numpy as np
 
 from debiasflow.core.algebra import NEGLIGIBLE, neutralize, unit
 from debiasflow.core.batch import Matrix, Table
-from debiasflow.methods.contract import Eraser, Training
+from debiasflow.methods.contract import Training, WordEraser
 from debiasflow.methods.sampling import thin
 
 
@@ -40,7 +40,7 @@ class Affine:
         return moved
 
 
-def largest_remainder(training: Training, eraser: Eraser, result: Table) -> float:
+def largest_remainder(training: Training, eraser: WordEraser, result: Table) -> float:
     """How far any sampled neutral word reaches along a direction that a `Projection` removed."""
     vectors = result.take(thin(training, np.flatnonzero(training.neutral))).vectors
     return float(np.abs(vectors @ cast(Projection, eraser).basis.T).max())

@@ -5,7 +5,7 @@ import numpy as np
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
-from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
+from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import ridged, second_moment
 from debiasflow.methods.sampling import before_and_after, directions, thin
@@ -30,7 +30,7 @@ def _restoring_matrix(training: Training) -> Matrix:
     return ridged(second_moment(listed, listed) / training.options["alpha"], 1)
 
 
-def regression_error(training: Training, eraser: Eraser, result: Table) -> float:
+def regression_error(training: Training, eraser: WordEraser, result: Table) -> float:
     """A ridge residual plus the fit that it implies gives back the source's direction."""
     before, after = before_and_after(training, result, thin(training, np.flatnonzero(training.neutral)))
     before -= unit(after @ _restoring_matrix(training).astype(np.float32))

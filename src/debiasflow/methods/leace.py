@@ -7,7 +7,7 @@ import numpy as np
 from debiasflow.core.algebra import NEGLIGIBLE, lengths
 from debiasflow.core.batch import Matrix, Rows, Table
 from debiasflow.core.errors import InputError
-from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
+from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import RIDGE, Spread, covariance, ridged, shrunk
 from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, enough_directions, frequent_rows
@@ -142,7 +142,7 @@ def _fitted_rows(training: Training) -> Rows:
     return frequent_rows(training, int(training.options["rows"]))
 
 
-def remaining_covariance(training: Training, eraser: Eraser, result: Table) -> float:
+def remaining_covariance(training: Training, eraser: WordEraser, result: Table) -> float:
     """The paper's guarantee is for the erased rows' own lengths, so the result's rows get those back."""
     before, after = before_and_after(training, result, _fitted_rows(training))
     after = after * lengths(eraser(before)).astype(np.float32)[:, None]

@@ -27,11 +27,6 @@ class NameBalance:
     between: Matrix  # the directions between the groups' mean names
     correction: Matrix  # nearly `between`; it also makes up for the names that are treated only in part
 
-    @classmethod
-    def without_names(cls, basis: Matrix) -> "NameBalance":
-        basis = basis.astype(np.float32)
-        return cls(basis, np.zeros(basis.shape[1], np.float32), basis[:0], basis[:0])
-
     def __call__(self, vectors: Matrix) -> Matrix:
         rest = unit(neutralize(vectors, self.basis), NEGLIGIBLE)
         return Projection(self.basis)(self.balanced(rest))
@@ -51,7 +46,8 @@ class NameBalance:
 def fit_name_balance(basis: Matrix, names: Sequence[Sequence[Matrix]]) -> NameBalance:
     """`names` has the vectors of each group of each attribute. Their means end equal within an attribute."""
     if not names:
-        return NameBalance.without_names(basis)
+        basis = basis.astype(np.float32)
+        return NameBalance(basis, np.zeros(basis.shape[1], np.float32), basis[:0], basis[:0])
     groups = [
         unit(neutralize(unit(group.astype(np.float64)), basis), NEGLIGIBLE)
         for attribute in names

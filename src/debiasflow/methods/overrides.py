@@ -24,7 +24,7 @@ class EqualizedSet:
 
 
 @dataclass(frozen=True)
-class Part:
+class AttributePart:
     """One attribute's subspace in a transform, and the words that keep it."""
 
     basis: Matrix  # orthogonal to that of every other part
@@ -33,7 +33,9 @@ class Part:
     sets: int  # how many of the transform's equalized sets are this attribute's; they follow in order
 
 
-def without_others(parts: Sequence[Part], batch: Batch, dtype: type[np.floating] = np.float32) -> Matrix:
+def without_others(
+    parts: Sequence[AttributePart], batch: Batch, dtype: type[np.floating] = np.float32
+) -> Matrix:
     """Listed words at unit length, less the subspaces of the attributes that don't keep them."""
     vectors = unit(batch.vectors.astype(dtype, copy=False))
     if len(parts) < 2:
@@ -46,7 +48,7 @@ def without_others(parts: Sequence[Part], batch: Batch, dtype: type[np.floating]
 
 @dataclass(frozen=True)
 class Overrides:
-    parts: tuple[Part, ...]  # one for each attribute, in order of name
+    parts: tuple[AttributePart, ...]  # one for each attribute, in order of name
     equalized: tuple[EqualizedSet, ...] = ()  # sets that are mirrored about the subspace
     shared: SharedSets | None = None  # sets with one vector, under a method for training
 
@@ -101,3 +103,6 @@ class Overrides:
             rows, sets = self.shared.with_vectors(batch.tokens)
             scale[rows] = self.shared.mean_lengths[sets]
         return Batch(batch.tokens, batch.vectors * scale[:, None], batch.columns)
+
+
+Part = AttributePart

@@ -88,14 +88,10 @@ def known_methods() -> list[str]:
     return [*_BUILT_IN, *_plugin_names()]
 
 
-def unknown_method(name: str) -> InputError:
-    known = ", ".join(known_methods())
-    return InputError(f"There is no method {name!r}. The methods are {known}.")
-
-
 def choose_method(name: str, attributes: Sequence[WordLists], options: Mapping[str, float]) -> Method:
+    """Refuses a method that doesn't suit these attributes, and an option that it doesn't take."""
     if name not in METHODS:
-        raise unknown_method(name)
+        raise InputError(f"There is no method {name!r}. The methods are {', '.join(known_methods())}.")
     method = METHODS[name]
     if len(attributes) > 1 and not method.many_attributes:
         able = ", ".join(other for other, candidate in METHODS.items() if candidate.many_attributes)

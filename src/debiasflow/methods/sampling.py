@@ -8,7 +8,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Training
 
 FREQUENT_ROWS = 50_000
-MIN_WORDS = 100
+_MIN_WORDS = 100
 # 30 MB of float32, which leaves room for a working copy.
 _SAMPLE_VALUES = 7_500_000
 
@@ -37,7 +37,7 @@ def directions(source: Table, rows: Rows) -> Matrix:
 def enough_directions(source: Table, rows: Rows) -> Matrix:
     """Like `directions`, but refuses a sample whose statistics would be noise."""
     vectors = directions(source, rows)
-    needed = max(MIN_WORDS, source.width + 1)
+    needed = max(_MIN_WORDS, source.width + 1)
     if len(vectors) < needed:
         raise InputError(
             f"This method learns from the neutral words, and found {len(vectors)} where it needs {needed}.\n"

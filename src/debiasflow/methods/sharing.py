@@ -13,7 +13,7 @@ from debiasflow.core.algebra import NEGLIGIBLE, lengths, unit
 from debiasflow.core.batch import Batch, Matrix, Rows, Table
 from debiasflow.core.spelling import caseless, flags, phrase_forms
 from debiasflow.io.lists.types import WordLists
-from debiasflow.methods.contract import Eraser
+from debiasflow.methods.contract import WordEraser
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class SharedSets:
         order = order[lengths(members.vectors)[order] > 0]
         return rows[order], members.take(order)
 
-    def fitted(self, source: Table, eraser: Eraser) -> "SharedSets":
+    def fitted(self, source: Table, eraser: WordEraser) -> "SharedSets":
         """Give each set that has no vector yet the mean of its debiased members in `source`."""
         members = self.rows_in(source)[1]
         usual = members if self.exact else usual_casings(members)

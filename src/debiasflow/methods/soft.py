@@ -3,7 +3,7 @@
 import numpy as np
 
 from debiasflow.core.batch import Table
-from debiasflow.methods.contract import Eraser, Guarantee, Method, Training
+from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import RIDGE, matrix_power, ridged, second_moment
 from debiasflow.methods.sampling import before_and_after, enough_directions, frequent_rows
@@ -27,7 +27,7 @@ def fit(training: Training) -> Affine:
     return Affine.of(matrix_power(gram, 0.5))
 
 
-def relative_objective(training: Training, eraser: Eraser, result: Table) -> float:
+def relative_objective(training: Training, eraser: WordEraser, result: Table) -> float:
     before, after = before_and_after(training, result, frequent_rows(training))
     old, mixed, new = (second_moment(*pair) for pair in [(before, before), (before, after), (after, after)])
     # The mean squared change of all inner products, without forming them.

@@ -9,8 +9,8 @@ import numpy as np
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
-from debiasflow.core.spelling import lookup, spelling_hint
-from debiasflow.io.lists.types import WordLists
+from debiasflow.core.spelling import lookup
+from debiasflow.io.lists.types import WordLists, WordSet
 from debiasflow.methods.moments import matrix_power
 
 Estimator = Literal["pca", "pair", "mean"]
@@ -41,34 +41,23 @@ def estimate_subspace(
     keep_all_pairs: bool = False,
     pair: tuple[str, str] | None = None,
 ) -> Subspace:
-    groups = len(lists.attribute.groups)
+    groups, poles = len(lists.attribute.groups), list(pair or lists.attribute.poles)
     count = groups - 1 if components is None else components
-    if count < 1:
-        raise InputError(f"A subspace needs at least one component, not {count}.")
     if estimator != "pca" and (groups, count) != (2, 1):
         raise InputError(f"The {estimator!r} estimator gives one direction between two groups. Use 'pca'.")
-    poles = list(pair or lists.attribute.poles)
     wanted = [word for word_set in lists.definitional for word in word_set.words]
     vectors = {word: unit(vector) for word, vector in lookup(table, wanted + poles).items()}
     whole_sets = [word_set for word_set in lists.definitional if vectors.keys() >= set(word_set.words)]
     missing = [word for word in wanted if word not in vectors]
     if not whole_sets:
         raise InputError(
-            f"The vocabulary has none of the definitional sets whole: it lacks {missing[:8]!r}."
-            f"{spelling_hint(table.tokens, missing)}\n"
+            f"The vocabulary has none of the definitional sets whole: it lacks {missing[:8]!r}. "
+            f"Its first tokens are {table.tokens[:3].to_pylist()!r}.\n"
             "For another language or vocabulary, pass lists of your own with --wordlists."
         )
-    pole_difference = vectors[poles[0]] - vectors[poles[1]] if vectors.keys() >= set(poles) else None
+    pole_axis = unit(vectors[poles[0]] - vectors[poles[1]]) if vectors.keys() >= set(poles) else None
 
-    # Each member less its own set's mean. For a pair that is plus and minus half its difference.
-    members = np.array([[vectors[word] for word in word_set.words] for word_set in whole_sets])
-    offsets = members - members.mean(axis=1, keepdims=True)
-    if groups == 2 and pole_difference is not None:
-        unordered = np.array([not word_set.ordered for word_set in whole_sets])
-        leaning = unit(offsets[:, 0]) @ unit(pole_difference)
-        # Without a header a pair may be written either way round; only a clear lean shows which.
-        offsets[unordered & (leaning < -MIN_AGREEMENT)] *= -1
-
+    offsets = _offsets(whole_sets, vectors, pole_axis if groups == 2 else None)
     if not offsets.any():
         raise InputError(
             f"These vectors are already blind to {lists.attribute.name}: the words of each definitional set, "
@@ -83,10 +72,10 @@ def estimate_subspace(
     rows = offsets[used].reshape(-1, table.width)
     _, singular, axes = np.linalg.svd(rows, full_matrices=False)
     rank = int((singular > 1e-7).sum())
-    if count > min(rank, table.width - 1):
+    if not 1 <= count <= min(rank, table.width - 1):
         raise InputError(
-            f"The definitional sets span {rank} of {table.width} dimensions, which can't give a subspace "
-            f"of {count} and leave something over. Add sets whose words differ, or ask for fewer components."
+            f"The definitional sets span {rank} of {table.width} dimensions, so `components` must be from 1 "
+            f"to {min(rank, table.width - 1)}, not {count}. For more, add sets whose words differ."
         )
 
     towards_first = offsets[used, 0].mean(axis=0)
@@ -94,12 +83,10 @@ def estimate_subspace(
         basis = axes[:count] * np.where(axes[:count] @ towards_first < 0, -1, 1)[:, None]
     elif estimator == "mean":
         basis = unit(towards_first)[None]
-    elif pole_difference is None:
-        raise InputError(
-            f"The direction's pair {poles!r} is not in the vocabulary.{spelling_hint(table.tokens, poles)}"
-        )
+    elif pole_axis is None:
+        raise InputError(f"The direction's pair {poles!r} is not in the vocabulary.")
     else:
-        basis = unit(pole_difference)[None]
+        basis = pole_axis[None]
     if not basis.any():
         raise InputError(f"The {estimator!r} estimator found no direction: the differences cancel.")
 
@@ -110,9 +97,7 @@ def estimate_subspace(
         "variance_explained": float(((rows @ basis.T) ** 2).sum() / total),
         "component_variance": (singular[: min(rank, _COMPONENTS_RECORDED)] ** 2 / total).tolist(),
         "min_agreement": min_agreement,
-        "pole_alignment": None
-        if pole_difference is None
-        else float(lengths(unit(pole_difference) @ basis.T)),
+        "pole_alignment": None if pole_axis is None else float(lengths(pole_axis @ basis.T)),
         "sets": [
             {"words": list(word_set.words), "agreement": float(value), "used": bool(kept)}
             for word_set, value, kept in zip(whole_sets, agreement, used, strict=True)
@@ -152,6 +137,17 @@ def estimate_jointly(table: Table, attributes: Sequence[WordLists], **settings: 
         for part, piece in zip(parts, pieces, strict=True)
     )
     return replace(turned[0], basis=basis, parts=turned)
+
+
+def _offsets(sets: list[WordSet], vectors: dict[str, Matrix], pole_axis: Matrix | None) -> Matrix:
+    """Each member less its own set's mean. For a pair that is plus and minus half its difference."""
+    members = np.array([[vectors[word] for word in word_set.words] for word_set in sets])
+    offsets = members - members.mean(axis=1, keepdims=True)
+    if pole_axis is not None:
+        # Without a header a pair may be written either way round; only a clear lean shows which.
+        unordered = np.array([not word_set.ordered for word_set in sets])
+        offsets[unordered & (unit(offsets[:, 0]) @ pole_axis < -MIN_AGREEMENT)] *= -1
+    return offsets
 
 
 def _agreement(offsets: Matrix) -> Matrix:

@@ -10,8 +10,8 @@ import safetensors.numpy
 from debiasflow.core.algebra import NEGLIGIBLE, lengths, unit
 from debiasflow.core.batch import KEPT, NEUTRALIZED, Batch, Matrix, Table
 from debiasflow.core.errors import InputError
-from debiasflow.methods.contract import Eraser
-from debiasflow.methods.overrides import EqualizedSet, Overrides, Part
+from debiasflow.methods.contract import WordEraser
+from debiasflow.methods.overrides import AttributePart, EqualizedSet, Overrides
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.sharing import SharedSets
 
@@ -33,7 +33,7 @@ class _MissingEraser:
 class Transform:
     method: str
     basis: Matrix
-    eraser: Eraser | None  # without one, every row but the overrides is kept
+    eraser: WordEraser | None  # without one, every row but the overrides is kept
     overrides: Overrides
 
     @property
@@ -76,8 +76,8 @@ class Transform:
             "kept": listed.kept,
             "equalized": list(map(asdict, listed.equalized)),
         }
-        erasing = {} if self.eraser is None else vars(self.eraser)
-        arrays = {f"eraser.{name}": array for name, array in erasing.items()}
+        eraser_arrays = {} if self.eraser is None else vars(self.eraser)
+        arrays = {f"eraser.{name}": array for name, array in eraser_arrays.items()}
         if shared := listed.shared:
             words["shared"] = {"members": shared.members, "words": shared.words}
             if shared.exact:
@@ -102,12 +102,14 @@ class Transform:
                 **words["shared"],
             )
         eraser = None if shared and shared.exact else _stored_eraser(words["method"], arrays)
-        basis, kept = arrays["basis"], tuple(words["kept"])
-        parts = tuple(
-            Part(arrays[f"parts.{at}.basis"], arrays[f"parts.{at}.leans"], tuple(part["kept"]), part["sets"])
-            for at, part in enumerate(words.get("parts", []))
-        ) or (Part(basis, basis[:0], kept, len(equalized)),)
-        return cls(words["method"], basis, eraser, Overrides(parts, equalized, shared))
+        basis = arrays["basis"]
+        parts = []
+        for index, part in enumerate(words.get("parts", [])):
+            part_basis, leans = arrays[f"parts.{index}.basis"], arrays[f"parts.{index}.leans"]
+            parts.append(AttributePart(part_basis, leans, tuple(part["kept"]), part["sets"]))
+        if not parts:  # early versions treat one attribute, and have no leans
+            parts = [AttributePart(basis, basis[:0], tuple(words["kept"]), len(equalized))]
+        return cls(words["method"], basis, eraser, Overrides(tuple(parts), equalized, shared))
 
     def _erase(self, vectors: Matrix) -> Matrix:
         # Scaling a unit row can change its last bit, so stored token tables reproduce only with both calls.
@@ -120,10 +122,11 @@ class Transform:
             )
 
 
-def _stored_eraser(method: str, arrays: dict[str, np.ndarray]) -> Eraser:
+def _stored_eraser(method: str, arrays: dict[str, np.ndarray]) -> WordEraser:
     try:
-        kind = METHODS[method].eraser
-        eraser: Eraser = kind(**{field.name: arrays[f"eraser.{field.name}"] for field in fields(kind)})
+        eraser_class = METHODS[method].eraser
+        stored = {field.name: arrays[f"eraser.{field.name}"] for field in fields(eraser_class)}
+        eraser: WordEraser = eraser_class(**stored)
     except (InputError, KeyError):  # the method is absent or broken, or now needs other arrays
         return _MissingEraser(
             f"Debiasing new vectors needs the method {method!r}, which is not installed as it was when "

@@ -1,4 +1,4 @@
-"""Bias along the subspace (Bolukbasi et al. 2016), and the trace it leaves in neighbourhoods."""
+"""Bias along the subspace (Bolukbasi et al. 2016), and the traces that it leaves elsewhere."""
 
 from collections.abc import Iterable, Mapping
 
@@ -11,6 +11,8 @@ from debiasflow.io.lists.types import WordLists
 from debiasflow.metrics.usefulness import nearest_rows, pearson
 
 _NEIGHBOURS = 100
+# A direction in which no word varies would otherwise turn rounding into a large distance.
+_RIDGE = 1e-8
 
 
 def neutral_among(words: list[str], lists: WordLists) -> list[str]:
@@ -54,3 +56,14 @@ def neighbour_correlation(vectors: Matrix, former: Matrix, targets: Rows) -> flo
         return None
     positive_share = (former[nearest_rows(vectors, targets, _NEIGHBOURS)] > 0).mean(axis=1)
     return pearson(former[targets], positive_share)
+
+
+def swap_distance(counterparts: Matrix, pool: Matrix) -> float:
+    """The largest Mahalanobis distance between two of the rows, under the covariance of `pool`.
+
+    It bounds how far a swap can move any linear score, in that score's standard deviations over the pool.
+    """
+    centred = pool - pool.mean(axis=0)
+    covariance = (centred.T @ centred).astype(np.float64) / len(pool) + _RIDGE * np.eye(pool.shape[1])
+    differences = (counterparts[:, None] - counterparts).reshape(-1, pool.shape[1])
+    return float(np.sqrt(np.vecdot(differences, np.linalg.solve(covariance, differences.T).T).max()))

@@ -1,24 +1,31 @@
-"""What an embedding does to a classifier that is trained on it: its accuracy, and how it treats groups."""
+"""What an embedding does to a classifier that is trained on it: its accuracy, and how it treats groups.
 
+The classifier is cross-validated, so that each row is judged by a model that never saw it.
+"""
+
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, Labelled, LabelledTexts
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.lists.types import WordSet
-from debiasflow.metrics.classifier import Decisions, cross_validate, linear_model
 from debiasflow.metrics.folds import assign_folds, families, text_links
 from debiasflow.metrics.group_rates import CellRate, Cells, Estimate, estimate
 from debiasflow.metrics.swapping import swap_words
 from debiasflow.metrics.text_vectors import Encoder
 
 # Encoding the texts, and then each fold.
-STEPS = 1 + FOLDS
+_STEPS = 1 + FOLDS
+# Makes an untrained scikit-learn classifier, given a seed.
+Model = Callable[[int], Any]
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Change:
+class ClassifierChange:
     """Two assessments on the same folds. The growth is the second's TPR gap minus the first's."""
 
     before: Assessment
@@ -69,10 +76,26 @@ class Change:
     tpr_gap_growth_interval: list[float] | None
 
 
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """For each row, whether the label was right, and whether swapping its words changed the label."""
+
+    right: NDArray[np.bool_]
+    flipped: NDArray[np.bool_]
+    cells: Cells = field(repr=False)
+    seed: int
+
+
+def linear_model(seed: int) -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(max_iter=1_000, random_state=seed)
+
+
 class MatrixExperiment:
     """The labels, the groups and the folds, which are the same for every matrix that is assessed."""
 
-    def __init__(self, data: Labelled, seed: int = 0, model: Callable[[int], Any] = linear_model) -> None:
+    def __init__(self, data: Labelled, seed: int = 0, model: Model = linear_model) -> None:
         self._seed, self._model, self._noun = seed, model, data.noun
         distinct = data.distinct_rows()
         self._data, self._copies = data.take(distinct), len(data) - len(distinct)
@@ -92,10 +115,7 @@ class MatrixExperiment:
         """`swapped` has each row's vector as it would be for a person of another group."""
         data, cells = self._data, self._cells
         swapped = None if swapped is None else swapped[self.rows]
-        outcomes = cross_validate(
-            vectors[self.rows], swapped, data.labels, self._folds, self._seed, progress, self._model
-        )
-        decisions = Decisions(*outcomes, cells, self._seed)
+        decisions = self._cross_validate(vectors[self.rows], swapped, progress)
         random = np.random.default_rng(self._seed)
         right, flipped = cells.resample(decisions.right, random), cells.resample(decisions.flipped, random)
         draws = {
@@ -120,6 +140,29 @@ class MatrixExperiment:
         )
         return assessment, decisions
 
+    def _cross_validate(self, vectors: Matrix, swapped: Matrix | None, progress: Progress) -> Decisions:
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        labels = self._data.labels
+        right, flipped = np.zeros((2, len(labels)), dtype=bool)
+        # One fold at a time, on one thread: neither memory nor the result depends on the number of cores.
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            for fold in range(FOLDS):
+                held_out = self._folds == fold
+                # Copies with different labels may have crowded into one fold.
+                if held_out.any() and len(np.unique(labels[~held_out])) > 1:
+                    # Mean vectors vary little, so without scaling the penalty would underfit, and hide bias.
+                    classifier = make_pipeline(StandardScaler(), self._model(self._seed))
+                    classifier.fit(vectors[~held_out], labels[~held_out])
+                    decided = classifier.predict(vectors[held_out])
+                    right[held_out] = decided == labels[held_out]
+                    if swapped is not None:
+                        flipped[held_out] = decided != classifier.predict(swapped[held_out])
+                progress(fold + 1, FOLDS)
+        return Decisions(right, flipped, self._cells, self._seed)
+
 
 def gap_growth(before: Decisions, after: Decisions) -> Estimate:
     """A paired bootstrap, so chance that moves both gaps alike doesn't widen the interval.
@@ -138,18 +181,14 @@ class Experiment:
     """The experiment on the vectors that an encoder gives to some texts and to their swaps."""
 
     def __init__(
-        self,
-        data: LabelledTexts,
-        swaps: Sequence[WordSet],
-        seed: int = 0,
-        model: Callable[[int], Any] = linear_model,
+        self, data: LabelledTexts, swaps: Sequence[WordSet], seed: int = 0, model: Model = linear_model
     ) -> None:
         self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
         data = replace(data, family_of=families(data, text_links(data.texts)))
         self._matrices = MatrixExperiment(data, seed, model)
 
     def run(self, encoder: Encoder, progress: Progress = no_progress) -> tuple[Assessment, Decisions]:
-        progress(0, STEPS)
+        progress(0, _STEPS)
         original, changed = encoder.encode(self._texts), self._swapped.changed
         unknown = original.not_found == original.tokens
         if unknown.all():
@@ -159,11 +198,11 @@ class Experiment:
             )
         # A counterpart that the vocabulary lacks is skipped, as a deployed model would skip it.
         swapped = encoder.encode(self._swapped.texts) if changed.any() else original
-        progress(1, STEPS)
+        progress(1, _STEPS)
         assessment, decisions = self._matrices.run(
             original.vectors,
             swapped.vectors if changed.any() else None,
-            lambda done, _: progress(1 + done, STEPS),
+            lambda done, _: progress(1 + done, _STEPS),
         )
         rows = self._matrices.rows
         assessment = replace(
@@ -176,3 +215,6 @@ class Experiment:
             learnt=False if unknown[rows].mean() > 0.5 else assessment.learnt,
         )
         return assessment, decisions
+
+
+Change = ClassifierChange

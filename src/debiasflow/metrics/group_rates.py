@@ -112,11 +112,7 @@ class Cells:
             return f"The {noun} have {'only one group' if self._data.group_names else 'no groups'}."
         if self._data.persons is not None:
             noun = "people"
-        most = np.sort(self._people[:, :-1], axis=1)[:, -2].max()
-        return (
-            f"No label has {MIN_CELL} different {noun} in each of two groups: "
-            f"the most in a label's second group is {most}."
-        )
+        return f"No label has {MIN_CELL} different {noun} in each of two groups."
 
     def against_chance(self, right: Rows, random: np.random.Generator) -> dict[str, float | bool | None]:
         """Whether the mean of the labels' recalls is clearly above what any guess gets: 1 / labels.

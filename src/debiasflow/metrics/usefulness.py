@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Rows
@@ -35,9 +36,8 @@ def word_similarity(vectors: Mapping[str, Matrix], pairs: ScoredPairs) -> tuple[
     present = [pair for pair in pairs if pair[0] in vectors and pair[1] in vectors]
     if not present:
         return None, 0
-    first, second = (
-        unit(np.array([vectors[word] for word in side])) for side in [*zip(*present, strict=True)][:2]
-    )
+    first = unit(np.array([vectors[word] for word, _, _ in present]))
+    second = unit(np.array([vectors[word] for _, word, _ in present]))
     scores = np.array([score for _, _, score in present])
     return spearman(np.einsum("ij,ij->i", first, second), scores), len(present)
 
@@ -53,6 +53,12 @@ def nearest_rows(vectors: Matrix, queries: Rows, count: int) -> Rows:
     return np.concatenate(neighbours)
 
 
+def neighbours_kept(before: Matrix, after: Matrix, queries: Rows) -> NDArray[np.bool_]:
+    """For each query row, which of its ten nearest neighbours in `before` it still has in `after`."""
+    old, new = (nearest_rows(vectors, queries, NEIGHBOURS) for vectors in (before, after))
+    return np.asarray((old[:, :, None] == new[:, None, :]).any(axis=2))
+
+
 def neighbour_overlap(before: Matrix, after: Matrix, seed: int) -> float | None:
     """The share of a word's ten nearest neighbours that it keeps, over a seeded sample of unit rows."""
     before, after = before[:POOL_ROWS], after[:POOL_ROWS]
@@ -60,5 +66,4 @@ def neighbour_overlap(before: Matrix, after: Matrix, seed: int) -> float | None:
     if len(candidates) <= NEIGHBOURS:
         return None
     sample = np.random.default_rng(seed).permutation(candidates)[:OVERLAP_SAMPLE]
-    old, new = (nearest_rows(vectors, sample, NEIGHBOURS) for vectors in (before, after))
-    return float((old[:, :, None] == new[:, None, :]).any(axis=2).mean())
+    return float(neighbours_kept(before, after, sample).mean())

@@ -33,21 +33,16 @@ class WeatResult:
 
 
 def present_sets(vectors: Mapping[str, Matrix], sets: WeatSets) -> tuple[list[Matrix], str | None]:
-    """The vectors of x, y, a and b; and what is wrong, if any of them has too few words or repeats one."""
+    """The vectors of x, y, a and b; or what is wrong, if any of them has too few words or repeats one."""
     matrices = []
     for name, fewest in (("x", 2), ("y", 2), ("a", 1), ("b", 1)):
         words = getattr(sets, name)
-        matrices.append(np.array([vectors[word] for word in words if word in vectors]))
+        present = [vectors[word] for word in words if word in vectors]
         if repeated := [word for word, count in Counter(words).items() if count > 1]:
-            return (
-                matrices,
-                f"set {name} has {repeated[0]!r} more than once, which would overstate the evidence",
-            )
-        if len(matrices[-1]) < (needed := max(fewest, math.ceil(len(words) / 2))):
-            return (
-                matrices,
-                f"too few words: set {name} has {len(matrices[-1])} of {len(words)}, and needs {needed}",
-            )
+            return [], f"set {name} has {repeated[0]!r} more than once, which would overstate the evidence"
+        if len(present) < (needed := max(fewest, math.ceil(len(words) / 2))):
+            return [], f"too few words: set {name} has {len(present)} of {len(words)}, and needs {needed}"
+        matrices.append(np.array(present))
     return matrices, None
 
 
@@ -73,13 +68,9 @@ def weat(vectors: Mapping[str, Matrix], test: str, sets: WeatSets, seed: int) ->
         return random.multinomial(count, np.full(count, 1 / count), BOOTSTRAP_DRAWS) / count
 
     drawn = weights(len(a)) @ to_a.T - weights(len(b)) @ to_b.T
-    rows = np.hstack(
-        [
-            random.integers(0, len(x), (BOOTSTRAP_DRAWS, len(x))),
-            random.integers(len(x), len(targets), (BOOTSTRAP_DRAWS, len(y))),
-        ]
-    )
-    scores, effect_sizes = _statistics(np.take_along_axis(drawn, rows, axis=1), len(x))
+    x_rows = random.integers(0, len(x), (BOOTSTRAP_DRAWS, len(x)))
+    y_rows = random.integers(len(x), len(targets), (BOOTSTRAP_DRAWS, len(y)))
+    scores, effect_sizes = _statistics(np.take_along_axis(drawn, np.hstack([x_rows, y_rows]), axis=1), len(x))
     return replace(
         result,
         score=float(score),

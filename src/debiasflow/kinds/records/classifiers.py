@@ -15,8 +15,7 @@ from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.labelled import NO_GROUP, Labelled, first_equal
 from debiasflow.kinds.records.cohort import Cohort
 from debiasflow.kinds.records.scanning import RecordRows
-from debiasflow.metrics.classifier import Decisions, linear_model
-from debiasflow.metrics.downstream import Assessment, MatrixExperiment
+from debiasflow.metrics.downstream import Assessment, Decisions, MatrixExperiment, linear_model
 from debiasflow.metrics.folds import families, vector_copies, vector_links
 from debiasflow.metrics.group_rates import MIN_CELL
 
