@@ -1,6 +1,6 @@
 import pytest
 
-from debiasflow.rewriting.known_names import KnownName
+from debiasflow.rewriting.known.name import KnownName
 
 TANISHA = "Tanisha Jefferson"
 WHOLE = {

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from debiasflow.rewriting.names import STAND_IN
-from debiasflow.rewriting.patterns import is_latin
+from debiasflow.rewriting.patterns import compiled, is_latin
 from debiasflow.rewriting.recipe import Recipe, listed_name_rules, rules_for
 from debiasflow.rewriting.rules import MARKS, Replace, rewrite
 
@@ -25,8 +25,8 @@ def erased_phrases(text: str, recipe: Recipe) -> list[str]:
 
 
 def erased_by_rule(text: str, rule: Replace) -> list[str]:
-    matches = rule.matches(text) if rule.content == STAND_IN else []
-    return [re.sub(f"[{MARKS}]", "", match) for match in matches]
+    matches = compiled(rule.pattern, is_latin(text)).finditer(text) if rule.content == STAND_IN else []
+    return [re.sub(f"[{MARKS}]", "", match[0]) for match in matches]
 
 
 def guessed(phrases: Iterable[str], mark_listed_names: Callable[[str], str]) -> list[str]:

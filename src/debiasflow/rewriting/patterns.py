@@ -5,7 +5,7 @@ as fast. For a text whose letters are all in Latin-1, as most are, the classes a
 """
 
 import re
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from typing import Any
 
 import regex
@@ -20,22 +20,12 @@ def is_latin(text: str) -> bool:
     return text.isascii() or not _BEYOND_LATIN.search(text)
 
 
-class Pattern:
-    """Each engine compiles it when it is first needed."""
-
-    def __init__(self, source: str) -> None:
-        self.source = source
-
-    def compiled(self, for_latin: bool) -> Any:
-        return self._for_latin if for_latin else self._for_any
-
-    @cached_property
-    def _for_any(self) -> regex.Pattern:
-        return regex.compile(self.source)
-
-    @cached_property
-    def _for_latin(self) -> re.Pattern[str]:
-        return re.compile(_SET_OR_ESCAPE.sub(lambda match: _spelt_out(match[0]), self.source))
+@lru_cache(maxsize=256)
+def compiled(pattern: str, latin: bool = False) -> Any:
+    """`latin` says that `is_latin` holds for the texts."""
+    if latin:
+        return re.compile(_SET_OR_ESCAPE.sub(lambda match: _spelt_out(match[0]), pattern))
+    return regex.compile(pattern)
 
 
 @cache

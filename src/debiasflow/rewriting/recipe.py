@@ -1,9 +1,10 @@
 """What to hide in a text, and the rules that do it, in order."""
 
 import re
-from collections.abc import Iterable, Sequence
+import string
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.types import WordLists
@@ -11,7 +12,7 @@ from debiasflow.rewriting.addresses import ADDRESSES
 from debiasflow.rewriting.counterparts import OTHER_MEANINGS, counterpart_rules, spelling
 from debiasflow.rewriting.mending import MENDING
 from debiasflow.rewriting.names import GIVEN, added_name_rules, bundled, name_rules, spellings
-from debiasflow.rewriting.rules import KEPT, MARKS, Mark, Marks, Replace, Rule
+from debiasflow.rewriting.rules import KEPT, MARKS, Mark, Marks, Replace, Rule, Swap, rewrite
 
 # These two also show where the rules start and end among a tokenizer's own.
 FIRST_RULE = Replace(f"[{MARKS}]", "")
@@ -21,6 +22,9 @@ LAST_RULE = Replace(KEPT, "")
 AROUND_ADDED_NAMES = Replace("\ufddf", "")
 # A tokenizer compiles its rules each time it is loaded.
 MAX_ENTRIES, MAX_LENGTH = 20_000, 100
+_ONLY_LETTERS = bytes(
+    ord(letter.lower() if letter in string.ascii_letters + "\n" else " ") for letter in map(chr, range(256))
+)
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,7 @@ class Recipe:
     ) -> "Recipe":
         if names and not hide_names:
             raise InputError("There are names to hide, but share_names is 0. Leave out one or the other.")
-        known = (
-            bundled()["common"] | bundled()["first"] | bundled()["skill"] | {"jan"}
-        )  # Jan is mostly the month
+        known = _bundled_first_names() | {"jan"}  # Jan is mostly the month
         first_names = [
             name for lists in attributes for name in lists.first_names if name.lower() not in known
         ]
@@ -90,6 +92,26 @@ def rules_for(recipe: Recipe) -> list[Rule]:
 
 
 @lru_cache(maxsize=4)
+def rewriter(recipe: Recipe) -> Callable[[str], str]:
+    """A recipe that guesses no names changes few lines, so the others are passed over."""
+    rules = rules_for(recipe)
+    phrases = [_ascii_words(old).split() for rule in rules if isinstance(rule, Swap) for old in rule.words]
+    if recipe.hide_names or not all(phrases):  # counterparts in another script have no such words
+        return partial(rewrite, rules=rules)
+    signs = {max(words, key=len) for words in phrases}
+
+    def rewrite_lines(text: str) -> str:
+        if signs.isdisjoint((words := _ascii_words(text)).split()):
+            return text
+        lines = zip(text.split("\n"), words.split(b"\n"), strict=True)
+        return "\n".join(
+            line if signs.isdisjoint(words.split()) else rewrite(line, rules) for line, words in lines
+        )
+
+    return rewrite_lines
+
+
+@lru_cache(maxsize=4)
 def listed_name_rules(recipe: Recipe) -> list[Rule]:
     """The rules for the names that the user listed, now or in an earlier treatment."""
     return [*recipe.earlier_name_rules, *added_name_rules(recipe.names)]
@@ -98,7 +120,7 @@ def listed_name_rules(recipe: Recipe) -> list[Rule]:
 def _hiding_names(recipe: Recipe) -> list[Rule]:
     keep = spellings(recipe.keep)
     # A kept first name, such as the language Julia, is still hidden in a full name, such as Julia Okafor.
-    first_names = keep & (bundled()["common"] | bundled()["first"] | bundled()["skill"])
+    first_names = keep & _bundled_first_names()
     # Addresses go before any mark, which would cut them in two.
     rules: list[Rule] = [*MENDING, *ADDRESSES]
     if keep:
@@ -107,3 +129,12 @@ def _hiding_names(recipe: Recipe) -> list[Rule]:
         rules += [AROUND_ADDED_NAMES, *added, AROUND_ADDED_NAMES]
     counterparts = {spelling(word) for words in recipe.counterparts for word in words}
     return [*rules, *name_rules(recipe.first_names, counterparts)]
+
+
+def _bundled_first_names() -> frozenset[str]:
+    return bundled()["common"] | bundled()["first"] | bundled()["skill"]
+
+
+def _ascii_words(text: str) -> bytes:
+    """In lower case, with a space for any other character but a line break. Bytes are split far quicker."""
+    return text.encode("ascii", "replace").translate(_ONLY_LETTERS)

@@ -6,16 +6,16 @@ fixed length. Python takes many seconds to compile a long list as a pattern, so 
 Its argument `latin` says that `is_latin` holds for the text, which only saves time.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, groupby, takewhile
+from typing import NamedTuple
 
 import regex
 
-from debiasflow.rewriting.patterns import Pattern, is_latin
+from debiasflow.rewriting.patterns import compiled, is_latin
 
 # Marks are noncharacters, which Unicode sets aside for a program's own use.
 MARKS = "\ufdd0-\ufddf"
@@ -24,7 +24,7 @@ LETTER = r"\p{L}\p{M}\p{N}"
 START = f"(?<![{LETTER}{MARKS}])"  # so a word that has a mark is passed over
 END = f"(?![{LETTER}])"
 
-_WORD = Pattern(f"([{LETTER}{MARKS}]+)")  # with its mark, if it has one
+_WORD = f"([{LETTER}{MARKS}]+)"  # with its mark, if it has one
 _LETTER_OR_MARK = regex.compile(f"[{LETTER}{MARKS}]")
 _END = regex.compile(END)
 _ALIKE = {"'": "'’", " ": " \xa0"}
@@ -34,43 +34,34 @@ _ALIKE = {"'": "'’", " ": " \xa0"}
 class Replace:
     pattern: str
     content: str
-    needs: str = ""  # a quick pattern for `re`, which every text that matches has; it only saves time
+    needs: str = ""  # a quick pattern, which every text that matches has; it only saves time
 
     def apply(self, text: str, latin: bool = False) -> str:
-        return (
-            str(self._pattern.compiled(latin).sub(self.content, text)) if self._needed.search(text) else text
-        )
-
-    def matches(self, text: str) -> list[str]:
-        return [match[0] for match in self._pattern.compiled(is_latin(text)).finditer(text)]
+        if not compiled(self.needs, True).search(text):
+            return text
+        return str(compiled(self.pattern, latin).sub(self.content, text))
 
     def replacements(self) -> list["Replace"]:
         return [self]
-
-    @cached_property
-    def _pattern(self) -> Pattern:
-        return Pattern(self.pattern)
-
-    @cached_property
-    def _needed(self) -> re.Pattern[str]:
-        return re.compile(self.needs)
 
 
 @dataclass(frozen=True)
 class Mark:
     """Puts a mark before each word of the listed words and phrases, in any letter case."""
 
-    entries: Collection[str]  # as `fold` gives them
+    entries: Set[str]  # as `fold` gives them
     mark: str
     capitalized: bool = False  # only where the entry starts with a capital
     lower_case: bool = False  # only for a word in lower case, which a tokenizer compiles more quickly
     endings: Sequence[str] = ()  # that may follow an entry of one word
 
     def fits(self, word: str, folded: str) -> bool:
+        if folded not in self.entries and not self.endings:
+            return False
         if (self.capitalized and not word[0].isupper()) or (self.lower_case and word != folded):
             return False
-        stems = [folded.removesuffix(ending) for ending in self.endings if folded.endswith(ending)]
-        return any(stem in self.entries and _takes_mark(stem) for stem in [folded, *stems])
+        stems = [folded.removesuffix(ending) for ending in ("", *self.endings)]
+        return any(stem in self.entries and _takes_mark(stem) for stem in stems)
 
     def replacements(self) -> list[Replace]:
         # A later word of a phrase is matched by the rest of the phrase, and then a look back at the whole.
@@ -85,79 +76,7 @@ class Mark:
         return [Replace(f"{START}{first}(?={trie(paths)}{ending}{END})", self.mark)] if paths else []
 
 
-@dataclass(frozen=True)
-class Marks:
-    """Does the work of several `Mark`s in one pass over the text. A word gets the first mark that fits."""
-
-    lists: Sequence[Mark]
-
-    def apply(self, text: str, latin: bool = False) -> str:
-        parts = _WORD.compiled(latin).split(text)
-        words = parts[1::2]
-        entries = list(map(self._look_up, words))
-        ranks = [rank for rank, _ in entries]
-        if beginnings := [(at, phrases) for at, (_, phrases) in enumerate(entries) if phrases]:
-            self._rank_phrases(text, parts, beginnings, ranks)
-        marks = self._marks
-        parts[1::2] = [marks[rank] + word for rank, word in zip(ranks, words, strict=True)]
-        return "".join(parts)
-
-    def replacements(self) -> list[Replace]:
-        return [replacement for listed in self.lists for replacement in listed.replacements()]
-
-    def _rank_phrases(
-        self, text: str, parts: list[str], beginnings: list[tuple[int, list["_Phrase"]]], ranks: list[int]
-    ) -> None:
-        folded, offsets = fold(text), list(accumulate(map(len, parts)))
-        matches = [
-            (phrase, at)
-            for at, phrases in beginnings
-            for phrase in phrases
-            if phrase.stands_at(folded, offsets[2 * at] - phrase.lead)
-        ]
-        for phrase, at in sorted(matches, key=lambda match: match[0].rank):
-            # An earlier list's mark would stand inside the phrase, and break it.
-            if min(ranks[at : at + len(phrase.words)]) >= phrase.rank:
-                for index, word in enumerate(phrase.words, at):
-                    if _takes_mark(word):
-                        ranks[index] = phrase.rank
-
-    @cached_property
-    def _marks(self) -> list[str]:
-        return [*(listed.mark for listed in self.lists), ""]
-
-    @cached_property
-    def _look_up(self) -> Callable[[str], tuple[int, list["_Phrase"] | None]]:
-        """Gives the rank of the first list that has a word, and the phrases that begin with it."""
-        # One dictionary serves the lists that ignore letter case. The few others are asked in turn.
-        first_rank: dict[str, int] = {}
-        by_case = []
-        for rank, listed in reversed(list(enumerate(self.lists))):
-            if listed.capitalized or listed.lower_case:
-                by_case.append((rank, listed))
-            else:
-                first_rank |= dict.fromkeys(listed.entries, rank)
-        by_first_word = defaultdict(list)
-        for rank, listed in enumerate(self.lists):
-            for entry in listed.entries:
-                if not entry.isalpha() and (words := _WORD.compiled(for_latin=False).findall(entry)):
-                    by_first_word[words[0]].append(_Phrase(entry, rank, entry.index(words[0]), words))
-
-        @lru_cache(maxsize=2**16)
-        def look_up(word: str) -> tuple[int, list[_Phrase] | None]:
-            folded, rank = fold(word), len(self.lists)
-            if _takes_mark(word):
-                rank = first_rank.get(folded, rank)
-            for other_rank, listed in by_case:
-                if other_rank < rank and listed.fits(word, folded):
-                    rank = other_rank
-            return rank, by_first_word.get(folded)
-
-        return look_up
-
-
-@dataclass(frozen=True)
-class _Phrase:
+class _Phrase(NamedTuple):
     text: str
     rank: int  # of its list
     lead: int  # how many characters come before its first word, as in .NET
@@ -171,6 +90,56 @@ class _Phrase:
         )
 
 
+class Marks:
+    """Does the work of several `Mark`s in one pass over the text. A word gets the first mark that fits."""
+
+    def __init__(self, lists: Sequence[Mark]) -> None:
+        self._lists = lists
+        self._marks = [*(listed.mark for listed in lists), ""]
+        self._look_up = lru_cache(maxsize=2**16)(self._rank_and_phrases)
+        self._phrases_by_first_word = defaultdict(list)
+        for rank, listed in enumerate(lists):
+            for entry in listed.entries:
+                if not entry.isalpha() and (words := compiled(_WORD).findall(entry)):
+                    phrase = _Phrase(entry, rank, entry.index(words[0]), words)
+                    self._phrases_by_first_word[words[0]].append(phrase)
+
+    def apply(self, text: str, latin: bool = False) -> str:
+        parts = compiled(_WORD, latin).split(text)
+        words = parts[1::2]
+        entries = list(map(self._look_up, words))
+        ranks = [rank for rank, _ in entries]
+        if beginnings := [(at, phrases) for at, (_, phrases) in enumerate(entries) if phrases]:
+            folded, offsets = fold(text), list(accumulate(map(len, parts)))
+            matches = [
+                (phrase, at)
+                for at, phrases in beginnings
+                for phrase in phrases
+                if phrase.stands_at(folded, offsets[2 * at] - phrase.lead)
+            ]
+            _rank_phrases(matches, ranks)
+        parts[1::2] = [self._marks[rank] + word for rank, word in zip(ranks, words, strict=True)]
+        return "".join(parts)
+
+    def replacements(self) -> list[Replace]:
+        return [replacement for listed in self._lists for replacement in listed.replacements()]
+
+    def _rank_and_phrases(self, word: str) -> tuple[int, list[_Phrase] | None]:
+        """The rank of the first list that has the word, and the phrases that begin with it."""
+        folded = fold(word)
+        ranks = (rank for rank, listed in enumerate(self._lists) if listed.fits(word, folded))
+        return next(ranks, len(self._lists)), self._phrases_by_first_word.get(folded)
+
+
+def _rank_phrases(matches: list[tuple[_Phrase, int]], ranks: list[int]) -> None:
+    for phrase, at in sorted(matches, key=lambda match: match[0].rank):
+        # An earlier list's mark would stand inside the phrase, and break it.
+        if min(ranks[at : at + len(phrase.words)]) >= phrase.rank:
+            for index, word in enumerate(phrase.words, at):
+                if _takes_mark(word):
+                    ranks[index] = phrase.rank
+
+
 @dataclass(frozen=True)
 class Swap:
     """Replaces whole words and phrases, exactly as spelt. No replacement may be replaced in turn."""
@@ -178,9 +147,9 @@ class Swap:
     words: Mapping[str, str]
 
     def apply(self, text: str, latin: bool = False) -> str:
-        if self._has_phrases:
-            return str(self._pattern.compiled(latin).sub(lambda match: self.words[match[0]], text))
-        parts = _WORD.compiled(latin).split(text)
+        if self._phrase_pattern:
+            return str(compiled(self._phrase_pattern, latin).sub(lambda match: self.words[match[0]], text))
+        parts = compiled(_WORD, latin).split(text)
         return "".join(map(self.words.get, parts, parts))
 
     def replacements(self) -> list[Replace]:
@@ -195,12 +164,9 @@ class Swap:
         return [Replace(trie(paths), content) for content, paths in edits.items()]
 
     @cached_property
-    def _has_phrases(self) -> bool:
-        return not all(map(str.isalpha, self.words))
-
-    @cached_property
-    def _pattern(self) -> Pattern:
-        return Pattern(f"{START}{trie(tuple(map(_escape, word)) for word in self.words)}{END}")
+    def _phrase_pattern(self) -> str | None:
+        """Single words need none, and looking them up is quicker."""
+        return None if all(map(str.isalpha, self.words)) else f"{START}{literally(self.words)}{END}"
 
 
 Rule = Replace | Marks | Swap
@@ -242,7 +208,7 @@ def literally(phrases: Iterable[str]) -> str:
 def _word_starts(entry: str) -> list[int]:
     if entry.isalpha():
         return [0] if _takes_mark(entry) else []
-    words = _WORD.compiled(for_latin=False).finditer(entry)
+    words = compiled(_WORD).finditer(entry)
     return [word.start() for word in words if _takes_mark(word[0])]
 
 

@@ -7,9 +7,9 @@ from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.table import UserTable
-from debiasflow.rewriting.known_names import KnownName
-from debiasflow.rewriting.known_words import is_name
-from debiasflow.rewriting.person import is_person_name
+from debiasflow.rewriting.known.ambiguity import is_name
+from debiasflow.rewriting.known.name import KnownName
+from debiasflow.rewriting.known.person import is_person_name
 from debiasflow.search.texts import has_slot
 
 _PERSON = "candidate|applicant|person|employee|author|owner|student|member|user"

@@ -8,7 +8,7 @@ import numpy as np
 
 from debiasflow.core.batch import Rows
 from debiasflow.metrics.ranking import Flags
-from debiasflow.rewriting.known_names import KnownName
+from debiasflow.rewriting.known.name import KnownName
 from debiasflow.search import texts
 from debiasflow.search.rankers import Named, Request
 from debiasflow.search.reading import Search

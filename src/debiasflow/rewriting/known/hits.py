@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from debiasflow.rewriting.known_text import LETTER, WORD, WRAP, PlainText, Span
-from debiasflow.rewriting.known_words import is_listed_word, is_name, is_term, is_word
-from debiasflow.rewriting.person import Person
+from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_term, is_word
+from debiasflow.rewriting.known.person import Person
+from debiasflow.rewriting.known.plain_text import LETTER, WORD, WRAP, PlainText, Span
 
 # A PDF leaves ?, U+FFFD or a control character for a letter that it lost.
 _INSIDE_PART = re.compile(
@@ -68,7 +68,7 @@ def missing_parts(person: Person, hits: Sequence[Hit]) -> dict[int, str]:
     return {index: part for index, part in enumerate(person.parts) if index not in seen}
 
 
-def handles(plain: PlainText, person: Person, hits: list[Hit]) -> Iterator[Mention]:
+def handle_mentions(plain: PlainText, person: Person, hits: list[Hit]) -> Iterator[Mention]:
     """A mailbox or a profile's name goes whole, if it holds a part of the name or is short for the name."""
     for start, stop in _handle_spans(plain):
         near = hits[bisect_left(hits, (start - 40,)) : bisect_left(hits, (stop,))]
@@ -80,7 +80,7 @@ def handles(plain: PlainText, person: Person, hits: list[Hit]) -> Iterator[Menti
             yield Mention(min(ends), rest.end() if rest else max(ends), inside, is_handle=True)
 
 
-def words(plain: PlainText, person: Person, hits: list[Hit]) -> Iterator[Mention]:
+def word_mentions(plain: PlainText, person: Person, hits: list[Hit]) -> Iterator[Mention]:
     for touching in _touching(plain, person, hits):
         first, last = touching[0].start, touching[-1].stop
         if plain.word_around(first, last) != (first, last):

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from functools import cache, lru_cache
 
-from debiasflow.rewriting.known_text import PlainText, plain_text
+from debiasflow.rewriting.known.plain_text import PlainText, plain_text
 from debiasflow.rewriting.names import ENDINGS, TECHNICAL, bundled
 
 _WORD_ROLES = ("ordinary", "given", "family", "either", "unlikely")

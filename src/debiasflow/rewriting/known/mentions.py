@@ -2,10 +2,17 @@
 
 import re
 
-from debiasflow.rewriting.known_hits import Hit, Mention, handles, is_accident, missing_parts, words
-from debiasflow.rewriting.known_text import LETTER, WORD, WRAP, PlainText
-from debiasflow.rewriting.known_words import is_listed_word, is_name, is_name_like, is_person
-from debiasflow.rewriting.person import PARTICLES, Person
+from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_name_like, is_person
+from debiasflow.rewriting.known.hits import (
+    Hit,
+    Mention,
+    handle_mentions,
+    is_accident,
+    missing_parts,
+    word_mentions,
+)
+from debiasflow.rewriting.known.person import PARTICLES, Person
+from debiasflow.rewriting.known.plain_text import LETTER, WORD, WRAP, PlainText
 
 _BETWEEN_PARTS = re.compile(r"[*_\"'(){}]{0,4}(?:[,-]?\s{0,12}|[.+/·\u2013・]| - |\.\r?\n)[*_\"'({#]{0,4}")
 _MIDDLE_WORDS = re.compile(rf"[*,]{{0,3}}(?:[\s*\"'(_.)-]{{1,4}}{LETTER}{{1,20}}){{1,4}}[\s*\"')_.-]{{1,4}}")
@@ -27,7 +34,7 @@ _FIELD_END = re.compile(r"\.? *(?:[\r\n|*]|$)")
 
 def find_mentions(plain: PlainText, person: Person, hits: list[Hit], keep: tuple[str, ...]) -> list[Mention]:
     joined: list[Mention] = []
-    pieces = [*handles(plain, person, hits), *words(plain, person, hits)]
+    pieces = [*handle_mentions(plain, person, hits), *word_mentions(plain, person, hits)]
     for piece in sorted(pieces, key=lambda piece: piece.start):
         if joined and _belong_together(plain, person, last := joined[-1], piece):
             last.stop, last.hits = max(last.stop, piece.stop), sorted({*last.hits, *piece.hits})
@@ -112,8 +119,8 @@ def _take_initials_after(text: str, mention: Mention, missing: list[str], latest
         is_set_off = bool(ends_field) or "." in gap or text.startswith((".", ","), match.end())
         # The column may lack an initial that the text has.
         is_unlisted = gap == "_" or (word.isupper() and "," not in gap and (ends_field or "." in gap))
-        is_own = _take_part(word, gap, is_set_off, text[mention.start].islower(), missing)
-        if not (is_own or (is_unlisted and len(word) == 1)):
+        is_part = _take_part(word, gap, is_set_off, text[mention.start].islower(), missing)
+        if not (is_part or (is_unlisted and len(word) == 1)):
             return
         mention.stop = match.end()
 
