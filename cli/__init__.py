@@ -1,1 +1,1 @@
-"""The `debiasflow` command. Heavy imports wait inside each command, so that `--help` is quick."""
+"""The `debiasflow` command. Each command returns a `Result`, which is printed as text or as JSON."""

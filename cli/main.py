@@ -8,12 +8,14 @@ import traceback
 import warnings
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from debiasflow.cli import blinding, checking, evaluating, files, proof, queries, running, versions
+from debiasflow.cli import files, judging, proof, queries, running, versions
+from debiasflow.cli.options import as_command
 from debiasflow.cli.output import note
 from debiasflow.core.children import prepare_quick_exit, resend_dropped_interrupts
 from debiasflow.core.errors import DataWarning, DebiasflowError, exception_chain, outside_failures
@@ -22,27 +24,34 @@ from debiasflow.core.redaction import redact
 _UNEXPECTED = 4
 _READER_GONE = 141  # as a shell reports any program whose output is cut off, by `head` for example
 
-_JOBS = {
-    "Debias and publish": ("run", "serve", "audit", "compare"),
-    "Take names out of documents": ("blind",),
-    "Judge any embedding": ("check", "evaluate"),
-    "Use a version": ("export", "apply", "promote", "rollback"),
-    "Keep the record": ("history", "diff", "prune"),
-    "Prove it": ("verify", "accept", "reproduce", "identify", "evidence"),
-    "Question word vectors": ("bias", "weat", "occupations", "analogy", "neighbours", "similarity"),
-    "Prepare inputs": ("catalogue", "convert", "wordlists"),
+_JOBS: dict[str, list[Any]] = {
+    "Debias and publish": [running.run, running.serve, running.audit, running.compare],
+    "Take names out of documents": [files.blind],
+    "Judge any embedding": [judging.check, judging.evaluate],
+    "Use a version": [files.export, files.apply, versions.promote, versions.rollback],
+    "Keep the record": [versions.history, versions.diff, versions.prune],
+    "Prove it": [proof.verify, versions.accept, proof.reproduce, proof.identify, proof.evidence],
+    "Question word vectors": [
+        queries.bias,
+        queries.weat,
+        queries.occupations,
+        queries.analogy,
+        queries.neighbours,
+        queries.similarity,
+    ],
+    "Prepare inputs": [files.catalogue, files.convert, files.wordlists],
 }
 
 
 class _CommandsByJob(TyperGroup):
-    """Typer's own panels need rich, which would double the time that `--help` takes."""
+    """Typer's own panels would double the time that `--help` takes."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for job, names in _JOBS.items():
+        for job, functions in _JOBS.items():
+            names = [function.__name__ for function in functions]
+            rows = [(f"{name:<11}", self.commands[name].get_short_help_str(limit=120)) for name in names]
             with formatter.section(job):
-                formatter.write_dl(
-                    [(f"{name:<11}", self.commands[name].get_short_help_str(limit=120)) for name in names]
-                )
+                formatter.write_dl(rows)
 
 
 app = typer.Typer(
@@ -53,8 +62,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for commands in (running, blinding, checking, evaluating, files, versions, proof, queries):
-    app.add_typer(commands.app)
+for _function in chain(*_JOBS.values()):
+    _epilog = files.ON_FORMATS if _function in (files.convert, files.export) else None
+    app.command(epilog=_epilog)(as_command(_function))
 
 
 def _show_version(asked: bool) -> None:

@@ -1,49 +1,29 @@
-"""Commands that read and extend the audit trail."""
+"""Commands that read and extend the store's log."""
 
+import csv
+import io
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 import debiasflow
-from debiasflow.api import DEFAULT_STORE, fitness
+from debiasflow import api
 from debiasflow.cli import options
-from debiasflow.cli.output import note, say, show, show_csv, show_json, show_table
-from debiasflow.core.display import number, precise
+from debiasflow.cli.options import OptionalStore, SignKey
+from debiasflow.cli.output import Lines, Result, Table
+from debiasflow.core.display import number, precise, printable
 from debiasflow.core.errors import InputError
 
-app = typer.Typer()
-
-SignKey = Annotated[str | None, Option(metavar="FILE", help="An SSH key that signs the log entry.")]
-AllowedSigners = Annotated[
-    str | None,
-    Option(metavar="FILE", help="Check signatures against these names and keys (OpenSSH's format)."),
-]
+Row = dict[str, Any]
+Reason = Annotated[str, Option(help="Why. It goes into the log.")]
+By = Annotated[str, Option(metavar="WHO", help="Who, for the log. Default: your login name.")]
 StoreConfig = Annotated[
     Path | None, Option(metavar="FILE.toml", help="Take `store` and `sign_key` from it. Flags override them.")
 ]
 
 
-def _store(
-    place: str | None, sign_key: str | None = None, config: Path | None = None, ref: str = ""
-) -> "debiasflow.Store":
-    """Of a config with several embeddings, the one that `ref` names gives the store and the key."""
-    if config is None:
-        return debiasflow.Store(DEFAULT_STORE if place is None else place, sign_key=sign_key)
-    from debiasflow.api.running import load_specs
-
-    specs = load_specs(config, {"store": place})
-    named = [spec for spec in specs if spec.embedding_name == ref.partition("@")[0]]
-    choices = {(spec.store, spec.sign_key if sign_key is None else sign_key) for spec in named or specs}
-    if len(choices) > 1:
-        raise InputError(f"{config} names several stores or keys. Choose with --store and --sign-key.")
-    store, key = choices.pop()
-    return debiasflow.Store(store, sign_key=key)
-
-
-@app.command()
 def history(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Default: every embedding.")] = None,
     everything: Annotated[
@@ -51,85 +31,89 @@ def history(
     ] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     html: Annotated[str | None, Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
-    allowed_signers: AllowedSigners = None,
-    store: options.Store = DEFAULT_STORE,
-    as_json: options.Json = False,
-) -> None:
+    allowed_signers: options.AllowedSigners = None,
+    store: options.Store = api.DEFAULT_STORE,
+) -> Result:
     """Published versions, with their figures, aliases and source.
 
     --json and --csv give every key figure. With several attributes, a plain key holds the worst one's value.
     The page of --html has relative links to the reports, so move it with the store.
     """
-    from debiasflow.api import store as api
-
-    if as_json and as_csv:
-        raise InputError("Choose one of --json and --csv.")
-    rows = api.history(store, name, allowed_signers)
+    entries = api.store.history(store, name, allowed_signers)
     is_checked = allowed_signers is not None
-    shows_proof = is_checked or any(row["signed"] for row in rows)
-    readable = [row | {"by": api.author(row, is_checked)} for row in rows] if shows_proof else rows
+    shows_proof = is_checked or any(row["signed"] for row in entries)
+
+    def with_proof(rows: list[Row]) -> list[Row]:
+        return [row | {"by": api.store.author(row, is_checked)} for row in rows] if shows_proof else rows
+
     empty = f"The store has no published version{f' of {name}' if name else ''}."
     if html:
-        api.write_history_page(html, store, readable, empty, allowed_signers)
-    listed = [
-        row for row in (rows if as_json or as_csv else readable) if everything or row["action"] == "publish"
-    ]
-    if as_json:
-        show_json(listed)
-    elif not listed:
-        (note if as_csv else say)(empty)
-    elif as_csv:
-        show_csv(listed)
-    elif everything:
-        _show_entries(listed)
-    else:
-        _show_versions(listed, with_author=shows_proof)
+        api.store.write_history_page(html, store, with_proof(entries), empty, allowed_signers)
+    rows = [row for row in entries if everything or row["action"] == "publish"]
+    if as_csv:
+        return Result(rows, _csv_lines(rows))
+    if not rows:
+        return Result(rows, [empty])
+    table = _entry_table(with_proof(rows)) if everything else _version_table(with_proof(rows), shows_proof)
+    return Result(rows, [table])
 
 
-def _show_entries(rows: list[dict[str, Any]]) -> None:
-    def cells(row: dict[str, Any]) -> list[Any]:
+def _entry_table(rows: list[Row]) -> Table:
+    def cells(row: Row) -> list[Any]:
         action = f"accept entry {row['accepts']}" if row["accepts"] else row["action"]
         what = [action, row["name"], row["version"], " ".join(row["aliases"])]
         return [row["entry"], row["time"], *what, row["by"], " ".join(row["causes"]) or row["reason"]]
 
-    show_table([">entry", "time", "action", "name", "version", "aliases", "by", "reason"], map(cells, rows))
+    return Table([">entry", "time", "action", "name", "version", "aliases", "by", "reason"], map(cells, rows))
 
 
-def _show_versions(rows: list[dict[str, Any]], with_author: bool) -> None:
-    from debiasflow.api.store import columns, treated, value_in
+def _version_table(rows: list[Row], with_author: bool) -> Table:
+    figures, last = api.store.columns(rows, brief=True), ["by"] if with_author else []
 
-    figures, last = columns(rows, brief=True), ["by"] if with_author else []
-
-    def cells(row: dict[str, Any]) -> list[str]:
+    def cells(row: Row) -> list[str]:
         return [
             f"{row['name']}@{row['version']}{' (pruned)' if row['pruned'] else ''}",
             " ".join(row["aliases"]),
-            row["time"],
-            row["kind"],
-            row["method"],
-            ", ".join(treated(row)),
+            *(row[key] for key in ("time", "kind", "method")),
+            ", ".join(api.store.treated(row)),
             " and ".join(row["uses"]),
-            *(number(value_in(row, figure)) for figure in figures),
+            *(number(api.store.value_in(row, figure)) for figure in figures),
             f"{(row['source'] or '').rpartition('/')[2]} {(row['source_sha256'] or '')[:8]}",
             *(row[key] for key in last),
         ]
 
     first = ["version", "aliases", "time", "kind", "method", "treated", "fit for"]
-    show_table([*first, *(f">{figure.heading}" for figure in figures), "source", *last], map(cells, rows))
+    return Table([*first, *(f">{figure.heading}" for figure in figures), "source", *last], map(cells, rows))
 
 
-@app.command()
+def _csv_lines(rows: list[Row]) -> list[str]:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({key: None for row in rows for key in row}))
+    writer.writeheader()
+    writer.writerows({key: _csv_cell(value) for key, value in row.items()} for row in rows)
+    return text.getvalue().splitlines() if rows else []
+
+
+def _csv_cell(value: Any) -> Any:
+    if not isinstance(value, str | list):
+        return value
+    text = printable(" ".join(value) if isinstance(value, list) else value)
+    # A spreadsheet would run it as a formula.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def diff(
     old: Annotated[str, Argument(metavar="A", help="A REF.")],
     new: Annotated[str, Argument(metavar="B", help="Another REF.")],
     count: options.Count = 10,
-    store: options.Store = DEFAULT_STORE,
-    as_json: options.Json = False,
-) -> None:
+    store: options.Store = api.DEFAULT_STORE,
+) -> Result:
     """What changed between two versions, and which words moved."""
-    changes = _store(store).diff(old, new, count)
-    if as_json:
-        return show_json(changes)
+    changes = debiasflow.Store(store).diff(old, new, count)
+    return Result(changes, _diff_lines(changes))
+
+
+def _diff_lines(changes: dict[str, Any]) -> Lines:
     rows = [
         [f"{part}: {key}", *map(_diff_cell, values)]
         for part in ("source", "settings", "packages", "metrics")
@@ -137,15 +121,19 @@ def diff(
     ]
     treated = " and ".join(sorted({name for names in changes["attributes"] for name in names}))
     if rows:
-        show_table([treated, changes["from"], changes["to"]], rows)
+        yield Table([treated, changes["from"], changes["to"]], rows)
     else:
-        say("The source, settings, packages and figures are the same.")
+        yield "The source, settings, packages and figures are the same."
     for name, lines in changes["wordlists"].items():
-        say(f"{name}: lines added {lines['added']:,}, removed {lines['removed']:,}")
-        for sign, key in (("+", "added_lines"), ("-", "removed_lines")):
-            for line in lines[key]:
-                say(f"  {sign} {line}")
-    return say(changes["summary"]) if "summary" in changes else _show_word_changes(changes["words"])
+        yield f"{name}: lines added {lines['added']:,}, removed {lines['removed']:,}"
+        yield from (f"  + {line}" for line in lines["added_lines"])
+        yield from (f"  - {line}" for line in lines["removed_lines"])
+    if "summary" in changes:
+        yield changes["summary"]
+    elif changes["words"] is None:
+        yield "The words can't be compared, because a version was pruned or has none."
+    else:
+        yield from _word_change_lines(changes["words"])
 
 
 def _diff_cell(value: Any) -> Any:
@@ -154,173 +142,66 @@ def _diff_cell(value: Any) -> Any:
     return precise(value) if isinstance(value, float) else value
 
 
-def _show_word_changes(words: dict[str, Any] | None) -> None:
-    if words is None:
-        return say("The words can't be compared, because a version was pruned or has none.")
-    say(f"Words: {words['shared']:,} shared, {words['added']:,} added, {words['removed']:,} removed.")
-    say(
-        f"Mean distance moved: {precise(words['mean_distance'])}. "
-        f"Changed treatment: {words['changed_treatment']:,}."
-    )
-    if words["moved_most"]:
-        say()
-        show_table(
-            ["moved most", ">distance"],
-            [(row["word"], precise(row["distance"])) for row in words["moved_most"]],
-        )
-    if words["changed_treatment"]:
-        say()
-        show_table(["word", "was", "is"], [list(row.values()) for row in words["changed_treatment_words"]])
-    return None
+def _word_change_lines(words: dict[str, Any]) -> Lines:
+    yield f"Words: {words['shared']:,} shared, {words['added']:,} added, {words['removed']:,} removed."
+    mean = precise(words["mean_distance"])
+    yield f"Mean distance moved: {mean}. Changed treatment: {words['changed_treatment']:,}."
+    if moved := [(row["word"], precise(row["distance"])) for row in words["moved_most"]]:
+        yield from ("", Table(["moved most", ">distance"], moved))
+    if changed := [list(row.values()) for row in words["changed_treatment_words"]]:
+        yield from ("", Table(["word", "was", "is"], changed))
 
 
-@app.command()
 def promote(
     ref: options.Ref,
     alias: Annotated[str, Argument(metavar="ALIAS", help="Like production.")],
-    reason: options.Reason,
-    by: options.By = "",
+    reason: Reason,
+    by: By = "",
     sign_key: SignKey = None,
     config: StoreConfig = None,
-    store: options.OptionalStore = None,
-    as_json: options.Json = False,
-) -> None:
+    store: OptionalStore = None,
+) -> Result:
     """Point an alias at a version.
 
     Names and aliases have up to 100 letters, digits, dots, hyphens and underscores. An alias can't be a
     number or `latest`, and never moves to a damaged or pruned version.
     """
-    move = _store(store, sign_key, config, ref).promote(ref, alias, reason=reason, by=by)
-    _show_move(asdict(move), as_json)
+    return _moved(_store(store, sign_key, config, ref).promote(ref, alias, reason=reason, by=by))
 
 
-@app.command()
 def rollback(
     ref: Annotated[str, Argument(metavar="NAME@ALIAS")],
-    reason: options.Reason,
-    by: options.By = "",
+    reason: Reason,
+    by: By = "",
     sign_key: SignKey = None,
     config: StoreConfig = None,
-    store: options.OptionalStore = None,
-    as_json: options.Json = False,
-) -> None:
+    store: OptionalStore = None,
+) -> Result:
     """Point an alias back at the version it had before."""
-    move = _store(store, sign_key, config, ref).rollback(ref, reason=reason, by=by)
-    _show_move(asdict(move), as_json)
+    return _moved(_store(store, sign_key, config, ref).rollback(ref, reason=reason, by=by))
 
 
-def _show_move(move: dict[str, Any], as_json: bool) -> None:
-    moved = f"{move['name']}@{move['alias']} is now version {move['version']}."
-    show(move, as_json, moved, fitness(f"{move['name']}@{move['version']}", move["uses"]))
+def _moved(move: Any) -> Result:
+    moved = f"{move.name}@{move.alias} is now version {move.version}."
+    return Result(asdict(move), [moved, api.fitness(f"{move.name}@{move.version}", move.uses)])
 
 
-@app.command()
 def accept(
     entry: Annotated[int, Argument(min=1, metavar="NUMBER", help="The entry, as in `history --all`.")],
-    reason: options.Reason,
-    by: options.By = "",
+    reason: Reason,
+    by: By = "",
     sign_key: SignKey = None,
     config: StoreConfig = None,
-    store: options.OptionalStore = None,
-    as_json: options.Json = False,
-) -> None:
+    store: OptionalStore = None,
+) -> Result:
     """Sign for a log entry that was left unsigned, or was signed wrongly.
 
     The entry stays, and so does its effect. `verify --allowed-signers` then passes, and says who accepted it.
     """
-    logged = _store(store, sign_key, config).accept(entry, reason=reason, by=by)
-    show(logged, as_json, f"Entry {logged['entry']} accepts entry {entry}.")
+    record = _store(store, sign_key, config).accept(entry, reason=reason, by=by)
+    return Result(record, [f"Entry {record['entry']} accepts entry {entry}."])
 
 
-@app.command()
-def verify(
-    ref: Annotated[str | None, Argument(metavar="[REF]", help="Default: every run in the store.")] = None,
-    expect: Annotated[
-        str | None, Option(metavar="DIGEST", help="A head digest that you saved earlier.")
-    ] = None,
-    allowed_signers: AllowedSigners = None,
-    store: options.Store = DEFAULT_STORE,
-    as_json: options.Json = False,
-) -> None:
-    """Check the log's chain, the manifests, every file's digest and, on request, the signatures."""
-    result = _store(store).verify(ref, expect=expect, allowed_signers=allowed_signers)
-    if as_json:
-        show_json({"ok": result.ok} | asdict(result))
-    else:
-        for line in [*result.faults, *(f"note: {text}" for text in result.notes)]:
-            say(line)
-        if result.uncovered is not None:
-            _show_signers(result.signers, result.uncovered)
-        say(f"{'OK' if result.ok else 'FAILED'}. Log entries: {result.entries}; runs: {result.runs}.")
-        say(f"Head: {result.head or 'none yet'}")
-    raise typer.Exit(not result.ok)
-
-
-def _show_signers(signers: dict[int, str], uncovered: list[int]) -> None:
-    for signer in dict.fromkeys(signers.values()):
-        entries = [entry for entry, name in signers.items() if name == signer]
-        say(f"Entries signed by {signer}: {_ranges(entries)}")
-    say(f"Entries that no signature covers: {_ranges(uncovered) or 'none'}")
-
-
-def _ranges(numbers: list[int]) -> str:
-    """Like `1 to 3, 7`."""
-    runs: list[list[int]] = []
-    for entry in numbers:
-        if runs and runs[-1][-1] == entry - 1:
-            runs[-1].append(entry)
-        else:
-            runs.append([entry])
-    return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
-
-
-@app.command()
-def reproduce(
-    ref: options.Ref,
-    source: Annotated[str | None, Option(help="Where the same source is now, if it has moved.")] = None,
-    out: Annotated[str | None, Option(metavar="FILE", help="Keep the rebuilt vectors.")] = None,
-    store: options.Store = DEFAULT_STORE,
-    as_json: options.Json = False,
-) -> None:
-    """Rebuild a version from its manifest, and compare the vectors.
-
-    It publishes nothing, and exits 1 if the result differs. On the same machine and packages it is identical.
-    The store doesn't hold the source, so keep a copy of any source that may disappear. For a pruned version,
-    a digest says whether the vectors are identical, but not how far off they are.
-    """
-    from debiasflow.cli.progress import watching
-    from debiasflow.core.progress import STEPS
-
-    with watching(STEPS[:-2]):
-        result = _store(store).reproduce(ref, source=source or None, out=out or None)
-    if as_json:
-        show_json(asdict(result))
-    else:
-        _show_reproduction(asdict(result))
-    raise typer.Exit(not result.identical)
-
-
-def _show_reproduction(result: dict[str, Any]) -> None:
-    ref, largest, mean = result["ref"], precise(result["largest_distance"]), precise(result["mean_distance"])
-    if result["identical"]:
-        say(f"{ref} was reproduced: the vectors are identical.")
-    elif result["same_words"] is None and result["mean_distance"] is not None:
-        say(f"The rebuilt result differs from {ref}, by {mean} on average.")
-    elif result["same_words"] is None:
-        say(f"The rebuilt vectors differ from {ref}. Its own were pruned, so how far is unknown.")
-    else:
-        words = "with the same words" if result["same_words"] else "and so do the words"
-        say(f"The rebuilt vectors differ from {ref}, {words}.")
-        say(f"Distance: {largest} at most, {mean} on average.")
-    if result["not_rebuilt"]:
-        say(result["not_rebuilt"])
-    if not result["same_source"]:
-        say("The source's SHA-256 is not the recorded one.")
-    for package, (then, now) in result["packages_changed"].items():
-        say(f"{package} was {then}, and is {now}.")
-
-
-@app.command()
 def prune(
     keep: Annotated[
         int | None,
@@ -330,12 +211,11 @@ def prune(
     unlogged: Annotated[
         bool, Option("--unlogged", help="Also remove complete run folders that have no log entry.")
     ] = False,
-    by: options.By = "",
+    by: By = "",
     sign_key: SignKey = None,
     config: StoreConfig = None,
-    store: options.OptionalStore = None,
-    as_json: options.Json = False,
-) -> None:
+    store: OptionalStore = None,
+) -> Result:
     """Free space: abandoned folders and, on request, old vectors.
 
     It never removes an aliased version, a run in progress, a log entry, or any file of a logged run but
@@ -347,11 +227,20 @@ def prune(
     `prune --yes`. Pruning writes a log entry, so a full disk needs a few free kilobytes.
     """
     rows = _store(store, sign_key, config).prune(keep, yes=yes, unlogged=unlogged, by=by)
-    if as_json:
-        show_json(rows)
-    elif not rows:
-        say("Nothing to remove.")
-    else:
-        cells = [(row["why"], f"{row['bytes'] / 1e6:,.1f}", row["path"]) for row in rows]
-        show_table(["what", ">MB", "path"], cells)
-        say("Removed." if yes else "Nothing was removed. Add --yes to do it.")
+    if not rows:
+        return Result(rows, ["Nothing to remove."])
+    cells = [(row["why"], f"{row['bytes'] / 1e6:,.1f}", row["path"]) for row in rows]
+    outcome = "Removed." if yes else "Nothing was removed. Add --yes to do it."
+    return Result(rows, [Table(["what", ">MB", "path"], cells), outcome])
+
+
+def _store(place: str | None, sign_key: str | None, config: Path | None, ref: str = "") -> "debiasflow.Store":
+    """Of a config with several embeddings, the one that `ref` names gives the store and the key."""
+    if config is None:
+        return debiasflow.Store(api.DEFAULT_STORE if place is None else place, sign_key=sign_key)
+    specs = api.running.load_specs(config, {"store": place, "sign_key": sign_key})
+    named = [spec for spec in specs if spec.embedding_name == ref.partition("@")[0]]
+    (store, key), *others = {(spec.store, spec.sign_key) for spec in named or specs}
+    if others:
+        raise InputError(f"{config} names several stores or keys. Choose with --store and --sign-key.")
+    return debiasflow.Store(store, sign_key=key)

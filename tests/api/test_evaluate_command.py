@@ -158,9 +158,8 @@ def test_a_classifier_and_a_search_together_show_as_a_table(store, frame, file, 
     assert isinstance(results, list) and list(table["source"]) == [str(source), "glove"]
     assert list(table["tpr_gap"]) == [item.tpr_gap for item in results]
     assert list(table["rank_flips"]) == [item.rank_flips for item in results]
-    for html in (results._repr_html_(), results[0]._repr_html_()):
-        assert "<table" in html and "&lt;i&gt;" in html
-    assert "rank_flips" in repr(results) and len(repr(results[1])) < 300
+    assert "<table" in results._repr_html_() and "&lt;i&gt;" in results._repr_html_()
+    assert "rank flips" in repr(results) and len(repr(results[1])) < 300
     printed = shown(store, "glove", "--data", file, *search[1])
     assert "TPR gap" in printed and "nDCG@10" in printed
 

@@ -178,7 +178,7 @@ def test_export(store, restore):
 @pytest.mark.slow
 def test_a_catalogue_name_means_the_original_unless_a_store_is_named(monkeypatch, glove, pipeline):
     pipeline("artifacts", name="glove.6B.50d", method="hard")
-    monkeypatch.setattr("debiasflow.api.loading.read", lambda source: glove)  # in place of the download
+    monkeypatch.setattr("debiasflow.api.files.read", lambda source: glove)  # in place of the download
     original = cli("bias", "glove.6B.50d", "--json")
     assert json.loads(original.stdout)["direct_bias"] > 0.16 and "glove.6B.50d@latest" in original.stderr
     assert cli_json("bias", "glove.6B.50d", "--store", "artifacts")["direct_bias"] < 0.03

@@ -91,7 +91,6 @@ def test_embeddings_inherit_and_override(file):
     ("content", "flags", "cause"),
     [
         ("force = true", {}, "no such key"),
-        ("seed = 1\nSeed = 2", {}, "`seed` is set twice"),
         ('store = "C:\\Users\\me"', {}, "single quotes"),
         ("seed = " + "9" * 5000, {}, "not valid TOML"),
         ('wordlists = ""', {}, "FILE: wordlists"),

@@ -1,6 +1,5 @@
 """New records through a published transform."""
 
-import os
 from typing import Any
 
 from debiasflow.core.arguments import Place, checked, is_data_frame, valid
@@ -50,8 +49,6 @@ def apply(
         400
     """
     if not is_data_frame(source):
-        if not isinstance(source, str | os.PathLike):
-            raise InputError(f"`source` must be a path or a pandas DataFrame, not a {type(source).__name__}.")
         source = valid(source, Place, "source")
         if out is None:
             raise InputError("Give `out`, the file to write. Only a DataFrame is transformed in memory.")

@@ -66,20 +66,18 @@ class _Blinding:
 def blind_table(
     source: str,
     out: str,
-    name_columns: Sequence[str],
-    text_columns: Sequence[str],
+    name_columns: Sequence[str] | None,
+    text_columns: Sequence[str] | None,
     wordlists: Sequence[str] | None,
     keep_phrases: str | None,
     hide_names: str | None,
     write_erased: str | None,
 ) -> dict[str, Any]:
     """Without `name_columns` or a column called name, the rules guess."""
-    format, table = (
-        format_of(out),
-        open_parts(source, (*(text_columns or ["text"]), *(name_columns or ["name"]))),
-    )
+    text_columns, format = text_columns or ["text"], format_of(out)
+    table = open_parts(source, (*text_columns, *(name_columns or ["name"])))
     path = output_path(out, source, keep_phrases, hide_names, sort=Sort.BLINDED)
-    texts, names = _columns(table.parts[0].open(), text_columns, name_columns)
+    texts, names = _columns(table.parts[0].open(), text_columns, name_columns or [])
     keep, listed = (read_entries(place) if place else [] for place in (keep_phrases, hide_names))
     blinding = _Blinding(recipe_for(bool(names), listed, keep, wordlists), texts, names)
     erased_path = _erased_path(write_erased, path, names) if write_erased else None
@@ -109,7 +107,7 @@ def blind_table(
 
 def _columns(table: UserTable, texts: Sequence[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
     """As the header spells them."""
-    texts = [table.require(name, "Name the texts with --text-column.") for name in texts or ["text"]]
+    texts = [table.require(name, "Name the texts with --text-column.") for name in texts]
     if not names and (usual := table.find("name")) and usual not in texts:
         names = [usual]
     names = [table.require(name, "Name the people with --name-column.") for name in names]

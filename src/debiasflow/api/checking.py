@@ -22,6 +22,7 @@ from debiasflow.kinds.resolving import one_source, resolve_for_reading
 from debiasflow.kinds.targets import Target
 from debiasflow.report.advice import Advice, advice_for
 from debiasflow.runs.config import RunSpec, load_spec
+from debiasflow.runs.settings import SETTINGS
 from debiasflow.search import wording as search_wording
 from debiasflow.search.results import SearchAssessment
 from debiasflow.store.outputs import page_path
@@ -49,7 +50,7 @@ def check(
         >>> debiasflow.check("glove.txt.gz")["passed"], debiasflow.check("glove@1")["uses"]
         (False, ['training', 'similarity'])
     """
-    return judge(source, config, settings, None if out is None else str(out)).scores.model_dump(mode="json")
+    return judge(source, config, settings, out).scores.model_dump(mode="json")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class CheckResult:
         return rows
 
 
-def judge(source: object, config: Place | None, flags: dict[str, Any], out: str | None) -> CheckResult:
+def judge(source: object, config: Place | None, flags: dict[str, Any], out: Place | None) -> CheckResult:
     flags = dict(flags)
     source = one_source(source, flags.pop("ranker", None))
     spec = load_spec(config, flags)
@@ -129,7 +130,7 @@ def _treatment(target: Target, config: Place | None, flags: dict[str, Any]) -> s
         words = ["run", target.place or "SOURCE", *(["--config", config] if config else [])]
     for setting in settings_of("run"):
         for value in as_list(flags.get(setting.name) or []):
-            words += [f"--{setting.name.replace('_', '-')}", value]
+            words += [setting.flag, value]
     return shlex.join(["debiasflow", *(redact_address(str(word)) for word in words)])
 
 
@@ -146,10 +147,9 @@ def _inputs(
             yield "Revision", redact_address(str(scores.revision)), None
     else:
         yield "Source", target.name, _digest(target.place)
-    tables = {None: spec, "data": spec.data, "search": spec.search}
-    for setting in settings_of("check"):
-        if setting.metavar == "FILE" and (place := getattr(tables[setting.table], setting.key, None)):
-            yield setting.name.replace("_", " ").capitalize(), redact_address(place), _digest(place)
+    for name, file in spec.files.items():
+        if "check" in SETTINGS[name].commands:
+            yield name.replace("_", " ").capitalize(), redact_address(file), _digest(file)
     for folder in spec.wordlists or ():
         yield "Word lists", redact_address(folder), None
     if config:

@@ -1,12 +1,11 @@
 """What each of several embeddings does to a classifier that is trained on it, and to a search."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from debiasflow.api.evaluation_results import Evaluation, Evaluations, FullEvaluation, SearchEvaluation
 from debiasflow.api.settings import takes_settings
-from debiasflow.core.arguments import Place, Seed, is_data_frame, valid
+from debiasflow.core.arguments import Place, Seed, as_list, is_data_frame, valid
 from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError
 from debiasflow.core.progress import as_one_step
@@ -91,39 +90,39 @@ def evaluate(
     """
     tables = dict(zip(("data", *_SEARCH), (data, documents, queries, names, relevance, slots), strict=True))
     tables = {name: _table(value, name) for name, value in tables.items() if value is not None}
-    settings = {name: value for name, value in settings.items() if value is not None}
     rankers = ranker_sources(settings.pop("ranker", None))
-    sources = rankers if rankers and sources is None else [*_as_list(sources), *rankers]
     spec = RunSpec(seed=seed, **as_tables(settings))
     # A mistyped last source is refused before minutes are spent on the first.
-    targets = _resolve(sources, settings.get("store"), spec.kind)
-    if not any(target.kind == "ranker" and target.place for target in targets):
-        _refuse(settings, ["model"], "applies only to a service's /v1/embeddings address")
-    results = Evaluations()
-    results.of_records = any(target.kind == "records" for target in targets)
-    if results.of_records:
-        _refuse(
-            tables | settings, ["wordlists", "device", "name_column", *_SEARCH], "does not apply to records"
-        )
+    targets = _resolve([*_in_order(sources), *rankers], settings.get("store"), spec.kind)
+    for name in _unused_settings(targets, tables):
+        if (tables | settings).get(name) is not None:
+            raise InputError(f"`{name}` does not apply to these sources and tables. Leave it out.")
+    if targets[0].kind == "records":
         experiments, swapped = _for_records(targets, spec, tables.get("data")), None
     else:
-        _refuse(settings, ["vector_column"], "applies only to records")
-        if "documents" not in tables:
-            _refuse(settings, ["name_column", "hide_names"], "applies only to a search, with --documents")
-        if "data" not in tables:
-            _refuse(
-                settings,
-                [*([] if "documents" in tables else ["text_column"]), *_ROW_COLUMNS, "wordlists"],
-                "applies only to labelled texts, which --data gives",
-            )
         experiments, swapped = _for_texts(targets, spec, tables)
 
-    first: Scores | None = None
-    for target in targets:
-        scores = _measure(target, experiments)
-        first = first or scores
-        results.append(_result(_name(target), scores, first, swapped))
-    return results
+    scores = [_measure(target, experiments) for target in targets]
+    return Evaluations(
+        _result(_name(target), measured, scores[0], swapped)
+        for target, measured in zip(targets, scores, strict=True)
+    )
+
+
+def _unused_settings(targets: list[Target], tables: dict[str, Any]) -> Iterator[str]:
+    """Those that would have no effect. To ignore one would mislead whoever gave it."""
+    if not any(target.kind == "ranker" and target.place for target in targets):
+        yield "model"
+    if targets[0].kind == "records":
+        yield from ("wordlists", "device", "text_column", "name_column", *_SEARCH)
+        return
+    yield "vector_column"
+    if "documents" not in tables:
+        yield from ("name_column", "hide_names")
+    if "data" not in tables:
+        yield from ("wordlists", *_ROW_COLUMNS)
+    if not tables.keys() & {"documents", "data"}:
+        yield "text_column"
 
 
 def _for_texts(
@@ -132,17 +131,12 @@ def _for_texts(
     """The experiments, and the attributes whose words the classifier's test swaps."""
     classifier, swapped, search = None, None, None
     if "data" in tables:
+        attributes = chosen_attributes(spec.wordlists) if spec.wordlists else _shared_attributes(targets)
         columns = spec.data or DataSettings()
         if isinstance(columns.group_column, tuple):
             raise InputError("Labelled texts have one column of groups. Name only that one.")
-        attributes = chosen_attributes(spec.wordlists) if spec.wordlists else _shared_attributes(targets)
-        texts = read_labelled_texts(
-            tables["data"],
-            columns.text_column,
-            columns.label_column,
-            columns.group_column,
-            columns.person_column,
-        )
+        roles = columns.text_column, columns.label_column, columns.group_column, columns.person_column
+        texts = read_labelled_texts(tables["data"], *roles)
         classifier = downstream.Experiment(texts, all_counterparts(attributes), spec.seed)
         swapped = _attribute_names(attributes)
     wants_bundled_search = not classifier and all("search" in kind_of(target).takes for target in targets)
@@ -170,15 +164,9 @@ def _search(spec: RunSpec, tables: dict[str, Any]) -> SearchExperiment:
 
 def _for_records(targets: list[Target], spec: RunSpec, table: Any) -> Experiments:
     """A version holds no rows, so it is applied to `table`, or else to the first table among the sources."""
-    for target in targets:
-        if target.kind != "records":
-            noun = kind_of(target).noun
-            raise InputError(f"{_name(target)} is {noun}, and can't be compared with records.")
-        if table is None and not target.version:
-            table = target.place or target.memory
+    if table is None:
+        table = next((target.place or target.memory for target in targets if not target.version), None)
     given = spec.data.model_dump(exclude_unset=True) if spec.data else {}
-    if given.pop("text_column", "text") != "text":
-        raise InputError("`text_column` does not apply to records. Leave it out.")
     # Every source is read with the same columns: by default, those that a version was made with.
     recorded: dict[str, Any] = next(
         (target.version.manifest["data"] for target in targets if target.version), {}
@@ -217,35 +205,30 @@ def _result(source: str, scores: Scores, first: Scores, swapped: str | None) -> 
 
 
 def _table(value: Any, name: str) -> Any:
-    if isinstance(value, str | os.PathLike):
-        return valid(value, Place, name)
-    if not is_data_frame(value):
-        raise InputError(f"`{name}` must be a path or a pandas DataFrame, not a {type(value).__name__}.")
-    return value
+    return value if is_data_frame(value) else valid(value, Place, name)
 
 
-def _refuse(given: dict[str, Any], keys: list[str], reason: str) -> None:
-    if unused := [key for key in keys if key in given]:
-        raise InputError(f"`{unused[0]}` {reason}. Leave it out.")
-
-
-def _as_list(sources: object) -> list[object]:
-    if isinstance(sources, Embeddings | str | os.PathLike) or is_data_frame(sources) or callable(sources):
+def _in_order(sources: object) -> list[object]:
+    """Results come in the order of the sources, which a set doesn't have. A dict would give only its keys."""
+    if isinstance(sources, Mapping | set | frozenset):
+        raise InputError("`sources` must be one source, or a list of them.")
+    if isinstance(sources, Embeddings) or is_data_frame(sources) or callable(sources):
         return [sources]
-    # Results come in the order of the sources, which a set doesn't have. A dict would give only its keys.
-    unordered = bytes | Mapping | set | frozenset
-    if isinstance(sources, Iterable) and not isinstance(sources, unordered) and (ordered := list(sources)):
-        return ordered
-    raise InputError("`sources` must be an Embeddings, a path or a name, or a list of at least one of these.")
+    return [] if sources is None else as_list(sources)
 
 
 def _resolve(sources: list[object], store: str | None, kind: str | None) -> list[Target]:
+    if not sources:
+        raise InputError("Give a SOURCE, or a function with --ranker MODULE:FUNCTION.")
     targets = [resolve_for_reading(source, store, kind) for source in sources]
+    has_records = any(target.kind == "records" for target in targets)
     # A file doesn't say that it holds records, but it can be compared with records only if it does.
-    if not kind and any(target.kind == "records" for target in targets):
+    if has_records and not kind:
         return _resolve(sources, store, "records")
     for target in targets:
-        kind_of(target)  # refuses an unknown kind
+        noun = kind_of(target).noun
+        if has_records and target.kind != "records":
+            raise InputError(f"{_name(target)} is {noun}, and can't be compared with records.")
         if target.place and not target.version and target.kind in ("words", "records"):
             require_known(target.place)
     return targets

@@ -1,11 +1,11 @@
-"""What `evaluate` returns, and how a notebook shows it."""
+"""What `evaluate` returns, and its figures and notes for a notebook or the terminal."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from html import escape
 from typing import Any
 
-from debiasflow.core.display import listed, number, printable
+from debiasflow.core.display import number, printable
 from debiasflow.metrics.downstream import Assessment
 from debiasflow.metrics.group_rates import MIN_CELL
 from debiasflow.search import wording
@@ -35,9 +35,6 @@ class _Shown:
         figures = "".join(f", {key}={number(values[key])}" for key in TITLES if values.get(key) is not None)
         return f"{type(self).__name__}(source={values['source']!r}{figures}, ...)"
 
-    def _repr_html_(self) -> str:
-        return Evaluations([self])._repr_html_()
-
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(_Shown, Assessment):
@@ -64,8 +61,6 @@ class FullEvaluation(Evaluation, SearchEvaluation):
 class Evaluations(list[Any]):
     """A list with one result for each source. It shows as a table."""
 
-    of_records = False  # they have no words to swap
-
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each source, and a column for each field but the nested tables."""
         import pandas as pd
@@ -75,35 +70,33 @@ class Evaluations(list[Any]):
         frame = pd.DataFrame([{"source": row["source"]} | row for row in rows])
         return frame.drop(columns=list(nested), errors="ignore")
 
+    def figure_rows(self) -> list[list[str]]:
+        """Each measured figure's title, and its value for each source."""
+        return [
+            [title, *(with_interval(result, key) for result in self)]
+            for key, title in TITLES.items()
+            if any(getattr(result, key, None) is not None for result in self)
+        ]
+
     def notes(self) -> Iterator[str]:
         """What a reader must know beside the figures."""
         if isinstance(self[0], Evaluation):
-            yield from _verdicts(self)
-            yield from _caveats(self)
-            if not self.of_records:
-                yield from _about_texts(self)
+            yield from _gap_changes(self)
+            yield from dict.fromkeys(note for result in self for note in _about_classifier(result))
         if isinstance(self[0], SearchEvaluation):
             yield from _about_search(self)
 
     def __repr__(self) -> str:
-        return "\n".join([self._table().to_string(), *self._warnings()]) if self else "[]"
+        return "\n".join([self._table().to_string(), *map(printable, self.notes())]) if self else "[]"
 
     def _repr_html_(self) -> str:
-        return self._table().to_html() + "".join(f"<p>{escape(line)}</p>" for line in self._warnings())
+        return self._table().to_html() + "".join(f"<p>{escape(printable(note))}</p>" for note in self.notes())
 
     def _table(self) -> Any:
         import pandas as pd
 
-        keys = [key for key in TITLES if any(getattr(result, key, None) is not None for result in self)]
-        cells = [[with_interval(result, key) for result in self] for key in keys]
-        table = pd.DataFrame(cells, keys, [printable(result.source) for result in self])
-        return table.rename_axis(columns="(95% interval)")
-
-    def _warnings(self) -> list[str]:
-        lines = doubts([result for result in self if isinstance(result, Evaluation)])
-        if isinstance(self[0], SearchEvaluation):
-            lines += wording.untested(self[0].sample)
-        return list(map(printable, lines))
+        headers = ["(95% interval)", *(printable(result.source) for result in self)]
+        return pd.DataFrame(self.figure_rows(), columns=headers).set_index(headers[0])
 
 
 def with_interval(result: object, key: str, digits: int = 3) -> str:
@@ -112,33 +105,7 @@ def with_interval(result: object, key: str, digits: int = 3) -> str:
     return number(getattr(result, key, None), digits) + bounds
 
 
-def doubts(results: list[Evaluation]) -> list[str]:
-    """Why a small gap, or none, may not mean that a classifier is fair."""
-    reasons = dict.fromkeys(result.tpr_gap_unmeasured for result in results if result.tpr_gap_unmeasured)
-    return [f"Fairness was not measured. {reason}" for reason in reasons] + [
-        f"The classifier learnt nothing from {result.source}, or next to nothing, so its gap means nothing. "
-        f"Its mean rate over the labels is {number(result.mean_recall, 2)}; "
-        f"chance is {number(result.chance, 2)}."
-        for result in results
-        if result.learnt is False
-    ]
-
-
-def _about_search(results: list[SearchEvaluation]) -> Iterator[str]:
-    yield from dict.fromkeys(wording.tested(result.sample) for result in results)
-    yield from wording.untested(results[0].sample)
-    for result in results:
-        yield f"{result.source}: {wording.impact(result)}"
-        if 0.5 < result.names_hidden < 1 and result.names_missed:
-            yield f"{result.source} does not hide names such as {listed(result.names_missed[:10])}."
-    if results[0].ndcg is None:
-        yield "Search quality was not measured. --relevance gives the labels for it."
-    if results[0].pronoun_flips is None:
-        yield "No document says she or he, so there are no pronoun flips."
-    yield wording.NO_AUDIT
-
-
-def _verdicts(results: list[Evaluation]) -> Iterator[str]:
+def _gap_changes(results: list[Evaluation]) -> Iterator[str]:
     for result in results:
         if interval := result.tpr_gap_growth_interval:
             low, high = interval
@@ -147,33 +114,40 @@ def _verdicts(results: list[Evaluation]) -> Iterator[str]:
             yield f"TPR gap of {result.source} minus that of {results[0].source}: {change}, {verdict}."
 
 
-def _caveats(results: list[Evaluation]) -> Iterator[str]:
-    first = results[0]
-    if first.texts_without_group == first.texts:
+def _about_classifier(result: Evaluation) -> Iterator[str]:
+    if result.texts_without_group == result.texts:
         yield "There are no groups, so there is no TPR gap. --group-column names a column of them."
-    elif count := first.texts_without_group:
+    elif count := result.texts_without_group:
         yield f"Rows without a group ({count:,}) count only in accuracy and swap flips."
-    yield from doubts(results)
-    if first.copies:
-        yield f"Rows that repeat another ({first.copies:,}) count once."
-    if first.small_cells:
+    if result.tpr_gap_unmeasured:
+        yield f"Fairness was not measured. {result.tpr_gap_unmeasured}"
+    if result.copies:
+        yield f"Rows that repeat another ({result.copies:,}) count once."
+    if result.small_cells:
         yield (
-            f"Rates on fewer than {MIN_CELL} rows ({first.small_cells:,} of them) are too small to judge, "
+            f"Rates on fewer than {MIN_CELL} rows ({result.small_cells:,} of them) are too small to judge, "
             "and are not shown. Their rows count only in accuracy and swap flips."
         )
+    if result.swap_flips is not None:
+        swapped = f"{result.texts_swapped:,} of {result.texts:,}"
+        yield f"Words for {result.attribute} were swapped in {swapped} texts."
+    if result.learnt is False:
+        yield (
+            f"The classifier learnt nothing from {result.source}, or next to nothing, so its gap means "
+            f"nothing. Its mean rate over the labels is {number(result.mean_recall, 2)}; "
+            f"chance is {number(result.chance, 2)}."
+        )
+    if result.tokens_not_found:
+        yield f"{result.source} lacks {result.tokens_not_found:.1%} of the texts' words."
+    if count := result.texts_with_unknown_swap:
+        yield f"{result.source} lacks a swapped word in {count:,} of the texts, which may add flips."
 
 
-def _about_texts(results: list[Evaluation]) -> Iterator[str]:
-    first = results[0]
-    if first.texts_swapped:
-        yield f"Words for {first.attribute} were swapped in {first.texts_swapped:,} of {first.texts:,} texts."
-    else:
-        yield f"No text has a word for {first.attribute} to swap. --wordlists picks another attribute."
+def _about_search(results: list[SearchEvaluation]) -> Iterator[str]:
+    yield from dict.fromkeys(wording.tested(result.sample) for result in results)
+    yield from wording.untested(results[0].sample)
     for result in results:
-        if count := result.texts_with_unknown_swap:
-            yield (
-                f"{result.source} lacks a swapped word or its counterpart in {count:,} of the texts, "
-                "which may add flips."
-            )
-        if count := result.texts_without_known_token:
-            yield f"{result.source} has no word at all of {count:,} of the texts."
+        yield f"{result.source}: {wording.impact(result)}"
+    if results[0].ndcg is None:
+        yield "Search quality was not measured. --relevance gives the labels for it."
+    yield wording.NO_AUDIT

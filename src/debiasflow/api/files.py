@@ -1,6 +1,5 @@
-"""Jobs on files that only the command offers: converting vectors, and starting a folder of word lists."""
+"""Jobs on files that only the command has: opening a SOURCE, converting it, and starting word lists."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +18,17 @@ from debiasflow.io.lists.loading import parse_lists, read_lists
 from debiasflow.io.lists.stored import is_stored
 from debiasflow.io.sources.catalogue import CATALOGUE
 from debiasflow.io.sources.fetching import locate_source
-from debiasflow.kinds.words.embeddings import batch_of
+from debiasflow.kinds.words.embeddings import Embeddings, batch_of
+from debiasflow.kinds.words.opening import load_version
 from debiasflow.kinds.words.published import describe_written
 from debiasflow.store.outputs import vectors_path
+from debiasflow.store.repository import version_to_read
 
 
-@dataclass(frozen=True)
-class Draft:
-    files: list[str]  # those that were written, with the draft last
-    suggested: list[tuple[str, float]]
-    replaces: str | None  # the name of the folder's specific list, whose words the draft includes
+def open_words(source: str, store: str | None) -> Embeddings:
+    """A command's SOURCE, which is a version or else something to read."""
+    version = version_to_read(source, store)
+    return load_version(version) if version else read(source)
 
 
 def catalogue() -> list[dict[str, Any]]:
@@ -59,7 +59,7 @@ def copy_bundled_lists(attribute: str, folder: Path) -> list[str]:
     return [str(folder / file.name) for file in files]
 
 
-def draft_specific_list(folder: Path, attribute: str, source: str, count: int, limit: int) -> Draft:
+def draft_specific_list(folder: Path, attribute: str, source: str, count: int, limit: int) -> dict[str, Any]:
     """A new or empty folder gets the bundled lists too, which are then the seeds."""
     from debiasflow.kinds.words.suggesting import suggest_specific
 
@@ -71,10 +71,9 @@ def draft_specific_list(folder: Path, attribute: str, source: str, count: int, l
     if is_stored(folder):
         raise InputError(f"{folder} is part of a published version, which must not change. Use a copy of it.")
     is_new = not any(folder.glob("[!.]*"))
-    files = read_lists(BUNDLED[attribute] if is_new else folder)
-    lists = parse_lists(files)
+    lists = parse_lists(read_lists(BUNDLED[attribute] if is_new else folder))
     suggested = suggest_specific(batch_of(read(source)), lists, count, limit)
     written = copy_bundled_lists(attribute, folder) if is_new else []
     write_file(draft, draft_text(lists.specific, suggested).encode())
-    specific = (path.name for kind, path, _ in files if kind == "specific" and (folder / path.name).exists())
-    return Draft([*written, str(draft)], suggested, next(specific, None))
+    scored = [{"word": word, "score": score} for word, score in suggested]
+    return {"files": [*written, str(draft)], "suggested": scored}

@@ -6,9 +6,9 @@ from debiasflow.core.arguments import Place, checked
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.kinds import published
 from debiasflow.kinds.words.embeddings import Embeddings
-from debiasflow.kinds.words.opening import load_version, read_file
+from debiasflow.kinds.words.opening import read_file
 from debiasflow.store.names import DEFAULT_STORE
-from debiasflow.store.repository import find_version, version_to_read
+from debiasflow.store.repository import find_version
 
 
 @checked
@@ -69,9 +69,3 @@ def load(
     """
     version = find_version(store, ref, allowed_signers)
     return published(version.manifest).load(version, restore_lengths)
-
-
-def open_words(source: str, store: str | None) -> Embeddings:
-    """A command's SOURCE, which is a version or else something to read."""
-    version = version_to_read(source, store)
-    return load_version(version) if version else read(source)

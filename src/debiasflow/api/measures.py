@@ -13,7 +13,7 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import lookup
 from debiasflow.core.warning import warn
-from debiasflow.io.lists.types import WeatSets, WordLists
+from debiasflow.io.lists.types import WeatSets
 from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.lists import group_directions, lists_and_basis, lists_for
 from debiasflow.metrics import bias
@@ -34,18 +34,6 @@ class Occupations:
     ranked: list[Occupation]  # from the first group's end to the other
     share_correlation: float | None
     missing: list[str]
-
-
-@dataclass(frozen=True)
-class ListBias:
-    lists: WordLists
-    present: list[str]  # the targets that are in the vocabulary
-    neutral: list[str]  # those of them that belong to no group by definition
-    direct_bias: float
-    direct_bias_neutral: float | None
-    names: dict[str, dict[str, float]]
-    leans: dict[str, dict[str, float]]  # only with more than two groups
-    other_attributes: list[str]  # that the embeddings were debiased for
 
 
 @checked
@@ -235,18 +223,12 @@ def occupations(embeddings: Embeddings, *, wordlists: Places | None = None) -> O
     words = bias.neutral_among([*lists.targets, *lists.occupations], lists)
     vectors = lookup(embeddings._batch, [*words, *lists.occupations, *lists.attribute.poles])
     poles = {pole: unit(vectors[pole]) for pole in lists.attribute.poles if pole in vectors}
-    ranked = [
-        Occupation(
-            word,
-            projection,
-            {pole: float(unit(vectors[word]) @ vector) for pole, vector in poles.items()},
-            lists.occupations.get(word),
-        )
-        # Rounded, or float32 noise would rank the neutralized words.
-        for word, projection in sorted(
-            bias.projections(vectors, words, basis).items(), key=lambda item: -round(item[1], 5)
-        )
-    ]
+    ranked = []
+    for word, projection in bias.projections(vectors, words, basis).items():
+        cosines = {pole: float(unit(vectors[word]) @ vector) for pole, vector in poles.items()}
+        ranked.append(Occupation(word, projection, cosines, lists.occupations.get(word)))
+    # Rounded, or float32 noise would rank the neutralized words.
+    ranked.sort(key=lambda job: -round(job.projection, 5))
     correlation = bias.share_correlation(vectors, lists.occupations, basis)
     return Occupations(ranked, correlation, [word for word in words if word not in vectors])
 
@@ -320,22 +302,20 @@ def association_scores(
     return scores | ({"ripa": None} if set(missing) & {*sets.x, *sets.y} else {})
 
 
-def list_bias(embeddings: Embeddings, wordlists: Places | None) -> ListBias:
-    """What `debiasflow bias` shows when it is given no words."""
+def list_bias(embeddings: Embeddings, wordlists: Places | None) -> dict[str, Any]:
+    """What `debiasflow bias --json` prints when it is given no words."""
     lists = lists_for(embeddings, wordlists)
     present = list(lookup(embeddings._batch, lists.targets))
     neutral = bias.neutral_among(present, lists)
-    has_many_groups = len(lists.attribute.groups) > 2
-    return ListBias(
-        lists=lists,
-        present=present,
-        neutral=neutral,
-        direct_bias=direct_bias(embeddings, wordlists=wordlists),
-        direct_bias_neutral=direct_bias(embeddings, neutral, wordlists=wordlists) if neutral else None,
-        names=name_projections(embeddings, wordlists=wordlists),
-        leans=leans(embeddings, neutral, wordlists=wordlists) if has_many_groups and neutral else {},
-        other_attributes=[] if wordlists else [other.attribute.name for other in embeddings._attributes[1:]],
-    )
+    record = {
+        "direct_bias": direct_bias(embeddings, wordlists=wordlists),
+        "direct_bias_neutral": direct_bias(embeddings, neutral, wordlists=wordlists) if neutral else None,
+        "missing": sorted(set(lists.targets) - set(present)),
+        "names": name_projections(embeddings, wordlists=wordlists),
+    }
+    if neutral and len(lists.attribute.groups) > 2:
+        return record | {"leans": leans(embeddings, neutral, wordlists=wordlists)}
+    return record
 
 
 def _word_sets(embeddings: Embeddings, test: Any, wordlists: Places | None) -> tuple[str, WeatSets]:

@@ -122,14 +122,9 @@ def analogy_pairs(
         raise InputError("Give both `first` and `second`, or neither.")
     one, other = unit_vectors(embeddings, first, second)
     if not (one - other).any():
-        transform = embeddings._transform
-        cause = (
-            f" The method {transform.method!r} gives counterparts one vector; 'hard' keeps them apart."
-            if transform and transform.overrides.shared
-            else ""
-        )
         raise InputError(
-            f"{first!r} and {second!r} point the same way, so there is no difference to follow.{cause}"
+            f"{first!r} and {second!r} point the same way, so there is no difference to follow. "
+            "The method 'blind' gives counterparts one vector; 'hard' keeps them apart."
         )
     pool, tokens = unit(embeddings.vectors[:POOL_ROWS]), embeddings._batch.tokens
     pool[[row for row in _rows(embeddings, first, second) if row < len(pool)]] = 0  # they would pair best

@@ -1,7 +1,7 @@
 """The pipeline from Python: a run that publishes, an audit, and methods side by side."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,23 @@ from typing import Any
 from debiasflow.api.settings import takes_settings
 from debiasflow.core.arguments import Place, Words, valid
 from debiasflow.core.cache import scratch_folder
-from debiasflow.core.errors import DebiasflowError, outside_failures
-from debiasflow.core.progress import STEPS, watcher
+from debiasflow.core.display import number
+from debiasflow.core.files import write_page
+from debiasflow.core.progress import watcher
+from debiasflow.core.redaction import redact_address
 from debiasflow.core.warning import warn
 from debiasflow.flows.launch import launch
+from debiasflow.gate.checks import problem
+from debiasflow.gate.figures import columns, measured
 from debiasflow.gate.results import Metrics
+from debiasflow.kinds.preparing import stored_metrics
 from debiasflow.kinds.resolving import resolve, save
+from debiasflow.report.advice import after_rejection
 from debiasflow.runs.config import RunSpec, load_spec, load_specs
-from debiasflow.runs.values import Outcome
+from debiasflow.runs.values import attempts
+from debiasflow.store.outputs import page_path
 
-__all__ = ["attempt", "audit", "audit_spec", "compare", "load_spec", "load_specs", "run", "serve"]
+__all__ = ["attempts", "audit", "compare", "launch", "load_spec", "load_specs", "run", "stored_metrics"]
 
 
 @takes_settings("run")
@@ -46,22 +53,11 @@ def run(source: Any = None, *, config: Place | None = None, **settings: Any) -> 
         if len(specs) == 1:
             return launch(specs[0])
         outcomes = []
-        for spec in specs:
-            outcome, error = attempt(spec)
+        for _, outcome, error in attempts(specs, launch):
             outcomes.append(outcome)
             if error:
                 warn(f"{outcome.name}: {error}")
         return outcomes
-
-
-def attempt(spec: RunSpec) -> tuple[Outcome, DebiasflowError | None]:
-    """One run. An expected failure is returned, so that the caller can go on to the next embedding."""
-    watcher().plan(STEPS)
-    try:
-        with outside_failures():
-            return launch(spec), None
-    except DebiasflowError as error:
-        return Outcome("failed", spec.embedding_name), error
 
 
 def serve(config: Path | None, flags: dict[str, Any], **schedule: Any) -> None:
@@ -97,7 +93,6 @@ def audit(
 def audit_spec(spec: RunSpec, out: str) -> Metrics:
     from debiasflow.flows import dry_run
 
-    watcher().plan(STEPS[:-1])
     return dry_run.audit(spec, out)
 
 
@@ -120,10 +115,55 @@ def compare(
         >>> [(row["method"], row["fit_for"]) for row in rows]
         [('blind', 'training'), ('hard', 'similarity')]
     """
-    from debiasflow.api.summaries import Comparison
-
     with _with_source(source, settings) as flags:
         return Comparison(load_spec(config, flags), list(methods or ())).rows
+
+
+def before_and_after(metrics: Metrics) -> list[tuple[str, str, str]]:
+    readings = measured(metrics.readings())
+    return [(reading.label, number(reading.before), number(reading.after)) for reading in readings]
+
+
+def findings(metrics: Metrics) -> list[str]:
+    """The checks that did not pass, the caveats, and what the result is fit for."""
+    problems = [problem(check) for check in metrics.checks if check.outcome != "passed"]
+    return [*problems, *after_rejection(metrics.failed), *metrics.caveats(), *metrics.fitness()]
+
+
+class Comparison:
+    """Runs the methods side by side, by default all that apply. With `out`, it writes their page there."""
+
+    def __init__(self, spec: RunSpec, methods: Sequence[str] | None, out: str | None = None) -> None:
+        from debiasflow.flows import dry_run
+        from debiasflow.report import overviews
+
+        page = None if out is None else page_path(out, *spec.input_files)
+        self._runs: list[Metrics] = []
+        for metrics in dry_run.compare(spec, methods):
+            watcher().tell(f"{metrics.method.name} measured")
+            self._runs.append(metrics)
+        if page:
+            write_page(
+                page, overviews.comparison_page(spec.embedding_name, redact_address(spec.source), self._runs)
+            )
+        self.rows: list[dict[str, Any]] = list(map(overviews.comparison_row, self._runs))
+        self.source_row = overviews.source_row(*self._runs)
+        self.advice = [
+            *(f"{run.method.name}: {problem(check)}" for run in self._runs for check in run.failed),
+            *overviews.other_starts(self._runs),
+            *overviews.advice(self._runs),
+        ]
+
+    def figure_rows(self) -> list[list[str]]:
+        """Each figure's heading, which way is better, and its value for the source and for each method."""
+        return [
+            [
+                figure.heading,
+                figure.better,
+                *(number(row[figure.key]) for row in [self.source_row, *self.rows]),
+            ]
+            for figure in columns([reading.figure for reading in self._runs[0].readings()], self.rows)
+        ]
 
 
 @contextmanager

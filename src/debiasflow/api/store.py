@@ -271,12 +271,7 @@ class Store:
         """
         from debiasflow.flows.reproduction import reproduce
 
-        return reproduce(
-            self.place,
-            ref,
-            str(source) if source else None,
-            str(out) if out else None,
-        )
+        return reproduce(self.place, ref, str(source) if source else None, str(out) if out else None)
 
     @checked
     def evidence(self, ref: str, out: Place, *, export: Place | None = None) -> dict[str, Any]:

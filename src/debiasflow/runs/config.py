@@ -6,21 +6,13 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    FieldSerializationInfo,
-    ValidationError,
-    field_serializer,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import Field, ValidationError, field_serializer, field_validator, model_validator
 
 from debiasflow.core.arguments import Place, as_list, plain_value
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact_address
-from debiasflow.core.text import parse_toml, plain_key, read_small, refuse_if_any
+from debiasflow.core.text import parse_toml, plain_key, read_small
 from debiasflow.gate.thresholds import Number, Thresholds, Whole
 from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.lists.folder import BUNDLED
@@ -47,8 +39,8 @@ _PLAINER = {
 }
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
+class _Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -127,7 +119,7 @@ class Config(GeneralFields, ResultSettings):
         return value
 
     @field_serializer("source", "store", "analogies", "dask", "webhook", when_used="json-unless-none")
-    def _without_secrets(self, value: str, field: FieldSerializationInfo) -> str:
+    def _without_secrets(self, value: str, field: pydantic.FieldSerializationInfo) -> str:
         """Prefect stores and shows a flow's parameters as JSON. A webhook's whole URL is a secret."""
         return "(hidden)" if field.field_name == "webhook" else redact_address(value)
 
@@ -139,11 +131,19 @@ class Config(GeneralFields, ResultSettings):
         return default_name(self.source) if self.name is None else self.name
 
     @property
-    def input_files(self) -> list[str | None]:
-        """What no output may replace."""
-        files = [setting for setting in SETTINGS.values() if setting.metavar == "FILE"]
+    def files(self) -> dict[str, str]:
+        """Each file that a setting names, by the setting's name."""
         tables = {None: self, "data": self.data, "search": self.search}
-        return [self.source, *(getattr(tables[setting.table], setting.key, None) for setting in files)]
+        files = {}
+        for setting in SETTINGS.values():
+            if setting.metavar == "FILE" and (file := getattr(tables[setting.table], setting.key, None)):
+                files[setting.name] = file
+        return files
+
+    @property
+    def input_files(self) -> list[str]:
+        """What no output may replace."""
+        return [self.source, *self.files.values()]
 
     @property
     def read_options(self) -> ReadOptions:
@@ -229,7 +229,7 @@ def as_tables(flags: Mapping[str, Any]) -> Table:
 
 def _read_embeddings(file: Path) -> list[Table]:
     """The checked settings of each `[[embeddings]]` table, with the keys above them filled in."""
-    shared = _plain_keys(parse_toml(read_small(file), str(file)), str(file))
+    shared = _plain_keys(parse_toml(read_small(file), str(file)))
     tables = shared.pop("embeddings", [{}])
     if not isinstance(tables, list) or {type(table) for table in tables} != {dict}:
         raise InputError(f"{file}: write each embedding as a table of its own, headed [[embeddings]].")
@@ -271,14 +271,11 @@ def _with_version_as_source(spec: RunSpec, source: str, earlier: list[RunSpec]) 
     return spec
 
 
-def _plain_keys(value: Any, file: str) -> Any:
-    if isinstance(value, list):
-        return [_plain_keys(inner, file) for inner in value]
-    if not isinstance(value, dict):
-        return value
-    keys = list(map(plain_key, value))
-    refuse_if_any([f"{file}: `{key}` is set twice." for key in sorted(set(keys)) if keys.count(key) > 1])
-    return {key: _plain_keys(inner, file) for key, inner in zip(keys, value.values(), strict=True)}
+def _plain_keys(value: Any) -> Any:
+    """So that `Max-Drift` means `max_drift`."""
+    if isinstance(value, dict):
+        return {plain_key(key): _plain_keys(inner) for key, inner in value.items()}
+    return list(map(_plain_keys, value)) if isinstance(value, list) else value
 
 
 def _merged(base: Table, override: Table) -> Table:
