@@ -7,7 +7,7 @@ import pytest
 
 import debiasflow
 from debiasflow.api.blinding import recipe_for
-from debiasflow.rewriting.known_names import KnownName
+from debiasflow.rewriting.known.name import KnownName
 from debiasflow.rewriting.recipe import rules_for
 from debiasflow.rewriting.rules import rewrite
 from support import resumes

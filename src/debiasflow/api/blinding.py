@@ -7,10 +7,9 @@ from typing import Any
 from debiasflow.core.arguments import Places, Words, as_list, is_data_frame, valid
 from debiasflow.core.errors import InputError
 from debiasflow.io.lists.several import parse_attributes, read_attributes
-from debiasflow.rewriting.known_counterparts import rewriter
-from debiasflow.rewriting.known_names import KnownName
-from debiasflow.rewriting.person import is_person_name
-from debiasflow.rewriting.recipe import Recipe, entries
+from debiasflow.rewriting.known.name import KnownName
+from debiasflow.rewriting.known.person import is_person_name
+from debiasflow.rewriting.recipe import Recipe, entries, rewriter
 
 
 def blind_text(

@@ -18,10 +18,9 @@ from debiasflow.io.tables.parts import Parts, open_parts
 from debiasflow.io.tables.table import Block, UserTable
 from debiasflow.io.tables.writing import Replacement, format_of, write_parquet, write_text
 from debiasflow.rewriting.erasing import often_erased
-from debiasflow.rewriting.known_counterparts import rewriter
-from debiasflow.rewriting.known_names import KnownName
-from debiasflow.rewriting.person import is_person_name
-from debiasflow.rewriting.recipe import Recipe
+from debiasflow.rewriting.known.name import KnownName
+from debiasflow.rewriting.known.person import is_person_name
+from debiasflow.rewriting.recipe import Recipe, rewriter
 from debiasflow.store.outputs import Sort, output_path
 
 _BLOCK_ROWS = 1_000

@@ -23,6 +23,7 @@ from debiasflow.kinds.targets import Target
 from debiasflow.report.advice import Advice, advice_for
 from debiasflow.runs.config import RunSpec, load_spec
 from debiasflow.runs.settings import SETTINGS
+from debiasflow.search import page as search_page
 from debiasflow.search import wording as search_wording
 from debiasflow.search.results import SearchAssessment
 from debiasflow.store.outputs import page_path
@@ -115,7 +116,7 @@ def judge(source: object, config: Place | None, flags: dict[str, Any], out: Plac
         from debiasflow.report.pages import render
 
         inputs = list(_inputs(target, scores, spec, config))
-        write_page(page, render("check.html", result=result, inputs=inputs, search_wording=search_wording))
+        write_page(page, render("check.html", result=result, inputs=inputs, search_wording=search_page))
     return result
 
 
