@@ -14,7 +14,13 @@ from debiasflow.core.labelled import Labelled
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
 from debiasflow.kinds.words.embeddings import batch_of
-from debiasflow.metrics.downstream import Assessment, Change, Experiment, MatrixExperiment, gap_growth
+from debiasflow.metrics.downstream import (
+    Assessment,
+    ClassifierChange,
+    Experiment,
+    MatrixExperiment,
+    gap_growth,
+)
 from debiasflow.metrics.folds import assign_folds
 from debiasflow.metrics.group_rates import Cells, estimate
 from debiasflow.metrics.text_vectors import Encoded, MeanOfWords
@@ -30,7 +36,7 @@ def assess(encoder, data, swaps):
 
 def assess_change(before, after, data, swaps):
     (first, old), (second, new) = map(Experiment(data, swaps).run, (before, after))
-    return Change(first, second, *gap_growth(old, new))
+    return ClassifierChange(first, second, *gap_growth(old, new))
 
 
 def as_given(rows):
@@ -147,7 +153,7 @@ def test_tiny_cells_give_no_gap():
     change = assess_change(BLIND, SEEING, labelled([*rows, *[("she", "porter", "f")] * 3]), SWAPS)
     assert change.before.tpr_gap is change.tpr_gap_growth is None
     assert change.before.worst_group_accuracy == 1 and change.tpr_gap_growth_interval is None
-    assert change.before.tpr_gap_unmeasured.endswith("the most in a label's second group is 3.")
+    assert change.before.tpr_gap_unmeasured.endswith("in each of two groups.")
 
 
 def test_a_missing_counterpart_is_counted_not_hidden(planted):

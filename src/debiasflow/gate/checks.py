@@ -15,8 +15,8 @@ CheckOutcome = Literal["passed", "failed", "warning", "not measured"]
 ROUNDING = 1e-5
 
 
-class Result(BaseModel):
-    """A frozen part of metrics.json."""
+class FrozenModel(BaseModel):
+    """A part of metrics.json, or of what `check` returns."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -24,7 +24,10 @@ class Result(BaseModel):
         return self.model_copy(update=fields)
 
 
-class Check(Result):
+Result = FrozenModel
+
+
+class Check(FrozenModel):
     name: str
     claim: str  # names the quantity and asserts nothing, so that it reads correctly after "Failed" too
     value: int | float | None  # None if it could not be computed, which fails
@@ -47,6 +50,11 @@ class Check(Result):
     def if_measurable(self, measurable: bool) -> "Check":
         """A check for which the inputs hold nothing to measure neither passes nor blocks."""
         return self if measurable else self.updated(outcome="not measured", blocking=False)
+
+
+def shortfalls(checks: Iterable[Check]) -> list[Check]:
+    """Those that the gate would fail."""
+    return [check for check in checks if check.blocking and not check.holds]
 
 
 def for_each_attribute(

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from debiasflow.gate.checks import Check
+from debiasflow.gate.checks import Check, shortfalls
 from debiasflow.gate.results import Metrics
 from debiasflow.gate.scores import Scores, Verdict
 from debiasflow.gate.thresholds import Thresholds
@@ -14,7 +14,7 @@ Judged = TypeVar("Judged", bound=Verdict)
 
 
 def judge_scores(scores: Scores, limits: Thresholds) -> Scores:
-    return _judge(scores, list(scores.checks_for(limits)), scores.earned_uses(limits))[0]
+    return _judge(scores, list(scores.checks_for(limits)), scores.uses_shown())[0]
 
 
 def judge_run(
@@ -23,9 +23,10 @@ def judge_run(
     """The metrics with their verdict, and Great Expectations' suites and results by file name."""
     checks, uses = list(metrics.checks_for(limits)), []
     if scores := metrics.scores:
-        checks += [check for check in scores.checks_for(limits) if check.rejects_run]
-        uses = scores.earned_uses(limits)
-        metrics = metrics.updated(shortfalls=scores.shortfalls(limits))
+        checks_of_scores = list(scores.checks_for(limits))
+        checks += [check for check in checks_of_scores if check.rejects_run]
+        metrics = metrics.updated(shortfalls=shortfalls(checks_of_scores))
+        uses = [] if metrics.shortfalls else scores.uses_shown()
     if drift := metrics.drift:
         claim = f"Drift from version {drift.from_version}, as the mean distance between their vectors"
         checks.append(Check(name="drift", claim=claim, value=drift.mean_distance, maximum=limits.max_drift))

@@ -7,13 +7,12 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 from pydantic import Field
 
 from debiasflow.core.display import listed, number
-from debiasflow.gate.checks import Check, Result, problem
+from debiasflow.gate.checks import Check, FrozenModel, problem
 from debiasflow.gate.figures import CLASSIFIER, Figure, Reading
 from debiasflow.gate.scores import Scores, Verdict, learnt_check
 from debiasflow.io.formats.notes import ReadNotes
 from debiasflow.io.lists.types import Attribute
-from debiasflow.metrics.downstream import Assessment
-from debiasflow.metrics.downstream import Change as ClassifierChange
+from debiasflow.metrics.downstream import Assessment, ClassifierChange
 from debiasflow.store.fitness import fitness, uses_of
 
 Value = TypeVar("Value")
@@ -21,7 +20,7 @@ Stage = Literal["before", "after"]
 STAGES: tuple[Stage, Stage] = ("before", "after")
 
 
-class Staged(Result, Generic[Value]):
+class Staged(FrozenModel, Generic[Value]):
     """A measurement of the source, and the same of the result."""
 
     before: Value
@@ -37,19 +36,19 @@ class Change(Staged[float | None]):
         return None if self.before is None or self.after is None else self.after - self.before
 
 
-class MethodInfo(Result):
+class MethodInfo(FrozenModel):
     name: str
     summary: str
     zeroes_projection: bool
     for_training: bool
 
 
-class Drift(Result):
+class Drift(FrozenModel):
     from_version: int
     mean_distance: float | None
 
 
-class AttributeFigures(Result):
+class AttributeFigures(FrozenModel):
     attribute: Attribute
 
 

@@ -11,13 +11,13 @@ from typing import Any
 from pydantic import Field
 
 from debiasflow.core.display import listed, number
-from debiasflow.gate.checks import Check, Result
+from debiasflow.gate.checks import Check, FrozenModel, shortfalls
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.metrics.downstream import Assessment
 from debiasflow.metrics.group_rates import MIN_CELL
 
 
-class Verdict(Result):
+class Verdict(FrozenModel):
     """Figures that are put to the gate, which fills in these fields."""
 
     passed: bool = False
@@ -110,11 +110,9 @@ class Scores(Verdict):
     def assessments(self) -> Sequence[Assessment]:
         return [self.downstream] if self.downstream else []
 
-    def shortfalls(self, limits: Thresholds) -> list[Check]:
-        return [check for check in self.checks_for(limits) if check.blocking and not check.holds]
-
-    def earned_uses(self, limits: Thresholds) -> list[str]:
-        return [] if self.shortfalls(limits) else self.uses_shown()
+    def uses_within_usual_limits(self) -> list[str]:
+        """What `check` would say by default, without waiting for Great Expectations."""
+        return [] if shortfalls(self.checks_for(Thresholds())) else self.uses_shown()
 
 
 def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iterator[Check]:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from debiasflow.gate.checks import Check
 
@@ -44,8 +43,14 @@ def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list
     suites = {"figures": (pd.DataFrame([values], dtype=float), figures)}
     if words is not None:
         per_word = [check for check in checks if check.name in words.column_names]
+        # A range lets NaN through, and JSON has no infinity, so both become a very large error.
+        # With any float but float64, Great Expectations compares the rows one by one in Python.
+        errors = {
+            check.name: np.fmin(words[check.name].to_numpy(), _LARGEST_ERROR, dtype=np.float64)
+            for check in per_word
+        }
         ranges = [_expectation(ExpectColumnValuesToBeBetween, check) for check in per_word]
-        suites["words"] = (_word_frame(words, per_word), ranges)
+        suites["words"] = (pd.DataFrame(errors, copy=False), ranges)
 
     # A check on every word is listed twice, and must pass in both suites.
     unmet = [expectation.column for _, expectations in suites.values() for expectation in expectations]
@@ -60,9 +65,8 @@ def run_suites(checks: list[Check], words: pa.Table | None = None) -> tuple[list
             column = result.expectation_config.kwargs["column"]
             if result.success:
                 unmet.remove(column)
-            elif name == "words":
-                rows = result.result.get("partial_unexpected_index_list", [])
-                failing_words[column] = [row["word"] for row in rows]
+            elif words is not None and (rows := result.result.get("partial_unexpected_index_list")):
+                failing_words[column] = words["word"].take(rows).to_pylist()
 
     def judged(check: Check) -> Check:
         outcome = "passed"
@@ -83,31 +87,13 @@ def _validate(name: str, frame: pd.DataFrame, expectations: list[Any]) -> tuple[
         progress_bars=ProgressBarsConfig(globally=False),
         analytics_enabled=False,
     )
-    result_format: dict[str, Any] = {"result_format": "SUMMARY", "partial_unexpected_count": _WORDS_NAMED}
-    if name == "words":
-        result_format["unexpected_index_column_names"] = ["word"]
+    result_format = {"result_format": "SUMMARY", "partial_unexpected_count": _WORDS_NAMED}
     with _ONE_AT_A_TIME:
         context = gx.get_context(mode="ephemeral", project_config=config)
         asset = context.data_sources.add_pandas("candidate").add_dataframe_asset(name)
         batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
         suite = gx.ExpectationSuite(f"debiasflow.{name}", expectations=expectations)
         return suite, batch.validate(suite, result_format=result_format)
-
-
-def _word_frame(words: pa.Table, checks: list[Check]) -> pd.DataFrame:
-    # A range lets NaN through, and JSON has no infinity, so both become a very large error.
-    # With any float but float64, Great Expectations compares the rows one by one in Python.
-    errors = {
-        check.name: np.fmin(words[check.name].to_numpy(), _LARGEST_ERROR, dtype=np.float64)
-        for check in checks
-    }
-    # Great Expectations fingerprints a table through Python strings, at over 200 bytes a word.
-    # So only the rows that a failure could name keep their word. It still judges every row.
-    named = np.zeros(len(words), dtype=bool)
-    for check in checks:
-        named |= errors[check.name] > (check.maximum or 0)
-    names = pd.arrays.ArrowExtensionArray(pc.if_else(named, words["word"], None))
-    return pd.DataFrame({"word": names} | errors, copy=False)
 
 
 def _expectation(expectation_class: Any, check: Check) -> Any:

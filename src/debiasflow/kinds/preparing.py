@@ -7,7 +7,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate, remove
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds import kind_named, recorded_kind
-from debiasflow.kinds.resolving import kind_of, refuse_unnamed_records, resolve
+from debiasflow.kinds.resolving import kind_of, refuse_records_taken_for_words, resolve
 from debiasflow.kinds.targets import Target
 from debiasflow.runs.cluster import require_dask
 from debiasflow.runs.config import RunSpec
@@ -32,7 +32,7 @@ _OPTIONAL = {
 }
 
 
-def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
+def checked_settings(spec: RunSpec) -> tuple[Target, RunSpec]:
     """The source with its kind, and the checked settings with that kind's default method."""
     check_name(spec.embedding_name)
     store_root(spec.store)  # refuses a place that can't hold a store
@@ -50,6 +50,9 @@ def settle(spec: RunSpec) -> tuple[Target, RunSpec]:
     return target, spec
 
 
+settle = checked_settings
+
+
 def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
     kind = kind_of(target)
     for key, name in _OPTIONAL.items():
@@ -59,19 +62,19 @@ def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
 
 def preflight(spec: RunSpec) -> None:
     """Reads nothing of the source, so that a mistake shows before any slow work."""
-    settle(spec)
+    checked_settings(spec)
     check_sign_key(spec.store, spec.sign_key)
     if spec.dask:
         require_dask()
 
 
 def prepare(spec: RunSpec) -> Inputs:
-    target, spec = settle(spec)
+    target, spec = checked_settings(spec)
     inputs = kind_named(target.kind).prepare(target, spec)
     source = inputs.source
     try:
         if not source.member:
-            refuse_unnamed_records(target, spec.kind, source.path)
+            refuse_records_taken_for_words(target, spec.kind, source.path)
     except InputError:
         if source.served_by:
             remove(source.path)  # the rows are people, so the download isn't kept

@@ -74,7 +74,7 @@ def save(target: Target, folder: Path) -> Path:
     return file
 
 
-def refuse_unnamed_records(target: Target, named_kind: str | None, path: Path) -> None:
+def refuse_records_taken_for_words(target: Target, named_kind: str | None, path: Path) -> None:
     """A file is taken for word vectors unless the user names its kind. Its content may say otherwise."""
     if target.kind == "words" and not (named_kind or target.version) and looks_like_records(path):
         raise InputError(

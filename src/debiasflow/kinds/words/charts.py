@@ -1,11 +1,13 @@
 """The bias report's charts. Each is None when the run has nothing to show in it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from debiasflow.core.display import number, percent
-from debiasflow.gate.results import Change, Staged
+from debiasflow.gate.results import STAGES, Change, Staged
 from debiasflow.kinds.words.results import AssociationTest, Direction, Lean, Leans, Remains, WordAttribute
 from debiasflow.kinds.words.wording import axes as axes_of
 from debiasflow.report.drawing import (
@@ -35,8 +37,7 @@ def report_charts(part: WordAttribute) -> dict[str, Any]:
     return charts | {
         "targets": [targets(leans.targets, (first, second)) for leans, first, second in axes_of(part)],
         "spread": [spread(leans.histogram, (first, second)) for leans, first, second in axes_of(part)],
-        "weat_score": weat(related, "score", "score"),
-        "weat_effect_size": weat(related, "effect_size", "effect size"),
+        "weat": weat(related),
         "probes": probes(part.remains),
     }
 
@@ -53,21 +54,16 @@ def lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
 def targets(ranked: list[Lean], ends: tuple[str, str]) -> Chart | None:
     if not ranked:
         return None
-    shown = (
-        ranked if len(ranked) <= 2 * _WORDS_PER_SIDE else ranked[:_WORDS_PER_SIDE] + ranked[-_WORDS_PER_SIDE:]
-    )
-    moves = "; ".join(f"{lean.word} {number(lean.before, 2)} to {number(lean.after, 2)}" for lean in shown)
+    if len(ranked) > 2 * _WORDS_PER_SIDE:
+        ranked = ranked[:_WORDS_PER_SIDE] + ranked[-_WORDS_PER_SIDE:]
+    moves = "; ".join(f"{lean.word} {number(lean.before, 2)} to {number(lean.after, 2)}" for lean in ranked)
     chart = Chart(f"Projection before and after, positive for {ends[0]}: {moves}.")
-    with canvas(chart, rows_height(len(shown))) as axes:
-        values = {stage: [lean.at(stage) for lean in shown] for stage in STYLES}
+    with canvas(chart, rows_height(len(ranked))) as axes:
+        before, after = [lean.before for lean in ranked], [lean.after for lean in ranked]
         axes.axvline(0, color=GREY, linewidth=0.8)
-        axes.hlines(range(len(shown)), values["before"], values["after"], color="#cccccc")
-        for stage, style in STYLES.items():
-            axes.plot(values[stage], range(len(shown)), **style)
-        name_rows(axes, [lean.word for lean in shown])
-        show_values(axes, [_move(lean.before, lean.after) for lean in shown])
+        axes.hlines(range(len(ranked)), before, after, color="#cccccc")
         axes.set_xlabel(_axis_title(ends))
-        legend_above(axes)
+        _draw_rows(axes, [lean.word for lean in ranked], before, after)
     return chart
 
 
@@ -120,25 +116,23 @@ def agreement(direction: Direction) -> Chart:
     return chart
 
 
-def weat(tests: list[AssociationTest], key: str, title: str) -> Chart | None:
+def weat(tests: list[AssociationTest]) -> Chart | None:
     if not tests:
         return None
     moves = "; ".join(
-        f"{test.test} {number(getattr(test.before, key), 2)} to {number(getattr(test.after, key), 2)}"
-        for test in tests
+        f"{test.test} {number(test.before.score, 2)} to {number(test.after.score, 2)}" for test in tests
     )
-    chart = Chart(f"WEAT {title} before and after, with 95% intervals: {moves}.")
+    chart = Chart(f"WEAT score before and after, with 95% intervals: {moves}.")
     with canvas(chart, rows_height(2 * len(tests))) as axes:
         axes.axvline(0, color=GREY, linewidth=0.8)
-        for shift, (stage, style) in zip((-0.15, 0.15), STYLES.items(), strict=True):
-            rows = np.arange(len(tests)) + shift
-            low, high = np.array([getattr(test.at(stage), f"{key}_interval") for test in tests]).T
-            axes.hlines(rows, low, high, color=style["color"])
-            axes.plot([getattr(test.at(stage), key) for test in tests], rows, **style)
-        name_rows(axes, [test.title.partition(",")[0] for test in tests])
-        show_values(axes, [_move(getattr(test.before, key), getattr(test.after, key)) for test in tests])
-        axes.set_xlabel(f"{title}, with 95% interval")
-        legend_above(axes)
+        for shift, stage in zip((-0.15, 0.15), STAGES, strict=True):
+            low, high = np.array([test.at(stage).score_interval for test in tests]).T
+            axes.hlines(np.arange(len(tests)) + shift, low, high, color=STYLES[stage]["color"])
+        axes.set_xlabel("score, with 95% interval")
+        names = [test.title.partition(",")[0] for test in tests]
+        _draw_rows(
+            axes, names, [test.before.score for test in tests], [test.after.score for test in tests], 0.15
+        )
     return chart
 
 
@@ -154,16 +148,28 @@ def probes(remains: Remains) -> Chart | None:
     results = "; ".join(f"{name} {percent(scores.after)}" for name, scores in rows)
     chart = Chart(f"Accuracy after debiasing, where chance is 50%: {results}.")
     with canvas(chart, rows_height(len(rows)) + 0.5) as axes:
-        values = {stage: np.array([scores.at(stage) for _, scores in rows], dtype=float) for stage in STYLES}
-        axes.hlines(range(len(rows)), 0.5, values["after"], color="#cccccc")
-        for stage, style in STYLES.items():
-            axes.plot(values[stage], range(len(rows)), **style)
+        before, after = [scores.before for _, scores in rows], [scores.after for _, scores in rows]
+        axes.hlines(range(len(rows)), 0.5, after, color="#cccccc")
         axes.axvline(0.5, color="black", linestyle="--", linewidth=0.8, label="chance")
-        name_rows(axes, [name for name, _ in rows])
-        show_values(axes, [_move(scores.before, scores.after) for _, scores in rows])
-        axes.set(xlabel="accuracy", xlim=(min(0.45, values["after"].min() - 0.02), 1.03))
-        legend_above(axes)
+        axes.set(xlabel="accuracy", xlim=(min(0.45, min(after) - 0.02), 1.03))
+        _draw_rows(axes, [name for name, _ in rows], before, after)
     return chart
+
+
+def _draw_rows(
+    axes: Axes,
+    names: list[str],
+    before: Sequence[float | None],
+    after: Sequence[float | None],
+    shift: float = 0,
+) -> None:
+    """Each row gets its name, a mark for each stage, and both values as text. `shift` parts the marks."""
+    rows = np.arange(len(names))
+    axes.plot(np.array(before, dtype=float), rows - shift, **STYLES["before"])
+    axes.plot(np.array(after, dtype=float), rows + shift, **STYLES["after"])
+    name_rows(axes, names)
+    show_values(axes, list(map(_move, before, after)))
+    legend_above(axes)
 
 
 def _move(before: float | None, after: float | None) -> str:

@@ -32,8 +32,6 @@ def checks_for(results: WordResults, limits: Thresholds) -> Iterator[Check]:
     )
     yield from gap_growth_checks(results)
     yield from for_each_attribute(parts, _weat_warnings)
-    if for_training and results.cost:
-        yield from for_each_attribute(parts, _apart_warning)
 
 
 def at_most(integrity: Integrity, name: str, claim: str, maximum: float) -> Check:
@@ -41,7 +39,7 @@ def at_most(integrity: Integrity, name: str, claim: str, maximum: float) -> Chec
 
 
 def row_checks(integrity: Integrity, limits: Thresholds) -> Iterator[Check]:
-    """On the errors that `scan` finds in the file as written."""
+    """On the errors that `read_back` finds in the file as written."""
     yield at_most(integrity, "different_words", "Rows whose word differs from the source's", 0)
     yield at_most(integrity, "non_finite_rows", "Rows with NaN or infinity", 0)
     yield at_most(
@@ -151,14 +149,6 @@ def _bias_checks(part: WordAttribute, limits: Thresholds, results: WordResults) 
         claim = "Growth in direct bias of the neutralized target words"
         value = direct.growth if direct else None
         yield Check(name="direct_bias", claim=claim, value=value, maximum=0)
-
-
-def _apart_warning(part: WordAttribute) -> Iterator[Check]:
-    apart = ["/".join(words) for words in part.equalized.apart]
-    claim = "Definitional sets whose words don't share a vector"
-    if apart:
-        claim += f", such as {apart[0]}"
-    yield Check(name="definitional_apart", claim=claim, value=len(apart), maximum=0, blocking=False)
 
 
 def _weat_warnings(part: WordAttribute) -> Iterator[Check]:

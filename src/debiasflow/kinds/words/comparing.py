@@ -1,15 +1,14 @@
 """Reads a candidate back from its file, beside its source, and measures what changed."""
 
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from debiasflow.core.algebra import unit
-from debiasflow.core.batch import TREATMENTS, Matrix, Table
+from debiasflow.core.batch import Table
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.progress import progress_of
 from debiasflow.core.spelling import find
@@ -17,20 +16,19 @@ from debiasflow.gate.results import MethodInfo
 from debiasflow.io.lists.loading import parse_analogies
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.experiments import Experiments, classifier_change
-from debiasflow.kinds.words import results, sampled
+from debiasflow.kinds.words import findings, results
 from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.kinds.words.measuring import measure
 from debiasflow.kinds.words.metrics import WordMetrics
-from debiasflow.kinds.words.sample import Sample, SamplePlan, plan_samples
-from debiasflow.kinds.words.scan import Scan, scan
-from debiasflow.kinds.words.scores import WordScores
-from debiasflow.methods.contract import Eraser
-from debiasflow.methods.overrides import EqualizedSet
+from debiasflow.kinds.words.read_back import read_back
+from debiasflow.kinds.words.sample import Sample, read_sample
+from debiasflow.kinds.words.scores import WordScores, rating
+from debiasflow.methods.contract import WordEraser
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.subspace import Subspace
 from debiasflow.methods.transform import Transform
-from debiasflow.metrics import equality
 from debiasflow.metrics.row_order import in_frequency_order
+from debiasflow.metrics.usefulness import neighbour_overlap
 from debiasflow.runs.cluster import Cluster, open_vectors
 from debiasflow.runs.values import Candidate
 from debiasflow.store.version import TRANSFORM
@@ -40,40 +38,48 @@ def compare_candidate(
     candidate: Candidate[Subspace], fitting: Fitting, experiments: Experiments, cluster: Cluster | None
 ) -> tuple[WordMetrics, pa.Table | None]:
     """The candidate's figures, and a table of each word's errors if its shape is the source's."""
-    source, result, mapper = fitting.source, open_vectors(candidate.path, cluster), cluster or thread_map
+    source, result, seed = fitting.source, open_vectors(candidate.path, cluster), fitting.seed
     transform = Transform.from_bytes((candidate.folder / TRANSFORM).read_bytes())
     metrics = _describe(candidate, fitting, transform)
     if (len(result), result.width) != (len(source), source.width):
         return metrics, None
 
-    plans = plan_samples(source, result, transform.overrides, fitting.attributes, fitting.seed, mapper)
-    directions = np.array([axis.direction for plan in plans for axis in plan.axes])
-    with threadpool_limits(1):  # the spans already use every core
-        scanned = scan(source, result, transform, directions, plans[0].rows, mapper, progress_of("validate"))
+    written = read_back(source, result, transform, cluster or thread_map, progress_of("validate"))
     pa.default_memory_pool().release_unused()  # the next part uses the most memory
-    word_errors = pa.table({"word": result.tokens} | scanned.errors)
-    bad_rows, largest_errors = scanned.totals()
-    metrics = metrics.updated(integrity=bad_rows | largest_errors)
-    if any(bad_rows.values()):  # any other figure would describe the damage, not the method
-        return metrics, word_errors
+    metrics = metrics.updated(integrity=written.integrity)
+    if written.is_damaged:  # any other figure would describe the damage, not the method
+        return metrics, written.errors
 
-    bases = [part.basis for part in transform.overrides.parts]
-    before, after = measure(source, bases, experiments), measure(result, bases, experiments)
+    overrides = transform.overrides
+    bases = [part.basis for part in overrides.parts]
+    # The source's figures for single words come from the sample, below.
+    before, after = (
+        measure(source, [], replace(experiments, attributes=())),
+        measure(result, bases, experiments),
+    )
     if change := classifier_change(before, after):
         metrics = metrics.updated(downstream=change)
-    treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS)).tolist()
-    metrics = metrics.updated(scores=after, treatments=dict(zip(TREATMENTS, treatments, strict=True)))
+    metrics = metrics.updated(scores=after, treatments=written.treatment_counts)
     metrics = _with_guarantees(metrics, fitting, transform, result)
 
-    analogies = candidate.inputs.ingredients.analogies
-    questions = parse_analogies(analogies, str(candidate.spec.analogies)) if analogies else None
-    first = Sample(plans[0], {"before": scanned.before, "after": scanned.after})
+    attributes = []
     # scikit-learn stays on this thread, because it sets process-wide state as it runs.
     with ThreadPoolExecutor(1) as aside, threadpool_limits(1):
-        cost = aside.submit(sampled.cost_figures, first, before, after, questions, fitting.seed)
-        samples = _samples(first, plans[1:], source, result)
-        attributes = _attribute_figures(metrics, after, fitting, transform, samples, scanned, aside)
-        return metrics.updated(attributes=list(attributes), cost=cost.result()), word_errors
+        for index, lists in enumerate(fitting.attributes):
+            sample = read_sample(source, result, written, overrides, index, lists, seed)
+            if index == 0:
+                cost = aside.submit(_cost, candidate, sample, lists, after)
+            bias = aside.submit(findings.bias_figures, sample, lists, bases[index], seed)
+            described = metrics.attributes[index]
+            apart = after.attributes[index].apart if metrics.method.for_training else []
+            measured = described.updated(
+                integrity=findings.pair_errors(sample, overrides.sets_by_part()[index], bases[index]),
+                equalized=described.equalized.updated(apart=apart),
+                remains=findings.remaining_figures(sample, lists, seed),
+                bias=bias.result(),
+            )
+            attributes.append(measured)
+    return metrics.updated(attributes=attributes, cost=cost.result()), written.errors
 
 
 def _describe(candidate: Candidate[Subspace], fitting: Fitting, transform: Transform) -> WordMetrics:
@@ -110,62 +116,28 @@ def _with_guarantees(
     """Adds the figures that the method itself promises to keep small."""
     training, guarantees, unmeasurable = fitting.training(transform.basis), {}, []
     for guarantee in METHODS[transform.method].guarantees:
-        value = guarantee.measure(training, cast(Eraser, transform.eraser), result)
+        value = guarantee.measure(training, cast(WordEraser, transform.eraser), result)
         if value is None:
             unmeasurable.append(guarantee.name)
         guarantees[guarantee.name] = float(value) if value is not None and np.isfinite(value) else None
-    if unmeasurable:
-        metrics = metrics.updated(nothing_to_measure=unmeasurable)
-    return metrics.updated(guarantees=guarantees)
+    return metrics.updated(guarantees=guarantees, nothing_to_measure=unmeasurable)
 
 
-def _samples(first: Sample, plans: Sequence[SamplePlan], source: Table, result: Table) -> Iterator[Sample]:
-    """The scan kept the first attribute's rows. Those of any other are read when their turn comes."""
-    yield first
-    for plan in plans:
-        before, after = source.take(plan.rows).vectors, result.take(plan.rows).vectors
-        yield Sample(plan, {"before": unit(before), "after": after})
-
-
-def _attribute_figures(
-    metrics: WordMetrics,
-    scores: WordScores,
-    fitting: Fitting,
-    transform: Transform,
-    samples: Iterator[Sample],
-    scanned: Scan,
-    aside: ThreadPoolExecutor,
-) -> Iterator[results.WordAttribute]:
-    overrides, histograms = transform.overrides, iter(scanned.histograms)
-    for index, sample in enumerate(samples):
-        lists, figures = fitting.attributes[index], metrics.attributes[index]
-        basis = overrides.parts[index].basis
-        sample_histograms = np.array([next(histograms) for _ in sample.plan.axes])
-        bias = aside.submit(sampled.bias_figures, sample, lists, basis, sample_histograms, fitting.seed)
-        apart = scores.attributes[index].apart if metrics.method.for_training else []
-        yield figures.updated(
-            integrity=_equality(sample, overrides.sets_by_part()[index], basis),
-            equalized=figures.equalized.updated(apart=apart),
-            remains=sampled.remaining_figures(sample, lists, fitting.seed),
-            bias=bias.result(),
+def _cost(
+    candidate: Candidate[Subspace], sample: Sample, lists: WordLists, after: WordScores
+) -> results.Cost:
+    spec, source_vectors, accuracy = candidate.spec, sample.listed_vectors("before"), None
+    if analogies := candidate.inputs.ingredients.analogies:
+        questions = parse_analogies(analogies, str(spec.analogies))
+        accuracy = findings.analogy_accuracy(sample, questions, spec.seed)
+    similarities: dict[str, Any] = {}
+    for name, pairs in lists.similarity.items():
+        before = rating(source_vectors, pairs)
+        similarities[name] = results.Similarity(
+            before=before.value, after=after.similarity[name].value, pairs=before.pairs
         )
-
-
-def _equality(sample: Sample, equalized: Sequence[EqualizedSet], basis: Matrix) -> dict[str, float | None]:
-    """How far the equalized sets are from being mirror images."""
-    if not equalized:
-        return {}
-    plan = sample.plan
-    positions = {plan.words[row]: row for row in np.flatnonzero(~plan.neutral)}
-    rows = np.array([[positions[word] for word in word_set.words] for word_set in equalized])
-    sets, ordered = sample.vectors["after"][rows], [word_set.ordered for word_set in equalized]
-    neutral = sample.pool("after")[plan.neutral[: plan.pool]]
-    has_sides = any(ordered) and sets.shape[1] == 2
-    return {
-        "pair_asymmetry": equality.asymmetry(sets, basis),
-        "pairs_on_wrong_side": equality.on_wrong_side(sets, basis, ordered) if has_sides else None,
-        "pair_distance_gap": equality.distance_gap(sets, neutral) if len(neutral) else None,
-    }
+    overlap = neighbour_overlap(sample.pool("before"), sample.pool("after"), spec.seed)
+    return results.Cost(neighbour_overlap=overlap, analogy_accuracy=accuracy, **similarities)
 
 
 def _coverage(source: Table, lists: WordLists) -> dict[str, results.Coverage]:

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 
 from debiasflow.core.arguments import Place, Seed, checked, in_row_order, numbers, valid
 from debiasflow.core.batch import TREATMENTS, Batch, Matrix
-from debiasflow.core.errors import InputError, missing_extra
-from debiasflow.core.spelling import unknown_word
+from debiasflow.core.errors import InputError, UnknownWordError, missing_extra
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.bad_tokens import BadTokens
 from debiasflow.io.lists.loading import ListFiles
@@ -73,9 +72,10 @@ class Embeddings:
             return list(self.provenance.uses)
         if not self._transform:
             return []
-        from debiasflow.kinds.words.scoring import uses_after_debiasing
+        from debiasflow.kinds.words.scores import score_words  # slow to import, and `load` needs none of it
 
-        return uses_after_debiasing(self._batch, self._attributes, self._transform)
+        bases = [part.basis for part in self._transform.overrides.parts]
+        return score_words(self._batch, self._attributes, bases).uses_within_usual_limits()
 
     @property
     def fit_for(self) -> str | None:
@@ -93,7 +93,7 @@ class Embeddings:
 
     def __getitem__(self, word: str) -> Matrix:
         if word not in self:
-            raise unknown_word(self._batch.tokens, valid(word, str, "word"))
+            raise UnknownWordError(f"{valid(word, str, 'word')!r} is not in the vocabulary.")
         vector: Matrix = self.vectors[self._rows[word]]
         return vector
 

@@ -9,18 +9,20 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from debiasflow.core.algebra import equalize, lengths
+from debiasflow.core.algebra import equalize, lengths, unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.errors import InputError
-from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, phrase_forms
+from debiasflow.core.spelling import CASINGS, find, find_exact, is_among, lookup, phrase_forms
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.words.sides import require_right_columns
 from debiasflow.methods.contract import Training
-from debiasflow.methods.overrides import EqualizedSet, Overrides, Part, without_others
+from debiasflow.methods.overrides import AttributePart, EqualizedSet, Overrides, without_others
 from debiasflow.methods.registry import METHODS, choose_method
 from debiasflow.methods.sharing import shared_sets
-from debiasflow.methods.subspace import Subspace, estimate_jointly
+from debiasflow.methods.subspace import MIN_AGREEMENT, Subspace, estimate_jointly
 from debiasflow.methods.transform import Transform
+
+# A cosine that a meaningless direction doesn't reach by chance. The gate rejects such a direction.
+_CLEAR_COSINE = 0.5
 
 
 def kept_words(tokens: pa.StringArray, lists: WordLists) -> tuple[str, ...]:
@@ -45,7 +47,7 @@ class Fitting:
     def direction(self, **settings: Any) -> Subspace:
         subspace = estimate_jointly(self.source, self.attributes, **settings)
         for lists, direction in zip(self.attributes, subspace.by_attribute, strict=True):
-            require_right_columns(self.source, lists, direction.basis)
+            _refuse_swapped_columns(self.source, lists, direction.basis[0])
         return subspace
 
     def training(self, basis: Matrix) -> Training:
@@ -67,7 +69,7 @@ class Fitting:
         parts = []
         for direction, lists in zip(subspace.by_attribute, self.attributes, strict=True):
             kept = () if chosen.for_training else kept_words(source.tokens, lists)
-            parts.append(Part(direction.basis, direction.leans, kept, sets=0))
+            parts.append(AttributePart(direction.basis, direction.leans, kept, sets=0))
         shared = shared_sets(self.attributes, training.options, source.width) if chosen.for_training else None
         return Transform(self.method, subspace.basis, eraser, Overrides(tuple(parts), shared=shared))
 
@@ -95,7 +97,36 @@ class Fitting:
         return fitted
 
 
-def _mirrored(source: Table, lists: WordLists, part: Part, parts: Sequence[Part]) -> Iterator[EqualizedSet]:
+def _refuse_swapped_columns(source: Table, lists: WordLists, direction: Matrix) -> None:
+    """A list's columns overrule the data for a few pairs. If they would for most, the list is at fault."""
+    groups, poles = lists.attribute.groups, tuple(lists.attribute.poles)
+    if len(groups) != 2:
+        return
+    definitional = {entry.words for entry in lists.definitional}
+    pairs = [entry.words for entry in lists.equalize if entry.ordered and entry.words not in definitional]
+    vectors = lookup(source, [*poles, *(word for pair in pairs for word in pair)])
+    lean = {
+        pair: unit(unit(vectors[pair[0]]) - unit(vectors[pair[1]])) @ direction
+        for pair in [poles, *pairs]
+        if vectors.keys() >= set(pair)
+    }
+    question = (
+        f"Are the columns swapped? Under the header {','.join(groups)}, the {groups[0]} word comes first."
+    )
+    # Default poles are the groups' own names, which GloVe puts the wrong way round for gender.
+    if list(poles) != groups and lean.get(poles, 0) < -_CLEAR_COSINE:
+        raise InputError(f"The definitional list puts {poles[0]!r} on the {groups[1]} side.\n{question}")
+    present = [pair for pair in pairs if pair in lean]
+    against = [pair for pair in present if lean[pair] < -MIN_AGREEMENT]
+    if 2 * len(against) > len(present):
+        raise InputError(
+            f"The vectors contradict most of the equalize list, such as {'/'.join(against[0])}.\n{question}"
+        )
+
+
+def _mirrored(
+    source: Table, lists: WordLists, part: AttributePart, parts: Sequence[AttributePart]
+) -> Iterator[EqualizedSet]:
     """A set that the vocabulary has only in part can't be mirrored, so its words are kept."""
     sets = _sets_in_vocabulary(source, lists)
     members = source.take(np.array([row for rows in sets for row in rows], dtype=np.int64))

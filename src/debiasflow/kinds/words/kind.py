@@ -19,7 +19,7 @@ from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
 from debiasflow.kinds.words.comparing import compare_candidate
-from debiasflow.kinds.words.conversion import convert_cached, convert_on
+from debiasflow.kinds.words.conversion import convert_cached, convert_into
 from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.kinds.words.measuring import measure_target
 from debiasflow.kinds.words.metrics import WordMetrics
@@ -58,9 +58,8 @@ class Words(Kind[Subspace, Transform]):
     def prepare(self, target: Target, spec: RunSpec) -> Inputs:
         ingredients, started = word_ingredients(spec), time.time()
         if version := target.version:
-            with version.reading():
-                path = version.checked(VECTORS)
-                source = Source(path, None, content_sha256(path), version.entry.ref, None, pinned=True)
+            path = version.checked(VECTORS)
+            source = Source(path, None, content_sha256(path), version.entry.ref, None, pinned=True)
         else:
             source = fetch(
                 spec.source,
@@ -75,7 +74,10 @@ class Words(Kind[Subspace, Transform]):
         progress = progress_of("convert")
         with connect(workspace.scheduler) as cluster:
             if cluster:
-                path, notes = convert_on(cluster, writable_folder(workspace) / SCRATCH, inputs, progress)
+                path = writable_folder(workspace) / SCRATCH  # the workers can't reach this machine's cache
+                notes = convert_into(
+                    path, inputs, progress, cluster if cluster.sees(inputs.source.path) else None
+                )
             else:
                 path, notes = convert_cached(inputs, progress)
         return Converted(inputs, workspace, path, notes)

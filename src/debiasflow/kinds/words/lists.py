@@ -8,7 +8,7 @@ from debiasflow.core.warning import warn
 from debiasflow.io.lists.several import parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of
-from debiasflow.methods.overrides import Part
+from debiasflow.methods.overrides import AttributePart
 from debiasflow.methods.subspace import Subspace, estimate_subspace
 
 
@@ -53,7 +53,7 @@ def group_directions(embeddings: Embeddings, wordlists: Places | None) -> dict[s
     return dict(zip(lists.attribute.groups, leans, strict=True))
 
 
-def _stored_part(embeddings: Embeddings, lists: WordLists) -> Part | None:
+def _stored_part(embeddings: Embeddings, lists: WordLists) -> AttributePart | None:
     """Debiasing moves the definitional words, so a fresh estimate would not be the direction it removed."""
     parts = embeddings._transform.overrides.parts if embeddings._transform else ()
     made_by = zip(embeddings._attributes, parts, strict=False)

@@ -10,9 +10,8 @@ from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, batch_of
 from debiasflow.kinds.words.lists import basis_for
-from debiasflow.kinds.words.opening import open_target
-from debiasflow.kinds.words.scores import WordScores
-from debiasflow.kinds.words.scoring import alike_and_apart, definitional_sets, score_words
+from debiasflow.kinds.words.opening import load_version, read_file
+from debiasflow.kinds.words.scores import WordScores, alike_and_apart, definitional_words, score_words
 from debiasflow.metrics.text_vectors import MeanOfWords
 from debiasflow.search.rankers import ranker_of
 
@@ -30,15 +29,16 @@ def measure(table: Table, bases: Sequence[Matrix | None], experiments: Experimen
 
 def measure_target(target: Target, experiments: Experiments) -> WordScores:
     if target.version and not experiments.attributes:
-        with target.version.reading():  # only the rows that the texts use are read
-            return measure(target.version.vectors(), [], experiments)
-    embeddings = open_target(target, experiments.spec.read_options)
+        return measure(target.version.vectors(), [], experiments)  # reads only the rows that the texts use
+    if target.version:
+        embeddings = load_version(target.version)
+    else:
+        embeddings = read_file(target.place, experiments.spec.read_options) if target.place else target.memory
     bases = [_basis(embeddings, lists) for lists in experiments.attributes]
     return measure(batch_of(embeddings), bases, experiments)
 
 
 def _basis(embeddings: Embeddings, lists: WordLists) -> Matrix | None:
     """None if most definitional sets have one vector. The few others would give a direction of noise."""
-    vectors = lookup(batch_of(embeddings), [word for words in definitional_sets(lists) for word in words])
-    alike, apart = alike_and_apart(vectors, lists)
+    alike, apart = alike_and_apart(lookup(batch_of(embeddings), definitional_words(lists)), lists)
     return None if alike > len(apart) and not embeddings._attributes else basis_for(embeddings, lists)

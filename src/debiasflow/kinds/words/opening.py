@@ -6,7 +6,6 @@ from debiasflow.io.formats.options import ReadOptions
 from debiasflow.io.formats.reading import read_all
 from debiasflow.io.lists.several import read_attributes
 from debiasflow.io.sources.fetching import locate_source
-from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.embeddings import Embeddings, wrap
 from debiasflow.store.content import list_folders, stored_transform
 from debiasflow.store.version import Provenance, Version
@@ -20,16 +19,7 @@ def read_file(place: str, options: ReadOptions) -> Embeddings:
 
 
 def load_version(version: Version, restore_lengths: bool = False) -> Embeddings:
-    with version.reading():
-        batch = gather(version.vectors())
-    lists = read_attributes(list_folders(version))
+    batch, lists = gather(version.vectors()), read_attributes(list_folders(version))
     return wrap(
         batch, stored_transform(version), lists, restore_lengths, Provenance.of(version), version.source
     )
-
-
-def open_target(target: Target, options: ReadOptions) -> Embeddings:
-    if target.version:
-        return load_version(target.version)
-    embeddings: Embeddings = target.memory if target.place is None else read_file(target.place, options)
-    return embeddings

@@ -1,6 +1,5 @@
 """What can be done with a published version of word vectors. `kinds.versions` describes each function."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,6 @@ from debiasflow.core.warning import warn
 from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.writing import WriteNotes, write
 from debiasflow.kinds.versions import Comparison
-from debiasflow.kinds.words.embeddings import Embeddings
 from debiasflow.kinds.words.opening import load_version
 from debiasflow.metrics.movement import movement
 from debiasflow.metrics.similarity import top
@@ -25,9 +23,7 @@ from debiasflow.store.version import VECTORS, Provenance, PrunedError, Version
 if TYPE_CHECKING:
     from debiasflow.runs.values import Candidate
 
-
-def load(version: Version, restore_lengths: bool) -> Embeddings:
-    return load_version(version, restore_lengths)
+load = load_version
 
 
 def export(version: Version, out: str, **options: Any) -> tuple[dict[str, Any], str]:
@@ -65,10 +61,9 @@ def check_export(version: Version, path: Path, stamp: dict[str, Any]) -> tuple[l
 
 
 def changes(old: Version, new: Version, count: int) -> dict[str, Any]:
-    if not (old.pruned or new.pruned):
-        with suppress(PrunedError), old.reading(), new.reading():
-            return {"words": _word_changes(old.vectors(), new.vectors(), count)}
-    return {"words": None}
+    if old.pruned or new.pruned:
+        return {"words": None}
+    return {"words": _word_changes(old.vectors(), new.vectors(), count)}
 
 
 def settings(version: Version) -> dict[str, Any]:
@@ -83,9 +78,8 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
         if digest := version.pruning.summary.get("vectors_sha256"):
             return Comparison(vectors_sha256(candidate.path) == digest)
         return Comparison(describe_files(candidate.folder)[VECTORS] == version.manifest["files"].get(VECTORS))
-    with version.reading():
-        old = version.vectors()
-        same_words, distances = old.tokens.equals(new.tokens), movement(old, new).distances
+    old = version.vectors()
+    same_words, distances = old.tokens.equals(new.tokens), movement(old, new).distances
     if distances is None or not np.isfinite(distances).all():
         return Comparison(False, same_words)
     largest = float(distances.max())
@@ -95,10 +89,9 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
 def _write(
     version: Version, path: Path, provenance: dict[str, str], restore_lengths: bool = False, **options: Any
 ) -> WriteNotes:
-    with version.reading():
-        vectors = version.vectors()
-        change = stored_transform(version).overrides.restore_lengths if restore_lengths else None
-        return write(vectors, path, change=change, provenance=provenance, restored=restore_lengths, **options)
+    vectors = version.vectors()
+    change = stored_transform(version).overrides.restore_lengths if restore_lengths else None
+    return write(vectors, path, change=change, provenance=provenance, restored=restore_lengths, **options)
 
 
 def _word_changes(old: VectorFile, new: VectorFile, count: int) -> dict[str, Any]:

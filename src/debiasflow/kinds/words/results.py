@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import ConfigDict
 
-from debiasflow.gate.checks import Result
+from debiasflow.gate.checks import FrozenModel
 from debiasflow.gate.results import STAGES, AttributeFigures, Change, Metrics, Staged
 from debiasflow.kinds.words.scores import mean_weat_score
 from debiasflow.metrics.weat import WeatResult
@@ -13,7 +13,7 @@ from debiasflow.metrics.weat import WeatResult
 LISTS = ("definitional", "equalize", "specific", "targets")
 
 
-class Counted(Change):
+class DirectBias(Change):
     words: int
 
 
@@ -39,43 +39,31 @@ class AnalogyPair(Staged[float]):
     words: list[str]
 
 
-class Completion(Staged[str]):
-    question: list[str]
-
-
-class Analogies(Result):
+class Analogies(FrozenModel):
     poles: list[str]
     pairs: list[AnalogyPair]
-    asked: int
-    changed: int
-    completions: list[Completion]
 
 
-class Histogram(Staged[list[int]]):
-    """Counts of words, in even bins of projection from -1 to 1."""
-
-
-class Leans(Result):
+class Leans(FrozenModel):
     """How words lean along one direction."""
 
     targets: list[Lean]
     others: list[OtherTarget] = []  # the other words that a reader may look up
     names: list[NameLean]
     most_biased: list[list[tuple[str, float]]]
-    histogram: Histogram
+    histogram: Staged[list[int]]  # counts of words, in even bins of projection from -1 to 1
 
 
 class Bias(Leans):
     """Its own leans are along the first component. With more than two groups, `groups` has each one's."""
 
-    direct: Counted
-    direct_neutral: Counted
+    direct: DirectBias
+    direct_neutral: DirectBias
     swap_distance: Change
     share_correlation: Change
     weat: list[AssociationTest]
     analogies: Analogies | None
     groups: dict[str, Leans]
-    look_specific: list[str]  # neutralized words that a classifier takes for specific ones
     already_neutral: bool  # the source has nothing along the direction
 
 
@@ -85,7 +73,7 @@ class Band(Staged[float]):
     group: str | None  # whose direction was probed, if there are more than two
 
 
-class Remains(Result):
+class Remains(FrozenModel):
     linear_probe: list[Band]
     rbf_probe: Change
     rbf_control: float | None
@@ -103,7 +91,7 @@ class AnalogyAccuracy(Change):
     listed: int
 
 
-class Cost(Result):
+class Cost(FrozenModel):
     """Each similarity benchmark is a further field, under its own name."""
 
     model_config = ConfigDict(extra="allow")
@@ -117,13 +105,13 @@ class Cost(Result):
         return self.__pydantic_extra__
 
 
-class DefinitionalSet(Result):
+class DefinitionalSet(FrozenModel):
     words: list[str]
     agreement: float
     used: bool
 
 
-class Direction(Result):
+class Direction(FrozenModel):
     estimator: str
     components: int
     variance_explained: float
@@ -134,14 +122,14 @@ class Direction(Result):
     missing: list[str]
 
 
-class Equalized(Result):
+class Equalized(FrozenModel):
     sets: int  # mirrored about the direction
     shared: int  # with one vector for all their words
     overruled: list[list[str]]
     apart: list[list[str]] = []  # definitional sets that a method for training left with several vectors
 
 
-class Coverage(Result):
+class Coverage(FrozenModel):
     listed: int
     found: int
     missing: list[str]

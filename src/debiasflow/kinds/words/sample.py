@@ -1,24 +1,21 @@
 """The bounded set of rows that one attribute's figures are measured on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 
+from debiasflow.core.algebra import unit
 from debiasflow.core.batch import EQUALIZED, NEUTRALIZED, Matrix, Rows, Table
-from debiasflow.core.parallel import Mapper
 from debiasflow.core.spelling import find, is_among
-from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.gate.results import Stage
 from debiasflow.io.lists.types import WordLists
-from debiasflow.kinds.words.fitting import kept_words
-from debiasflow.kinds.words.scan import source_projections
+from debiasflow.kinds.words.read_back import ReadBack, lean_directions
 from debiasflow.methods.overrides import Overrides
 from debiasflow.metrics import probes
-from debiasflow.metrics.similarity import top
 from debiasflow.metrics.usefulness import POOL_ROWS
 
-_REVIEWED_PER_SIDE = 20
 # Projections below this are the rounding of a file that was debiased before.
 _ROUNDING = 1e-3
 
@@ -29,147 +26,82 @@ class Axis:
 
     group: str | None
     direction: Matrix
-    projections_before: Matrix  # of the sampled words
-    bands: dict[int, probes.ProbeWords]  # by first row; their rows are positions in the sample
-    most_biased: list[list[tuple[str, float]]]  # neutralized words of the first band, for each end
-
-
-@dataclass(frozen=True)
-class SamplePlan:
-    """Made before the matrix is read. The first `pool` rows are the file's first."""
-
-    rows: Rows  # sorted
-    pool: int
-    words: list[str]
-    neutral: np.ndarray
-    specific: np.ndarray  # on the attribute's specific or equalize list
-    listed: dict[str, int]  # a listed word's position in the sample
-    axes: list[Axis]  # the first component, and then each group if there are more than two
-    control: Rows  # the pool's neutralized words
-    already_neutral: bool  # the source has nothing along the direction
-
-    @property
-    def probed(self) -> list[Axis]:
-        return [] if self.already_neutral else (self.axes[1:] or self.axes)
+    before: Matrix  # every word's projection
+    after: Matrix
+    bands: dict[int, probes.ProbeWords]  # the words to probe, by their band's first row
 
 
 @dataclass(frozen=True)
 class Sample:
-    plan: SamplePlan
-    vectors: dict[str, Matrix]  # before and after
+    """The vectors of the first rows, called the pool, and of the listed, equalized and probed words."""
 
-    def listed(self, stage: str) -> dict[str, Matrix]:
-        present = {word: at for word, at in self.plan.listed.items() if self.vectors["before"][at].any()}
-        return dict(zip(present, self.vectors[stage][list(present.values())].astype(np.float64), strict=True))
+    tokens: pa.StringArray  # the whole vocabulary, to which all row numbers refer
+    is_neutral: np.ndarray  # for every word
+    plain_rows: Rows  # the first band's neutralized words, less numbers and punctuation
+    listed_rows: dict[str, int]
+    axes: list[Axis]  # one for each of `lean_directions`
+    already_neutral: bool  # the source has nothing along the direction
+    rows: Rows  # sorted
+    vectors: dict[Stage, Matrix]  # of `rows`, at unit length
 
-    def pool(self, stage: str) -> Matrix:
-        return self.vectors[stage][: self.plan.pool]
+    def take(self, stage: Stage, rows: Rows | list[int]) -> Matrix:
+        return self.vectors[stage][np.searchsorted(self.rows, rows)]
 
-    def neutral(self, words: list[str]) -> list[str]:
+    def pool(self, stage: Stage) -> Matrix:
+        return self.vectors[stage][:POOL_ROWS]
+
+    def listed_vectors(self, stage: Stage) -> dict[str, Matrix]:
+        """A word whose source row is zero counts as absent."""
+        rows = list(self.listed_rows.values())
+        pairs = zip(self.listed_rows, self.take(stage, rows).astype(np.float64), strict=True)
+        return dict(compress(pairs, self.take("before", rows).any(axis=1).flat))
+
+    def neutral_among(self, words: list[str]) -> list[str]:
         return [
-            word for word in words if word in self.plan.listed and self.plan.neutral[self.plan.listed[word]]
+            word for word in words if word in self.listed_rows and self.is_neutral[self.listed_rows[word]]
         ]
 
 
-def also_shown(lists: WordLists) -> set[str]:
-    """Common jobs that a reader looks for in the report, and that the published lists lack."""
-    return {"designer", "engineer", "pilot"} if "nurse" in lists.targets else set()
-
-
-def plan_samples(
+def read_sample(
     source: Table,
-    result: VectorFile,
+    result: Table,
+    written: ReadBack,
     overrides: Overrides,
-    attributes: Sequence[WordLists],
-    seed: int,
-    mapper: Mapper,
-) -> list[SamplePlan]:
-    """One for each attribute."""
-    plans: list[SamplePlan] = []
-    treatment = result.column("treatment")
-    for lists, part, kept in zip(attributes, overrides.parts, overrides.keeping(), strict=True):
-        groups = lists.attribute.groups
-        directions: dict[str | None, Matrix] = {None: part.basis[0]}
-        if len(groups) > 2:
-            directions |= zip(groups, part.leans, strict=True)
-        if len(directions) == 1 and not plans:
-            # The file already has the projections on the first attribute's direction.
-            projections_before = result.column("source_projection")[None]
-        else:
-            projections_before = source_projections(source, np.array([*directions.values()]), mapper)
-        neutral = treatment == NEUTRALIZED if overrides.shared else ~is_among(result.tokens, kept)
-        plans.append(
-            _plan_sample(result.tokens, treatment, neutral, directions, projections_before, lists, seed)
-        )
-    return plans
-
-
-def _plan_sample(
-    tokens: pa.StringArray,
-    treatment: np.ndarray,
-    neutral: np.ndarray,
-    directions: dict[str | None, Matrix],
-    projections_before: Matrix,
+    index: int,
     lists: WordLists,
     seed: int,
-) -> SamplePlan:
-    """`projections_before` has a row for each of `directions`, and a column for each word."""
-    pool, listed = min(POOL_ROWS, len(tokens)), find(tokens, lists.measured_words() | also_shown(lists))
-    eligible = {
+) -> Sample:
+    """`lists` and `index` are those of the attribute."""
+    tokens, treatment = result.tokens, written.treatment
+    before, after = written.projections[index]
+    plain = {
         start: probes.eligible_rows(tokens, treatment, start) for start in probes.band_starts(len(tokens))
     }
-    already_neutral = bool(
-        len(eligible[0]) and np.quantile(np.abs(projections_before[:, eligible[0]]), 0.9) < _ROUNDING
+    already_neutral = bool(len(plain[0]) and np.quantile(np.abs(before[:, plain[0]]), 0.9) < _ROUNDING)
+
+    axes, groups = [], [None, *lists.attribute.groups]
+    for at, direction in enumerate(lean_directions(overrides.parts[index])):
+        # With many groups, the probes follow the groups and not the first component.
+        is_probed = not already_neutral and (at > 0 or len(before) == 1)
+        bands = _bands(plain, before[at], seed) if is_probed else {}
+        axes.append(Axis(groups[at], direction, before[at], after[at], bands))
+
+    listed_rows = find(tokens, lists.measured_words())
+    wanted = treatment == EQUALIZED
+    wanted[:POOL_ROWS] = wanted[list(listed_rows.values())] = True
+    for words in (words for axis in axes for words in axis.bands.values()):
+        wanted[words.rows] = True
+    rows = np.flatnonzero(wanted)
+    vectors: dict[Stage, Matrix] = {
+        "before": unit(source.take(rows).vectors),
+        "after": result.take(rows).vectors,
+    }
+    is_neutral = (
+        treatment == NEUTRALIZED if overrides.shared else ~is_among(tokens, overrides.keeping()[index])
     )
+    return Sample(tokens, is_neutral, plain[0], listed_rows, axes, already_neutral, rows, vectors)
 
-    def bands_of(projections: Matrix) -> dict[int, probes.ProbeWords]:
-        chosen = {
-            start: probes.choose_words(rows, projections[rows], seed) for start, rows in eligible.items()
-        }
-        return {start: words for start, words in chosen.items() if words}
 
-    # With many groups, the probes follow the groups and not the first component.
-    bands = [
-        {} if group is None and len(projections_before) > 1 else bands_of(projections_before[at])
-        for at, group in enumerate(directions)
-    ]
-    wanted = [
-        np.arange(pool),
-        np.flatnonzero(treatment == EQUALIZED),
-        np.array([*listed.values()], dtype=int),
-    ]
-    rows = np.unique(
-        np.concatenate(wanted + [words.rows for axis_bands in bands for words in axis_bands.values()])
-    )
-
-    def extreme(projections: Matrix, sign: int) -> list[tuple[str, float]]:
-        ends = eligible[0][top(sign * projections[eligible[0]], 0 if already_neutral else _REVIEWED_PER_SIDE)]
-        return list(zip(tokens.take(ends).to_pylist(), projections[ends].tolist(), strict=True))
-
-    axes = [
-        Axis(
-            group,
-            direction,
-            projections[rows],
-            {
-                start: replace(words, rows=np.searchsorted(rows, words.rows))
-                for start, words in axis_bands.items()
-            },
-            [extreme(projections, 1), extreme(projections, -1)],
-        )
-        for (group, direction), projections, axis_bands in zip(
-            directions.items(), projections_before, bands, strict=True
-        )
-    ]
-    sampled = tokens.take(rows)
-    return SamplePlan(
-        rows=rows,
-        pool=pool,
-        words=sampled.to_pylist(),
-        neutral=neutral[rows],
-        specific=is_among(sampled, kept_words(sampled, lists)),
-        listed=dict(zip(listed, np.searchsorted(rows, list(listed.values())).tolist(), strict=True)),
-        axes=axes,
-        control=eligible[0][eligible[0] < pool],
-        already_neutral=already_neutral,
-    )
+def _bands(plain: dict[int, Rows], projections: Matrix, seed: int) -> dict[int, probes.ProbeWords]:
+    chosen = {start: probes.choose_words(rows, projections[rows], seed) for start, rows in plain.items()}
+    return {start: words for start, words in chosen.items() if words}

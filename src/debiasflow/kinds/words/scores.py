@@ -1,23 +1,30 @@
-"""The figures of word vectors as they stand, and the checks on them."""
+"""The figures of word vectors as they stand: how they are measured, and the checks on them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
+from debiasflow.core.algebra import NEGLIGIBLE, lengths
+from debiasflow.core.batch import Matrix, Table
 from debiasflow.core.display import listed
-from debiasflow.gate.checks import Check, Result, for_each_attribute
+from debiasflow.core.spelling import lookup
+from debiasflow.gate.checks import Check, FrozenModel, for_each_attribute
 from debiasflow.gate.scores import Scores, classifier_checks
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.lists.types import benchmark_title
-from debiasflow.metrics.weat import WeatResult
+from debiasflow.io.lists.types import ScoredPairs, WordLists, benchmark_title
+from debiasflow.kinds.words.figures import MIN_PAIRS
+from debiasflow.metrics.bias import direct_bias, neutral_among
+from debiasflow.metrics.usefulness import word_similarity
+from debiasflow.metrics.weat import WeatResult, weat
 
 # A run is held to its method's exact promise. This limit allows for a direction that is only estimated.
 _MAX_DIRECT_BIAS = 0.02
 
 
-class AttributeScores(Result):
+class AttributeScores(FrozenModel):
     name: str
     has_direction: bool  # false if the definitional words share their vectors, as after `blind`
     direct_bias: float | None
@@ -27,7 +34,7 @@ class AttributeScores(Result):
     apart: list[list[str]]  # the other definitional sets
 
 
-class Rating(Result):
+class Rating(FrozenModel):
     """Spearman's correlation of cosines with people's ratings of word pairs."""
 
     value: float | None  # None with too few pairs
@@ -74,6 +81,57 @@ class WordScores(Scores):
                 f"{benchmark_title(name)}: Spearman correlation with human ratings, {rating.pairs:,} pairs"
             )
             yield label, rating.value
+
+
+def score_words(
+    table: Table, attributes: Sequence[WordLists], bases: Sequence[Matrix | None], seed: int = 0
+) -> WordScores:
+    """`bases` has the subspace of each attribute, or None where the vectors have none left."""
+    words = {word for lists in attributes for word in lists.measured_words() | definitional_words(lists)}
+    vectors, scores = lookup(table, words), []
+    for lists, basis in zip(attributes, bases, strict=True):
+        neutral = neutral_among(lists.targets, lists)
+        alike, apart = alike_and_apart(vectors, lists)
+        scores.append(
+            AttributeScores(
+                name=lists.attribute.name,
+                has_direction=basis is not None,
+                direct_bias=None if basis is None else direct_bias(vectors, neutral, basis),
+                targets=sum(word in vectors for word in neutral),
+                weat=[weat(vectors, test, lists.weat[test], seed) for test in lists.attribute.weat],
+                alike=alike,
+                apart=apart,
+            )
+        )
+    benchmarks = attributes[0].similarity if attributes else {}
+    similarity = {name: rating(vectors, pairs) for name, pairs in benchmarks.items()}
+    return WordScores(words=len(table), width=table.width, attributes=scores, similarity=similarity)
+
+
+def rating(vectors: Mapping[str, Matrix], pairs: ScoredPairs) -> Rating:
+    value, count = word_similarity(vectors, pairs)
+    return Rating(value=value if count >= MIN_PAIRS else None, pairs=count)
+
+
+def definitional_words(lists: WordLists) -> set[str]:
+    return {*lists.attribute.poles, *(word for entry in lists.definitional for word in entry.words)}
+
+
+def alike_and_apart(vectors: Mapping[str, Matrix], lists: WordLists) -> tuple[int, list[list[str]]]:
+    """Of the poles and the definitional sets in the vocabulary: how many have one vector, and which don't."""
+    alike, apart = 0, []
+    for words in dict.fromkeys(
+        [tuple(lists.attribute.poles), *(entry.words for entry in lists.definitional)]
+    ):
+        # Whether first names share a vector is the user's choice.
+        if lists.first_names.keys() >= set(words) or not vectors.keys() >= set(words):
+            continue
+        rows = np.array([vectors[word] for word in words])
+        if np.ptp(rows, axis=0).max() <= NEGLIGIBLE * lengths(rows).max():
+            alike += 1
+        else:
+            apart.append(list(words))
+    return alike, apart
 
 
 def mean_weat_score(tests: Sequence[WeatResult]) -> float | None:
