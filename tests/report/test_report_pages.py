@@ -7,7 +7,6 @@ import pytest
 
 import debiasflow
 from debiasflow.kinds.words.metrics import WordMetrics
-from debiasflow.methods.registry import METHODS
 from debiasflow.report.pages import report_page
 from support import EXCERPT
 from support.commands import cli, cli_json
@@ -50,7 +49,7 @@ def test_no_table_is_cut_on_a_phone(visit, published):
 def test_the_report_has_every_part_and_prints(visit, published):
     page = visit(Path(published.path, "report.html"), media="print")
     text = page.inner_text("main")
-    assert page.locator("img").count() == 7
+    assert page.locator("img").count() == 6
     for check in read_json(published)["checks"]:
         assert check["claim"] in text
     for phrase in ("gal/guy", "female/male", "gender as binary", "downstream model", "registered_nurse"):
@@ -203,7 +202,7 @@ def test_a_headline_names_the_test_that_it_leaves_out(visit, tmp_path):
 def test_compare_gives_one_table_and_one_chart(visit, tmp_path):
     rows = cli_json("compare", EXCERPT, cwd=tmp_path)
     figures = {row["method"]: row for row in rows}
-    assert list(figures) == ["blind", *(name for name in METHODS if name != "blind")]
+    assert list(figures) == ["blind", "hard", "soft", "double-hard", "half-sibling", "inlp", "leace", "deep"]
     assert figures["deep"]["linear_probe"] < figures["hard"]["linear_probe"] < figures["soft"]["linear_probe"]
     page = visit(tmp_path / "comparison.html", width=360)
     assert page.locator("thead .n").all_inner_texts() == ["source", *figures]

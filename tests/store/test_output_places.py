@@ -8,13 +8,18 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.store.repository import find_version
 from support import EXCERPT
-from support.stores import snapshot, trail, unpack
+from support.commands import cli
+from support.stores import (
+    folder_of,
+    snapshot,
+    trail,
+    unpack,
+)
 
 
 def test_nothing_is_written_into_the_record_of_a_store(store, glove):
-    before, run = snapshot(store), find_version(store, "glove").folder
+    before, run = snapshot(store), folder_of(store, "glove")
     for attempt in [
         lambda: trail(store, "export", "glove", run / "embeddings.parquet", "--limit", 5),
         lambda: trail(store, "reproduce", "glove", "--out", run / "again.parquet"),
@@ -79,8 +84,6 @@ def test_an_audit_of_a_version_says_that_it_debiases_again(store, tmp_path):
     ],
 )
 def test_no_command_writes_over_its_input_or_a_file_of_another_sort(line, tmp_path, monkeypatch):
-    from debiasflow.cli.main import app
-
     monkeypatch.chdir(unpack("416bc76", tmp_path))
     Path("plain").rename("artifacts")
     Path("lists/gender_specific.txt").rename("lists/specific.txt")
@@ -90,6 +93,5 @@ def test_no_command_writes_over_its_input_or_a_file_of_another_sort(line, tmp_pa
     Path("mine.csv").write_text("text,label,group\nShe is a nurse,nurse,f\n")
     Path("mine.toml").write_text("seed = 1\n")
     before = snapshot(tmp_path)
-    with pytest.raises(InputError, match="Give another place for the output"):
-        app(line.split(), standalone_mode=False)
+    assert "Give another place for the output" in cli(*line.split(), status=2).stderr
     assert snapshot(tmp_path) == before

@@ -7,7 +7,11 @@ import pytest
 
 import debiasflow
 from debiasflow import InputError, Store
-from support.stores import flip_byte, snapshot, trail_json
+from support.stores import (
+    flip_byte,
+    snapshot,
+    trail_json,
+)
 
 
 def test_history_is_a_frame_with_a_row_for_each_version(store):

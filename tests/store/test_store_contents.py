@@ -1,17 +1,20 @@
 """The store keeps whatever files a run recorded, and says what they are fit for."""
 
+import hashlib
 import json
 import zipfile
 
 import pytest
 
 import debiasflow
-from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.store.commit import finish_files
-from debiasflow.store.repository import find_version
-from debiasflow.store.version import Provenance
-from support.stores import commit_files, flip_byte, trail, trail_json
+from debiasflow import InputError, IntegrityError
+from support.stores import (
+    commit_files,
+    flip_byte,
+    folder_of,
+    trail,
+    trail_json,
+)
 
 RECORD = {"metrics.json": b"{}", "report.html": b"<html>", "great_expectations/a.json": b"{}"}
 
@@ -26,19 +29,17 @@ def transforms(tmp_path):
 
 
 def test_a_version_without_vectors_is_pinned_by_its_transform(transforms, tmp_path):
-    digest = bytes_sha256(b"first")
-    version = find_version(transforms, f"hosted@sha256:{digest}")
-    assert (Provenance.of(version).ref, Provenance.of(version).sha256) == ("hosted@1", digest)
-    assert finish_files(version.folder / "embeddings.parquet") == {}
-    with pytest.raises(InputError, match=r"holds no word vectors, but transform\.safetensors"):
-        version.vectors()
-    trail(transforms, "evidence", "hosted@1", tmp_path / "evidence.zip")
+    digest = hashlib.sha256(b"first").hexdigest()
+    assert (
+        trail_json(transforms, "evidence", f"hosted@sha256:{digest}", tmp_path / "evidence.zip")["ref"]
+        == "hosted@1"
+    )
     statement = json.loads(zipfile.ZipFile(tmp_path / "evidence.zip").read("statement.json"))
     assert statement["subject"] == [{"name": "transform.safetensors", "digest": {"sha256": digest}}]
 
 
 def test_it_is_promoted_and_verified_and_never_pruned(transforms):
-    first = find_version(transforms, "hosted@1").folder
+    first = folder_of(transforms, "hosted@1")
     trail(transforms, "promote", "hosted@2", "production", "--reason", "approved")
     assert trail_json(transforms, "verify")["ok"]
     (first / "embeddings.parquet").write_bytes(b"someone's own")
@@ -69,11 +70,10 @@ def test_a_version_says_what_it_is_fit_for_when_it_is_handed_over(tmp_path, summ
     debiasflow.Store(store).promote("glove@2", "production", reason="approved")
     assert debiasflow.Store(store).rollback("glove", reason="worse").fit_for == use
     assert {row["fit_for"] for row in trail_json(store, "history", "--all") if row["version"] == 1} == {use}
-    assert Provenance.of(find_version(store, "glove@1")).to_dict()["fit_for"] == (use or "")
     assert debiasflow.Store(store).evidence("glove@1", tmp_path / "evidence.zip")["fit_for"] == (use or "")
     assert said in zipfile.ZipFile(tmp_path / "evidence.zip").read("README.txt").decode()
 
 
-def test_a_provenance_made_without_fit_for_is_still_equal(transforms):
-    known = Provenance.of(find_version(transforms, "hosted"))
-    assert Provenance(known.ref, known.sha256, known.manifest_sha256, known.log_head, "hard", ()) == known
+def test_a_version_without_vectors_gives_none(transforms):
+    with pytest.raises(InputError, match=r"holds no word vectors, but transform\.safetensors"):
+        debiasflow.load("hosted@1", transforms)

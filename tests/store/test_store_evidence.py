@@ -10,10 +10,14 @@ from pathlib import Path
 import pytest
 
 import debiasflow
-from debiasflow.core.digests import file_sha256
-from debiasflow.store.log import Log
-from debiasflow.store.repository import find_version
-from support.stores import flip_byte, trail, trail_json
+from support.stores import (
+    flip_byte,
+    folder_of,
+    rewrite_entry,
+    sha256,
+    trail,
+    trail_json,
+)
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ["ssh-keygen", "sha256sum"])), reason="needs ssh-keygen and sha256sum"
@@ -76,25 +80,15 @@ def edit(bundle, pattern, old, new):
     file.write_text(file.read_text().replace(old, new))
 
 
-def rechain(bundle):
-    """A forger edits the newest entry, and gives it a sound checksum."""
-    entry = Log.read(bundle).entries[-1]
-    (bundle / "log" / "00000006.json").write_bytes(
-        type(entry)(**vars(entry) | {"reason": "other"}).to_bytes()
-    )
-
-
 def test_a_sound_bundle_passes_and_binds_the_vectors_to_their_inputs(bundle, approved):
     store = approved / "artifacts"
-    vectors = Path(shutil.copy(find_version(store, "glove@2").folder / "embeddings.parquet", "."))
+    vectors = Path(shutil.copy(folder_of(store, "glove@2") / "embeddings.parquet", "."))
     done = audit(bundle, ALLOWED="allowed", HEAD=trail_json(store, "verify")["head"], VECTORS=vectors)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "promote glove@2 as production, signed by ana@example.com" in done.stdout
     statement = json.loads((bundle / "statement.json").read_bytes())
     assert statement["_type"] == "https://in-toto.io/Statement/v1"
-    assert statement["subject"] == [
-        {"name": "embeddings.parquet", "digest": {"sha256": file_sha256(vectors)}}
-    ]
+    assert statement["subject"] == [{"name": "embeddings.parquet", "digest": {"sha256": sha256(vectors)}}]
     assert statement["predicate"].keys() >= {"source", "wordlists", "settings"}
     flip_byte(vectors)
     assert "the vectors differ" in audit(bundle, ALLOWED="allowed", VECTORS=vectors).stdout
@@ -118,7 +112,7 @@ def test_a_sound_bundle_passes_and_binds_the_vectors_to_their_inputs(bundle, app
         (lambda bundle: edit(bundle, "statement.json", '"seed": 0', '"seed": 1'), "statement was changed"),
         (lambda bundle: edit(bundle, "log/00000001.json", '"hard"', '"deep"'), "does not follow"),
         (lambda bundle: (bundle / "log" / "00000005.json").unlink(), "does not follow"),
-        (rechain, "not signed by an allowed"),
+        (lambda bundle: rewrite_entry(bundle, 6, reason="other"), "not signed by an allowed"),
         (
             lambda bundle: edit(bundle, "log/00000006.json", '"signature"', '"sig"'),
             "not signed by an allowed",
@@ -159,7 +153,7 @@ def test_only_the_head_shows_a_log_that_was_cut_short(bundle, approved):
 )
 def test_a_damaged_version_gives_no_evidence(released, tmp_path, ref, damage, file, fault):
     store = shutil.copytree(released / "signed", tmp_path / "store")
-    damage(find_version(store, ref).folder / file)
+    damage(folder_of(store, ref) / file)
     with pytest.raises(debiasflow.IntegrityError, match=f"{fault}: {file}"):
         debiasflow.Store(store).evidence(ref, tmp_path / "evidence.zip")
     assert not (tmp_path / "evidence.zip").exists()
@@ -197,7 +191,7 @@ def test_a_deployed_model_is_a_subject_and_can_be_checked(released, tmp_path, mo
     model = shutil.copytree(released / "exports" / "model", Path("model"))
     head = trail_json(released / "signed", "evidence", "tiny", "evidence.zip")["log_head"]
     bundle = unpacked("evidence.zip")
-    assert subjects(bundle)["model/model.safetensors"] == file_sha256(model / "model.safetensors")
+    assert subjects(bundle)["model/model.safetensors"] == sha256(model / "model.safetensors")
     for folder in (model, bundle / "runs"):
         (folder / ".DS_Store").write_text("x")
     assert audit(bundle, HEAD=head, MODEL=model).returncode == 0
@@ -217,7 +211,7 @@ def test_evidence_covers_an_export_that_the_store_vouches_for(
     store = debiasflow.Store(released / "signed")
     told = trail_json(store.place, "evidence", ref, "evidence.zip", "--export", name)
     bundle = unpacked("evidence.zip")
-    assert subjects(bundle)[f"export/{Path(file).name}"] == file_sha256(Path(file))
+    assert subjects(bundle)[f"export/{Path(file).name}"] == sha256(Path(file))
     done = audit(bundle, HEAD=told["log_head"], EXPORT=name)
     assert done.returncode == 0 and told["export_sha256"] in done.stdout, done.stdout + done.stderr
     with pytest.raises(debiasflow.InputError, match="can't cover it"):

@@ -3,16 +3,21 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import locate
-from debiasflow.kinds import columns
-from debiasflow.store.repository import find_version
-from support.stores import flip_byte, snapshot, trail, trail_json
+from debiasflow import InputError, IntegrityError
+from support.stores import (
+    commit_files,
+    flip_byte,
+    folder_of,
+    snapshot,
+    trail,
+    trail_json,
+)
 
 
 def promote(store, ref, alias="production", reason="approved"):
@@ -63,12 +68,14 @@ def test_history_of_nothing_is_empty(store, tmp_path):
 def test_a_place_that_does_not_exist_is_named_and_not_created(empty_store, arguments):
     with pytest.raises(InputError, match="There is no store at"):
         trail(empty_store, *arguments)
-    assert not locate(empty_store).exists()
+    assert snapshot(empty_store) == {}
+    assert not Path(empty_store).exists()
 
 
-def test_runs_for_two_attributes_have_one_column_of_a_figure_for_each():
-    rows = [{"attributes": [name], "linear_probe": 0.7} for name in ("gender", "race")]
-    assert [each.heading for each in columns(rows)] == ["Linear probe, gender", "Linear probe, race"]
+def test_runs_for_two_attributes_have_one_column_of_a_figure_for_each(tmp_path):
+    for name in ("gender", "race"):
+        commit_files(tmp_path, summary={"attributes": [name], "figures": {"direct_bias": 0.7}})
+    assert re.findall(r"Direct bias, (\w+)", trail(tmp_path, "history")) == ["gender", "race"]
 
 
 def test_csv_has_no_cell_that_a_spreadsheet_would_run(store):
@@ -146,7 +153,7 @@ def test_rollback_walks_back_through_the_promotions(store):
     assert np.array_equal(loaded.vectors, debiasflow.load("glove@1", store).vectors)
     with pytest.raises(InputError, match="no earlier version"):
         trail(store, "rollback", "glove@production", "--reason", "again")
-    assert find_version(store, "glove").entry.version == 3
+    assert debiasflow.load("glove", store).provenance.ref == "glove@3"
     assert trail_json(store, "verify")["entries"] == 9
 
 
@@ -174,6 +181,6 @@ def test_a_refused_move_changes_nothing(store, arguments, message):
 
 @pytest.mark.parametrize("file", ["embeddings.parquet", "transform.safetensors", "report.html"])
 def test_a_damaged_version_is_not_promoted(store, file):
-    flip_byte(find_version(store, "glove@1").folder / file)
+    flip_byte(folder_of(store, "glove@1") / file)
     with pytest.raises(IntegrityError, match=f"changed: {file}"):
         promote(store, "glove@1")

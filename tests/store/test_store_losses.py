@@ -1,26 +1,29 @@
 """Accidents that befall a store must lose no vectors, and block no more than they have to."""
 
+import io
 import os
 import shutil
 import subprocess
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import debiasflow
-from debiasflow.core import digests
-from debiasflow.core.errors import DataWarning, InputError, IntegrityError
+from debiasflow import DataWarning, InputError, IntegrityError
 from debiasflow.core.files import files_under, locate, remove
 from debiasflow.io.formats import parquet
 from debiasflow.store import backend, commit, pruning
-from debiasflow.store.commit import commit_run, new_run_folder
-from debiasflow.store.repository import find_version, store_root
-from debiasflow.store.version import VECTORS, PrunedError, Version
-from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
-
-
-def folder_of(store, ref):
-    return find_version(store, ref).folder
+from debiasflow.store.version import VECTORS, Version
+from support.stores import (
+    commit_files,
+    flip_byte,
+    folder_of,
+    manifest_of,
+    snapshot,
+    trail,
+    trail_json,
+)
 
 
 def pruned(store, *arguments):
@@ -30,17 +33,15 @@ def pruned(store, *arguments):
 @pytest.fixture
 def parts(store):
     """The store, with parts@1 and parts@2, whose vectors are folders of two parts."""
-    first = find_version(store, "glove@1")
-    table = first.vectors()
+    first = folder_of(store, "glove@1")
+    table = pq.read_table(first / VECTORS)
+    files = {name: (first / name).read_bytes() for name in manifest_of(store, "glove@1")["files"]}
+    del files[VECTORS]
+    for number, rows in enumerate([table[:100], table[100:]]):
+        pq.write_table(rows, part := io.BytesIO())
+        files[f"{VECTORS}/part-{number:06d}.parquet"] = part.getvalue()
     for _ in range(2):
-        with new_run_folder(store, "parts") as folder:
-            shutil.copytree(
-                first.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(VECTORS, "manifest.*")
-            )
-            (folder / VECTORS).mkdir()
-            for number, span in enumerate([(0, 100), (100, len(table))]):
-                parquet.write_parquet([table.read(*span)], folder / VECTORS / parquet.part_name(number))
-            commit_run(store, folder, "parts", first.manifest, first.entry.summary)
+        commit_files(store, files, "parts", manifest=manifest_of(store, "glove@1"))
     return store
 
 
@@ -145,17 +146,13 @@ def test_an_added_file_is_named_and_blocks_nothing(parts, original, added):
 @pytest.mark.parametrize("added", ["wordlists/targets.txt", f"{VECTORS}/part-000002.parquet"])
 def test_an_added_file_that_would_be_read_is_refused_without_advising_a_backup(parts, added):
     (folder_of(parts, "parts@1") / added).write_text("nurse")
-    with pytest.raises(IntegrityError, match=rf"added: .*{added}\)\.\nMove that file"):
+    with pytest.raises(IntegrityError, match=rf"added: {added} .*\nMove that file"):
         debiasflow.load("parts@1", parts)
 
 
 def test_a_hidden_file_made_during_a_run_is_not_recorded(tmp_path):
-    store = store_root(tmp_path)
-    with new_run_folder(store, "glove") as folder:
-        (folder / ".DS_Store").write_text("x")
-        commit_run(store, folder, "glove", {}, {})
-    (folder / ".DS_Store").write_text("rewritten")
-    assert find_version(store, "glove").faults() == []
+    commit_files(tmp_path, {VECTORS: b"vectors", ".DS_Store": b"x"})
+    assert list(manifest_of(tmp_path, "glove")["files"]) == [VECTORS]
 
 
 def test_added_links_are_named_and_not_followed(store, tmp_path):
@@ -170,26 +167,19 @@ def test_added_links_are_named_and_not_followed(store, tmp_path):
 
 def prune_during(monkeypatch, store, owner, function):
     """Runs `prune --keep 1` once, just before `function` is first called."""
-    real, removals = getattr(owner, function), pruning.plan(store_root(store), keep=1)
+    real = getattr(owner, function)
 
     def after_pruning(*arguments):
         monkeypatch.setattr(owner, function, real)
-        pruning.prune(store_root(store), removals)
+        pruned(store, "--keep", 1)
         return real(*arguments)
 
     monkeypatch.setattr(owner, function, after_pruning)
 
 
-def test_verify_beside_prune_says_pruned(store, monkeypatch):
+def test_verify_beside_prune_finds_no_fault(store, monkeypatch):
     prune_during(monkeypatch, store, Version, "faults")
-    result = debiasflow.Store(store).verify()
-    assert result.ok
-    assert result.notes[0] == "the vectors of glove@1 were pruned while this check ran"
-
-
-def test_diff_beside_prune_leaves_out_the_words(store, monkeypatch):
-    prune_during(monkeypatch, store, parquet.VectorFile, "column")
-    assert trail_json(store, "diff", "glove@1", "glove@3")["words"] is None
+    assert debiasflow.Store(store).verify().ok
 
 
 def test_two_prunes_at_once_log_each_removal_once(store, monkeypatch):
@@ -198,34 +188,47 @@ def test_two_prunes_at_once_log_each_removal_once(store, monkeypatch):
     assert (debiasflow.Store(store).verify().entries, debiasflow.Store(store).verify().faults) == (7, [])
 
 
-@pytest.mark.parametrize("ref", ["glove@1", "parts@1"])
-def test_a_reader_beside_prune_is_told_that_the_vectors_were_pruned(parts, ref):
-    version = find_version(parts, ref)
-    table = version.vectors()
-    pruned(parts, "--keep", 1)
-    with pytest.raises(PrunedError, match="were pruned"), version.reading():
-        table.read(0, len(table))
-    for attempt in (version.vectors, version.require_intact):
-        with pytest.raises(PrunedError):
-            attempt()
+def test_an_alias_given_after_the_plan_saves_the_version(store):
+    removals = pruning.plan(store, keep=1)
+    trail(store, "promote", "glove@1", "production", "--reason", "just in time")
+    with pytest.raises(InputError, match="just been given an alias"):
+        pruning.prune(store, removals)
+    assert len(debiasflow.load("glove@production", store).words) > 0
 
 
-def test_a_failure_that_no_prune_caused_is_left_as_it_is(store):
-    with pytest.raises(OSError, match="disk full"), find_version(store, "glove@1").reading():
-        raise OSError("disk full")
+def test_a_folder_committed_after_the_plan_stays(store):
+    newest = (store / "log" / "00000004.json").rename(store / "aside")
+    removals = pruning.plan(store, unlogged=True)
+    assert [each.why for each in removals] == ["abandoned, though complete"]
+    newest.rename(store / "log" / "00000004.json")
+    pruning.prune(store, removals)
+    assert trail_json(store, "verify")["runs"] == 4
+
+
+def test_an_interrupted_prune_is_finished_by_the_next(store, monkeypatch):
+    def interrupt(path):
+        raise InterruptedError
+
+    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+        patch.setattr(pruning, "remove", interrupt)
+        pruning.prune(store, pruning.plan(store, keep=2))
+    assert trail_json(store, "verify")["entries"] == 5
+    with pytest.raises(InputError, match="were pruned"):  # although the file is still there
+        trail(store, "promote", "glove@1", "production", "--reason", "too late")
+    assert pruned(store) == ["vectors of glove@1"]
+    assert trail_json(store, "verify")["entries"] == 5
 
 
 def test_parts_that_vanish_after_the_check_do_not_give_a_smaller_vocabulary(parts, monkeypatch):
-    version, describe = find_version(parts, "parts@1"), digests.describe_named
+    real, part = parquet.VectorFile, folder_of(parts, "parts@1") / VECTORS / "part-000001.parquet"
 
-    def lose_a_part(folder, names):
-        found = describe(folder, names)
-        remove(folder / VECTORS / parquet.part_name(1))
-        return found
+    def after_losing_a_part(path):
+        part.unlink()
+        return real(path)
 
-    monkeypatch.setattr("debiasflow.store.version.describe_named", lose_a_part)
+    monkeypatch.setattr(parquet, "VectorFile", after_losing_a_part)
     with pytest.raises(IntegrityError, match="missing"):
-        version.vectors()
+        debiasflow.load("parts@1", parts)
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -5,10 +5,11 @@ import os
 
 import pytest
 
-from debiasflow.core.errors import InputError
-from debiasflow.core.files import files_under
-from debiasflow.store.repository import find_version, store_root
-from support.stores import commit_files
+from debiasflow import InputError, Store
+from support.stores import (
+    commit_files,
+    snapshot,
+)
 
 
 def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, monkeypatch):
@@ -18,7 +19,7 @@ def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, monkeypa
     monkeypatch.setattr(os, "link", refuse)
     with pytest.raises(InputError, match="no hard links"):
         commit_files(tmp_path)
-    assert files_under(tmp_path) == []
+    assert snapshot(tmp_path) == {}
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def test_a_disk_without_hard_links_is_refused_before_the_work(tmp_path, monkeypa
     ],
 )
 def test_a_wrong_store_or_ref_is_refused_without_its_secret(store, place):
-    for attempt in (lambda: store_root(place), lambda: find_version(store, place)):
+    for attempt in (lambda: Store(place), lambda: Store(store).verify(place)):
         with pytest.raises(InputError) as refusal:
             attempt()
         assert "hunter2" not in str(refusal.value)

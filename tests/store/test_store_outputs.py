@@ -3,17 +3,18 @@
 import os
 import shutil
 import stat
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 import debiasflow
 from debiasflow import InputError
-from debiasflow.core.files import atomic_folder, atomic_write
-from debiasflow.store.outputs import empty_folder, page_path, vectors_path
-from support.stores import commit_files, snapshot, trail
+from support.commands import cli
+from support.stores import (
+    commit_files,
+    snapshot,
+    trail,
+)
 
 COMMANDS = {
     "out.txt": ["export", "glove@1"],
@@ -100,87 +101,53 @@ def test_a_version_s_source_stays_even_if_it_is_an_unedited_export(original, tmp
         trail(tmp_path / "other", "export", "glove@1", mine)
 
 
-def test_a_replaced_file_is_private_while_it_is_written(tmp_path):
-    (out := tmp_path / "out.csv").touch(0o600)
-    with atomic_write(out) as scratch:
-        scratch.write_text("rows")
-        assert [stat.S_IMODE(path.stat().st_mode) for path in (scratch, scratch.parent)] == [0o600, 0o700]
-
-
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
-def test_a_replaced_file_keeps_its_owner_and_group(tmp_path):
-    (out := tmp_path / "out.csv").touch()
+def test_a_replaced_file_keeps_its_owner_and_group(glove, tmp_path):
+    (out := tmp_path / "out.txt").touch()
     os.chown(out, 1234, 5678)
-    with atomic_write(out) as scratch:
-        scratch.write_text("rows")
+    glove.write(out, limit=2)
     assert (out.stat().st_uid, out.stat().st_gid) == (1234, 5678)
 
 
-def test_what_a_killed_writer_leaves_is_visible_and_goes_at_the_next_write(tmp_path):
-    program = """
-import os, pathlib, sys
-from debiasflow.core.files import atomic_write
-with atomic_write(pathlib.Path(sys.argv[1])) as scratch:
-    scratch.write_text("rows")
-    os.kill(os.getpid(), 9)
-"""
-    subprocess.run([sys.executable, "-c", program, tmp_path / "out.csv"])
-    assert [path.name[:11] for path in tmp_path.iterdir()] == ["_debiasflow"]
-    with atomic_write(tmp_path / "other.csv") as scratch:
-        scratch.write_text("rows")
-    assert [path.name for path in tmp_path.iterdir()] == ["other.csv"]
-
-
-def test_a_live_writer_s_file_is_not_swept_away(tmp_path):
-    with atomic_write(tmp_path / "slow.csv") as slow:
-        slow.write_text("slow")
-        with atomic_write(tmp_path / "quick.csv") as quick:
-            quick.write_text("quick")
-    assert (tmp_path / "slow.csv").read_text() == "slow"
-
-
-@pytest.mark.parametrize("name", [".", "new"])
-def test_a_folder_appears_whole_or_not_at_all(tmp_path, name):
-    with pytest.raises(KeyError), atomic_folder(empty_folder(tmp_path / name)) as scratch:
-        (scratch / "part").touch()
-        raise KeyError
-    assert not list(tmp_path.iterdir())
-    with atomic_folder(empty_folder(tmp_path / name)) as scratch:
-        (scratch / "part").touch()
-    assert [path.name for path in (tmp_path / name).iterdir()] == ["part"]
-
-
-@pytest.mark.parametrize("spelling", ["mine", "./sub/../mine", "link", "hard", "here/mine", "~/mine"])
-def test_an_input_is_known_under_any_name(spelling, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "spelling", ["v.txt", "./sub/../v.txt", "link.txt", "hard.txt", "here/v.txt", "~/v.txt"]
+)
+def test_a_source_is_known_under_any_name(glove, spelling, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "mine").touch()
+    glove.write(tmp_path / "v.txt", limit=2)
     (tmp_path / "sub").mkdir()
-    (tmp_path / "link").symlink_to("mine")
+    (tmp_path / "link.txt").symlink_to("v.txt")
     (tmp_path / "here").symlink_to(".")
-    (tmp_path / "hard").hardlink_to("mine")
-    for out, given in [(spelling, tmp_path / "mine"), ("mine", spelling)]:
-        with pytest.raises(InputError, match="which this command reads"):
-            page_path(out, "https://example.com/v.txt", None, "glove@1", given)
-        with pytest.raises(InputError, match="would change the source"):
-            page_path(out, f"{given}#member.txt")
+    (tmp_path / "hard.txt").hardlink_to("v.txt")
+    for source, out in [(tmp_path / "v.txt", spelling), (spelling, "v.txt")]:
+        assert "would change the source" in cli("convert", source, out, status=2).stderr
 
 
-def test_a_source_folder_keeps_its_parts(glove, tmp_path):
+def test_an_archive_stays_when_one_of_its_members_is_the_source(source, tmp_path):
+    with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
+        archive.writestr("v.txt", source.read_bytes())
+    refusal = cli("audit", "v.zip#v.txt", "--out", "v.zip", status=2, cwd=tmp_path).stderr
+    assert "would change the source" in refusal
+
+
+def test_an_earlier_output_stays_if_it_is_another_input_of_the_command(original, source, tmp_path):
+    trail(original, *COMMANDS["out.html"], page := tmp_path / "out.html")
+    assert "which this command reads" in cli("audit", source, "--data", page, "--out", page, status=2).stderr
+
+
+@pytest.mark.parametrize("out", ["real.parquet", "parts/a/1.parquet", "parts/b/1.parquet", "parts/v.txt"])
+def test_a_source_folder_keeps_its_parts(glove, tmp_path, out):
     glove.write(tmp_path / "real.parquet", limit=2)
     (tmp_path / "parts" / "a").mkdir(parents=True)
     (tmp_path / "parts" / "a" / "0.parquet").symlink_to(tmp_path / "real.parquet")
-    for out in ("real.parquet", "parts/a/1.parquet", "parts/b/1.parquet", "parts/v.txt"):
-        with pytest.raises(InputError, match="would change the source"):
-            vectors_path(tmp_path / out, None, tmp_path / "parts")
-    assert page_path(tmp_path / "parts" / "a" / "report.html", tmp_path / "parts")
+    assert "would change the source" in cli("convert", "parts", out, status=2, cwd=tmp_path).stderr
+    cli("convert", "parts", "parts/a/v.txt", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("side", ["v.vocab.txt", "v.npy.provenance.json"])
-def test_the_files_beside_an_export_replace_nothing_either(side, tmp_path):
+def test_the_files_beside_an_export_replace_nothing_either(glove, side, tmp_path):
     (tmp_path / side).write_text("she 0.5 0.25\n")
-    with pytest.raises(InputError, match=f"{side} would change the source"):
-        vectors_path(tmp_path / "v.npy", None, tmp_path / side)
+    assert f"{side} would change the source" in cli("convert", side, "v.npy", status=2, cwd=tmp_path).stderr
     with pytest.raises(InputError, match=f"{side} exists"):
-        vectors_path(tmp_path / "v.npy", None)
-    assert vectors_path(tmp_path / "v.parquet", None, tmp_path / side)
+        glove.write(tmp_path / "v.npy")

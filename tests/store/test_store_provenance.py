@@ -1,6 +1,8 @@
 """Which version a loaded matrix or an exported file is."""
 
+import hashlib
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -9,12 +11,15 @@ import pytest
 from safetensors import safe_open
 
 import debiasflow
-from debiasflow.core.digests import file_sha256
-from debiasflow.core.files import write_file
-from debiasflow.io.formats.writing import FORMATS, write
-from support.stores import flip_byte, trail, trail_json
+from support.stores import (
+    flip_byte,
+    folder_of,
+    sha256,
+    trail,
+    trail_json,
+)
 
-EXTENSIONS = [each.extension for each in FORMATS.values()]
+EXTENSIONS = [".parquet", ".txt", ".vec", ".bin", ".npy", ".safetensors"]
 
 
 @pytest.fixture
@@ -24,17 +29,13 @@ def store(original, tmp_path, monkeypatch):
     return shutil.copytree(original, tmp_path / "artifacts")
 
 
-def folder(store, version):
-    return Path(trail_json(store, "history")[version - 1]["path"])
-
-
 def test_load_says_which_version_it_gave(store, glove):
     debiasflow.Store().promote("glove@1", "production", reason="x")
     assert debiasflow.load("glove@production").provenance.to_dict() == {
         "ref": "glove@1",
-        "sha256": file_sha256(folder(store, 1) / "embeddings.parquet"),
-        "manifest_sha256": file_sha256(folder(store, 1) / "manifest.json"),
-        "log_head": file_sha256(store / "log" / "00000005.json"),
+        "sha256": sha256(folder_of(store, "glove@1") / "embeddings.parquet"),
+        "manifest_sha256": sha256(folder_of(store, "glove@1") / "manifest.json"),
+        "log_head": sha256(store / "log" / "00000005.json"),
         "method": "hard",
         "attributes": "gender",
         "fit_for": "similarity",
@@ -90,13 +91,27 @@ def test_other_tools_read_the_record(store):
     assert all(debiasflow.identify(f"out.{kind}").unchanged for kind in ("parquet", "safetensors"))
 
 
-@pytest.mark.parametrize("extension", [".parquet", ".safetensors", ".txt"])
+@pytest.mark.parametrize("extension", [".txt", ".bin", ".npy"])
 def test_a_forged_record_is_caught_by_the_store(store, extension):
-    claim = debiasflow.load("glove@2").provenance.to_dict()
-    write(debiasflow.load("glove@1")._batch, Path(f"out{extension}"), provenance=claim)
-    assert debiasflow.identify(f"out{extension}").faults == ["changed: the vectors are not those of glove@2"]
-    write(debiasflow.load("glove@1")._batch, Path(f"out{extension}"), provenance=claim | {"ref": "glove@1"})
-    assert "has no glove@1 with these digests" in debiasflow.identify(f"out{extension}").faults[0]
+    trail(store, "export", "glove@1", out := f"out{extension}")
+    record, claim = Path(f"{out}.provenance.json"), debiasflow.load("glove@2").provenance.to_dict()
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"provenance": claim}))
+    assert debiasflow.identify(out).faults == ["changed: the vectors are not those of glove@2"]
+    record.write_text(record.read_text().replace("glove@2", "glove@1"))
+    assert "has no glove@1 with these digests" in debiasflow.identify(out).faults[0]
+
+
+@pytest.mark.parametrize("extension", [".parquet", ".safetensors"])
+def test_a_record_that_was_forged_inside_a_file_is_caught_by_the_store(store, extension):
+    trail(store, "export", "glove@1", out := Path(f"out{extension}"))
+    first, third = (debiasflow.load(ref).provenance for ref in ("glove@1", "glove@3"))
+    content = out.read_bytes()
+    for key in ("ref", "sha256", "manifest_sha256"):
+        content = content.replace(getattr(first, key).encode(), getattr(third, key).encode())
+    digest = re.search(rb"file_sha256\W+([0-9a-f]{64})", content)[1]
+    forged = hashlib.sha256(content.replace(digest, b"0" * 64)).hexdigest()
+    out.write_bytes(content.replace(digest, forged.encode()))
+    assert debiasflow.identify(out).faults == ["changed: the vectors are not those of glove@3"]
 
 
 def test_edited_vectors_claim_no_origin_and_a_plain_copy_is_known(store):
@@ -107,7 +122,9 @@ def test_edited_vectors_claim_no_origin_and_a_plain_copy_is_known(store):
     with pytest.raises(debiasflow.InputError, match="carries no record"):
         debiasflow.identify("out.parquet")
     assert (
-        debiasflow.identify(shutil.copy(folder(store, 1) / "embeddings.parquet", "copy.parquet")).ref
+        debiasflow.identify(
+            shutil.copy(folder_of(store, "glove@1") / "embeddings.parquet", "copy.parquet")
+        ).ref
         == "glove@1"
     )
 
@@ -141,10 +158,11 @@ def test_what_a_file_manager_leaves_in_a_folder_is_no_change(released, model):
         ".git/HEAD",
         ".cache/huggingface/a",
     ):
-        write_file(model / name, b"x")
+        (model / name).parent.mkdir(parents=True, exist_ok=True)
+        (model / name).write_text("x")
     found = debiasflow.identify(model, released / "signed")
     assert (found.faults, found.compared, found.fit_for) == ([], True, "training")
-    write_file(model / "adapter_config.json", b"x")
+    (model / "adapter_config.json").write_text("x")
     assert debiasflow.identify(model, released / "signed").faults == ["added: adapter_config.json"]
 
 
@@ -165,6 +183,6 @@ def test_a_folder_whose_parts_each_have_a_record_is_identified_part_by_part(stor
     assert debiasflow.identify("parts").unchanged
     flip_byte(Path("parts/a=2/0.parquet"), 100)
     trail(store, "export", "glove@2", "parts/b.parquet", "--limit", 5)
-    shutil.copy(folder(store, 1) / "embeddings.parquet", "parts/c.parquet")
+    shutil.copy(folder_of(store, "glove@1") / "embeddings.parquet", "parts/c.parquet")
     faults = ["changed: a=2/0.parquet", "added: b.parquet", "added: c.parquet"]
     assert debiasflow.identify("parts").faults == faults

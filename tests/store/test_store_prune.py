@@ -4,10 +4,15 @@ import shutil
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.store import pruning
-from debiasflow.store.repository import find_version, store_root
-from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
+from debiasflow import InputError, IntegrityError
+from support.stores import (
+    commit_files,
+    flip_byte,
+    folder_of,
+    snapshot,
+    trail,
+    trail_json,
+)
 
 ABANDONED = "20200101T000000.000000Z-glove-00000000"
 
@@ -55,39 +60,8 @@ def test_each_name_keeps_its_newest(store):
     assert reasons(store, "--keep", 2) == ["vectors of glove@1", "vectors of glove@rejected"]
 
 
-def test_an_alias_given_after_the_plan_saves_the_version(store):
-    removals = pruning.plan(store_root(store), keep=1)
-    trail(store, "promote", "glove@1", "production", "--reason", "just in time")
-    with pytest.raises(InputError, match="just been given an alias"):
-        pruning.prune(store_root(store), removals)
-    assert len(debiasflow.load("glove@production", store).words) > 0
-
-
-def test_a_folder_committed_after_the_plan_stays(store):
-    newest = (store / "log" / "00000004.json").rename(store / "aside")
-    removals = pruning.plan(store_root(store), unlogged=True)
-    assert [each.why for each in removals] == ["abandoned, though complete"]
-    newest.rename(store / "log" / "00000004.json")
-    pruning.prune(store_root(store), removals)
-    assert trail_json(store, "verify")["runs"] == 4
-
-
-def test_an_interrupted_prune_is_finished_by_the_next(store, monkeypatch):
-    def interrupt(path):
-        raise InterruptedError
-
-    with monkeypatch.context() as patch, pytest.raises(InterruptedError):
-        patch.setattr(pruning, "remove", interrupt)
-        pruning.prune(store_root(store), pruning.plan(store_root(store), keep=2))
-    assert trail_json(store, "verify")["entries"] == 5
-    with pytest.raises(InputError, match="were pruned"):  # although the file is still there
-        trail(store, "promote", "glove@1", "production", "--reason", "too late")
-    assert reasons(store, "--yes") == ["vectors of glove@1"]
-    assert trail_json(store, "verify")["entries"] == 5
-
-
 def test_pruning_does_not_hide_damage(store):
-    flip_byte(find_version(store, "glove@1").folder / "embeddings.parquet")
+    flip_byte(folder_of(store, "glove@1") / "embeddings.parquet")
     trail(store, "prune", "--keep", 2, "--yes")
     assert "no longer as published" in trail_json(store, "history", "--all")[4]["reason"]
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import debiasflow
-from debiasflow.core.files import files_under
-from debiasflow.io.formats.reading import read_all
-from debiasflow.store.content import stored_transform, vectors_sha256
-from debiasflow.store.repository import find_version
-from debiasflow.store.version import VECTORS
-from support.stores import trail, trail_json, unpack
+from support.stores import (
+    read_entry,
+    trail,
+    trail_json,
+    unpack,
+)
 
 METHODS = ["hard", "soft", "double-hard", "half-sibling", "inlp", "leace", "deep"]
 
@@ -43,9 +43,9 @@ def test_history_and_diff_read_it(old):
 @pytest.mark.parametrize("ref", [*(f"glove@{number}" for number in range(2, 9)), "glove@production", "parts"])
 def test_each_version_loads_and_its_transform_still_gives_its_vectors(old, ref):
     loaded = debiasflow.load(ref, old)
-    again = stored_transform(find_version(old, ref)).apply(read_all(old.parent / "tiny.txt")[0])
-    assert list(loaded.words) == again.tokens.to_pylist()
-    np.testing.assert_allclose(loaded.vectors, again.vectors, atol=1e-5)
+    source = debiasflow.read(old.parent / "tiny.txt")
+    assert loaded.words == source.words
+    np.testing.assert_allclose(loaded.vectors, loaded.debias_new(source).vectors, atol=1e-5)
 
 
 def test_export_reads_it(old, tmp_path):
@@ -54,15 +54,19 @@ def test_export_reads_it(old, tmp_path):
     assert np.array_equal(debiasflow.read(tmp_path / "out.bin").vectors, restored.vectors)
 
 
-def test_its_pruned_version_can_still_be_recognised(old):
-    pruning = find_version(old, "glove@1").pruning
-    assert pruning.summary["vectors_sha256"] == vectors_sha256(find_version(old, "glove@2").checked(VECTORS))
+def test_a_pruning_logs_the_digest_that_the_first_release_gave_the_same_vectors(old, tmp_path):
+    store = shutil.copytree(old, tmp_path / "store")
+    trail(store, "promote", "glove@8", "production", "--reason", "so that glove@2 can go")
+    trail(store, "prune", "--keep", 1, "--yes")
+    rows = [row for row in trail_json(store, "history", "glove", "--all") if row["action"] == "prune"]
+    summaries = {row["version"]: read_entry(store, row["entry"])["summary"] for row in rows}
+    assert summaries[1]["vectors_sha256"] == summaries[2]["vectors_sha256"] != summaries[3]["vectors_sha256"]
 
 
 def test_it_names_no_user_or_folder_of_the_machine_that_made_it(old, released, third_release):
     assert {row["by"] for row in trail_json(old, "history", "--all")} == {"example"}
     folders = re.compile(rb"[\s\">]/(tmp|home|root|Users|var|opt)/")
-    files = files_under(old) + files_under(released) + files_under(third_release)
+    files = [file for top in (old, released, third_release) for file in top.rglob("*") if file.is_file()]
     assert [file for file in files if folders.search(file.read_bytes())] == []
 
 

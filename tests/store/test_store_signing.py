@@ -7,20 +7,25 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
 import debiasflow
-from debiasflow import Store
-from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import DataWarning, InputError, IntegrityError
-from debiasflow.store import backend, commit, signing, ssh
-from debiasflow.store.commit import check_sign_key
-from debiasflow.store.log import entry_file
-from debiasflow.store.repository import read_log
+from debiasflow import DataWarning, InputError, IntegrityError, Store
 from support import ROOT
-from support.stores import commit_files, flip_byte, snapshot, trail, trail_json, unpack
+from support.commands import cli
+from support.stores import (
+    commit_files,
+    entry_file,
+    flip_byte,
+    read_entry,
+    rewrite_entry,
+    sha256,
+    snapshot,
+    trail,
+    trail_json,
+    unpack,
+)
 from support.web import closed_url
 
 pytestmark = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH's ssh-keygen")
@@ -64,13 +69,17 @@ def faults(store, allowed):
     return Store(store).verify(allowed_signers=allowed).faults
 
 
-def rewrite(store, edit):
-    """Edits each entry and rebuilds the chain, as anyone who can write to the store could."""
-    previous = None
-    for entry in read_log(store).entries:
-        content = replace(edit(entry), previous=previous).to_bytes()
-        (store / "log" / entry_file(entry.number)).write_bytes(content)
-        previous = bytes_sha256(content)
+def rewrite(store, number, /, **changes):
+    """Edits an entry and rebuilds the chain, as anyone who can write to the store could."""
+    rewrite_entry(store, number, **changes)
+    for later in range(number + 1, len(list((store / "log").iterdir())) + 1):
+        rewrite_entry(store, later, previous=sha256(entry_file(store, later - 1)))
+
+
+def strip_signature(store, number):
+    summary = read_entry(store, number)["summary"]
+    del summary["signature"], summary["by_given"]
+    rewrite(store, number, summary=summary)
 
 
 def test_an_old_store_starts_signing_and_each_command_signs(store, keys):
@@ -84,7 +93,7 @@ def test_an_old_store_starts_signing_and_each_command_signs(store, keys):
     assert "signed by ben@example.com: 7\nEntries that no signature covers: none" in printed
     assert "were not checked" in trail(store, "verify")
     assert "nurse" in Store(store).load("glove@production", allowed_signers=keys / "allowed")
-    assert {entry.format_version for entry in read_log(store).entries} == {1}
+    assert {read_entry(store, number)["format_version"] for number in range(1, 10)} == {1}
 
 
 def test_signed_entries_that_race_are_each_signed_for_their_place(empty_store, keys):
@@ -136,15 +145,15 @@ def test_an_unsigned_run_is_refused_before_its_source_is_fetched(signed):
 
 
 def test_an_unsigned_entry_that_loses_a_race_to_the_first_signed_one_is_refused(store, keys, monkeypatch):
-    create = backend.create_if_absent
+    link = os.link
 
-    def overtaken(path, *arguments):
+    def overtaken(draft, path):
         if path.parent.name == "log":
             monkeypatch.undo()
             promote(store, "production", "--sign-key", keys / "ana")
-        return create(path, *arguments)
+        return link(draft, path)
 
-    monkeypatch.setattr(backend, "create_if_absent", overtaken)
+    monkeypatch.setattr(os, "link", overtaken)
     with pytest.raises(InputError, match="every new entry must be signed"):
         promote(store, "staging")
     assert faults(store, keys / "allowed") == []
@@ -155,7 +164,7 @@ def spoilt(store, keys):
     """Entry 5 is signed. Entry 6, which put glove@3 into production, is not."""
     for alias in ("staging", "production"):
         promote(store, alias, "--sign-key", keys / "ana")
-    rewrite(store, lambda entry: signing.without_signature(entry) if entry.number == 6 else entry)
+    strip_signature(store, 6)
     return store
 
 
@@ -219,9 +228,9 @@ def test_an_entry_that_was_signed_with_the_wrong_key_can_be_accepted(store, keys
     assert audited(store, keys, tmp_path).returncode == 0
 
 
-@pytest.mark.parametrize(("number", "message"), [(1, "needs no acceptance"), (4, "has no entry 4")])
-def test_an_entry_that_cannot_be_accepted(signed, keys, number, message):
-    with pytest.raises(InputError, match=message):
+@pytest.mark.parametrize("number", [1, 4], ids=["before the first signature", "after the newest entry"])
+def test_an_entry_that_cannot_be_accepted(signed, keys, number):
+    with pytest.raises(InputError, match=f"has no entry {number} since it was first signed"):
         Store(signed, sign_key=keys / "ana").accept(number, reason="mine")
 
 
@@ -236,39 +245,59 @@ def test_an_unsigned_entry_of_an_earlier_release_can_be_accepted(third_release, 
 
 @pytest.mark.parametrize(("number", "bad"), [(1, [2, 3]), (2, [2, 3]), (3, [3])])
 def test_a_rewritten_and_rechained_log(signed, keys, number, bad):
-    rewrite(signed, lambda entry: replace(entry, reason="edited") if entry.number == number else entry)
+    rewrite(signed, number, reason="edited")
     assert Store(signed).verify().ok
-    assert faults(signed, keys / "allowed") == [f"bad signature: log/{entry_file(each)}" for each in bad]
+    assert faults(signed, keys / "allowed") == [f"bad signature: log/{later:08d}.json" for later in bad]
 
 
 def test_a_log_stripped_of_its_signatures(signed, keys):
-    rewrite(signed, signing.without_signature)
+    for number in (2, 3):
+        strip_signature(signed, number)
     result = Store(signed).verify(allowed_signers=keys / "allowed")
     assert (result.faults, result.uncovered) == (["unsigned: the log has no signed entry"], [1, 2, 3])
 
 
-@pytest.mark.parametrize("kind", ["empty", "number", "garbage", "for git"])
-def test_a_signature_that_is_not_one_of_ours(signed, keys, kind):
-    message = signing.signed_bytes(read_log(signed).entries[-1])
-    line = {"empty": "", "number": 1, "garbage": "AAAA", "for git": ssh.sign(message, keys / "ben", "git")}[
-        kind
-    ]
-    rewrite(
-        signed,
-        lambda entry: (
-            replace(entry, summary=entry.summary | {"signature": line}) if entry.number == 3 else entry
-        ),
-    )
+def sign_by_hand(store, number, key, namespace="debiasflow"):
+    """As the format's page describes a signature."""
+    lines = entry_file(store, number).read_text().splitlines(keepends=True)
+    message = "".join(line for line in lines if not re.match(' *"(signature|checksum)"', line))
+    command = ["ssh-keygen", "-q", "-Y", "sign", "-f", key, "-n", namespace]
+    armoured = subprocess.run(command, input=message, capture_output=True, text=True, check=True).stdout
+    set_signature(store, number, "".join(armoured.splitlines()[1:-1]))
+
+
+def set_signature(store, number, line):
+    rewrite(store, number, summary=read_entry(store, number)["summary"] | {"signature": line})
+
+
+@pytest.mark.parametrize("line", ["", 1, "AAAA", "é\n\ud800"], ids=ascii)
+def test_a_malformed_signature_is_a_fault(signed, keys, line):
+    set_signature(signed, 3, line)
     assert faults(signed, keys / "allowed") == ["bad signature: log/00000003.json"]
+
+
+@pytest.mark.parametrize(
+    "change", [{"time": ""}, {"time": None}, {"time": "9" * 99}, {"by": "\0"}], ids=ascii
+)
+def test_a_malformed_time_or_name_is_a_fault(signed, keys, change):
+    rewrite(signed, 3, **change)
+    assert faults(signed, keys / "allowed") == ["bad signature: log/00000003.json"]
+
+
+@pytest.mark.parametrize(("namespace", "is_valid"), [("debiasflow", True), ("git", False)])
+def test_a_signature_counts_only_in_our_namespace(signed, keys, namespace, is_valid):
+    sign_by_hand(signed, 3, keys / "ben", namespace)
+    assert Store(signed).verify(allowed_signers=keys / "allowed").ok == is_valid
 
 
 @pytest.mark.parametrize("zone", ["UTC0", "CET-1CEST,M3.5.0,M10.5.0/3", "PST8PDT,M3.2.0,M11.1.0", "NPT-5:45"])
 @pytest.mark.parametrize("limit", ["202607011200Z", "202607011200"])
 def test_a_keys_dates_mean_the_same_in_every_time_zone(tmp_path, keys, monkeypatch, zone, limit):
     (tmp_path / "allowed").write_text(f'ana valid-before="{limit}" {(keys / "ana.pub").read_text()}')
-    for moment in ("2026-07-01T11:30:00Z", "2026-07-01T12:30:00Z"):
-        monkeypatch.setattr(commit, "now", lambda moment=moment: moment)
+    for number, moment in enumerate(["2026-07-01T11:30:00Z", "2026-07-01T12:30:00Z"], 1):
         publish(tmp_path / "store", keys / "ana")
+        rewrite(tmp_path / "store", number, time=moment)
+        sign_by_hand(tmp_path / "store", number, keys / "ana")
     try:
         with monkeypatch.context() as patch:
             patch.setenv("TZ", zone)
@@ -302,7 +331,7 @@ def test_a_key_that_cannot_sign_changes_nothing(signed, keys, tmp_path):
     before, secret = snapshot(signed), (keys / "ana").read_text()
     for key in ("", tmp_path / "absent", tmp_path / "notes", tmp_path / "ana.pub", secret):
         with pytest.raises(InputError, match="key"):
-            check_sign_key(signed, key)
+            debiasflow.run(closed_url(), store=signed, name="glove", sign_key=key)
         with pytest.raises(InputError, match="key"):
             trail(signed, "prune", "--keep", 1, "--yes", "--sign-key", key)
         with pytest.raises(InputError, match="key") as refusal:
@@ -332,12 +361,10 @@ def test_allowed_signers_as_people_save_them(signed, keys, tmp_path):
 
 
 def test_the_store_and_key_come_from_the_config_file(signed, keys, tmp_path):
-    from debiasflow.cli.main import app
-
     (tmp_path / "config.toml").write_text(f"store = 'signed'\nsign_key = '{keys / 'ana'}'\n")
     flags = ["--reason", "approved", "--config", str(tmp_path / "config.toml")]
-    app(["promote", "glove", "a", *flags], standalone_mode=False)
-    app(["promote", "glove", "b", *flags, "--sign-key", str(keys / "ben")], standalone_mode=False)
+    cli("promote", "glove", "a", *flags)
+    cli("promote", "glove", "b", *flags, "--sign-key", keys / "ben")
     signers = Store(signed).verify(allowed_signers=keys / "allowed").signers
     assert (signers[4], signers[5]) == ("ana@example.com", "ben@example.com")
 
@@ -347,6 +374,7 @@ def test_a_store_that_was_signed_earlier_still_verifies(tmp_path):
     unpack("signed", tmp_path)
     result = Store(tmp_path / "signed").verify(allowed_signers=tmp_path / "allowed")
     assert (result.faults, result.signers) == ([], {2: "ana@example.com", 3: "ben@example.com"})
+    assert Store(tmp_path / "signed").history()["version"].tolist() == [1, 2]
 
 
 @pytest.mark.skipif(not shutil.which("ssh-agent"), reason="needs ssh-agent")
@@ -376,7 +404,7 @@ def append_a_key(store):
     "edit",
     [
         None,
-        lambda store: rewrite(store, lambda entry: replace(entry, reason="edited")),
+        lambda store: rewrite(store, 1, reason="edited"),
         lambda store: flip_byte(store / "log" / "00000001.json"),
         lambda store: flip_byte(max((store / "runs").iterdir()) / "manifest.json"),
         lambda store: flip_byte(max((store / "runs").iterdir()) / "embeddings.parquet"),

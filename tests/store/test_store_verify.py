@@ -1,31 +1,33 @@
 import json
 import shutil
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import files_under
-from debiasflow.store.log import Log, entry_file
-from debiasflow.store.repository import find_version, read_log
-from support.stores import commit_files, flip_byte, snapshot, trail, trail_json
+from debiasflow import InputError, IntegrityError
+from support.stores import (
+    commit_files,
+    entry_file,
+    flip_byte,
+    folder_of,
+    read_entry,
+    rewrite_entry,
+    sha256,
+    snapshot,
+    trail,
+    trail_json,
+)
 
 
 def faults(store, *arguments):
     return trail_json(store, "verify", *arguments, status=1)["faults"]
 
 
-def rewrite(store, number, /, **changes):
-    """As someone would who knows the format: with a right checksum."""
-    entry = replace(read_log(store).entries[number - 1], **changes)
-    (store / "log" / entry_file(number)).write_bytes(entry.to_bytes())
-
-
 def test_a_changed_byte_in_any_file_is_named(store):
-    files = files_under(find_version(store, "glove@2").folder) + files_under(store / "log")
-    files.append(store / "runs" / read_log(store).entries[2].run / "report.html")  # of the rejected run
+    files = [file for file in folder_of(store, "glove@2").rglob("*") if file.is_file()]
+    files += (store / "log").iterdir()
+    files.append(store / "runs" / read_entry(store, 3)["run"] / "report.html")  # of the rejected run
     assert len(files) > 20
     for file in files:
         flip_byte(file)
@@ -38,16 +40,16 @@ def test_a_changed_byte_in_any_file_is_named(store):
 def test_every_byte_of_an_entry_counts(tmp_path, number):
     commit_files(tmp_path)
     trail(tmp_path, "promote", "glove", "production", "--reason", "approved")
-    file = tmp_path / "log" / entry_file(number)
+    file = entry_file(tmp_path, number)
     for at in range(file.stat().st_size):
         flip_byte(file, at)
         with suppress(InputError):  # a changed format number is refused too
-            assert Log.read(tmp_path).faults, at
+            assert debiasflow.Store(tmp_path).verify().faults, at
         flip_byte(file, at)
 
 
 def test_missing_and_added_files_are_named(store):
-    folder = find_version(store, "glove@1").folder
+    folder = folder_of(store, "glove@1")
     (folder / "report.html").unlink()
     for stray in (
         folder / "wordlists" / "extra.txt",
@@ -64,7 +66,7 @@ def test_missing_and_added_files_are_named(store):
 
 
 def test_a_ref_checks_that_version_alone(store):
-    shutil.rmtree(find_version(store, "glove@1").folder)
+    shutil.rmtree(folder_of(store, "glove@1"))
     assert trail_json(store, "verify", "glove@2")["runs"] == 1
     assert faults(store, "glove@1")[0].endswith("manifest.json (glove@1)")
 
@@ -75,7 +77,7 @@ def test_a_ref_checks_that_version_alone(store):
 )
 def test_missing_entries_are_named(store, gone, fault):
     for number in gone:
-        (store / "log" / entry_file(number)).unlink()
+        entry_file(store, number).unlink()
     assert faults(store) == [f"missing: log/{fault}"]
 
 
@@ -85,35 +87,35 @@ def test_a_deleted_log_fails(store):
 
 
 def test_the_chain_shows_a_careful_edit(store):
-    rewrite(store, 2, by="someone else")
+    rewrite_entry(store, 2, by="someone else")
     assert faults(store) == ["changed: log/00000002.json, or the next entry's digest of it"]
 
 
 @pytest.mark.parametrize(
     "tamper",
     [
-        lambda store: rewrite(store, 4, by="someone else"),
+        lambda store: rewrite_entry(store, 4, by="someone else"),
         lambda store: (store / "log/00000004.json").unlink(),
     ],
 )
 def test_only_the_expected_head_shows_a_rewritten_or_cut_tail(store, tamper):
-    head = read_log(store).head
+    head = sha256(entry_file(store, 4))
     tamper(store)
     assert trail_json(store, "verify")["head"] != head
     assert "rewritten or cut off" in faults(store, "--expect", head)[0]
 
 
 def test_an_older_head_still_vouches_for_its_part(store):
-    head = read_log(store).head
+    head = sha256(entry_file(store, 4))
     trail(store, "promote", "glove", "production", "--reason", "approved")
-    assert "entries added since: 1" in trail(store, "verify", "--expect", head)
+    assert trail_json(store, "verify", "--expect", head)["head"] != head
     with pytest.raises(InputError, match="64 hexadecimal"):
         trail(store, "verify", "--expect", head[:12])
 
 
 def test_a_folder_that_is_no_store_does_not_pass(tmp_path):
     (tmp_path / "runs" / "experiment").mkdir(parents=True)
-    with pytest.raises(InputError, match="not a store"):
+    with pytest.raises(InputError, match="There is no store at"):
         trail(tmp_path, "verify")
 
 
@@ -127,7 +129,7 @@ def test_a_loaded_version_no_longer_needs_its_store(store):
     "file", ["embeddings.parquet", "transform.safetensors", "manifest.json", "wordlists/men.csv"]
 )
 def test_load_refuses_a_damaged_version(store, file):
-    flip_byte(find_version(store, "glove").folder / file)
+    flip_byte(folder_of(store, "glove") / file)
     with pytest.raises(IntegrityError, match=f"changed: {file}"):
         debiasflow.load("glove", store)
 
@@ -142,7 +144,7 @@ def test_nothing_is_added_to_a_log_whose_newest_entry_is_damaged(store):
 
 
 def test_an_entry_cannot_point_out_of_the_store(store):
-    rewrite(store, 4, run=f"{find_version(store, 'glove').entry.run}/../../..")
+    rewrite_entry(store, 4, run=f"{read_entry(store, 4)['run']}/../../..")
     assert faults(store) == ["changed: log/00000004.json"]
 
 

@@ -1,6 +1,7 @@
-"""Small inputs and stores for testing the audit trail, and its commands without a process each."""
+"""Small inputs and stores for testing the audit trail. What has no public route is reached from here."""
 
 import gzip
+import hashlib
 import io
 import json
 import subprocess
@@ -9,12 +10,10 @@ import tarfile
 from contextlib import redirect_stdout
 from functools import cache
 
-from debiasflow.core.digests import describe_files
 from debiasflow.core.errors import outside_failures
-from debiasflow.core.files import is_local, locate, write_file
+from debiasflow.core.files import files_under, is_local, locate, write_file
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.store.commit import commit_run, new_run_folder
-from debiasflow.store.repository import store_root
 from support import EXCERPT, ROOT
 
 # So few words and columns say nothing about quality. These stores are for testing the record.
@@ -69,15 +68,13 @@ def unpack(name, folder):
     return folder
 
 
-def commit_files(place, files=None, name="glove", summary=None, **options):
+def commit_files(place, files=None, name="glove", summary=None, manifest=None, **options):
     """A version that holds just these files, through the store's own protocol and with no pipeline."""
-    store = store_root(place)
-    with new_run_folder(store, name) as folder:
+    manifest = manifest or {"kind": "words", "settings": {"method": "hard"}}
+    with new_run_folder(place, name) as folder:
         for file, content in (files or {"embeddings.parquet": b"vectors"}).items():
             write_file(folder / file, content)
-        return commit_run(
-            store, folder, name, {"kind": "words", "settings": {"method": "hard"}}, summary or {}, **options
-        )
+        return commit_run(place, folder, name, manifest, summary or {}, **options)
 
 
 @cache
@@ -102,8 +99,40 @@ def trail_json(store, *arguments, **options):
     return json.loads(trail(store, *arguments, "--json", **options))
 
 
-def snapshot(store):
-    return describe_files(locate(store))
+def folder_of(store, ref):
+    """The run folder of `NAME` or `NAME@NUMBER`."""
+    name, _, number = ref.partition("@")
+    return locate(trail_json(store, "history", name)[int(number or 0) - 1]["path"])
+
+
+def manifest_of(store, ref):
+    return json.loads((folder_of(store, ref) / "manifest.json").read_bytes())
+
+
+def sha256(file):
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def snapshot(place):
+    """The digest of each file, by its path from the folder or S3 prefix."""
+    root = locate(place)
+    return {"/".join(file.parts[len(root.parts) :]): sha256(file) for file in files_under(root)}
+
+
+def entry_file(store, number):
+    return store / "log" / f"{number:08d}.json"
+
+
+def read_entry(store, number):
+    return json.loads(entry_file(store, number).read_bytes())
+
+
+def rewrite_entry(store, number, /, **changes):
+    """As someone would who has read the format: with a right checksum."""
+    fields = read_entry(store, number) | changes
+    del fields["checksum"]
+    fields["checksum"] = hashlib.sha256(f"{json.dumps(fields, indent=2)}\n".encode()).hexdigest()
+    entry_file(store, number).write_bytes(f"{json.dumps(fields, indent=2)}\n".encode())
 
 
 def flip_byte(file, at=None):

@@ -1,15 +1,14 @@
 """Moving an alias, and accepting an entry. Each is a log entry that says who and why."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from debiasflow.core.arguments import Place
 from debiasflow.core.errors import InputError
 from debiasflow.store.backend import require_atomic_create
 from debiasflow.store.commit import append
-from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.log import ACCEPT_FORMAT_VERSION, Log, LogEntry
-from debiasflow.store.names import LATEST, PENDING, Ref, check_alias
+from debiasflow.store.names import LATEST, PENDING, Ref, check_name
 from debiasflow.store.repository import require_store, version_in
 from debiasflow.store.signing import is_signed
 from debiasflow.store.version import Version
@@ -26,33 +25,32 @@ class Move:
     by: str
     time: str
     reason: str
-    fit_for: str | None = field(default=None, compare=False)
-    uses: list[str] = field(default_factory=list, compare=False)
+    fit_for: str | None
+    uses: list[str]
 
     @classmethod
     def of(cls, entry: LogEntry) -> "Move":
         assert entry.alias
         assert entry.version
-        uses = uses_of(entry.summary)
         what = (entry.action, entry.name, entry.alias, entry.version)
-        return cls(*what, entry.by, entry.time, entry.reason, main_use(uses), uses)
+        return cls(*what, entry.by, entry.time, entry.reason, entry.summary["fit_for"], entry.summary["uses"])
 
 
 def promote(
     root: Path, ref: str, alias: str, reason: str, by: str = "", sign_key: Place | None = None
 ) -> LogEntry:
-    check_alias(alias)
+    if check_name(alias, "alias").isdigit() or alias.lower() == LATEST:
+        raise InputError(f"{alias!r} can't be an alias: it already means a version. Use a word.")
 
     def draft(log: Log) -> LogEntry:
-        target = version_in(log, Ref.parse(ref)).entry
-        if alias in log.aliases_of(target):
-            raise InputError(f"{target.name}@{alias} already is version {target.version}.")
-        for other in log.alias_trails(target.name):
+        version = version_in(log, Ref.parse(ref))
+        name = version.entry.name
+        if alias in log.aliases_of(version.entry):
+            raise InputError(f"{name}@{alias} already is version {version.entry.version}.")
+        for other in log.alias_trails(name):
             if other != alias and other.lower() == alias.lower():
-                raise InputError(
-                    f"{target.name} already has the alias {other}. Write it in that letter case."
-                )
-        return _move(log, "promote", target, alias, reason, by)
+                raise InputError(f"{name} already has the alias {other}. Write it in that letter case.")
+        return _move(version, "promote", alias, reason, by)
 
     return append(root, draft, sign_key)
 
@@ -70,8 +68,8 @@ def rollback(root: Path, ref: str, reason: str, by: str = "", sign_key: Place | 
             raise InputError(f"Name the alias to roll back, as {parsed.name}@ALIAS. Its aliases: {aliases}.")
         if len(trails[alias]) < 2:
             raise InputError(f"{parsed.name}@{alias} has no earlier version to go back to. Promote another.")
-        target = log.resolve(Ref(parsed.name, str(trails[alias][-2])))
-        return _move(log, "rollback", target, alias, reason, by)
+        earlier = version_in(log, Ref(parsed.name, str(trails[alias][-2])))
+        return _move(earlier, "rollback", alias, reason, by)
 
     return append(root, draft, sign_key)
 
@@ -83,16 +81,11 @@ def accept(root: Path, number: int, reason: str, by: str, sign_key: Place | None
         raise InputError("Only a signed entry can accept another. Give your SSH key with --sign-key FILE.")
 
     def draft(log: Log) -> LogEntry:
-        if not 1 <= number <= len(log.entries):
-            raise InputError(f"The log has no entry {number}. Its newest is {len(log.entries)}.")
-        if not any(map(is_signed, log.entries[:number])):
-            raise InputError(
-                f"LogEntry {number} is from before the log was signed, so it needs no acceptance."
-            )
-        target = log.entries[number - 1]
-        about = (target.name, target.version, target.run, target.manifest_sha256)
-        summary = {"accepts": number}
-        return LogEntry("accept", *about, by, reason, summary=summary, format_version=ACCEPT_FORMAT_VERSION)
+        if not 1 <= number <= len(log.entries) or not any(map(is_signed, log.entries[:number])):
+            raise InputError(f"The log has no entry {number} since it was first signed. See `history --all`.")
+        return log.entries[number - 1].follow_up(
+            "accept", by, reason, summary={"accepts": number}, format_version=ACCEPT_FORMAT_VERSION
+        )
 
     require_store(root)
     require_atomic_create(root / PENDING)
@@ -104,12 +97,10 @@ def _require_reason(reason: str) -> None:
         raise InputError("Give a reason: it goes into the audit trail.")
 
 
-def _move(log: Log, action: str, target: LogEntry, alias: str, reason: str, by: str) -> LogEntry:
+def _move(version: Version, action: str, alias: str, reason: str, by: str) -> LogEntry:
     _require_reason(reason)
-    Version.of(target, log).require_intact()
-    require_atomic_create(log.root / PENDING)
-    uses = uses_of(target.summary)
-    known = {"fit_for": main_use(uses), "uses": uses}  # so the log shows what the approver was told
-    return LogEntry(
-        action, target.name, target.version, target.run, target.manifest_sha256, by, reason, alias, known
-    )
+    version.require_unpruned()
+    version.require_intact()
+    require_atomic_create(version.root / PENDING)
+    told = {"fit_for": version.fit_for, "uses": version.uses}  # so the log shows what the approver was told
+    return version.entry.follow_up(action, by, reason, alias=alias, summary=told)

@@ -5,7 +5,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from http import HTTPStatus
 from pathlib import Path
 
@@ -15,14 +15,17 @@ from debiasflow.core.parallel import thread_map
 
 # What no lock protects counts as in use for this long after its last write. S3 has no locks.
 GRACE_SECONDS = 24 * 3600
-_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+_NO_CONDITIONAL_PUTS = (
+    "The store's server doesn't honour conditional puts (If-None-Match), so two publishers could overwrite "
+    "each other's log entries. Use a server that does."
+)
 
 
 def create_if_absent(path: Path, content: bytes, scratch: Path) -> bool:
     """Atomically make `path` with `content`. False if another writer was there first."""
     if is_local(path):
         return _link(path, content, scratch)
-    if _put(path, content):
+    if _conditional_put(path, content):
         return True
     try:
         # The client repeats a put whose answer was lost, and then collides with itself.
@@ -40,14 +43,7 @@ def require_atomic_create(scratch: Path) -> None:
     finally:
         remove(probe)
     if overwritten:
-        raise _no_conditional_puts(scratch.parent, "ignores")
-
-
-def _no_conditional_puts(store: Path, verb: str) -> InputError:
-    return InputError(
-        f"The server behind {store} {verb} conditional puts (If-None-Match), so two publishers "
-        "could overwrite each other's log entries. Use a server that honours them."
-    )
+        raise InputError(_NO_CONDITIONAL_PUTS)
 
 
 def exists(file: Path) -> bool:
@@ -66,50 +62,34 @@ def mark(file: Path) -> None:
         _sync(file.parent)
 
 
-def sync_files(path: Path) -> None:
-    for file in files_under(path) if is_local(path) else ():
-        _sync(file)
-
-
-def make_durable(folder: Path) -> None:
-    """A log entry must never reach the disk before the files it names."""
-    if is_local(folder):
-        for path in [*folder.rglob("*"), folder, folder.parent, folder.parent.parent]:
-            _sync(path)
+def make_durable(path: Path) -> None:
+    """Sync a file or a folder, if it is there. A log entry must never reach the disk before what it names."""
+    if is_local(path) and path.exists():
+        for item in [*path.rglob("*"), path, path.parent, path.parent.parent]:
+            _sync(item)
 
 
 @contextmanager
-def claim(lock_file: Path) -> Iterator[None]:
+def hold(lock_file: Path) -> Iterator[None]:
     """Mark a run as in progress until the block ends. On disk, the mark also ends when the process dies."""
+    from filelock import FileLock  # slow to import
+
     if not is_local(lock_file):
         mark(lock_file)
-        try:
-            yield
-        finally:
-            with suppress(Exception):  # what stays is left to `prune`
-                remove(lock_file)
-        return
-    from filelock import FileLock
-
     try:
-        with FileLock(lock_file):
+        with FileLock(lock_file) if is_local(lock_file) else nullcontext():
             yield
     finally:
-        with suppress(OSError):
-            lock_file.unlink()
-
-
-def is_claimed(lock_file: Path, folder: Path) -> bool:
-    """Whether a run may still be writing to `folder`."""
-    return is_held(lock_file) if is_local(lock_file) else is_recent(folder) or is_recent(lock_file)
+        with suppress(Exception):  # what stays is left to `prune`
+            remove(lock_file)
 
 
 def is_held(lock_file: Path) -> bool:
-    """Whether a `claim` on the file is open, in any process."""
-    if not is_local(lock_file):
-        return exists(lock_file)
+    """Whether a `hold` on the file is open, in any process."""
     from filelock import FileLock, Timeout
 
+    if not is_local(lock_file):
+        return exists(lock_file)
     if not lock_file.exists():
         return False
     try:
@@ -117,6 +97,11 @@ def is_held(lock_file: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+def is_in_progress(lock_file: Path, folder: Path) -> bool:
+    """Whether a run may still be writing to `folder`. On S3, a killed run leaves its lock file."""
+    return is_held(lock_file) if is_local(lock_file) else is_recent(folder) or is_recent(lock_file)
 
 
 def is_recent(path: Path) -> bool:
@@ -131,10 +116,6 @@ def read_files(folder: Path, names: list[str]) -> list[bytes]:
     if is_local(folder):
         return [(folder / name).read_bytes() for name in names]
     return list(thread_map(lambda name: (folder / name).read_bytes(), names))
-
-
-def children(folder: Path) -> list[Path]:
-    return [folder / name for name in child_names(folder)]
 
 
 def child_names(folder: Path) -> list[str]:
@@ -173,7 +154,7 @@ def _link(path: Path, content: bytes, scratch: Path) -> bool:
     except FileExistsError:
         return False
     except OSError as error:
-        if error.errno not in _NO_HARD_LINKS:
+        if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
             raise
         raise InputError(
             f"{scratch.parent} is on a file system that allows no hard links, which a safe commit needs. "
@@ -185,7 +166,7 @@ def _link(path: Path, content: bytes, scratch: Path) -> bool:
     return True
 
 
-def _put(path: Path, content: bytes) -> bool:
+def _conditional_put(path: Path, content: bytes) -> bool:
     client, key = s3_client(path)
     try:
         client.pipe_file(key, content, mode="create")
@@ -197,7 +178,7 @@ def _put(path: Path, content: bytes) -> bool:
         if status == HTTPStatus.PRECONDITION_FAILED or code == "ConditionalRequestConflict":
             return False
         if status == HTTPStatus.NOT_IMPLEMENTED:
-            raise _no_conditional_puts(path.parent.parent, "doesn't implement") from error
+            raise InputError(_NO_CONDITIONAL_PUTS) from error
         raise
     return True
 

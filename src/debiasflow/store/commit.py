@@ -18,7 +18,7 @@ from debiasflow.core.files import files_under, is_local, json_bytes, locate, mak
 from debiasflow.core.parts import name_in
 from debiasflow.core.redaction import without_passwords
 from debiasflow.store import backend, signing
-from debiasflow.store.log import FORMAT_VERSION, Log, LogEntry, entry_file, readable_bytes
+from debiasflow.store.log import FORMAT_VERSION, Log, LogEntry, entry_file, parse_entry
 from debiasflow.store.names import LOG, PENDING, RUNS, check_name, commit_marker, lock_file
 from debiasflow.store.repository import read_log, store_root
 from debiasflow.store.version import MANIFEST
@@ -34,15 +34,10 @@ class OvertakenError(Exception):
     """Another run took the version number that this one was checked for."""
 
 
-class _AlreadyLoggedError(Exception):
-    def __init__(self, entry: LogEntry) -> None:
-        self.entry = entry
-
-
 def check_sign_key(place: Place, sign_key: Place | None) -> None:
     """Call before any work. Raises if the key can't sign, or if a signed store is given none."""
     if sign_key is None:
-        signing.require_key_if_signed(read_log(place), sign_key)
+        signing.require_key_if_signed(read_log(place), None)
     else:
         signing.check_key(sign_key)
 
@@ -54,7 +49,7 @@ def new_run_folder(place: Place, name: str) -> Iterator[Path]:
     run = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}Z-{check_name(name)}-{secrets.token_hex(4)}"
     folder = root / RUNS / run
     _prepare_for_writing(root)
-    with backend.claim(lock_file(root, run)):
+    with backend.hold(lock_file(root, run)):
         try:
             make_folder(folder)
             yield folder
@@ -94,38 +89,39 @@ def commit_run(
     backend.mark(marker := commit_marker(root, folder.name))
     write_file(folder / MANIFEST, content)
     backend.make_durable(folder)
+    time = manifest.get("created", "")  # the report shows that time too
     unnumbered = LogEntry(
-        "reject", name, None, folder.name, bytes_sha256(content), reason=rejection, summary=summary
+        "reject", name, None, folder.name, bytes_sha256(content), summary=summary, time=time
     )
-    unnumbered = replace(unnumbered, time=manifest.get("created", ""))  # the report shows that time too
 
     def draft(log: Log) -> LogEntry:
         if logged := log.entry_for(folder.name):  # on S3, an earlier attempt's put can arrive late
-            raise _AlreadyLoggedError(logged)
+            return logged
         _require_open(root, folder)
         if rejection:
-            return unnumbered
+            return replace(unnumbered, reason=rejection)
         number = len(log.versions(name)) + 1
         if expected_version not in (None, number):
             remove(folder / MANIFEST)
             raise OvertakenError
         return replace(unnumbered, action="publish", version=number)
 
-    try:
-        entry = append(root, draft, sign_key)
-    except _AlreadyLoggedError as error:
-        entry = error.entry
+    entry = append(root, draft, sign_key)
     with suppress(Exception):  # the commit stands, and `prune` removes a marker that stays
         remove(marker)
     return entry
 
 
 def append(root: Path, draft: Callable[[Log], LogEntry], sign_key: Place | None = None) -> LogEntry:
-    """Add the entry that `draft` makes. After a lost race, `draft` is called with the new log."""
+    """Add the entry that `draft` makes. After a lost race, `draft` is called with the new log.
+
+    If `draft` returns an entry from the log, the work is already done and nothing is added.
+    """
     while True:
         log = read_log(root)
         signing.require_key_if_signed(log, sign_key)
-        entry = signing.without_signature(draft(log))
+        if (entry := draft(log)).number:
+            return entry
         by = without_passwords(entry.by.strip())
         entry = replace(
             entry,
@@ -135,10 +131,11 @@ def append(root: Path, draft: Callable[[Log], LogEntry], sign_key: Place | None 
             by=by or current_user(),
             reason=without_passwords(entry.reason),
         )
-        content = readable_bytes(entry)
         if sign_key is not None:
             entry = signing.signed(entry, sign_key, by_given=bool(by))
-            content = readable_bytes(entry)
+        content = entry.to_bytes()
+        if not parse_entry(content, entry.number):  # an entry can't be taken back
+            raise ValueError(f"The log could not read this entry back: {entry}")
         if backend.create_if_absent(root / LOG / entry_file(entry.number), content, root / PENDING):
             return entry
 
@@ -152,7 +149,7 @@ def logged_entry(place: Place, folder: Place) -> LogEntry | None:
 def finish_files(path: Path) -> dict[str, dict[str, Any]]:
     """Does the slow part of a commit early for one item of a run's folder: its digests, and its fsync."""
     with ThreadPoolExecutor(1) as pool:
-        synced = pool.submit(backend.sync_files, path)
+        synced = pool.submit(backend.make_durable, path)
         described = describe_files(path.parent, path.name)
         synced.result()
     return described
@@ -168,10 +165,7 @@ def current_user() -> str:
 def _prepare_for_writing(root: Path) -> None:
     """Makes the store if it is new. Whatever would stop the commit is raised here, before the work."""
     if str(root).encode(errors="replace").decode() != str(root):
-        raise InputError(
-            f"The path {root} is not UTF-8, so it can't go into a run's record. "
-            "Rename the folder, or put the store elsewhere."
-        )
+        raise InputError(f"The path {root} is not UTF-8, so it can't be recorded. Rename the folder.")
     read_log(root)
     make_folder(root / LOG)
     backend.require_atomic_create(root / PENDING)

@@ -12,8 +12,8 @@ from string import Template
 from typing import Any
 
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import CLUTTER, atomic_write, is_clutter, seal_for
+from debiasflow.core.errors import InputError
+from debiasflow.core.files import CLUTTER, atomic_write, seal_for
 from debiasflow.core.warning import warn
 from debiasflow.store.backend import read_files
 from debiasflow.store.fitness import fitness
@@ -21,7 +21,7 @@ from debiasflow.store.log import Log, entry_file
 from debiasflow.store.names import LOG
 from debiasflow.store.version import MANIFEST, METRICS, MODEL, REPORT, VECTORS, WORDLISTS, Version
 
-_TOO_LARGE = (VECTORS, MODEL)
+_CHECKED = "When this bundle was made, each of its files in the store had the recorded digest."
 _HIDDEN_NAMES = f"{WORDLISTS}/_hide_names.json"
 # The statement is these lines around the manifest's own bytes, so an auditor can rebuild it in a shell.
 _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
@@ -33,19 +33,21 @@ def write_evidence(version: Version, log: Log, path: Path, export: Mapping[str, 
 
     `export` has the digests of the files of an export, which the caller has compared with the version.
     """
+    version.require_intact()
     ref, run = version.entry.ref, f"runs/{version.entry.run}"
-    about = [fitness(ref, version.uses), _check_files(version)]
+    about = [fitness(ref, version.uses), _CHECKED]
+    if version.pruned:
+        about[1] = f"The vectors of {ref} were pruned, so only their recorded digest is left."
+        warn(about[1])
     if withheld := _files_that_name_people(version):
         about.append(f"Only the digests of {', '.join(withheld)} are here, since those may name people.")
-    left_out = [*_TOO_LARGE, *withheld]
+    left_out = [VECTORS, MODEL, *withheld]
 
-    names = [entry_file(entry.number) for entry in log.entries]
-    contents = dict(zip((f"log/{name}" for name in names), read_files(log.root / LOG, names), strict=True))
-    for name, digest in ({MANIFEST: version.entry.manifest_sha256} | version.digests()).items():
+    names = [f"{LOG}/{entry_file(entry.number)}" for entry in log.entries]
+    contents = dict(zip(names, read_files(log.root, names), strict=True))
+    for name in [MANIFEST, *version.digests()]:
         if name not in left_out and _item(name) not in left_out:
-            contents[f"{run}/{name}"] = content = (version.folder / name).read_bytes()
-            if bytes_sha256(content) != digest:
-                raise _damaged(version, f"changed: {name}")
+            contents[f"{run}/{name}"] = (version.folder / name).read_bytes()
     contents["statement.json"] = _statement(version, export, contents[f"{run}/{MANIFEST}"])
     contents["check.sh"] = _script(version, left_out)
     readme = Template(_text("evidence.txt")).substitute(ref=ref, about=textwrap.fill(" ".join(about), 110))
@@ -117,29 +119,10 @@ def _nested(record: Any, *keys: str) -> Any:
     return record
 
 
-def _check_files(version: Version) -> str:
-    """Checks every file, also those that are not enclosed, and says what was found."""
-    deployed = set(map(_item, version.subjects()))
-    added = [f"added: {name}" for name in version.added() if _item(name) in deployed and not is_clutter(name)]
-    if faults := version.faults() + added:
-        raise _damaged(version, faults[0])
-    if not version.pruned:
-        return "When this bundle was made, each of its files in the store had the recorded digest."
-    pruned = f"The vectors of {version.entry.ref} were pruned, so only their recorded digest is left."
-    warn(pruned)
-    return pruned
-
-
 def _listing(digests: Mapping[str, str]) -> bytes:
     if odd := [name for name in digests if not name.isprintable() or set(name) & set('"\\')]:
         raise InputError(f"The name {odd[0]!r} can't go into a list for sha256sum. Rename the export.")
     return "".join(f"{digest}  {name}\n" for name, digest in digests.items()).encode()
-
-
-def _damaged(version: Version, fault: str) -> IntegrityError:
-    return IntegrityError(
-        f"{version.entry.ref} is not as it was published ({fault}). Run `debiasflow verify`."
-    )
 
 
 def _item(name: str) -> str:

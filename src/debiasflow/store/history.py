@@ -1,4 +1,4 @@
-"""The log as flat rows, for tables, CSV and the history page."""
+"""What the record shows: the log as flat rows, and what changed between two versions."""
 
 import json
 from collections.abc import Mapping
@@ -9,13 +9,16 @@ from typing import Any
 from debiasflow.core.arguments import Place
 from debiasflow.core.errors import IntegrityError
 from debiasflow.core.parallel import thread_map
+from debiasflow.core.text import decode
 from debiasflow.store.log import Log, LogEntry
 from debiasflow.store.names import RUNS, check_name
 from debiasflow.store.repository import read_log, require_store
 from debiasflow.store.signing import Proofs, check_signatures, is_signed
-from debiasflow.store.version import METRICS, Version
+from debiasflow.store.version import METRICS, WORDLISTS, Version
 
 Row = dict[str, Any]
+# A manifest that lacks these keys left nothing out of its source.
+_NOTHING_LEFT_OUT = {"skipped_tokens": 0, "ignored_columns": []}
 
 
 def history(place: Place, name: str | None = None, allowed_signers: Place | None = None) -> list[Row]:
@@ -59,7 +62,7 @@ def treated(row: Row) -> list[str]:
 
 def recorded_kind(manifest: Mapping[str, Any]) -> str:
     """An older manifest doesn't name its kind, but only an encoder's source lists its files."""
-    return manifest.get("kind") or ("encoder" if "files" in manifest["source"] else "words")
+    return manifest.get("kind") or ("encoder" if "files" in manifest.get("source", {}) else "words")
 
 
 def _about_run(version: Version) -> Row:
@@ -105,3 +108,53 @@ def _row(entry: LogEntry, log: Log, proofs: Proofs) -> Row:
         "kind": None,
         "hides_names": None,
     }
+
+
+def diff(old: Version, new: Version, count: int) -> dict[str, Any]:
+    """What their records show. `count` bounds each list of lines."""
+    return {
+        "from": old.entry.ref,
+        "to": new.entry.ref,
+        "attributes": [old.attributes(), new.attributes()],
+        "source": _changes(*(_NOTHING_LEFT_OUT | version.manifest["source"] for version in (old, new))),
+        "packages": _changes(old.manifest["packages"], new.manifest["packages"]),
+        "settings": _changes(_settings(old), _settings(new)),
+        "wordlists": _list_changes(old, new, count),
+        "metrics": _changes(old.entry.summary["figures"], new.entry.summary["figures"]),
+    }
+
+
+def _settings(version: Version) -> dict[str, Any]:
+    manifest = version.manifest
+    inputs = {key: manifest.get(key, {}) for key in ("analogies_sha256", "data", "search")}
+    return {"attributes": version.attributes(), **manifest["settings"], **inputs}
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
+    changes: dict[str, list[Any]] = {}
+    for key in old | new:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            changes |= _changes(before, after, f"{prefix}{key}.")
+        elif before != after:
+            changes[prefix + key] = [before, after]
+    return changes
+
+
+def _list_changes(old: Version, new: Version, count: int) -> dict[str, Any]:
+    def lines(version: Version, name: str) -> set[str]:
+        if name not in version.manifest["wordlists"]:
+            return set()
+        text = decode((version.checked(WORDLISTS) / name).read_bytes(), name)
+        return set(map(str.strip, text.splitlines())) - {""}
+
+    changes = {}
+    for name in _changes(old.manifest["wordlists"], new.manifest["wordlists"]):
+        before, after = lines(old, name), lines(new, name)
+        changes[name] = {
+            "added": len(after - before),
+            "removed": len(before - after),
+            "added_lines": sorted(after - before)[:count],
+            "removed_lines": sorted(before - after)[:count],
+        }
+    return changes

@@ -1,7 +1,7 @@
 """Says which version an exported file came from, and whether it is unchanged."""
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from debiasflow.core.digests import describe_named, differences, file_sha256
@@ -35,22 +35,22 @@ class Identity:
     compared: bool
     faults: list[str]
     provenance: dict[str, str]
-    fit_for: str | None = field(default=None, compare=False)
-    uses: list[str] = field(default_factory=list, compare=False)
-    advice: str = field(default="", compare=False)
+    fit_for: str | None
+    uses: list[str]
+    advice: str
+
+    @classmethod
+    def of(cls, claim: dict[str, str], compared: bool, faults: list[str], advice: str = "") -> "Identity":
+        uses = [] if faults else uses_of(claim)
+        return cls(claim["ref"], not faults, compared, faults, claim, main_use(uses), uses, advice)
 
 
 def identify(path: Path, store: Path | None, check_export: ExportCheck) -> Identity:
     """The file's own record shows accidents. Only a comparison with the store shows a forged record."""
     if not path.exists():
         raise InputError(f"{path}: no such file.")
-    identity = _by_stamp(path, store, check_export)
-    if not identity and path.is_dir():
-        identity = _by_parts(path, store, check_export)
-    if not identity:
-        return _by_digest(path, store)
-    is_changed = any(not fault.startswith("unknown") for fault in identity.faults)
-    return replace(identity, advice=_CHANGED_MODEL) if is_changed and _holds_model(path) else identity
+    identity = _by_stamp(path, store, check_export) or _by_parts(path, store, check_export)
+    return identity or _by_digest(path, store)
 
 
 def _by_stamp(path: Path, store: Path | None, check_export: ExportCheck) -> Identity | None:
@@ -66,16 +66,11 @@ def _by_stamp(path: Path, store: Path | None, check_export: ExportCheck) -> Iden
         vocabulary = path.with_suffix(".vocab.txt")
         recorded[vocabulary.name] = stamp["vocabulary_sha256"]
         present |= {vocabulary.name: file_sha256(vocabulary)} if vocabulary.is_file() else {}
-    faults = differences(recorded, present)
-    claim, compared = stamp["provenance"], False
+    faults, compared = differences(recorded, present), False
+    advice = _CHANGED_MODEL if faults and _holds_model(path) else ""
     if store and not faults:
         faults, compared = _against_store(path, stamp, store, check_export)
-    return _identity(claim, compared, faults)
-
-
-def _identity(provenance: dict[str, str], compared: bool, faults: list[str]) -> Identity:
-    uses = [] if faults else uses_of(provenance)
-    return Identity(provenance["ref"], not faults, compared, faults, provenance, main_use(uses), uses)
+    return Identity.of(stamp["provenance"], compared, faults, advice)
 
 
 def _by_parts(folder: Path, store: Path | None, check_export: ExportCheck) -> Identity | None:
@@ -90,7 +85,7 @@ def _by_parts(folder: Path, store: Path | None, check_export: ExportCheck) -> Id
         else:
             faults += [f"changed: {name}" if fault.startswith("changed") else fault for fault in part.faults]
     compared = all(part and part.compared for part in parts.values())
-    return _identity(first.provenance, compared, list(dict.fromkeys(faults)))
+    return Identity.of(first.provenance, compared, list(dict.fromkeys(faults)))
 
 
 def export_digests(path: Path, identity: Identity, ref: str) -> dict[str, str]:
@@ -146,14 +141,12 @@ def _by_digest(path: Path, store: Path | None) -> Identity:
         for version in (Version.of(entry, log) for entry in reversed(log.versions())):
             model = {name.removeprefix(f"{MODEL}/"): sha for name, sha in version.digests(MODEL).items()}
             if digests == (_loaded(model) if is_model else version.sha256):
-                return _identity(Provenance.of(version).to_dict(), compared=True, faults=[])
+                return Identity.of(Provenance.of(version).to_dict(), compared=True, faults=[])
     unknown = "no record of a version" + (", and is no copy of one in the store" if store else "")
     if is_model:
         raise InputError(f"{path} is a model with {unknown}.\n{_CHANGED_MODEL}")
-    raise InputError(
-        f"{path} carries {unknown}.\n"
-        f"An export's record is inside it, or beside it as {stamps.sidecar(path).name}."
-    )
+    beside = stamps.sidecar(path).name
+    raise InputError(f"{path} carries {unknown}.\nAn export's record is inside it, or beside it as {beside}.")
 
 
 def _loaded(model: dict[str, str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError, IntegrityError
+from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
 from debiasflow.store.backend import child_names, exists, read_files
 from debiasflow.store.names import LATEST, LOG, RUN_FOLDER, Ref, is_name
@@ -46,18 +46,12 @@ class LogEntry:
         """The number of the entry that this one accepts."""
         return self.summary["accepts"] if self.action == "accept" else None
 
+    def follow_up(self, action: str, by: str, reason: str, **fields: Any) -> "LogEntry":
+        """The draft of a later entry about the same run."""
+        return LogEntry(action, self.name, self.version, self.run, self.manifest_sha256, by, reason, **fields)
+
     def to_bytes(self) -> bytes:
-        return _sealed(asdict(self))
-
-
-def readable_bytes(entry: LogEntry) -> bytes:
-    """The entry's file. An entry can't be taken back, so one that the log couldn't read is refused."""
-    try:
-        content = entry.to_bytes()
-        _entry(json.loads(content), content, entry.number)
-    except (ValueError, TypeError, KeyError) as error:
-        raise InputError(f"The log can't take this entry: {error}. Nothing was added.") from None
-    return content
+        return _with_checksum(asdict(self))
 
 
 def entry_file(number: int) -> str:
@@ -77,21 +71,16 @@ class Log:
         numbers = _entry_numbers(root / LOG)
         contents = read_files(root / LOG, [entry_file(number) for number in numbers])
         digests = dict(zip(numbers, map(bytes_sha256, contents), strict=True))
-        entries, faults, unreadable = [], _gaps(numbers), set()
+        entries: dict[int, LogEntry] = {}
+        faults = [_gap(low + 1, high - 1) for low, high in pairwise([0, *numbers]) if high > low + 1]
         for number, content in zip(numbers, contents, strict=True):
-            try:
-                entry = _parse(content, number)
-            except InputError:
-                raise
-            except (ValueError, TypeError, KeyError):
-                unreadable.add(number)
+            if not (entry := parse_entry(content, number)):
                 faults.append(f"changed: log/{entry_file(number)}")
                 continue
-            entries.append(entry)
-            before = digests.get(number - 1)
-            if before and entry.previous != before and number - 1 not in unreadable:
+            entries[number] = entry
+            if number - 1 in entries and entry.previous != digests[number - 1]:
                 faults.append(f"changed: log/{entry_file(number - 1)}, or the next entry's digest of it")
-        return cls(root, entries, list(digests.values()), faults)
+        return cls(root, list(entries.values()), list(digests.values()), faults)
 
     @property
     def head(self) -> str | None:
@@ -143,77 +132,57 @@ class Log:
         aliases = {alias: str(trail[-1]) for alias, trail in self.alias_trails(ref.name).items()}
         aliases[LATEST] = list(versions)[-1]
         if (number := aliases.get(ref.selector or LATEST, ref.selector)) not in versions:
-            numbers = f"versions 1 to {len(versions)}" if len(versions) > 1 else "version 1"
-            raise InputError(
-                f"{ref.name} has no version or alias {ref.selector!r}. "
-                f"It has {numbers}, and {', '.join(aliases)}."
-            )
+            choices = f"Its newest is {len(versions)}, and its aliases are {', '.join(aliases)}."
+            raise InputError(f"{ref.name} has no version or alias {ref.selector!r}. {choices}")
         return versions[number]
-
-    def require_sound(self) -> "Log":
-        if self.faults:
-            raise IntegrityError(
-                f"The store's log is damaged ({self.faults[0]}).\n"
-                "Run `debiasflow verify` for the full list, and restore those files from a backup."
-            )
-        return self
 
 
 def _entry_numbers(folder: Path) -> list[int]:
     numbers = {int(name[:8]) for name in child_names(folder) if ENTRY_FILE.fullmatch(name)}
     # A listing made while others commit can skip an entry, so a gap is looked for by name.
-    while late := {
-        gap
-        for gap in {number - 1 for number in numbers} - numbers
-        if gap and exists(folder / entry_file(gap))
-    }:
-        numbers |= late
+    for number in sorted(numbers):
+        while number > 1 and number - 1 not in numbers and exists(folder / entry_file(number - 1)):
+            number -= 1
+            numbers.add(number)
     return sorted(numbers)
 
 
-def _gaps(numbers: list[int]) -> list[str]:
-    return [
-        f"missing: log/{entry_file(before + 1)}"
-        + (f" to {entry_file(after - 1)}" if after - before > 2 else "")
-        for before, after in pairwise([0, *numbers])
-        if after - before > 1
-    ]
+def _gap(first: int, last: int) -> str:
+    return f"missing: log/{entry_file(first)}" + (f" to {entry_file(last)}" if last > first else "")
 
 
-def _sealed(fields: dict[str, Any]) -> bytes:
+def _with_checksum(fields: dict[str, Any]) -> bytes:
     """No later entry holds the newest one's digest, so each has a checksum. It shows damage, not forgery."""
     return json_bytes(fields | {"checksum": bytes_sha256(json_bytes(fields))})
 
 
 @lru_cache(maxsize=16_384)  # a commit reads the log several times, and checksums are slow to check
-def _parse(content: bytes, number: int) -> LogEntry:
-    fields = json.loads(content)
-    if fields["format_version"] > ACCEPT_FORMAT_VERSION:
-        raise InputError(
-            f"The store's log/{entry_file(number)} has format version {fields['format_version']}, and this "
-            f"release reads up to {ACCEPT_FORMAT_VERSION}. Upgrade debiasflow."
-        )
-    return _entry(fields, content, number)
+def parse_entry(content: bytes, number: int) -> LogEntry | None:
+    """None if the entry is damaged."""
+    try:
+        fields = json.loads(content)
+        if fields["format_version"] <= ACCEPT_FORMAT_VERSION:
+            del fields["checksum"]
+            entry = LogEntry(**fields)
+            return entry if content == _with_checksum(fields) and _is_valid(entry, number) else None
+    except (ValueError, TypeError, KeyError):
+        return None
+    raise InputError(
+        f"The store's log/{entry_file(number)} has format version {fields['format_version']}, and this "
+        f"release reads up to {ACCEPT_FORMAT_VERSION}. Upgrade debiasflow."
+    )
 
 
-def _entry(fields: dict[str, Any], content: bytes, number: int) -> LogEntry:
-    unsealed = {key: value for key, value in fields.items() if key != "checksum"}
-    entry = LogEntry(**unsealed)
-    is_acceptance = entry.action == "accept"
-    valid = {
-        "checksum": content == _sealed(unsealed),
-        "format_version": entry.format_version
-        == (ACCEPT_FORMAT_VERSION if is_acceptance else FORMAT_VERSION),
-        "number": entry.number == number,
-        "action": entry.action in _ACTIONS,
-        # Another run or name could lead out of the store.
-        "run": RUN_FOLDER.fullmatch(entry.run),
-        "name": is_name(entry.name),
-        "version": isinstance(entry.version, int | None),
-        "alias": entry.alias is None or is_name(entry.alias),
-        "summary": isinstance(entry.summary, dict) and isinstance(entry.summary.get("figures", {}), dict),
-        "accepts": not is_acceptance or entry.summary["accepts"] in range(1, number),
-    }
-    if wrong := [key for key, is_valid in valid.items() if not is_valid]:
-        raise ValueError(f"its `{wrong[0]}` is not valid")
-    return entry
+def _is_valid(entry: LogEntry, number: int) -> bool:
+    return (
+        entry.number == number
+        and entry.action in _ACTIONS
+        and entry.format_version == (ACCEPT_FORMAT_VERSION if entry.action == "accept" else FORMAT_VERSION)
+        and RUN_FOLDER.fullmatch(entry.run) is not None  # or it could lead out of the store
+        and is_name(entry.name)
+        and isinstance(entry.version, int | None)
+        and (entry.alias is None or is_name(entry.alias))
+        and isinstance(entry.summary, dict)
+        and isinstance(entry.summary.get("figures", {}), dict)
+        and (entry.action != "accept" or entry.accepts in range(1, number))
+    )

@@ -27,14 +27,6 @@ def check_name(text: str, what: str = "name") -> str:
     return text
 
 
-def check_alias(text: str) -> str:
-    if check_name(text, "alias").isdigit() or text.lower() == LATEST:
-        raise InputError(
-            f"{text!r} can't be an alias: it already means a version. Use a word like production."
-        )
-    return text
-
-
 @dataclass(frozen=True)
 class Ref:
     name: str

@@ -15,7 +15,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local, locate, remove_partial_files, require_replaceable, seal_for
 from debiasflow.core.parts import parts_of
 from debiasflow.io.sources.paths import find_path
-from debiasflow.store.repository import enclosing_store
+from debiasflow.store.log import entry_file
+from debiasflow.store.names import LOG, RUNS
 
 Input = Place | None
 _ELSEWHERE = "Give another place for the output."
@@ -71,9 +72,7 @@ def empty_folder(place: Place, source: Input = None) -> Path:
         raise InputError("A model is exported to a local folder, since S3 can't make one appear whole.")
     remove_partial_files(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(
-            f"{path} is already in use, and old files would mix with new.\nGive a new or empty folder."
-        )
+        raise InputError(f"{path} is already in use.\nGive a new or empty folder.")
     _spare_inputs(path / "part.parquet", source)
     return path.resolve()
 
@@ -94,8 +93,9 @@ def _spare_inputs(path: Path, source: Input, *inputs: Input) -> Path:
     for place in filter(None, inputs):
         if (located := find_path(str(place))) and _is_same(_real(path), located[0]):
             raise InputError(f"Writing {path} would replace {place}, which this command reads.\n{_ELSEWHERE}")
-    if store := enclosing_store(_real(path)):
-        raise InputError(f"{path} is in the record of the store {store}.\n{_ELSEWHERE}")
+    for folder in _real(path).parents:
+        if folder.name in (LOG, RUNS) and (folder.parent / LOG / entry_file(1)).is_file():
+            raise InputError(f"{path} is in the record of the store {folder.parent}.\n{_ELSEWHERE}")
     return path
 
 

@@ -1,6 +1,5 @@
 """Frees space: abandoned folders and, on request, old vectors. The record always stays."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,12 +9,19 @@ from debiasflow.core.digests import names_under, sizes_under
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import is_local, remove
 from debiasflow.core.warning import warn
-from debiasflow.store.backend import children, exists, is_claimed, is_recent, mark, require_atomic_create
+from debiasflow.store.backend import (
+    child_names,
+    exists,
+    is_in_progress,
+    is_recent,
+    mark,
+    require_atomic_create,
+)
 from debiasflow.store.commit import append, check_sign_key
 from debiasflow.store.log import Log, LogEntry
-from debiasflow.store.names import PENDING, RUN_FOLDER, RUNS, commit_marker, lock_file, pruning_marker
-from debiasflow.store.repository import has_log, read_log, require_store
-from debiasflow.store.version import MANIFEST, VECTORS, PrunedError, Version
+from debiasflow.store.names import PENDING, RUNS, commit_marker, lock_file, pruning_marker
+from debiasflow.store.repository import read_log, require_store, run_folders
+from debiasflow.store.version import MANIFEST, VECTORS, Version
 
 
 @dataclass(frozen=True)
@@ -32,19 +38,13 @@ def plan(root: Path, keep: int | None = None, unlogged: bool = False) -> list[Re
     `keep` is how many of each name's newest intact versions keep their vectors; all of them if None.
     `unlogged` adds the complete folders that no entry names, which may be versions whose entry was lost.
     """
+    require_store(root, may_be_unused=False)
     # Locks are checked before the log is read, so a run that ends in between is already in the log.
-    idle = [
-        folder
-        for folder in children(root / RUNS)
-        if RUN_FOLDER.fullmatch(folder.name) and not is_claimed(lock_file(root, folder.name), folder)
-    ]
+    idle = [run for run in run_folders(root) if not is_in_progress(lock_file(root, run), root / RUNS / run)]
     log = read_log(root)
-    if not has_log(root):
-        require_store(root)
-        raise InputError(f"{root} has no log, so nothing in it can be pruned. Is --store right?")
     logged = {entry.run for entry in log.entries}
     return [
-        *_abandoned([folder for folder in idle if folder.name not in logged], unlogged),
+        *_abandoned([root / RUNS / run for run in idle if run not in logged], unlogged),
         *(Removal(file, "left by a killed run", _size(file)) for file in _leftovers(log)),
         *_old_vectors(log, keep),
     ]
@@ -72,11 +72,10 @@ def _abandoned(folders: list[Path], unlogged: bool) -> list[Removal]:
         elif unlogged:
             removals.append(Removal(folder, "abandoned, though complete", _size(folder)))
         else:
-            message = (
+            warn(
                 f"{folder} stays: it is complete, but has no log entry. Either its run was killed just "
                 "before the commit, or its entry was lost. To remove it, add --unlogged."
             )
-            warn(message, stacklevel=2)
     return removals
 
 
@@ -111,7 +110,7 @@ def _leftovers(log: Log) -> list[Path]:
     def is_in_use(file: Path) -> bool:
         run = file.stem
         if file.suffix == ".lock":
-            return is_claimed(file, runs / run)
+            return is_in_progress(file, runs / run)
         if file.suffix == ".committing":
             return log.entry_for(run) is None and exists(runs / run / MANIFEST)
         if file.suffix == ".pruning":
@@ -119,11 +118,8 @@ def _leftovers(log: Log) -> list[Path]:
             return run in log.prunings and bool(names_under(runs / run, VECTORS))
         return file.suffix not in (".entry", ".probe")  # any other file is not ours
 
-    return [
-        file
-        for file in children(log.root / PENDING)
-        if not (is_recent(file) or is_in_use(file)) and exists(file)
-    ]
+    files = [log.root / PENDING / name for name in child_names(log.root / PENDING)]
+    return [file for file in files if not (is_recent(file) or is_in_use(file)) and exists(file)]
 
 
 def _remove_folder(root: Path, folder: Path) -> None:
@@ -137,40 +133,36 @@ def _remove_folder(root: Path, folder: Path) -> None:
 def _remove_vectors(root: Path, run: LogEntry, by: str, sign_key: Place | None) -> None:
     version = Version.of(run, read_log(root))
     if not version.pruned:
-        with suppress(PrunedError):  # another prune was first
-            _log_pruning(root, version, by, sign_key)
+        _log_pruning(version, by, sign_key)
     remove(version.folder / VECTORS)
-    for file in children(root / PENDING):
-        if file.name.startswith(f"{run.run}.") and file.suffix == ".pruning":
-            remove(file)
+    for name in child_names(root / PENDING):
+        if name.startswith(f"{run.run}.") and name.endswith(".pruning"):
+            remove(root / PENDING / name)
 
 
-def _log_pruning(root: Path, version: Version, by: str, sign_key: Place | None) -> None:
+def _log_pruning(version: Version, by: str, sign_key: Place | None) -> None:
     from debiasflow.store.content import vectors_sha256  # pyarrow is slow to load, and `plan` needs none
 
-    run, reason, summary = version.entry, "vectors removed", {}
+    run, reason, digest = version.entry, "vectors removed", None
     try:
-        with version.reading():
-            vectors = version.checked(VECTORS)
-            if run.version:
-                summary["vectors_sha256"] = vectors_sha256(vectors)  # for `reproduce` to compare with
-    except IntegrityError:
+        vectors = version.checked(VECTORS)
+        if run.version:
+            digest = vectors_sha256(vectors)  # for `reproduce` to compare with
+    except (IntegrityError, FileNotFoundError):
         reason += "; they were no longer as published"  # pruning must not hide that
-        summary = version.pruning.summary if version.pruning else {}
+        digest = version.pruning.summary.get("vectors_sha256") if version.pruning else None
 
     def draft(log: Log) -> LogEntry:
-        if log.prunings.get(run.run) != version.pruning and Version.of(run, log).pruned:
-            raise PrunedError
+        if Version.of(run, log).pruned:  # another prune was first
+            return log.prunings[run.run]
         if run.version and log.aliases_of(run):
             raise InputError(f"{run.ref} has just been given an alias, so it stays. Run prune again.")
         # Without the marker, vectors that are about to go would look like a copy that was put back.
-        mark(pruning_marker(root, run.run, len(log.entries) + 1))
-        return LogEntry(
-            "prune", run.name, run.version, run.run, run.manifest_sha256, by, reason, summary=summary
-        )
+        mark(pruning_marker(log.root, run.run, len(log.entries) + 1))
+        return run.follow_up("prune", by, reason, summary={"vectors_sha256": digest} if digest else {})
 
-    require_atomic_create(root / PENDING)
-    append(root, draft, sign_key)
+    require_atomic_create(version.root / PENDING)
+    append(version.root, draft, sign_key)
 
 
 def _size(path: Path) -> int:

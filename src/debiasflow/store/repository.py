@@ -9,8 +9,8 @@ from debiasflow.core.errors import DebiasflowError, InputError, IntegrityError
 from debiasflow.core.files import is_local, locate
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.catalogue import CATALOGUE
-from debiasflow.store.backend import children, exists
-from debiasflow.store.log import Log, entry_file
+from debiasflow.store.backend import child_names, exists
+from debiasflow.store.log import Log
 from debiasflow.store.names import DEFAULT_STORE, LOG, RUN_FOLDER, RUNS, Ref, commit_marker, is_name
 from debiasflow.store.signing import require_signatures
 from debiasflow.store.version import MANIFEST, Version
@@ -20,27 +20,32 @@ def store_root(place: Place) -> Path:
     """The store's absolute path. Raises if no store could be there."""
     root = locate(place)
     # Not quoted, since a URL may hold a credential.
-    if not str(place) or ("://" in str(place) and is_local(root)):
-        raise InputError("A store is a folder or an s3:// prefix.")
-    if is_local(root) and root.is_file():
-        raise InputError(f"{root} is a file. A store is a folder or an s3:// prefix.")
+    if not str(place) or (is_local(root) and ("://" in str(place) or root.is_file())):
+        raise InputError("A store is a folder or an s3:// prefix, not a file or another kind of address.")
     return root.absolute() if is_local(root) else root
 
 
 def read_log(place: Place) -> Log:
     """Raises if the log is damaged, or if it is gone from a store that had one."""
-    root = store_root(place)
-    log = Log.read(root).require_sound()
-    if log.entries or not (runs := committed_folders(root)):
-        return log
-    # The first commit may have come in between.
-    if (log := Log.read(root).require_sound()).entries:
-        return log
-    raise IntegrityError(
-        f"The log of {root} is missing or empty, but runs/ holds finished runs ({len(runs)}). "
-        "Without the log, their version numbers and aliases are unknown.\n"
-        "Restore log/ from a backup. To start again at version 1, move runs/ out of the store."
-    )
+    log = Log.read(store_root(place))
+    if log.faults:
+        raise IntegrityError(
+            f"The store's log is damaged ({log.faults[0]}).\n"
+            "Run `debiasflow verify` for the full list, and restore those files from a backup."
+        )
+    if is_lost(log):
+        raise IntegrityError(
+            f"The log of {log.root} is missing or empty, but runs/ holds finished runs.\n"
+            "Restore log/ from a backup. To start again at version 1, move runs/ out of the store."
+        )
+    return log
+
+
+def is_lost(log: Log) -> bool:
+    """Whether the log is empty, although a run was committed."""
+    if log.digests or not any(_was_committed(log.root, run) for run in run_folders(log.root)):
+        return False
+    return not Log.read(log.root).digests  # the first commit may have come in between
 
 
 def find_version(place: Place, ref: str, allowed_signers: Place | None = None) -> Version:
@@ -98,30 +103,24 @@ def version_to_read(source: str, place: str | None) -> Version | None:
     return None
 
 
-def require_store(root: Path) -> None:
-    """A mistyped place must not pass for an empty store."""
-    if not (root.is_dir() if is_local(root) else children(root)):
+def require_store(root: Path, may_be_unused: bool = True) -> None:
+    """A mistyped place must not pass for an empty store. An unused one is a folder without log or runs."""
+    if has_log(root) or run_folders(root):
+        return
+    if not (may_be_unused and (root.is_dir() if is_local(root) else child_names(root))):
         raise InputError(f"There is no store at {root}. Is --store right? `debiasflow run` makes a new one.")
 
 
 def has_log(root: Path) -> bool:
     """On disk, the first run makes the folder. S3 has no empty ones."""
-    return bool(children(root / LOG)) or (is_local(root) and (root / LOG).is_dir())
+    return (root / LOG).is_dir() if is_local(root) else bool(child_names(root / LOG))
 
 
-def committed_folders(root: Path) -> list[Path]:
-    """The run folders that were committed, judged without the log."""
-    return [
-        folder
-        for folder in children(root / RUNS)
-        if RUN_FOLDER.fullmatch(folder.name)
-        and exists(folder / MANIFEST)
-        and not exists(commit_marker(root, folder.name))
-        and exists(folder / MANIFEST)  # a failed run removes its folder, and then its marker
-    ]
+def run_folders(root: Path) -> list[str]:
+    return list(filter(RUN_FOLDER.fullmatch, child_names(root / RUNS)))
 
 
-def enclosing_store(path: Path) -> Path | None:
-    """The root of the store whose log or runs hold `path`, if there is one."""
-    roots = (folder.parent for folder in path.parents if folder.name in (LOG, RUNS))
-    return next((root for root in roots if (root / LOG / entry_file(1)).is_file()), None)
+def _was_committed(root: Path, run: str) -> bool:
+    """Judged without the log. A failed run removes its folder and then its marker, hence the second look."""
+    manifest = root / RUNS / run / MANIFEST
+    return exists(manifest) and not exists(commit_marker(root, run)) and exists(manifest)

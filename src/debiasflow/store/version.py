@@ -1,9 +1,8 @@
 """One run's folder. Whatever is read from it is first checked against the log."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,6 +34,8 @@ WORDLISTS = "wordlists"
 MODEL = "model"  # a folder with the whole debiased model, in a version of a sentence encoder
 # These files describe a version. Its other files are what a user deploys.
 _RECORD = (METRICS, REPORT, WORDLISTS, "great_expectations")
+# An added file matters only in these folders, whose readers take every file.
+_READ_WHOLE = (VECTORS, WORDLISTS, MODEL)
 
 
 class PrunedError(InputError):
@@ -53,26 +54,28 @@ class Version:
         return cls(entry, log.root / RUNS / entry.run, log.prunings.get(entry.run), log.head or "")
 
     @property
+    def root(self) -> Path:
+        """The store's."""
+        return self.folder.parent.parent
+
+    @property
     def pruned(self) -> bool:
         """Whether `prune` has removed the vectors or is removing them, and they have not been copied back."""
         if self.pruning is None:
             return False
         # The marker is checked first, because `prune` removes it last.
-        if self.is_being_pruned() or not (present := names_under(self.folder, VECTORS)):
-            return True
-        return bool(self._manifest_faults() or self._recorded(VECTORS).keys() - present)
-
-    def has_prunable_files(self) -> bool:
-        """Only vectors are ever pruned. A damaged manifest can't say whether the version had any."""
-        return bool(
-            names_under(self.folder, VECTORS) and (self._manifest_faults() or self._recorded(VECTORS))
-        )
+        return self.is_being_pruned() or bool(self._manifest_faults() or self._missing_vectors())
 
     def is_being_pruned(self) -> bool:
         """Whether a `prune` has logged the removal of the vectors, and is still at work or was killed."""
         return self.pruning is not None and exists(
-            pruning_marker(self._root, self.entry.run, self.pruning.number)
+            pruning_marker(self.root, self.entry.run, self.pruning.number)
         )
+
+    def has_prunable_files(self) -> bool:
+        """Only recorded vectors are pruned. A damaged manifest can't say whether the version had any."""
+        is_recorded = self._manifest_faults() or self.digests(VECTORS)
+        return bool(is_recorded and names_under(self.folder, VECTORS))
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -124,52 +127,34 @@ class Version:
 
     def checked(self, item: str) -> Path:
         """The path of a file or subfolder whose digests are as recorded."""
-        if item != VECTORS:
-            return self._checked(item)
-        self._refuse_if_pruned()
-        if not self._recorded(VECTORS):
-            raise InputError(f"{self.entry.ref} holds no word vectors, but {', '.join(self.subjects())}.")
-        with self.reading():
-            return self._checked(item)
+        if item == VECTORS:
+            self.require_unpruned()
+            if not self.digests(VECTORS):
+                raise InputError(f"{self.entry.ref} holds no word vectors, but {', '.join(self.subjects())}.")
+        self._refuse(self._differences(item))
+        self._refuse_added_files(item)
+        return self.folder / item
 
     def vectors(self) -> "VectorFile":
-        """The checked vectors. They are read lazily, so use them inside `reading()`."""
         from debiasflow.io.formats.parquet import VectorFile  # pyarrow is slow to load
 
-        path = self.checked(VECTORS)
-        with self.reading():
-            table = VectorFile(path)
-            # A folder that lost parts since it was checked would open as a smaller vocabulary.
-            gone = self._recorded(VECTORS).keys() - names_under(self.folder, VECTORS)
-            self._refuse([f"missing: {name}" for name in sorted(gone)])
-        return table
+        vectors = VectorFile(self.checked(VECTORS))
+        # A folder that lost parts since it was checked would open as a smaller vocabulary.
+        self._refuse(self._missing_vectors())
+        return vectors
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """If the block fails because a `prune` removed the vectors meanwhile, say that instead."""
-        try:
-            yield
-        except PrunedError:
-            raise
-        except Exception as error:
-            if self.is_pruned_by_now():
-                raise self._pruned_error() from error
-            raise
-
-    def is_pruned_by_now(self) -> bool:
-        """Like `pruned`, but by the log as it is now. False if the log can't be read."""
-        with suppress(DebiasflowError, OSError):
-            log = Log.read(self._root)
-            return replace(self, pruning=log.prunings.get(self.entry.run)).pruned
-        return False
+    def require_unpruned(self) -> None:
+        if self.pruned:
+            raise PrunedError(
+                f"The vectors of {self.entry.ref} were pruned. "
+                f"`debiasflow reproduce {self.entry.ref} --out FILE.parquet` rebuilds them.\n"
+                f"If you have an identical copy, put it back as {self.folder / VECTORS}."
+            )
 
     def require_intact(self) -> None:
-        """Raises unless every recorded file is as published, and the version can be loaded."""
-        self._refuse_if_pruned()
-        with self.reading():
-            self._refuse(self._manifest_faults() or self._differences())
-        for item in filter(self._recorded, (VECTORS, WORDLISTS)):
-            self._refuse_added_input(item)
+        """Raises unless every file is as published. Pruned vectors may be gone."""
+        self._refuse(self.faults())
+        self._refuse_added_files()
 
     def faults(self) -> list[str]:
         """Each recorded file that is changed or missing. Pruned vectors don't count as missing."""
@@ -189,10 +174,6 @@ class Version:
         recorded = {name: file["bytes"] for name, file in self.manifest["files"].items()}
         return recorded.items() <= sizes_under(self.folder).items()
 
-    @property
-    def _root(self) -> Path:
-        return self.folder.parent.parent
-
     def _recorded(self, item: str = "") -> dict[str, Any]:
         files = self.manifest["files"]
         return {name: file for name, file in files.items() if item in ("", name.split("/")[0])}
@@ -201,19 +182,17 @@ class Version:
         recorded = self._recorded(item)
         return differences(recorded, describe_named(self.folder, recorded))
 
-    def _checked(self, item: str) -> Path:
-        self._refuse(self._differences(item))
-        self._refuse_added_input(item)
-        return self.folder / item
+    def _missing_vectors(self) -> list[str]:
+        gone = self.digests(VECTORS).keys() - names_under(self.folder, VECTORS)
+        return [f"missing: {name}" for name in sorted(gone)]
 
-    def _refuse_added_input(self, item: str) -> None:
-        """An added file matters only among the vectors or word lists, whose readers take every file."""
-        added = [name for name in self.added(item) if not (is_clutter(name) or "/." in name)]
-        if added and item in (VECTORS, WORDLISTS):
-            raise IntegrityError(
-                f"{self.entry.ref} has a file that it was not published with, and that may be read as part "
-                f"of it (added: {self.folder / added[0]}).\nMove that file out of the store."
-            )
+    def _refuse_added_files(self, item: str = "") -> None:
+        for name in self.added(item):
+            if name.split("/")[0] in _READ_WHOLE and not (is_clutter(name) or "/." in name):
+                raise IntegrityError(
+                    f"{self.entry.ref} has a file that may be read as part of it, but was not published "
+                    f"(added: {name} in {self.folder}).\nMove that file out of the store."
+                )
 
     @cached_property
     def _manifest_content(self) -> bytes | None:
@@ -226,17 +205,6 @@ class Version:
         if (content := self._manifest_content) is None:
             return [f"missing: {MANIFEST}"]
         return [] if bytes_sha256(content) == self.entry.manifest_sha256 else [f"changed: {MANIFEST}"]
-
-    def _refuse_if_pruned(self) -> None:
-        if self.pruned:
-            raise self._pruned_error()
-
-    def _pruned_error(self) -> PrunedError:
-        return PrunedError(
-            f"The vectors of {self.entry.ref} were pruned. "
-            f"`debiasflow reproduce {self.entry.ref} --out FILE.parquet` rebuilds them.\n"
-            f"If you have an identical copy, put it back as {self.folder / VECTORS}."
-        )
 
     def _refuse(self, faults: list[str]) -> None:
         if faults:
@@ -256,22 +224,20 @@ class Provenance:
     log_head: str  # of the log's newest entry when the version was read
     method: str
     attributes: tuple[str, ...]
-    # The digests settle the uses, so they play no part in equality.
-    fit_for: str | None = field(default=None, compare=False)  # the first of `uses`
-    uses: tuple[str, ...] = field(default=(), compare=False)  # of "training", "search" and "similarity"
+    fit_for: str | None  # the first of `uses`
+    uses: tuple[str, ...]  # of "training", "search" and "similarity"
 
     @classmethod
     def of(cls, version: Version) -> "Provenance":
-        entry, method = version.entry, version.manifest["settings"]["method"]
         return cls(
-            entry.ref,
-            version.sha256,
-            entry.manifest_sha256,
-            version.log_head,
-            method,
-            (*version.attributes(),),
-            version.fit_for,
-            tuple(version.uses),
+            ref=version.entry.ref,
+            sha256=version.sha256,
+            manifest_sha256=version.entry.manifest_sha256,
+            log_head=version.log_head,
+            method=version.manifest["settings"]["method"],
+            attributes=tuple(version.attributes()),
+            fit_for=version.fit_for,
+            uses=tuple(version.uses),
         )
 
     def to_dict(self) -> dict[str, str]:

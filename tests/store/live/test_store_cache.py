@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import debiasflow
+from debiasflow import OutsideError
 from debiasflow.core.cache import scratch_folder
 from debiasflow.core.digests import describe_files
-from debiasflow.core.errors import OutsideError
 from debiasflow.core.files import files_under
 from debiasflow.core.parallel import no_progress
 from debiasflow.kinds.words.conversion import convert_cached

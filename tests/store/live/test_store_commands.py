@@ -9,14 +9,13 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.files import write_file
 from debiasflow.store.commit import commit_run, logged_entry, new_run_folder
-from debiasflow.store.repository import find_version, store_root
+from debiasflow.store.repository import store_root
 from debiasflow.store.verification import verify
 from support.commands import cli, cli_json
 from support.running import command_json
-from support.stores import flip_byte
+from support.stores import entry_file, flip_byte, folder_of, sha256
 
 pytestmark = pytest.mark.processes
 
@@ -53,9 +52,9 @@ def test_a_run_in_progress_is_safe_from_another_process(store):
 
 
 def test_the_command_prints_the_head_and_exits_1_on_damage(store):
-    head = bytes_sha256((store / "log" / "00000004.json").read_bytes())
+    head = sha256(entry_file(store, 4))
     assert head in cli("verify", "--store", store, "--expect", head.upper()).stdout
-    flip_byte(find_version(store, "glove@2").folder / "metrics.json")
+    flip_byte(folder_of(store, "glove@2") / "metrics.json")
     result = cli_json("verify", "--store", store, status=1)
     assert (result["ok"], result["head"], len(result["faults"])) == (False, head, 1)
     assert "metrics.json (glove@2)" in result["faults"][0]

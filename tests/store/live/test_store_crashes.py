@@ -7,9 +7,16 @@ import subprocess
 import pytest
 
 import debiasflow
-from debiasflow.core.files import files_under
 from support.commands import cli
-from support.stores import exit_codes, publish_tiny, snapshot, start_publishers, trail, trail_json
+from support.stores import (
+    exit_codes,
+    folder_of,
+    publish_tiny,
+    snapshot,
+    start_publishers,
+    trail,
+    trail_json,
+)
 
 pytestmark = [
     pytest.mark.processes,
@@ -61,7 +68,7 @@ def test_a_kill_in_the_very_first_run(empty_store, source):
 
 def test_a_write_that_fails_exits_3_and_damages_nothing(store, source, tmp_path):
     before = snapshot(store)
-    largest = max(file["bytes"] for file in snapshot(min((store / "runs").iterdir())).values())
+    largest = max(file.stat().st_size for file in folder_of(store, "glove@1").iterdir())
     jobs = [
         {"file_size": size, "store": store, "source": source, "cache": tmp_path / f"cache{size}"}
         for size in (1000, largest - 1000)
@@ -106,5 +113,5 @@ def test_prune_makes_room_on_a_disk_with_none(small_disk, original):
     (store / "log" / "00000004.json").unlink()  # which leaves an abandoned folder
     (small_disk / "filler").write_bytes(bytes(shutil.disk_usage(small_disk).free))
     trail(store, "prune", "--keep", 1, "--unlogged", "--yes")
-    assert sum(file.name == "embeddings.parquet" for file in files_under(store)) == 1
+    assert len(list(store.rglob("embeddings.parquet"))) == 1
     assert trail_json(store, "verify")["ok"]

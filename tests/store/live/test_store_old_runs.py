@@ -6,9 +6,17 @@ import subprocess
 import pytest
 
 import debiasflow
-from debiasflow.store.repository import find_version
 from support.running import publish, read_json
-from support.stores import LENIENT, QUESTIONS, publish_tiny, trail, trail_json, unpack
+from support.stores import (
+    LENIENT,
+    QUESTIONS,
+    folder_of,
+    manifest_of,
+    publish_tiny,
+    trail,
+    trail_json,
+    unpack,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -60,9 +68,9 @@ def test_the_third_release_s_words_and_records_are_reproduced(third_release, ref
 
 def test_it_can_be_extended(old):
     source = old.parent / "tiny.txt"
-    settings = find_version(old, "glove").manifest["settings"]
+    settings = manifest_of(old, "glove")["settings"]
     del settings["gate"]["max_direct_bias"]  # even at its default, this limit adds a check
-    lists = str(find_version(old, "glove").folder / "wordlists")
+    lists = str(folder_of(old, "glove") / "wordlists")
     assert publish_tiny(old, source, wordlists=lists, **settings).status == "unchanged"
     assert publish_tiny(old, source).version == 9
     trail(old, "promote", "glove", "production", "--reason", "approved")

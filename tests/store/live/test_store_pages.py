@@ -9,11 +9,12 @@ from urllib.parse import unquote
 
 import pytest
 
-import debiasflow
-from debiasflow.flows import dry_run
-from debiasflow.report import overviews
 from support import EXCERPT
-from support.stores import commit_files, trail
+from support.commands import cli
+from support.stores import (
+    commit_files,
+    trail,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -65,23 +66,34 @@ def test_a_chart_claims_no_figure_for_a_version_that_lacks_it(tmp_path):
     assert text.index("1: report") < text.index("<figure")
 
 
-def test_a_comparison_has_one_source_in_any_order_and_quotes_its_figures():
-    blind, hard = dry_run.compare(debiasflow.RunSpec(source=EXCERPT), ["blind", "hard"])
-    source = overviews.source_row(blind, hard)
-    assert source == overviews.source_row(hard, blind)
-    own = overviews.source_row(blind)["direct_bias"]
-    assert source["direct_bias"] == overviews.source_row(hard)["direct_bias"] != own
-    assert f"for blind. On those, the source has {own:.3f}." in overviews.comparison_page(
-        "a", "b", [blind, hard]
-    )
-    training, similarity = overviews.advice([blind, hard])
-    assert f"pick blind. Swap distance fell from {source['swap_distance']:.3f} to 0.000." in training
-    assert "pick hard." in similarity
-    assert f"Direct bias fell from {source['direct_bias']:.3f} to 0.000." in similarity
+def test_a_comparison_has_one_source_in_any_order(tmp_path):
+    sources = []
+    for first, second in (("blind", "hard"), ("hard", "blind")):
+        cli("compare", EXCERPT, "--method", first, "--method", second, cwd=tmp_path)
+        page = (tmp_path / "comparison.html").read_text("utf-8")
+        sources.append(sorted(re.findall('<td class="n source">(.*?)</td>', page)))
+    assert sources[0] == sources[1] != []
+    assert "for blind. On those, the source has 0." in page
 
 
-def test_a_method_that_fails_only_the_classifier_is_still_advised_for_similarity(bios):
-    spec = debiasflow.RunSpec(source=EXCERPT, data=bios)
-    [hard] = dry_run.compare(spec, ["hard"])
-    assert not hard.passed
-    assert re.search("pick hard.*without --data", overviews.advice([hard])[1])
+def test_a_comparison_quotes_the_figures_of_the_methods_that_it_picks(tmp_path):
+    printed = cli("compare", EXCERPT, "--method", "blind", "--method", "hard", cwd=tmp_path).stdout
+    assert re.search(r"pick blind\. Swap distance fell from 0\.\d+ to 0\.000\.", printed)
+    before = re.search(r"pick hard\..* Direct bias fell from (0\.\d+) to 0\.000\.", printed)[1]
+    assert re.search(f"Direct bias +lower +{before} ", printed)
+
+
+def test_a_method_that_fails_only_the_classifier_is_still_advised_for_similarity(bios, tmp_path):
+    printed = cli("compare", EXCERPT, "--method", "hard", "--data", bios, cwd=tmp_path).stdout
+    assert re.search("pick hard.*without --data", printed)
+
+
+@pytest.mark.parametrize(
+    ("values", "is_negative"), [([0, 0], False), ([1e-9, 0.01], False), ([-0.01, 0], True)]
+)
+def test_a_trend_has_negative_ticks_only_for_negative_values(tmp_path, values, is_negative):
+    for value in values:
+        commit_files(tmp_path / "store", summary={"figures": {"direct_bias": value}})
+    trail(tmp_path / "store", "history", "--html", tmp_path / "page.html")
+    [chart] = re.findall(r'base64,([^"]*)"', (tmp_path / "page.html").read_text("utf-8"))
+    assert (">\N{MINUS SIGN}" in base64.b64decode(chart).decode()) == is_negative

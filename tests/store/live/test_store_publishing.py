@@ -7,17 +7,17 @@ from pathlib import Path
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError, IntegrityError
-from debiasflow.core.files import files_under, locate, write_file
-from debiasflow.store.repository import find_version, published_version
+from debiasflow import InputError, IntegrityError
 from debiasflow.tasks import download, unchanged
 from support.running import command, read_json
 from support.stores import (
     IMPOSSIBLE,
     LENIENT,
     flip_byte,
+    folder_of,
     gate_table,
     publish_tiny,
+    read_entry,
     snapshot,
     trail,
     trail_json,
@@ -39,7 +39,7 @@ def test_the_same_inputs_from_another_place_are_unchanged(is_unchanged, store, s
     before = snapshot(store)
     assert is_unchanged()
     assert is_unchanged(source=shutil.copy(source, str(tmp_path / "copy.txt")))
-    assert is_unchanged(wordlists=str(find_version(store, "glove").folder / "wordlists"))
+    assert is_unchanged(wordlists=str(folder_of(store, "glove") / "wordlists"))
     assert is_unchanged(seed=0, webhook=closed_url())
     assert snapshot(store) == before
 
@@ -69,7 +69,7 @@ def test_a_source_edited_with_its_size_and_time_kept_is_new(is_unchanged, source
 
 
 def test_a_damaged_version_is_made_again(is_unchanged, store):
-    flip_byte(find_version(store, "glove").folder / "embeddings.parquet")
+    flip_byte(folder_of(store, "glove") / "embeddings.parquet")
     assert not is_unchanged()
 
 
@@ -83,7 +83,7 @@ def test_a_rejected_run_keeps_its_report_and_takes_no_number(store, source, is_u
     outcome = publish_tiny(store, source, gate=IMPOSSIBLE)
     assert (outcome.status, outcome.version) == ("rejected", None)
     assert (Path(outcome.path) / "report.html").is_file()
-    assert find_version(store, "glove").entry.version == 3
+    assert debiasflow.load("glove", store).provenance.ref == "glove@3"
     assert is_unchanged()
     assert trail_json(store, "verify")["runs"] == 5
 
@@ -121,7 +121,7 @@ def test_names_and_aliases_cannot_spell_a_path(store, source, tmp_path, name):
         lambda: trail(store, "verify", name),
         lambda: trail(store, "history", name),
         lambda: debiasflow.load(name, store),
-        lambda: published_version(f"glove@{name}", store),
+        lambda: trail(store, "diff", "glove", f"glove@{name}"),
     ):
         with pytest.raises(InputError, match=r"can't be the|at least 1 character"):
             attempt()
@@ -147,7 +147,8 @@ def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, monkeypa
     ]
     assert web.url("/tiny.txt") in shown[2]
     assert "hunter2" not in "".join(shown)
-    assert [file for file in files_under(tmp_path) if b"hunter2" in file.read_bytes() + bytes(file)] == []
+    files = filter(Path.is_file, tmp_path.rglob("*"))
+    assert [file for file in files if b"hunter2" in file.read_bytes() + bytes(file)] == []
 
 
 def test_diff_takes_another_width_and_vocabulary(store, source, tmp_path):
@@ -161,7 +162,8 @@ def test_diff_takes_another_width_and_vocabulary(store, source, tmp_path):
 
 
 def test_an_added_file_does_not_make_a_run_publish_again(empty_store, source):
-    write_file(locate(publish_tiny(empty_store, source).path) / ".DS_Store", b"x")
+    publish_tiny(empty_store, source)
+    (folder_of(empty_store, "glove") / ".DS_Store").write_bytes(b"x")
     assert publish_tiny(empty_store, source).status == "unchanged"
 
 
@@ -192,4 +194,4 @@ def test_a_run_signs_its_entry_and_logs_what_it_is_fit_for(tmp_path, source):
     allowed.write_text(f"ana@example.com {key.with_suffix('.pub').read_text()}")
     publish_tiny(store, source, sign_key=key)
     assert debiasflow.load("glove", store, allowed_signers=allowed).provenance.ref == "glove@1"
-    assert find_version(store, "glove").entry.summary["fit_for"] == "similarity"
+    assert read_entry(store, 1)["summary"]["fit_for"] == "similarity"

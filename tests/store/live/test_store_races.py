@@ -3,13 +3,19 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import pytest
 
 import debiasflow
-from debiasflow.core.files import locate
-from debiasflow.store.repository import find_version
-from support.stores import LENIENT, exit_codes, publish_tiny, start_publishers, trail_json
+from support.stores import (
+    LENIENT,
+    exit_codes,
+    manifest_of,
+    publish_tiny,
+    start_publishers,
+    trail_json,
+)
 
 pytestmark = pytest.mark.processes
 
@@ -30,16 +36,16 @@ def test_four_publishers_lose_nothing_and_a_reader_sees_only_whole_versions(empt
     with ThreadPoolExecutor(1) as pool:
         codes = pool.submit(exit_codes, publishers)
         while not codes.done():
-            version = find_version(empty_store, "glove")
-            seen.append(version.entry.version)
-            assert version.faults() == []
-            assert (debiasflow.load("glove", empty_store).vectors == first).all()
+            loaded = debiasflow.load("glove", empty_store)
+            seen.append(loaded.provenance.ref)
+            assert debiasflow.Store(empty_store).verify(loaded.provenance.ref).ok
+            assert (loaded.vectors == first).all()
             assert trail_json(empty_store, "prune", "--yes") == []
             wait([codes], timeout=0.5)  # a reader that never rests would starve the publishers
     assert codes.result() == [0] * 4
-    assert seen == sorted(seen) and seen[0] == 1
-    versions = [find_version(empty_store, f"glove@{number}") for number in range(2, 6)]
-    assert sorted(version.manifest["settings"]["seed"] for version in versions) == list(range(4))
+    assert seen == sorted(seen) and seen[0] == "glove@1"
+    seeds = [manifest_of(empty_store, f"glove@{number}")["settings"]["seed"] for number in range(2, 6)]
+    assert sorted(seeds) == list(range(4))
     result = trail_json(empty_store, "verify")
     assert (result["entries"], result["notes"]) == (5, [])
 
@@ -63,7 +69,7 @@ def test_an_overtaken_run_is_held_against_the_winner(tmp_path, source, max_drift
     assert exit_codes(start_publishers(job, job | {"method": "soft"})) == [0, 0]
     winner, loser = trail_json(tmp_path, "history", "--all")
     assert (winner["action"], loser["action"]) == ("publish", second)
-    metrics = json.loads((locate(loser["path"]) / "metrics.json").read_bytes())
+    metrics = json.loads((Path(loser["path"]) / "metrics.json").read_bytes())
     assert metrics["drift"]["from_version"] == 1
-    assert "Drift from version 1" in (locate(loser["path"]) / "report.html").read_text(encoding="utf-8")
+    assert "Drift from version 1" in (Path(loser["path"]) / "report.html").read_text(encoding="utf-8")
     assert trail_json(tmp_path, "verify")["runs"] == 2

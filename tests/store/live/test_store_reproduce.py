@@ -1,16 +1,23 @@
 import gzip
+import platform
 import zipfile
 
 import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError
-from debiasflow.runs import publishing
-from debiasflow.store.repository import find_version
+from debiasflow import InputError
 from support import EXCERPT
 from support.running import command, publish
-from support.stores import LENIENT, flip_byte, publish_tiny, snapshot, trail, trail_json
+from support.stores import (
+    LENIENT,
+    flip_byte,
+    folder_of,
+    publish_tiny,
+    snapshot,
+    trail,
+    trail_json,
+)
 from support.web import WebServer
 
 pytestmark = pytest.mark.slow
@@ -96,7 +103,7 @@ def test_a_download_is_reproduced_from_the_cache_when_its_server_is_gone(tmp_pat
 
 def test_pruned_vectors_come_back(store, edited, tmp_path):
     vectors = debiasflow.load("glove@1", store).vectors
-    flip_byte(find_version(store, "glove@2").folder / "embeddings.parquet")
+    flip_byte(folder_of(store, "glove@2") / "embeddings.parquet")
     trail(store, "prune", "--keep", 1, "--yes")
     assert debiasflow.Store(store).reproduce("glove@1", out=tmp_path / "back.parquet").identical
     with pytest.raises(InputError, match="`out` must be"):
@@ -107,9 +114,9 @@ def test_pruned_vectors_come_back(store, edited, tmp_path):
 
 
 def test_changed_packages_are_named(store, source, monkeypatch):
-    now = find_version(store, "glove").manifest["packages"]
+    now = platform.python_version()
     with monkeypatch.context() as patch:
-        patch.setattr(publishing, "packages", lambda inputs: now | {"numpy": "1.0"})
+        patch.setattr(platform, "python_version", lambda: "3.0.1")
         publish_tiny(store, source, force=True)
-    assert f"numpy was 1.0, and is {now['numpy']}" in trail(store, "reproduce", "glove")
-    assert trail_json(store, "diff", "glove@1", "glove")["packages"] == {"numpy": [now["numpy"], "1.0"]}
+    assert f"python was 3.0.1, and is {now}" in trail(store, "reproduce", "glove")
+    assert trail_json(store, "diff", "glove@1", "glove")["packages"] == {"python": [now, "3.0.1"]}

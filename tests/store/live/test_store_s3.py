@@ -11,14 +11,22 @@ import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import InputError, IntegrityError, OutsideError
+from debiasflow import InputError, IntegrityError, OutsideError
 from debiasflow.core.files import files_under, locate, remove
 from debiasflow.store import backend
-from debiasflow.store.repository import find_version
 from support.commands import cli
 from support.running import command
 from support.s3 import ACCESS_KEY, SECRET_KEY, aws_settings
-from support.stores import QUESTIONS, flip_byte, gate_table, publish_tiny, snapshot, trail, trail_json
+from support.stores import (
+    QUESTIONS,
+    flip_byte,
+    folder_of,
+    gate_table,
+    publish_tiny,
+    snapshot,
+    trail,
+    trail_json,
+)
 from support.web import closed_url
 
 pytestmark = pytest.mark.processes
@@ -165,12 +173,12 @@ def test_files_and_reports_are_read_from_and_written_to_s3(bucket, remote, remot
 
 
 def test_damage_is_found(remote):
-    folder = find_version(remote, "glove@1").folder
+    folder = folder_of(remote, "glove@1")
     flip_byte(folder / "embeddings.parquet")
     remove(folder / "report.html")
     (folder / "extra").write_bytes(b"x")
     faults = trail_json(remote, "verify", status=1)["faults"]
-    assert [fault.partition(":")[0] for fault in faults] == ["changed", "added", "missing"]
+    assert [fault.partition(":")[0] for fault in faults] == ["changed", "missing", "added"]
     with pytest.raises(IntegrityError):
         debiasflow.load("glove@1", remote)
 
@@ -197,10 +205,10 @@ def test_a_server_that_ignores_conditional_puts_is_refused(remote, s3_server, so
 
     before = snapshot(remote)
     with proxy(s3_server, ignore):
-        with pytest.raises(InputError, match="ignores conditional puts"):
+        with pytest.raises(InputError, match="doesn't honour conditional puts"):
             publish_tiny(remote, source, force=True)
         for arguments in (["promote", "glove", "a", "--reason", "x"], ["prune", "--keep", 1, "--yes"]):
-            assert "ignores conditional puts" in cli(*arguments, "--store", remote, status=2).stderr
+            assert "doesn't honour conditional puts" in cli(*arguments, "--store", remote, status=2).stderr
         assert trail_json(remote, "verify")["ok"]
     assert snapshot(remote) == before
 
@@ -211,10 +219,10 @@ def test_a_server_that_does_not_implement_conditional_puts_is_refused(remote, s3
 
     before = snapshot(remote)
     with proxy(s3_server, refuse):
-        with pytest.raises(InputError, match="doesn't implement conditional puts"):
+        with pytest.raises(InputError, match="doesn't honour conditional puts"):
             publish_tiny(remote, source, force=True)
         for arguments in (["promote", "glove", "a", "--reason", "x"], ["prune", "--keep", 1, "--yes"]):
-            with pytest.raises(InputError, match="doesn't implement conditional puts"):
+            with pytest.raises(InputError, match="doesn't honour conditional puts"):
                 trail(remote, *arguments)
     assert snapshot(remote) == before
 
