@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import debiasflow
-from debiasflow.kinds.records.columns import VectorColumns
 from support.postgres import postgres
 from support.records import people
 
@@ -70,7 +69,7 @@ def transform(hosted):
 
 @pytest.fixture
 def apply(hosted, monkeypatch):
-    monkeypatch.setattr(VectorColumns, "block_rows", 14)
+    monkeypatch.setattr("debiasflow.kinds.records.vector_columns.VectorColumns.block_rows", 14)
     return lambda source, out: debiasflow.apply("hosted", source, out, store=hosted[0])
 
 

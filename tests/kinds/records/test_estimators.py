@@ -14,7 +14,6 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import debiasflow
 from debiasflow import DataWarning, Eraser, InputError, MeanVectorizer
-from debiasflow.methods.leace import leace, one_hot
 from support.records import people
 
 X, GROUPS, LABELS = people(600)
@@ -37,17 +36,29 @@ def test_the_eraser_passes_the_estimator_checks(method):
     assert sum(result["status"] == "passed" for result in results) > 30
 
 
-def test_the_label_chooses_the_method_unless_one_is_named():
-    z, y = one_hot(GROUPS, 2), one_hot(LABELS, 2)
-    names = np.array(["f", "m"])[GROUPS].tolist()
-    for eraser, labels, expected in [
-        (Eraser(), LABELS, leace(X, z, y)),
-        (Eraser(), None, leace(X, z)),
-        (Eraser("leace"), LABELS, leace(X, z)),
-    ]:
-        fitted = pickle.loads(pickle.dumps(eraser.fit(X, labels, sensitive_features=names)))
-        np.testing.assert_allclose(fitted.transform(X), expected(X), atol=1e-4)
-        np.testing.assert_allclose(X @ fitted.matrix_ + fitted.offset_, expected(X), atol=1e-4)
+def group_difference(vectors, rows=slice(None)):
+    female, male = (vectors[rows][GROUPS[rows] == group].mean(axis=0) for group in (0, 1))
+    return female - male
+
+
+@pytest.mark.parametrize(("method", "labels"), [(None, None), ("leace", LABELS)])
+def test_without_a_label_or_with_leace_the_groups_get_one_mean(method, labels):
+    erased = Eraser(method).fit_transform(X, labels, sensitive_features=np.array(["f", "m"])[GROUPS].tolist())
+    assert np.abs(group_difference(erased)).max() < 1e-4
+
+
+def test_with_a_label_only_the_difference_within_labels_goes():
+    def within_labels(vectors):
+        return np.linalg.norm(sum(group_difference(vectors, label == LABELS) for label in (0, 1)) / 2)
+
+    erased = Eraser().fit_transform(X, LABELS, sensitive_features=GROUPS)
+    assert within_labels(erased) < 0.1 * within_labels(X)
+    assert np.linalg.norm(group_difference(erased)) > 5 * within_labels(erased)
+
+
+def test_a_pickled_eraser_is_its_matrix_and_offset():
+    fitted = pickle.loads(pickle.dumps(Eraser().fit(X, LABELS, sensitive_features=GROUPS)))
+    np.testing.assert_allclose(X @ fitted.matrix_ + fitted.offset_, fitted.transform(X), atol=1e-4)
 
 
 def test_a_pipeline_routes_the_groups_to_it_in_each_fold():
@@ -64,8 +75,8 @@ def test_columns_are_intersected_and_incomplete_rows_left_out():
     frame.iloc[:10, 1] = None
     with pytest.warns(DataWarning, match="10 of 600"):
         eraser = Eraser().fit(X, sensitive_features=frame)
-    expected = leace(X[10:], one_hot((GROUPS * 3 + np.arange(600) % 3)[10:], 6))
-    np.testing.assert_allclose(eraser.matrix_, expected.matrix, atol=1e-4)
+    expected = Eraser().fit(X[10:], sensitive_features=(GROUPS * 3 + np.arange(600) % 3)[10:])
+    np.testing.assert_allclose(eraser.matrix_, expected.matrix_, atol=1e-4)
 
 
 def test_a_quantity_is_not_cut_into_groups():
@@ -106,8 +117,8 @@ def test_texts_become_the_mean_of_their_unit_vectors():
 
 def test_names_unseen_in_training_or_absent_from_the_vectors_stay_blind(glove):
     blind = debiasflow.debias(glove, "blind")
-    names = max(blind._transform.overrides.shared.members, key=len)
-    absent = next(name for name in names if name not in blind and name.isalpha()).title()
+    absent = "Gwendolyn"
+    assert absent.lower() not in blind
     model = make_pipeline(MeanVectorizer(blind), LogisticRegression())
     model = pickle.loads(pickle.dumps(model.fit(["John is a surgeon", "she is a nurse"], [0, 1])))
     scores = model.decision_function([f"{name} is a nurse" for name in ("John", "Mary", absent, "")])

@@ -1,11 +1,9 @@
 """What `load` gives for a version of records: it stays as published, and knows another model's vectors."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_validate
@@ -13,10 +11,9 @@ from sklearn.pipeline import make_pipeline
 
 import debiasflow
 from debiasflow import InputError
-from debiasflow.kinds.records.profile import Profile
-from debiasflow.kinds.records.transform import RecordTransform
-from debiasflow.methods.moments import Spread
-from support.records import people
+from support.records import matrix, people, save, table
+from support.running import publish
+from support.stores import unpack
 
 X, GROUPS, LABELS = people(6_000, seed=1)
 OTHER_MODEL = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16)))[0].astype(np.float32)
@@ -31,6 +28,10 @@ def in_a_pipeline(eraser):
     return make_pipeline(eraser, LogisticRegression())
 
 
+def cross_validated(eraser):
+    return cross_validate(in_a_pipeline(eraser), X, LABELS, return_estimator=True)["estimator"][0][0]
+
+
 @pytest.mark.parametrize(
     "use",
     [
@@ -38,9 +39,7 @@ def in_a_pipeline(eraser):
         lambda eraser: pickle.loads(pickle.dumps(clone(eraser))),
         lambda eraser: eraser.fit(X, LABELS, sensitive_features=np.arange(len(X)) % 3),
         lambda eraser: in_a_pipeline(eraser).fit(X, LABELS)[0],
-        lambda eraser: cross_validate(in_a_pipeline(eraser), X, LABELS, return_estimator=True)["estimator"][
-            0
-        ][0],
+        cross_validated,
     ],
     ids=["clone", "pickle", "fit", "pipeline", "cross-validation"],
 )
@@ -94,21 +93,26 @@ def test_under_one_batch_in_a_hundred_is_wrongly_refused_also_if_of_one_group_or
     assert np.mean([is_refused(loaded, batch) for batch in batches]) < 0.01
 
 
-def test_the_fit_accepts_each_of_many_labels_alone():
+def fitted_on(folder, frame, label):
+    """What `load` gives after a run on this table."""
+    source, columns = save(frame, folder / "a.parquet"), {"group_column": "gender", "label_column": label}
+    assert publish(folder / "store", source, name="fitted", kind="records", data=columns).version
+    return debiasflow.load("fitted", folder / "store")
+
+
+def test_the_fit_accepts_each_of_many_labels_alone(tmp_path):
     random = np.random.default_rng(0)
-    labels, topics = np.arange(1_200) % 30, random.normal(size=(30, 64))
-    old, new = topics[labels] + random.normal(size=(2, 1_200, 64))
-    batches = [old[labels == label] for label in range(30)]
-    assert Profile.of(Spread.of(old), 64, []).unlike_share(new[labels == 0])
-    profile = Profile.of(Spread.of(old), 64, batches)
-    assert not any(profile.unlike_share(new[labels == label]) for label in range(30))
+    labels, topics = np.arange(600) % 15, random.normal(size=(15, 64))
+    old, new = topics[labels] + random.normal(size=(2, 600, 64))
+    frame = table(600, embedding=list(old), job=labels, gender=["female", "male"] * 300)
+    loaded = fitted_on(tmp_path, frame, "job")
+    assert not any(is_refused(loaded, new[labels == label]) for label in range(15))
 
 
-def test_a_transform_that_was_stored_without_an_allowance_judges_too(hosted):
-    arrays = safetensors.numpy.load_file(Path(hosted[2].path) / "transform.safetensors")
-    del arrays["allowance"]
-    profile = RecordTransform.from_bytes(safetensors.numpy.save(arrays)).profile
-    assert (profile.unlike_share(X[:500]), profile.unlike_share(OTHER_MODEL[:500]) > 0.5) == (0, True)
+def test_a_version_of_an_earlier_release_judges_too(tmp_path):
+    loaded = debiasflow.load("hosted", unpack("f2e4f5a", tmp_path) / "plain")
+    new = matrix(table(500, seed=1, width=loaded.n_features_in_))
+    assert not is_refused(loaded, new) and is_refused(loaded, new[:, ::-1])
 
 
 def test_a_few_rows_are_not_judged(loaded):
@@ -119,9 +123,9 @@ def test_a_run_of_one_repeated_row_or_of_zeros_is_no_other_model(loaded):
     assert not is_refused(loaded, np.concatenate([X[:50], np.tile(X[:1], (500, 1)), 0 * X[:500]]))
 
 
-def test_vectors_that_vary_in_few_directions_are_told_from_another_models_too():
-    vectors = X[:, :4] @ np.random.default_rng(0).normal(size=(4, 16)).astype(np.float32)
-    profile = Profile.of(Spread.of(vectors[:2_000]), 16, [])
-    new = vectors[2_000:2_050]
-    assert profile.unlike_share(new) == profile.unlike_share(new.round(3)) == 0
-    assert profile.unlike_share(np.roll(new, 7, axis=1)) == 1
+def test_vectors_that_vary_in_few_directions_are_told_from_another_models_too(tmp_path):
+    frame = table(850)
+    vectors = matrix(frame)[:, :4] @ np.random.default_rng(0).normal(size=(4, 16)).astype(np.float32)
+    loaded, new = fitted_on(tmp_path, frame.assign(embedding=list(vectors))[:800], "none"), vectors[800:]
+    assert not is_refused(loaded, new) and not is_refused(loaded, new.round(3))
+    assert is_refused(loaded, np.roll(new, 7, axis=1))

@@ -326,9 +326,8 @@ def test_an_output_that_was_edited_is_not_replaced(apply, tmp_path):
 
 
 KILLED = """
-import os, signal, sys, debiasflow
-from debiasflow.kinds.records.profile import Judge
-Judge.finish = lambda self: os.kill(os.getpid(), signal.SIGKILL)
+import os, signal, sys, debiasflow, pyarrow.parquet
+pyarrow.parquet.ParquetWriter.close = lambda self: os.kill(os.getpid(), signal.SIGKILL)
 debiasflow.apply("hosted", sys.argv[1], sys.argv[2], store=sys.argv[3])
 """
 
@@ -354,6 +353,15 @@ def test_another_models_vectors_are_refused_and_nothing_is_written(apply, tmp_pa
     with pytest.raises(InputError, match="--allow-unlike"):
         apply(source, out and tmp_path / out)
     assert set(tmp_path.iterdir()) <= {tmp_path / "parts"}
+
+
+def test_they_are_refused_also_in_more_parts_than_rows_are_judged(apply, tmp_path, monkeypatch):
+    monkeypatch.setattr("debiasflow.kinds.records.profile._MAX_ROWS", 40)
+    (tmp_path / "parts").mkdir()
+    for start in range(0, 200, 4):
+        save(HALF_UNLIKE[start : start + 4], tmp_path / "parts" / f"{start}.parquet")
+    with pytest.raises(InputError, match="--allow-unlike"):
+        apply(tmp_path / "parts", tmp_path / "out")
 
 
 def test_the_user_may_allow_another_models_vectors(apply, tmp_path):

@@ -1,18 +1,19 @@
 """Records through the flow's steps, the gate and the store."""
 
+import os
 import shutil
+import warnings
 from pathlib import Path
 
+import fsspec
 import numpy as np
 import pandas as pd
 import pytest
 import safetensors.numpy
+from sklearn.preprocessing import StandardScaler
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.core.cache import cache_folder
-from debiasflow.core.files import files_under, locate, write_file
-from debiasflow.kinds import kind_named
 from support.commands import cli
 from support.records import matrix, save, table
 from support.running import publish, read_json
@@ -27,6 +28,10 @@ def run(folder, frame, data=NAMED, **settings):
     outcome = publish(folder / "store", source, name="hosted", kind="records", data=data, **settings)
     metrics = read_json(outcome)
     return outcome, metrics, {check["name"]: check["outcome"] for check in metrics["checks"]}
+
+
+def cache_folder():
+    return os.environ["DEBIASFLOW_CACHE"]
 
 
 def everything_in(*folders):
@@ -176,10 +181,9 @@ def test_a_table_written_twice_does_not_flatter_the_fit(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_table_larger_than_the_sample_is_fitted_whole_and_measured_in_part(tmp_path, monkeypatch):
-    monkeypatch.setattr("debiasflow.kinds.records.scanning._SAMPLE_ROWS", 1_500)
-    _, metrics, _ = run(tmp_path, table(5_000))
-    assert (metrics["counts"]["fitted"], metrics["counts"]["measured"]) == (5_000, 1_500)
+def test_a_table_larger_than_the_sample_is_fitted_whole_and_measured_in_part(tmp_path):
+    _, metrics, _ = run(tmp_path, table(24_000, width=8))
+    assert (metrics["counts"]["fitted"], metrics["counts"]["measured"]) == (24_000, 20_000)
     assert metrics["downstream"]["before"]["tpr_gap"] > 0.2 > 0.1 > metrics["downstream"]["after"]["tpr_gap"]
 
 
@@ -228,25 +232,26 @@ def test_a_setting_that_adds_a_check_is_a_change(hosted, tmp_path):
     assert publish(tmp_path / "store", hosted[1], **settings).status == "published"
 
 
-def test_a_table_that_is_replaced_after_it_was_hashed_is_not_fitted(tmp_path, monkeypatch):
-    from debiasflow.io.sources import fetching
-
-    def hash_and_replace(path, content_sha256=fetching.content_sha256):
-        digest = content_sha256(path)
-        save(table(200, seed=1), path)
-        return digest
-
-    monkeypatch.setattr(fetching, "content_sha256", hash_and_replace)
-    with pytest.raises(debiasflow.OutsideError, match="changed during the run"):
-        run(tmp_path, table(200))
+def test_a_table_that_is_replaced_after_it_was_hashed_is_not_fitted(tmp_path):
+    frame = table(200)
+    frame.loc[0, "gender"] = None
+    with (
+        warnings.catch_warnings(action="always"),
+        pytest.raises(debiasflow.OutsideError, match="changed during"),
+    ):
+        # The warning about that row comes between the digest and the fit.
+        warnings.showwarning = lambda *_: save(table(200, seed=1), tmp_path / "today.parquet")
+        run(tmp_path, frame)
 
 
 def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
-    kind, seen = kind_named("records"), []
-    compare = kind.compare
-    monkeypatch.setattr(
-        kind, "compare", lambda candidate: seen.append(everything_in(cache_folder())) or compare(candidate)
-    )
+    def look_and_fit(*arguments, fit=StandardScaler.fit):
+        if not seen:
+            seen.append(everything_in(cache_folder()))
+        return fit(*arguments)
+
+    seen = []
+    monkeypatch.setattr(StandardScaler, "fit", look_and_fit)
     assert debiasflow.audit(table(300), tmp_path / "report.html", **NAMED)["source"]["rows"] == 300
     assert len(seen) == 1 and b"zzperson" not in seen[0]
 
@@ -320,12 +325,13 @@ def test_the_export_is_a_matrix_and_an_offset_that_identify_knows(hosted, tmp_pa
 
 @pytest.mark.processes
 def test_a_folder_gives_the_same_on_dask_as_here(tmp_path):
-    from debiasflow.runs.cluster import connect
-
+    distributed = pytest.importorskip("distributed")
     source, store = save(table(400), tmp_path / "parts"), tmp_path / "store"
-    with connect("local") as cluster:
-        outcome = publish(store, source, name="hosted", kind="records", data=NAMED, dask=cluster.address)
-        debiasflow.apply("hosted", source, tmp_path / "there", store=store, dask=cluster.address)
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        outcome = publish(
+            store, source, name="hosted", kind="records", data=NAMED, dask=cluster.scheduler_address
+        )
+        debiasflow.apply("hosted", source, tmp_path / "there", store=store, dask=cluster.scheduler_address)
     assert outcome.status == "published" and debiasflow.Store(store).reproduce("hosted").identical
     cli("apply", "hosted", source, tmp_path / "here", "--store", store)
     assert (
@@ -338,9 +344,12 @@ def test_a_folder_gives_the_same_on_dask_as_here(tmp_path):
 @pytest.mark.processes
 def test_a_folder_on_s3_is_fitted_and_applied_in_place(bucket, tmp_path):  # noqa: F811
     for seed in 0, 1:
-        write_file(locate(f"{bucket}/in/{seed}.parquet"), table(150, seed).to_parquet())
+        table(150, seed).to_parquet(
+            f"{bucket}/in/{seed}.parquet", storage_options={"skip_instance_cache": True}
+        )
     assert publish(tmp_path, f"{bucket}/in", name="hosted", kind="records", data=NAMED).status == "published"
     for out in f"{bucket}/out", f"{bucket}/out.csv":
         assert debiasflow.apply("hosted", f"{bucket}/in", out, store=tmp_path)["rows"] == 300
         assert debiasflow.identify(out, tmp_path).unchanged
-    assert [file.name for file in files_under(locate(f"{bucket}/out"))] == ["0.parquet", "1.parquet"]
+    written = fsspec.filesystem("s3", skip_instance_cache=True).find(f"{bucket}/out/")
+    assert [Path(file).name for file in written] == ["0.parquet", "1.parquet"]

@@ -38,9 +38,10 @@ from debiasflow.io.tables.writing import (
     write_parquet,
     write_text,
 )
-from debiasflow.kinds.records.columns import VectorColumns
+from debiasflow.kinds.records.profile import Judge
 from debiasflow.kinds.records.reading import Records, open_records
 from debiasflow.kinds.records.transform import RecordTransform
+from debiasflow.kinds.records.vector_columns import VectorColumns
 from debiasflow.runs.cluster import connect
 from debiasflow.store.outputs import Sort, empty_folder, output_path, spare_source
 from debiasflow.store.version import Provenance, Version
@@ -58,22 +59,18 @@ class _Application:
     provenance: dict[str, str]
     origin: str
     allow_unlike: bool
-
-    def __post_init__(self) -> None:
-        self.judge = self.transform.judge(self.provenance["ref"], self.origin, self.allow_unlike)
-        self.rows = self.without_vector = 0
+    judge: Judge
+    rows: int = 0
 
     def new_cells(self, table: UserTable, block: Block, format: str) -> list[pa.Array]:
         """The block's transformed vectors, for an output in this format."""
         vectors, present = self.columns.read(table, block)
         self.judge.add(vectors)
-        is_zero = ~vectors.any(axis=1)  # as a failed call to a provider leaves it
         self.rows += len(present)
-        self.without_vector += int((~present).sum() + is_zero.sum())
         moved = self.transform.eraser(vectors)
-        moved[is_zero] = 0
+        moved[~vectors.any(axis=1)] = 0  # as a failed call to a provider leaves it
         # In a CSV file, a vector is text only because everything is.
-        like = None if table.format == "csv" != format else block.cells
+        like = None if table.format == "csv" and format != "csv" else block.cells
         return self.columns.cells_for(moved, present, like, keeps_type=table.format != "jsonl")
 
     def write(self, inputs: Sequence[Input], path: Path, name: str) -> stamps.Stamp | None:
@@ -92,6 +89,22 @@ class _Application:
         stamps.seal(path, at_end=True)
         return None
 
+    def finish(self) -> dict[str, Any]:
+        """Call this before the output takes its place, since it may refuse. Returns what `apply` does."""
+        ref, without_vector = self.provenance["ref"], self.rows - self.judge.rows
+        unlike = self.judge.count_unlike() if self.allow_unlike else 0
+        if not self.allow_unlike:
+            self.judge.refuse_unlike(self.origin, ref)
+        if unlike:
+            warn(
+                f"About {unlike:,} of {self.rows:,} rows don't look like those that {ref} was fitted on. "
+                "Another model's vectors are not debiased."
+            )
+        if without_vector:
+            warn(f"Rows without a vector, or with only zeros, which stay so: {without_vector:,}.")
+        counts = {"rows": self.rows, "unlike": unlike, "without_vector": without_vector}
+        return counts | {"provenance": self.provenance}
+
 
 def apply(
     version: Version,
@@ -99,75 +112,57 @@ def apply(
     out: str | None,
     vector_column: str | None,
     dask: str | None,
-    allow_unlike: bool = False,
+    allow_unlike: bool,
 ) -> Any:
     transform, provenance = RecordTransform.of(version), Provenance.of(version).to_dict()
     records = open_records(source, vector_column, transform.vector_column)
     transform.require_width(records.vectors.width, records.origin, provenance["ref"])
-    application = _Application(transform, records.vectors, provenance, records.origin, allow_unlike)
+    judge = Judge(transform.profile)
+    application = _Application(transform, records.vectors, provenance, records.origin, allow_unlike, judge)
     if out is None:
-        frame = _to_frame(application, records, source)
-        _warn_of(application)
-        return frame
+        return _to_frame(application, records, source)
     spare_source(out, version.source)
     if records.folder and not Path(out).suffix:
-        _to_folder(application, records, out, dask)
-    else:
-        if dask:
-            warn("Dask is used only from a folder to a folder, so this runs here.")
-        path = output_path(out, source if isinstance(source, str) else None, sort=Sort.RECORDS)
-        _to_file(application, records, path)
-    _warn_of(application)
-    return {
-        "rows": application.rows,
-        "unlike": application.judge.unlike,
-        "without_vector": application.without_vector,
-        "provenance": provenance,
-    }
+        return _to_folder(application, records, out, dask)
+    if dask:
+        warn("Dask is used only from a folder to a folder, so this runs here.")
+    path = output_path(out, source if isinstance(source, str) else None, sort=Sort.RECORDS)
+    return _to_file(application, records, path)
 
 
-def _warn_of(application: _Application) -> None:
-    if application.without_vector:
-        warn(f"Rows without a vector, or with only zeros, which stay so: {application.without_vector:,}.")
-    if application.judge.unlike:
-        warn(
-            f"About {application.judge.unlike:,} of {application.rows:,} rows don't look like those that "
-            f"{application.provenance['ref']} was fitted on. Another model's vectors are not debiased."
-        )
-
-
-def _to_file(application: _Application, records: Records, path: Path) -> None:
+def _to_file(application: _Application, records: Records, path: Path) -> dict[str, Any]:
     inputs = records.inputs(progress_of("apply"))
     with atomic_write(path) as scratch:
         stamp = application.write(inputs, scratch, path.name)
-        application.judge.finish()
+        result = application.finish()
     if stamp:
         with atomic_write(stamps.sidecar(path)) as scratch:
             scratch.write_bytes(json_bytes(stamp))
+    return result
 
 
-def _to_folder(application: _Application, records: Records, out: str, dask: str | None) -> None:
+def _to_folder(application: _Application, records: Records, out: str, dask: str | None) -> dict[str, Any]:
     with connect(dask) as cluster, _new_folder(out, records.origin) as folder:
         write_file(folder / _MARK, b"\n")
         if cluster and not cluster.sees(folder / _MARK):
-            raise InputError(f"Not every Dask worker can write to {out}. Put it on S3 or a shared disk.")
-        write = partial(_write_part, replace(application), folder)
-        for written in records.map(write, records.parts, cluster, progress_of("apply")):
-            application.judge.merge(written.judge)
-            application.rows += written.rows
-            application.without_vector += written.without_vector
-        application.judge.finish()
+            raise InputError(f"Not every Dask worker can write to {out}. Use S3 or a shared disk.")
+        write = partial(_write_part, application, folder)
+        for judge, rows in records.map(write, records.parts, cluster, progress_of("apply")):
+            application.judge.merge(judge)
+            application.rows += rows
+        result = application.finish()
         remove(folder / _MARK)
+    return result
 
 
-def _write_part(fresh: _Application, folder: Path, part: Part, progress: Progress) -> _Application:
-    application, table = replace(fresh), part.open()
-    path = folder / part.name
+def _write_part(whole: _Application, folder: Path, part: Part, progress: Progress) -> tuple[Judge, int]:
+    application = replace(whole, judge=Judge(whole.transform.profile, part.name), rows=0)
+    table, path = part.open(), folder / part.name
     if table.rows:  # Spark and Dask write parts without rows
         make_folder(path.parent)
         with nullcontext(path) if is_local(path) else atomic_write(path) as scratch:
             application.write([Input(table, progress=progress)], scratch, "part.parquet")
-    return application
+    return application.judge, application.rows
 
 
 @contextmanager
@@ -195,7 +190,7 @@ def _to_frame(application: _Application, records: Records, frame: Any) -> Any:
     replacement = Replacement(names, partial(application.new_cells, format="frame"))
     blocks = table.batches(names, records.vectors.block_rows)
     pieces = [with_new_values(block.cells, table, block, replacement) for block in blocks]
-    application.judge.finish()
+    application.finish()
     new, result = pa.concat_tables(pieces, promote_options="permissive"), frame.copy(deep=False)
     for name in names:
         position = table.header.index(name)

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
 from debiasflow.core.warning import warn
-from debiasflow.kinds.records.methods import LEACE, MAX_CATEGORIES, METHODS, WITHIN_LABEL
-from debiasflow.kinds.records.transform import RecordTransform
+from debiasflow.kinds.records.profile import Judge
+from debiasflow.kinds.records.transform import LEACE, MAX_CATEGORIES, METHODS, WITHIN_LABEL, RecordTransform
 from debiasflow.methods.leace import leace, one_hot
 from debiasflow.store.version import Provenance
 
@@ -128,9 +128,9 @@ class PublishedEraser(Eraser):
         vectors, ref = check_array(X, dtype=_FLOATS), self.provenance.ref
         self.published.require_width(vectors.shape[1], "X", ref)
         if not self.allow_unlike:
-            judge = self.published.judge(ref, "X")
+            judge = Judge(self.published.profile)
             judge.add(vectors)
-            judge.finish()
+            judge.refuse_unlike("X", ref)
         return self.map_(vectors)
 
     def __sklearn_clone__(self) -> "PublishedEraser":

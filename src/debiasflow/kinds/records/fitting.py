@@ -14,13 +14,11 @@ from debiasflow.core.labelled import FEW_COPIES
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.paths import content_sha256
-from debiasflow.kinds.records.classifiers import RecordSample
-from debiasflow.kinds.records.cohort import Cohort
-from debiasflow.kinds.records.methods import WITHIN_LABEL
+from debiasflow.kinds.records.cohort import Cohort, NamedColumns, read_cohort
+from debiasflow.kinds.records.measuring import RecordSample
 from debiasflow.kinds.records.profile import Profile
-from debiasflow.kinds.records.scanning import RecordRows, Sums, scan
-from debiasflow.kinds.records.settings import Columns
-from debiasflow.kinds.records.transform import RecordTransform
+from debiasflow.kinds.records.scanning import RecordRows, scan
+from debiasflow.kinds.records.transform import WITHIN_LABEL, RecordTransform
 from debiasflow.methods.leace import LeaceEraser, leace_from_moments
 from debiasflow.methods.moments import Spread
 from debiasflow.metrics.folds import families
@@ -70,20 +68,19 @@ class RecordFit:
 
 
 def fit_table(table: Converted) -> RecordFit:
-    columns, method, progress = Columns.of(table.spec.data), table.spec.method, progress_of("direction")
+    columns, method = NamedColumns.of(table.spec.data), table.spec.method
     records = columns.open(table.path)
-    cohort, width = columns.cohort(records), records.vectors.width
+    cohort, width = read_cohort(records, columns), records.vectors.width
     pa.default_memory_pool().release_unused()  # the columns' strings are no longer needed
     with connect(table.workspace.scheduler) as cluster:
-        drawn, sums = scan(records, cohort, table.spec.seed, cluster, progress, sum_up=True)
-    assert sums
+        scanned = scan(records, cohort, table.spec.seed, cluster, progress_of("direction"), sum_up=True)
     # Nothing reads the table after this, so the recorded digest is that of the fitted and measured rows.
     if content_sha256(table.path) != table.inputs.source.sha256:
         raise OutsideError(f"{records.origin} changed during the run. Run again once it is complete.")
-    if missing := int((cohort.groups >= 0).sum() - sums.cells.sum()):
+    if missing := int((cohort.groups >= 0).sum() - scanned.cells.sum()):
         warn(f"Left out, rows without a vector: {missing:,}.")
-    _require_enough(sums, method, records.origin)
-    total = sums.total
+    _require_enough(scanned.cells, method, records.origin)
+    total, drawn = scanned.shares[0] + scanned.shares[1], scanned.drawn
     eraser = _eraser(total, method, width, len(cohort.group_names))
     profile = Profile.of(total, width, _batches_of_one_sort(drawn))
     return RecordFit(cohort, total, drawn, RecordTransform(method, records.vectors.name, eraser, profile))
@@ -105,12 +102,12 @@ def _batches_of_one_sort(rows: RecordRows) -> Iterator[Matrix]:
             yield rows.vectors[np.flatnonzero(codes == code)[:1_000]]
 
 
-def _require_enough(sums: Sums, method: str, origin: str) -> None:
+def _require_enough(cells: Rows, method: str, origin: str) -> None:
     """Refuse a fit whose directions would be those of a few people."""
-    if sums.cells.sum(axis=0).min() < MIN_CELL:
+    if cells.sum(axis=0).min() < MIN_CELL:
         raise InputError(f"{origin}: a group has fewer than {MIN_CELL} rows with a vector. Leave it out.")
     # Only the rows outside their label's largest group show how groups differ within a label.
-    if method == WITHIN_LABEL and (sums.cells.sum() - sums.cells.max(axis=1).sum()) < _MIN_MIXED:
+    if method == WITHIN_LABEL and (cells.sum() - cells.max(axis=1).sum()) < _MIN_MIXED:
         raise InputError(
             f"{origin}: nearly all the rows of each label are of one group, so the group can't be told from "
             "the label.\nAdd rows, or check the two columns."

@@ -1,100 +1,155 @@
-"""Scores a table's vectors, as they stand or as a version makes them."""
+"""Scores a sample of records by what classifiers learn from it: its labels, and its groups."""
 
-import json
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.utils.class_weight import compute_sample_weight
 
 from debiasflow.core.batch import Matrix, Rows
-from debiasflow.core.errors import InputError
-from debiasflow.core.files import locate
-from debiasflow.core.parallel import no_progress
-from debiasflow.core.warning import warn
-from debiasflow.io.sources.paths import content_sha256
-from debiasflow.kinds.experiments import Experiments
-from debiasflow.kinds.records.classifiers import RecordSample, classify_labels, probe_groups
-from debiasflow.kinds.records.metrics import RecordMetrics
-from debiasflow.kinds.records.scanning import scan
+from debiasflow.core.labelled import NO_GROUP, Labelled, first_equal
+from debiasflow.kinds.records.cohort import Cohort
+from debiasflow.kinds.records.scanning import RecordRows
 from debiasflow.kinds.records.scores import RecordScores
-from debiasflow.kinds.records.settings import Columns
-from debiasflow.kinds.records.transform import RecordTransform, recorded_columns
-from debiasflow.kinds.targets import Target
-from debiasflow.store.version import METRICS, Version
+from debiasflow.metrics.downstream import Assessment, Decisions, MatrixExperiment, Model, linear_model
+from debiasflow.metrics.folds import families, vector_copies, vector_links
+from debiasflow.metrics.group_rates import MIN_CELL
+
+_PROBE_ROWS = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class RecordSample:
+    """The records that are measured, in random order. One that repeats another is left out."""
+
+    vectors: Matrix = field(repr=False)
+    data: Labelled = field(repr=False)
+    cohort: Cohort  # of the whole table
+
+    @classmethod
+    def of(cls, rows: RecordRows, cohort: Cohort) -> "RecordSample":
+        links = vector_links(rows.vectors)
+        data = Labelled(
+            rows.labels,
+            rows.groups,
+            cohort.label_names,
+            cohort.group_names,
+            vector_copies(links, len(rows.vectors)),
+            persons=None if cohort.persons is None else first_equal(cohort.persons[rows.places]),
+        )
+        distinct = data.distinct_rows()
+        data = replace(data, family_of=families(data, links))
+        return cls(rows.vectors[distinct], data.take(distinct), cohort)
 
 
 def score(
-    sample: RecordSample,
-    vectors: Matrix,
-    columns: Columns,
-    seed: int,
-    *,
-    probes: bool = True,
-    halves: Rows | None = None,
+    sample: RecordSample, vectors: Matrix, seed: int, *, probes: bool = True, halves: Rows | None = None
 ) -> RecordScores:
     """`vectors` has a row for each of the sample's. With `halves`, each half has its own classifiers."""
+    cohort = sample.cohort
     downstream, decisions = classify_labels(sample.data, vectors, seed, halves)
-    results = probe_groups(sample.data, vectors, seed, halves) if probes else {}
+    results = _probe_groups(sample.data, vectors, seed, halves) if probes else {}
     return RecordScores(
         downstream=downstream,
         decisions=decisions,
-        attribute=columns.topic,
-        records=sample.table_rows,
+        attribute=cohort.columns.topic,
+        records=len(cohort.groups),
         width=vectors.shape[1],
-        label_column=columns.label_column,
-        groups=len(sample.data.group_names),
-        small_groups=sample.left_out["small_groups"],
-        small_labels=sample.left_out["small_labels"],
+        label_column=cohort.columns.label,
+        groups=len(cohort.group_names),
+        small_groups=cohort.left_out["small_groups"],
+        small_labels=cohort.left_out["small_labels"],
         chance=results["linear_probe"].chance if results else None,
         probes={key: result.mean_recall for key, result in results.items()},
         probes_learnt={key: bool(result.learnt) for key, result in results.items()},
     )
 
 
-def measure_table(target: Target, experiments: Experiments) -> RecordScores:
-    spec, table = experiments.spec, target.place or target.memory
-    if spec.data and spec.data.file and experiments.probes:
-        raise InputError("Records hold their own groups and labels. Leave out --data.")
-    columns = Columns.of(spec.data)
-    sample = _sample(table, columns, spec.seed)
-    return score(sample, sample.vectors, columns, spec.seed, probes=experiments.probes)
+def classify_labels(
+    data: Labelled, vectors: Matrix, seed: int, halves: Rows | None = None
+) -> tuple[Assessment | None, Decisions | None]:
+    """On the rows outside small cells. There is no result unless those have two labels."""
+    rows = _in_large_classes(data.labels * len(data.group_names) + data.groups)
+    if len(np.unique(data.labels[rows])) < 2:
+        return None, None
+    return _assess(data.take(rows), vectors, rows, seed, linear_model, halves)
 
 
-def measure_version(version: Version, experiments: Experiments) -> RecordScores:
-    spec, table, ref = experiments.spec, experiments.table, version.entry.ref
-    if table is None:
-        warn(f"{ref} holds no records, so these figures are its run's. --data gives it new ones.")
-        return _scores_of_its_run(version)
-    transform = RecordTransform.of(version)
-    columns = Columns.of(spec.data, recorded_columns(version) | {"vector_column": None})
-    sample = _sample(table, columns, spec.seed, transform.vector_column)
-    transform.require_width(sample.vectors.shape[1], "The table", ref)
-    if isinstance(table, str) and content_sha256(locate(table)) == version.manifest["source"]["sha256"]:
-        warn(f"{ref} was fitted on these records, which flatters it. Its report is of unseen ones.")
-    judge = transform.judge(ref, "The table", allow_unlike=True)
-    judge.add(sample.vectors)
-    judge.finish()
-    if judge.unlike:
-        warn(f"The records don't look like those that {ref} was fitted on.")
-    return score(sample, transform.eraser(sample.vectors), columns, spec.seed, probes=experiments.probes)
-
-
-def _sample(table: Any, columns: Columns, seed: int, usual_vector_column: str | None = None) -> RecordSample:
-    records = columns.open(table, usual_vector_column)
-    cohort = columns.cohort(records)
-    drawn, _ = scan(records, cohort, seed, None, no_progress, sum_up=False)
-    return RecordSample.of(drawn, cohort)
-
-
-def _scores_of_its_run(version: Version) -> RecordScores:
-    metrics = RecordMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
-    return RecordScores(
-        downstream=metrics.downstream.after if metrics.downstream else None,
-        attribute=metrics.topic,
-        records=metrics.source.rows,
-        width=metrics.source.width,
-        label_column=metrics.label_column,
-        groups=len(metrics.attributes[0].attribute.groups),
-        small_groups=metrics.counts.small_groups,
-        small_labels=metrics.counts.small_labels,
-        figures_from_run=version.manifest["created"],
-        chance=metrics.probes["linear_probe"].chance if metrics.probes else None,
-        probes={key: probe.after for key, probe in metrics.probes.items()},
+def _probe_groups(data: Labelled, vectors: Matrix, seed: int, halves: Rows | None) -> dict[str, Assessment]:
+    """Empty unless two groups have enough rows. The sample's order is random, so its first rows will do."""
+    groups = np.unique(data.groups[_in_large_classes(data.groups)])
+    if len(groups) < 2:
+        return {}
+    per_group = max(MIN_CELL, _PROBE_ROWS // len(groups))
+    rows = np.concatenate([np.flatnonzero(data.groups == group)[:per_group] for group in groups])
+    groups_as_labels = replace(
+        data.take(rows),
+        labels=data.groups[rows],
+        groups=np.full(len(rows), NO_GROUP),
+        label_names=data.group_names,
+        group_names=[],
+        copy_of=None,
     )
+    return {
+        name: _assess(groups_as_labels, vectors, rows, seed, model, halves)[0]
+        for name, model in _PROBES.items()
+    }
+
+
+def _assess(
+    data: Labelled, vectors: Matrix, rows: Rows, seed: int, model: Model, halves: Rows | None
+) -> tuple[Assessment, Decisions]:
+    """`data` is of the `rows` alone."""
+    if halves is None:
+        return MatrixExperiment(data, seed, model).run(vectors[rows])
+    with_halves = np.column_stack([vectors[rows], halves[rows].astype(vectors.dtype)])
+    return MatrixExperiment(data, seed, partial(_EachHalf, model)).run(with_halves)
+
+
+def _in_large_classes(codes: Rows) -> Rows:
+    return np.flatnonzero(np.bincount(codes)[codes] >= MIN_CELL)
+
+
+class _EachHalf(ClassifierMixin, BaseEstimator):
+    """A classifier for each half of the rows, which the last column names.
+
+    One for both would be trained on rows whose eraser had seen the rows that it is tested on.
+    """
+
+    def __init__(self, model: Model, seed: int) -> None:
+        self.model, self.seed = model, seed
+
+    def fit(self, X: Matrix, y: Rows) -> "_EachHalf":
+        self.models_ = []
+        for rows in X[:, -1] > 0, X[:, -1] <= 0:
+            if len(np.unique(y[rows])) > 1:
+                self.models_.append(self.model(self.seed).fit(X[rows, :-1], y[rows]))
+            else:
+                self.models_.append(DummyClassifier().fit(X, y))
+        return self
+
+    def predict(self, X: Matrix) -> Rows:
+        return np.where(X[:, -1] > 0, *(model.predict(X[:, :-1]) for model in self.models_))
+
+
+class _KernelProbe(ClassifierMixin, BaseEstimator):
+    """Least squares with an RBF kernel, in which each class counts equally."""
+
+    def fit(self, X: Matrix, y: Rows) -> "_KernelProbe":
+        self.classes_ = np.unique(y)
+        targets = (y[:, None] == self.classes_).astype(X.dtype)
+        weights = compute_sample_weight("balanced", y).astype(X.dtype)
+        self.ridge_ = KernelRidge(kernel="rbf").fit(X, targets, weights)
+        return self
+
+    def predict(self, X: Matrix) -> Rows:
+        return self.classes_[self.ridge_.predict(X).argmax(axis=1)]
+
+
+_PROBES: dict[str, Model] = {
+    "linear_probe": lambda seed: linear_model(seed).set_params(class_weight="balanced"),
+    "rbf_probe": lambda seed: _KernelProbe(),
+}

@@ -7,6 +7,7 @@ residuals are larger, or lie to one side. benchmarks/records.md gives the false 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from debiasflow.methods.moments import Spread
 # The axes are stored with a version. Each sums up many rows, so that none gives a record away.
 _MAX_AXES, _ROWS_PER_AXIS = 32, 100
 # Fewer different rows than this are not judged, since one odd text would look like another model.
-MIN_ROWS = 10
+_MIN_ROWS = 10
 _MAX_ROWS, _MAX_VALUES = 4_096, 2_000_000
 # The median squared residual of a batch, over the usual one, lies between these.
 _MIN_SIZE, _MAX_SIZE = 0.2, 2.5
@@ -46,15 +47,15 @@ class Profile:
         count = min(_MAX_AXES, width // 2, spread.count // _ROWS_PER_AXIS)
         variances, axes = np.linalg.eigh(covariance)
         profile = cls(spread.mean[:width], axes[:, width - count :], float(variances[: width - count].sum()))
-        departures = [profile._departure(profile._standardized(vectors)) for vectors in subsets]
+        departures = [profile._departure(*profile._standardized(vectors)) for vectors in subsets]
         return replace(profile, allowance=max(1.0, 1.5 * max(departures, default=0)))
 
     def unlike_share(self, vectors: Matrix) -> float:
         """About what share of these rows, in their table's order, comes from another model."""
-        points = self._standardized(vectors)
-        if len(points) < MIN_ROWS:
+        points, residuals = self._standardized(vectors)
+        if len(points) < _MIN_ROWS:
             return 0.0
-        unlike = self._outliers(points)
+        unlike = self._outliers(residuals)
         in_a_run = np.convolve(unlike, np.ones(_RUN)).max() > 0.6 * _RUN
         if not in_a_run and unlike.sum() < _MAX_OUTLIERS * len(unlike) + 5:
             unlike[:] = False
@@ -63,7 +64,7 @@ class Profile:
             if unlike.any():
                 break
             for rows in np.array_split(np.arange(len(points)), parts):
-                unlike[rows] = self._departure(points[rows]) > self.allowance
+                unlike[rows] = self._departure(points[rows], residuals[rows]) > self.allowance
         return float(unlike.mean())
 
     @property
@@ -71,21 +72,21 @@ class Profile:
         """Of a squared residual. If the axes hold all that varies, this leaves room for rounding."""
         return max(self.remainder, _ROUNDING * float(self.mean @ self.mean)) or 1.0
 
-    def _standardized(self, vectors: Matrix) -> Matrix:
-        """Each different row once, centred, and scaled so that the usual residual has length 1."""
+    def _standardized(self, vectors: Matrix) -> tuple[Matrix, Matrix]:
+        """Each different row once, centred and scaled, and its residual, whose usual length is then 1."""
         points = (vectors - self.mean) / np.sqrt(self._usual_size)
         summaries = np.column_stack([np.square(points).sum(axis=1), points[:, :4]]).round(3)
-        return points[np.sort(np.unique(summaries, return_index=True, axis=0)[1])]
+        points = points[np.sort(np.unique(summaries, return_index=True, axis=0)[1])]
+        return points, self._residuals(points)
 
     def _residuals(self, points: Matrix) -> Matrix:
         return points - points @ self.axes @ self.axes.T
 
-    def _departure(self, points: Matrix) -> float:
+    def _departure(self, points: Matrix, residuals: Matrix) -> float:
         """Over 1 if the residuals are too large, too small, or too far to one side."""
         count, axes = len(points), self.axes.shape[1]
-        if count < MIN_ROWS:
+        if count < _MIN_ROWS:
             return 0.0
-        residuals = self._residuals(points)
         size, centre = max(np.median(np.square(residuals).sum(axis=1)), 1e-9), residuals.mean(axis=0)
         # Few rows vary by chance. With few axes, the residuals still hold the differences between groups.
         slack, max_shift = 1 + 2 / count**0.5, 0.06 + 0.4 / (1 + axes) + 4 / count
@@ -100,9 +101,9 @@ class Profile:
             departures.append(along_centre / max(3 * along_weakest, 0.06 + 3 / count))
         return float(max(departures))
 
-    def _outliers(self, points: Matrix) -> NDArray[np.bool_]:
+    def _outliers(self, residuals: Matrix) -> NDArray[np.bool_]:
         """The rows that are very far off, or are far off and lack what all the fitted rows share."""
-        residuals, shared = self._residuals(points), self._residuals(self.mean) / np.sqrt(self._usual_size)
+        shared = self._residuals(self.mean) / np.sqrt(self._usual_size)
         sizes, strength = np.square(residuals).sum(axis=1) / self.allowance, shared @ shared
         # Centred vectors share too little for its absence to be told from chance.
         lacks_shared = (residuals @ shared < -0.7 * strength) & (strength * len(shared) > 40)
@@ -115,45 +116,50 @@ class Judge:
     So the time, the memory and the chance of a false alarm don't grow with the table.
     """
 
-    def __init__(self, profile: Profile, ref: str, origin: str, allow_unlike: bool) -> None:
-        self._profile, self._ref, self._origin, self._allow_unlike = profile, ref, origin, allow_unlike
-        width = len(profile.mean)
-        self._capacity = min(_MAX_ROWS, max(_MAX_ROWS // 8, _MAX_VALUES // width))
-        self._random = np.random.default_rng(0)
-        # The rows with the lowest random keys are kept, in their order.
-        self._vectors, self._keys, self._highest_key = np.zeros((0, width), np.float32), np.zeros(0), 1.0
-        self._rows = 0
-        self.unlike = 0  # about how many rows, once `finish` has run
+    def __init__(self, profile: Profile, part: str = "") -> None:
+        """The judges of a folder's parts must draw different keys, so each is seeded by its part's name."""
+        self._profile, self._random = profile, np.random.default_rng(crc32(part.encode()))
+        self._capacity = min(_MAX_ROWS, max(_MAX_ROWS // 8, _MAX_VALUES // len(profile.mean)))
+        # Each row gets a random key. Those with the lowest keys are kept, in their order.
+        self._pieces: list[Matrix] = []
+        self._keys, self._highest_key = np.zeros(0), 1.0
+        self.rows = 0
 
     def add(self, vectors: Matrix) -> None:
         """Rows of zeros are skipped, since a failed call to a provider leaves them."""
         rows = np.flatnonzero(vectors.any(axis=1))
-        self._keep(vectors, rows, self._random.random(len(rows)))
-        self._rows += len(rows)
+        keys = self._random.random(len(rows))
+        entering = keys < self._highest_key
+        self._keep([vectors[rows[entering]]], keys[entering], len(rows))
 
     def merge(self, later: "Judge") -> None:
-        """Take over what another judge has seen, such as that of a folder's next part."""
-        self._keep(later._vectors, np.arange(len(later._keys)), later._keys)
-        self._rows += later._rows
+        """Take over what the judge of a folder's next part has seen."""
+        self._keep(later._pieces, later._keys, later.rows)
 
-    def finish(self) -> None:
-        """Raises if rows seem to be another model's, unless that is allowed."""
-        self.unlike = round(self._rows * self._profile.unlike_share(self._vectors))
-        if self.unlike and not self._allow_unlike:
+    def count_unlike(self) -> int:
+        """About how many of the rows seem to be another model's."""
+        return round(self.rows * self._profile.unlike_share(self._thin())) if self.rows else 0
+
+    def refuse_unlike(self, origin: str, ref: str) -> None:
+        if unlike := self.count_unlike():
             raise InputError(
-                f"{self._origin}: about {self.unlike:,} of {self._rows:,} vectors don't look like those that "
-                f"{self._ref} was fitted on, so it would not debias them. They seem to come from another "
+                f"{origin}: about {unlike:,} of {self.rows:,} vectors don't look like those that "
+                f"{ref} was fitted on, so it would not debias them. They seem to come from another "
                 "model, or from another sort of text.\n"
                 "Fit a new version on such vectors. To transform them anyway, pass --allow-unlike. "
                 "In Python, that is `allow_unlike=True`, for `apply` or a loaded version's `set_params`."
             )
 
-    def _keep(self, vectors: Matrix, rows: np.ndarray, keys: np.ndarray) -> None:
-        entering = keys < self._highest_key
-        self._keys = np.concatenate([self._keys, keys[entering]])
+    def _keep(self, pieces: list[Matrix], keys: np.ndarray, rows: int) -> None:
+        self._pieces += pieces
+        self._keys = np.concatenate([self._keys, keys])
+        self.rows += rows
+        if len(self._keys) > 1.5 * self._capacity:  # not at once, since thinning copies the sample
+            self._thin()
+
+    def _thin(self) -> Matrix:
         if len(self._keys) > self._capacity:
             self._highest_key = np.partition(self._keys, self._capacity)[self._capacity]
         kept = self._keys < self._highest_key
-        old, new = np.split(kept, [len(self._vectors)])
-        self._vectors = np.concatenate([self._vectors[old], vectors[rows[entering][new]]])
-        self._keys = self._keys[kept]
+        self._pieces, self._keys = [np.concatenate(self._pieces)[kept]], self._keys[kept]
+        return self._pieces[0]

@@ -21,8 +21,8 @@ from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.group_columns import likely_group_columns
 from debiasflow.io.tables.opening import open_table
 from debiasflow.io.tables.parts import Part, Parts, open_parts
-from debiasflow.io.tables.table import Block, UserTable
-from debiasflow.kinds.records.columns import VectorColumns, find_vectors
+from debiasflow.kinds.records.finding import find_vectors
+from debiasflow.kinds.records.vector_columns import VectorColumns
 from debiasflow.runs.cluster import Cluster
 
 Result = TypeVar("Result")
@@ -45,9 +45,7 @@ class Records(Parts):
         shares = self.shares(progress)
         if cluster and self.folder:
             if not cluster.sees(self.folder):
-                raise InputError(
-                    f"Not every Dask worker can read {self.origin}. Put it on S3 or a shared disk."
-                )
+                raise InputError(f"Not every Dask worker can read {self.origin}. Use S3 or a shared disk.")
             results = cluster(partial(_quietly, function), jobs)
         else:
             results = map(function, jobs, shares)
@@ -58,11 +56,10 @@ class Records(Parts):
 
     def count(self) -> int:
         """Of a text file, this takes a pass."""
-        tables = (part.open() for part in self.parts)
-        return sum(
-            table.rows or sum(len(block.numbers) for block in table.batches(table.header[:1]))
-            for table in tables
-        )
+        rows = 0
+        for table in map(Part.open, self.parts):
+            rows += table.rows or sum(len(block.numbers) for block in table.batches(table.header[:1]))
+        return rows
 
 
 def _quietly(function: Callable[[Any, Progress], Result], job: Any) -> Result:
@@ -82,26 +79,20 @@ def open_records(
     return Records(table.origin, table.parts, table.folder, vectors)
 
 
-def blocks(table: UserTable, vectors: VectorColumns, progress: Progress) -> Iterator[Block]:
-    """A pass over the vector columns."""
-    vectors.require_in(table)
-    return table.batches(vectors.columns, vectors.block_rows, progress)
-
-
 def looks_like_records(source: Path) -> bool:
     """Only where that is evident, since word vectors may come in a table with other columns too."""
     with suppress(InputError):
         records = open_records(source)
         table, vectors = records.parts[0].open(), records.vectors.columns
         others = [name for name in table.header if name not in vectors]
-        if {"word", "token"} & set(map(plain_name, others)) or not (
-            top := next(table.batches(others, 1), None)
-        ):
+        first_row = next(table.batches(others, 1), None)
+        if not first_row or {"word", "token"} & set(map(plain_name, others)):
             return False
-        texts = sum("string" in str(field.type) for field in top.cells.schema)
-        return bool(likely_group_columns(table, vectors) and others[1:]) or (
-            table.format != "csv" and texts != 1
-        )
+        if len(others) > 1 and likely_group_columns(table, vectors):
+            return True
+        # Where columns have types, word vectors have one column of text.
+        text_columns = sum("string" in str(field.type) for field in first_row.cells.schema)
+        return table.format != "csv" and text_columns != 1
     return False
 
 

@@ -8,7 +8,6 @@ from debiasflow.gate.checks import Check
 from debiasflow.gate.scores import Scores, classifier_checks, gap_check
 from debiasflow.gate.thresholds import Thresholds
 from debiasflow.kinds.records.figures import PROBE_NAMES
-from debiasflow.kinds.records.results import with_small
 from debiasflow.metrics.downstream import Assessment
 
 _MAX_PROBE_LEAD = 0.1
@@ -64,3 +63,15 @@ class RecordScores(Scores):
             maximum=_MAX_PROBE_LEAD,
             rejects_run=lead is not None,
         )
+
+
+def with_small(
+    coverage: dict[str, list[int]], groups: int, small_groups: int, small_labels: int
+) -> dict[str, list[int]]:
+    """Adds the labels and groups that were too small to reach a classifier. `groups` counts the others."""
+    compared_labels, labels = coverage.get("labels", (0, 0))
+    compared_groups, _ = coverage.get("groups", (groups, groups))
+    return {
+        "labels": [compared_labels, labels + small_labels],
+        "groups": [compared_groups, groups + small_groups],
+    }

@@ -2,15 +2,22 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from debiasflow.core.errors import InputError
-from debiasflow.kinds.records.profile import Judge, Profile
+from debiasflow.kinds.records.profile import Profile
 from debiasflow.methods.leace import LeaceEraser
 from debiasflow.store.version import TRANSFORM, Version
+
+WITHIN_LABEL, LEACE = "within-label", "leace"
+METHODS = {
+    WITHIN_LABEL: "removes the groups' difference among records of one label, to even the error rates",
+    LEACE: "the least change that makes the groups' mean vectors equal (Belrose et al. 2023)",
+}
+# Each group and each label is one more column in the fit.
+MAX_CATEGORIES = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +37,6 @@ class RecordTransform:
                 f"{origin} has vectors of {width:,} values, and {ref} was fitted on {self.width:,}.\n"
                 "They come from another model, which needs a run of its own."
             )
-
-    def judge(self, ref: str, origin: str, allow_unlike: bool = False) -> Judge:
-        return Judge(self.profile, ref, origin, allow_unlike)
 
     def to_bytes(self) -> bytes:
         """A safetensors file: arrays, and one array of JSON text."""
@@ -61,9 +65,3 @@ class RecordTransform:
     @classmethod
     def of(cls, version: Version) -> "RecordTransform":
         return cls.from_bytes(version.checked(TRANSFORM).read_bytes())
-
-
-def recorded_columns(version: Version) -> dict[str, Any]:
-    """The keys of `[data]` that the version was made with."""
-    named = {key: value for key, value in version.manifest["data"].items() if value}
-    return {"label_column": "none"} | named
