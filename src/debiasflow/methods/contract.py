@@ -65,6 +65,3 @@ class Method:
     for_training: bool = False
     many_attributes: bool = False  # it can treat several at once, given their joint subspace
     needs_frequency_order: bool = False  # the gate rejects its result on rows in any other order
-
-
-Eraser = WordEraser

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from debiasflow.core.display import number, percent
-from debiasflow.gate.checks import Check, Result
+from debiasflow.gate.checks import Check, FrozenModel
 from debiasflow.gate.figures import Reading
 from debiasflow.gate.results import Change, Metrics, classifier_readings, gap_growth_checks, reading
 from debiasflow.gate.thresholds import Thresholds
@@ -39,7 +39,7 @@ _LIMITS = [
 ]
 
 
-class Counts(Result):
+class Counts(FrozenModel):
     fitted: int
     measured: int
     without_group: int

@@ -1,1 +1,0 @@
-from debiasflow.metrics.bias import swap_distance as swap_distance
