@@ -13,8 +13,7 @@ from debiasflow.io.lists.several import all_counterparts, parse_attributes, read
 from debiasflow.io.lists.types import WordLists
 from debiasflow.io.tables.entries import read_entries
 from debiasflow.kinds.targets import Target
-from debiasflow.metrics.classifier import Decisions
-from debiasflow.metrics.downstream import Assessment, Change, Experiment, gap_growth
+from debiasflow.metrics.downstream import Assessment, ClassifierChange, Decisions, Experiment, gap_growth
 from debiasflow.metrics.text_vectors import Encoder
 from debiasflow.runs.config import DataSettings, RunSpec
 from debiasflow.runs.values import Inputs
@@ -58,10 +57,11 @@ class Experiments:
         return self.classifier.run(encoder, progress_of("validate")) if self.classifier else (None, None)
 
 
-def classifier_change(before: Scores, after: Scores) -> Change | None:
+def classifier_change(before: Scores, after: Scores) -> ClassifierChange | None:
     if not (before.downstream and after.downstream):
         return None
-    return Change(before.downstream, after.downstream, *gap_growth(before.decisions, after.decisions))
+    growth, interval = gap_growth(before.decisions, after.decisions)
+    return ClassifierChange(before.downstream, after.downstream, growth, interval)
 
 
 def treated_attributes(target: Target) -> tuple[WordLists, ...]:

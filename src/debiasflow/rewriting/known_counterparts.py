@@ -1,3 +1,0 @@
-from debiasflow.rewriting.recipe import rewriter
-
-__all__ = ["rewriter"]

@@ -1,3 +1,0 @@
-from debiasflow.rewriting.known.name import KnownName
-
-__all__ = ["KnownName"]
