@@ -16,7 +16,7 @@ from debiasflow.core.spelling import find
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.kinds.words.embeddings import batch_of
-from debiasflow.metrics.classifier import linear_model
+from debiasflow.metrics.downstream import linear_model
 from debiasflow.metrics.text_vectors import MeanOfWords
 
 SENTENCES = [

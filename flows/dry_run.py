@@ -8,7 +8,7 @@ from debiasflow.core.warning import warn
 from debiasflow.flows.supervision.prefect_setup import import_prefect
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds import kind_named
-from debiasflow.kinds.preparing import settle
+from debiasflow.kinds.preparing import checked_settings
 from debiasflow.report.pages import report_page
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.publishing import manifest_of
@@ -43,7 +43,7 @@ def audit(spec: RunSpec, out: str) -> Metrics:
 
 def compare(spec: RunSpec, methods: Sequence[str] | None = None) -> Iterator[Metrics]:
     """By default, every method that takes the attributes. Options apply to the spec's own method."""
-    target, spec = settle(spec)
+    target, spec = checked_settings(spec)
     # A wrong name is refused before any slow work.
     specs = [_with_method(spec, method) for method in methods or kind_named(target.kind).methods(spec)]
     inputs = download(specs[0])
@@ -53,5 +53,5 @@ def compare(spec: RunSpec, methods: Sequence[str] | None = None) -> Iterator[Met
 
 def _with_method(spec: RunSpec, method: str) -> RunSpec:
     if method != spec.method:
-        _, spec = settle(spec.model_copy(update={"method": method, "method_options": {}}))
+        _, spec = checked_settings(spec.model_copy(update={"method": method, "method_options": {}}))
     return spec

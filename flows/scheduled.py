@@ -25,7 +25,7 @@ from debiasflow.flows.debias import run_steps
 from debiasflow.flows.supervision.endings import ending
 from debiasflow.flows.supervision.flow_runs import close_steps, skip_overdue_runs
 from debiasflow.flows.supervision.webhook import describe, tell
-from debiasflow.kinds.preparing import settle
+from debiasflow.kinds.preparing import checked_settings
 from debiasflow.methods.registry import known_methods
 from debiasflow.runs.config import RunSpec, load_specs
 from debiasflow.runs.values import Outcome, attempts
@@ -140,7 +140,7 @@ def _chosen(specs: list[RunSpec], name: str, method: str | None, wordlists: str 
     if len(chosen) > 1 and (method or wordlists):
         for spec in chosen:
             try:
-                settle(spec)
+                checked_settings(spec)
             except InputError as error:
                 advice = f"Nothing was run. Set `name` to one of {', '.join(names)}."
                 raise InputError(f"{spec.embedding_name}: {error}\n{advice}") from None

@@ -14,7 +14,7 @@ from distributed import Client
 from threadpoolctl import threadpool_limits
 
 import debiasflow
-from debiasflow.core.errors import InputError, OutsideError
+from debiasflow import InputError, OutsideError
 from debiasflow.methods.registry import METHODS
 from debiasflow.runs import cluster
 from support import EXCERPT

@@ -1,6 +1,7 @@
 """`debiasflow serve`, with the server that it starts."""
 
 import json
+import os
 import re
 import signal
 import stat
@@ -10,7 +11,6 @@ import httpx
 import psutil
 import pytest
 
-from debiasflow.core.cache import cache_folder
 from support import EXCERPT
 from support.prefect_records import Api, yearly_from_next_month
 from support.processes import Process, wait_for
@@ -75,7 +75,7 @@ def arguments(folder, hook):
 @pytest.fixture(scope="class")
 def serve(folder, arguments):
     """Its schedule is never due. Anyone could read the folder of its database when it started."""
-    home = cache_folder() / "prefect"
+    home = Path(os.environ["DEBIASFLOW_CACHE"]) / "prefect"
     home.mkdir(exist_ok=True)
     (home / "prefect.db").touch()
     home.chmod(0o755)
