@@ -11,7 +11,7 @@ from debiasflow.store.log import ACCEPT_FORMAT_VERSION, Log, LogEntry
 from debiasflow.store.names import LATEST, PENDING, Ref, check_name
 from debiasflow.store.repository import require_store, version_in
 from debiasflow.store.signing import is_signed
-from debiasflow.store.version import Version
+from debiasflow.store.version import MODEL, VECTORS, WORDLISTS, Version
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _require_reason(reason: str) -> None:
 def _move(version: Version, action: str, alias: str, reason: str, by: str) -> LogEntry:
     _require_reason(reason)
     version.require_unpruned()
-    version.require_intact()
+    version.require_intact(VECTORS, MODEL, WORDLISTS)
     require_atomic_create(version.root / PENDING)
     told = {"fit_for": version.fit_for, "uses": version.uses}  # so the log shows what the approver was told
     return version.entry.follow_up(action, by, reason, alias=alias, summary=told)

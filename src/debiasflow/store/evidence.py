@@ -33,7 +33,7 @@ def write_evidence(version: Version, log: Log, path: Path, export: Mapping[str, 
 
     `export` has the digests of the files of an export, which the caller has compared with the version.
     """
-    version.require_intact()
+    version.require_intact(VECTORS, MODEL)
     ref, run = version.entry.ref, f"runs/{version.entry.run}"
     about = [fitness(ref, version.uses), _CHECKED]
     if version.pruned:

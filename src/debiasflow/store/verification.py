@@ -61,14 +61,18 @@ def verify(
     # With a damaged log there is no telling which run `ref` means, or which folders are abandoned.
     is_damaged = log.faults or (log_faults and not log.entries)
     runs = [version_in(log, wanted).entry] if wanted and not is_damaged else log.runs()
-    run_faults = [fault for run in runs for fault in _run_faults(run, log)]
     notes = [*([] if is_damaged else _unlogged(log, folders)), *proofs.notes.values()]
+    faults = log_faults + _strays(root) + proofs.faults
+    for run in runs:
+        run_faults, run_notes = _check_run(run, log)
+        faults += run_faults
+        notes += run_notes
     if allowed_signers is None and any(map(is_signed, log.entries)):
         notes.append("the log has signatures, which were not checked; pass --allowed-signers FILE")
     if proofs.faults and proofs.signers and not is_damaged:
         notes.append("if you know such an entry to be genuine, sign for it: `debiasflow accept NUMBER`")
     return Verification(
-        faults=log_faults + _strays(root) + proofs.faults + run_faults,
+        faults=faults,
         notes=notes,
         head=log.head,
         entries=len(log.digests),
@@ -79,16 +83,17 @@ def verify(
     )
 
 
-def _run_faults(run: LogEntry, log: Log) -> list[str]:
-    version = Version.of(run, log)
-    faults = version.faults()
-    if any(map(is_missing_vectors, faults)):  # a `prune` may have come since the log was read
-        faults = Version.of(run, Log.read(log.root)).faults()
+def _check_run(run: LogEntry, log: Log) -> tuple[list[str], list[str]]:
+    """The faults and the notes for one run's files."""
+    version, label = Version.of(run, log), f"{run.name}@{run.version or 'rejected'}"
+    faults, notes = version.faults(), []
+    if any(map(is_missing_vectors, faults)) and Version.of(run, Log.read(log.root)).pruned:
+        faults = [fault for fault in faults if not is_missing_vectors(fault)]
+        notes.append(f"the vectors of {label} were pruned while this check ran")
     if run.version and log.aliases_of(run) and version.pruned:
         faults.append(f"missing: {VECTORS}")  # they were copied back for the alias, and lost again
     faults += [f"added: {name}" for name in version.added()]
-    label = f"{run.name}@{run.version or 'rejected'}"
-    return [fault.replace(": ", f": runs/{run.run}/", 1) + f" ({label})" for fault in faults]
+    return [fault.replace(": ", f": runs/{run.run}/", 1) + f" ({label})" for fault in faults], notes
 
 
 def _unlogged(log: Log, folders: list[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """One run's folder. Whatever is read from it is first checked against the log."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -34,8 +35,6 @@ WORDLISTS = "wordlists"
 MODEL = "model"  # a folder with the whole debiased model, in a version of a sentence encoder
 # These files describe a version. Its other files are what a user deploys.
 _RECORD = (METRICS, REPORT, WORDLISTS, "great_expectations")
-# An added file matters only in these folders, whose readers take every file.
-_READ_WHOLE = (VECTORS, WORDLISTS, MODEL)
 
 
 class PrunedError(InputError):
@@ -126,7 +125,7 @@ class Version:
         return []
 
     def checked(self, item: str) -> Path:
-        """The path of a file or subfolder whose digests are as recorded."""
+        """The path of a file or subfolder that is as recorded. A subfolder's reader takes every file."""
         if item == VECTORS:
             self.require_unpruned()
             if not self.digests(VECTORS):
@@ -143,6 +142,15 @@ class Version:
         self._refuse(self._missing_vectors())
         return vectors
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """If the block fails because a `prune` removed the vectors meanwhile, say that instead."""
+        try:
+            yield
+        except Exception:
+            Version.of(self.entry, Log.read(self.root)).require_unpruned()
+            raise
+
     def require_unpruned(self) -> None:
         if self.pruned:
             raise PrunedError(
@@ -151,10 +159,11 @@ class Version:
                 f"If you have an identical copy, put it back as {self.folder / VECTORS}."
             )
 
-    def require_intact(self) -> None:
-        """Raises unless every file is as published. Pruned vectors may be gone."""
+    def require_intact(self, *folders: str) -> None:
+        """Raises if `faults` has any, or if a file was added to one of `folders`."""
         self._refuse(self.faults())
-        self._refuse_added_files()
+        for folder in folders:
+            self._refuse_added_files(folder)
 
     def faults(self) -> list[str]:
         """Each recorded file that is changed or missing. Pruned vectors don't count as missing."""
@@ -186,9 +195,9 @@ class Version:
         gone = self.digests(VECTORS).keys() - names_under(self.folder, VECTORS)
         return [f"missing: {name}" for name in sorted(gone)]
 
-    def _refuse_added_files(self, item: str = "") -> None:
+    def _refuse_added_files(self, item: str) -> None:
         for name in self.added(item):
-            if name.split("/")[0] in _READ_WHOLE and not (is_clutter(name) or "/." in name):
+            if not (is_clutter(name) or "/." in name):
                 raise IntegrityError(
                     f"{self.entry.ref} has a file that may be read as part of it, but was not published "
                     f"(added: {name} in {self.folder}).\nMove that file out of the store."

@@ -7,15 +7,9 @@ import pytest
 
 import debiasflow
 from debiasflow import OutsideError
-from debiasflow.core.cache import scratch_folder
-from debiasflow.core.digests import describe_files
-from debiasflow.core.files import files_under
-from debiasflow.core.parallel import no_progress
-from debiasflow.kinds.words.conversion import convert_cached
-from debiasflow.runs.workspaces import scratch_workspace
-from debiasflow.tasks import convert, download
+from debiasflow.tasks import convert, download, open_workspace
 from support.commands import cli
-from support.stores import flip_byte
+from support.stores import flip_byte, snapshot
 
 pytestmark = pytest.mark.slow
 
@@ -26,13 +20,20 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
-def converted(file):
-    with scratch_workspace() as workspace:
-        return convert(download(debiasflow.RunSpec(source=file)), workspace)
+@pytest.fixture
+def converted(tmp_path):
+    def convert_file(file, after_hashing=lambda: None):
+        spec = debiasflow.RunSpec(source=file, store=tmp_path / "unused")
+        inputs = download(spec)
+        after_hashing()
+        with open_workspace(spec) as workspace:
+            return convert(inputs, workspace)
+
+    return convert_file
 
 
-def test_the_same_content_is_converted_once(source, tmp_path):
-    [part] = files_under(converted(source).path)
+def test_the_same_content_is_converted_once(converted, source, tmp_path):
+    [part] = converted(source).path.iterdir()
     os.utime(part, (0, 0))
     assert converted(shutil.copy(source, tmp_path)).path == part.parent
     assert part.stat().st_mtime == 0
@@ -50,32 +51,30 @@ def test_the_same_content_is_converted_once(source, tmp_path):
         lambda part, record: record.write_bytes(b"[]"),
     ],
 )
-def test_damage_is_noticed_and_rebuilt(source, damage):
+def test_damage_is_noticed_and_rebuilt(converted, source, damage):
     first = converted(source)
-    sound = describe_files(first.path)
-    damage(files_under(first.path)[0], first.path.with_suffix(".json"))
+    sound = snapshot(first.path)
+    damage(min(first.path.iterdir()), first.path.with_suffix(".json"))
     assert converted(source).notes == first.notes
-    assert describe_files(first.path) == sound
+    assert snapshot(first.path) == sound
 
 
-def test_a_command_gives_the_right_vectors_from_a_damaged_cache(store, source):
-    flip_byte(files_under(converted(source).path)[0])
+def test_a_command_gives_the_right_vectors_from_a_damaged_cache(converted, store, source):
+    flip_byte(min(converted(source).path.iterdir()))
     assert "identical" in cli("reproduce", "glove", "--store", store).stdout
 
 
-def test_a_source_swapped_after_hashing_is_not_cached_under_the_old_digest(source, tmp_path):
+def test_a_source_swapped_after_hashing_is_not_cached_under_the_old_digest(converted, source, tmp_path):
     file, other = tmp_path / "tiny.txt", tmp_path / "other.txt"
     shutil.copy(source, file)
     other.write_bytes(b"a 1 2\nb 3 4\n")
     os.utime(other, (0, 0))
-    inputs = download(debiasflow.RunSpec(source=file))
-    other.replace(file)
     with pytest.raises(OutsideError, match="changed while it was being read"):
-        convert_cached(inputs, no_progress)
+        converted(file, after_hashing=lambda: other.replace(file))
     assert converted(source).notes.rows == len(debiasflow.read(source).words)
 
 
-def test_unused_and_half_made_conversions_are_evicted(tmp_path):
+def test_unused_and_half_made_conversions_are_evicted(converted, tmp_path):
     def convert_another(number):
         (tmp_path / "a.txt").write_text(f"a 0.5 {number}\nb 3 4\n")
         return converted(tmp_path / "a.txt").path
@@ -87,8 +86,9 @@ def test_unused_and_half_made_conversions_are_evicted(tmp_path):
     assert [folder.exists() for folder in (used, unused, half_made)] == [True, False, False]
 
 
-def test_an_old_scratch_folder_is_removed(cache):
-    (cache / "scratch-killed").mkdir(parents=True)
+def test_an_old_scratch_folder_is_removed_and_a_recent_one_stays(cache, store):
+    for name in ("scratch-killed", "scratch-in-use"):
+        (cache / name).mkdir(parents=True)
     os.utime(cache / "scratch-killed", (0, 0))
-    with scratch_folder() as first, scratch_folder() as second:
-        assert set(cache.iterdir()) == {first, second}
+    cli("reproduce", "glove", "--store", store)
+    assert [folder.name for folder in cache.glob("scratch-*")] == ["scratch-in-use"]
