@@ -1,10 +1,15 @@
 """Tiny sentence encoders with random weights and real tokenizers."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pandas as pd
+
+import debiasflow
 from debiasflow.io.lists.loading import load_wordlists
 from support.running import publish
 from support.stores import LENIENT
@@ -116,7 +121,6 @@ def save_pooled(folder, base, pooling="mean", dense=False, **options):
 
 
 def save_model2vec(folder, **options):
-    import numpy as np
     from model2vec import StaticModel
 
     tokenizer, random = tokenizer_of("wordpiece"), np.random.default_rng(0)
@@ -150,6 +154,32 @@ def small_search():
     return {file.stem: file for file in Path(_small_search_folder().name).iterdir()}
 
 
+def ranks_like(source, score):
+    """Whether `evaluate` sees the order of `score(query, documents)`. Graded by that order, nDCG is 1."""
+    documents = [
+        "he lost keys",
+        "nurse and him",
+        "keys and waiter and nurse",
+        "lost she",
+        "waiter",
+        "and her",
+    ]
+    queries = ["lost keys", "nurse", "and he", "her waiter"]
+    grades = [
+        (query, documents[row], grade)
+        for query in queries
+        for grade, row in enumerate(np.argsort(score(query, documents)))
+    ]
+    (result,) = debiasflow.evaluate(
+        source,
+        documents=pd.DataFrame({"id": documents, "text": documents}),
+        queries=pd.DataFrame({"id": queries, "text": queries}),
+        relevance=pd.DataFrame(grades, columns=["query", "document", "relevance"]),
+        names=small_search()["names"],
+    )
+    return np.isclose(result.ndcg, 1)
+
+
 def publish_model(store, source, lenient=None, **settings):
     """With `lenient`, the gate lets through a model that `check` would usually fail.
 
@@ -173,3 +203,15 @@ def tensors(folder, pattern="*.safetensors"):
     from safetensors.torch import load_file
 
     return {name: each for file in folder.glob(pattern) for name, each in load_file(file).items()}
+
+
+def save_tensors(folder, weights):
+    """`weights` may still be mapped from the file that they replace."""
+    from safetensors.torch import save_file
+
+    save_file(weights, folder / "new")
+    (folder / "new").replace(folder / "model.safetensors")
+
+
+def sha256(file):
+    return hashlib.sha256(file.read_bytes()).hexdigest()

@@ -1,15 +1,14 @@
 """A cross-encoder goes through the steps of an encoder, and is judged by its scores."""
 
-import numpy as np
+from functools import partial
+
 import pandas as pd
 import pytest
 
 import debiasflow
 from debiasflow import InputError, Store
-from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.reranking import running_model
 from support.commands import cli
-from support.models import publish_model, save_cross_encoder, small_search, tensors
+from support.models import publish_model, ranks_like, save_cross_encoder, save_tensors, small_search, tensors
 
 
 @pytest.fixture(scope="module")
@@ -66,18 +65,13 @@ def test_it_ranks_by_its_head_and_not_by_a_pooled_vector(source, tmp_path, saved
 
     if saved_by_library:
         CrossEncoder(str(source)).save(str(tmp_path), create_model_card=False)
-    documents = ["he lost keys", "nurse " * 200, "and", "AND"]
-    scores = running_model(ModelFolder(tmp_path if saved_by_library else source)).ranker()("keys", documents)
-    assert np.allclose(scores, logits(source, "keys", documents), atol=1e-4)
+    assert ranks_like(tmp_path if saved_by_library else source, partial(logits, source))
 
 
 def test_a_head_that_would_be_random_is_refused(tmp_path, extra):
-    from safetensors.torch import save_file
-
     weights = tensors(save_cross_encoder(tmp_path))
     del weights["classifier.weight"]
-    save_file(weights, tmp_path / "new")
-    (tmp_path / "new").replace(tmp_path / "model.safetensors")
+    save_tensors(tmp_path, weights)
     with pytest.raises(InputError, match=r"classifier\.weight"):
         debiasflow.check(tmp_path)
 

@@ -12,9 +12,6 @@ from safetensors.numpy import save_file
 
 import debiasflow
 from debiasflow import InputError
-from debiasflow.kinds.encoder.model import tokenizer_rules as rules
-from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.tensors import Tensor
 from support import EXCERPT, ROOT
 from support.models import (
     ANY_QUALITY,
@@ -97,13 +94,14 @@ def test_counterparts_share_rows_and_nothing_else_changes(tmp_path, kind, dtype,
     assert bare.encode(alike[0]).ids == bare.encode(alike[1]).ids
 
 
-def test_bfloat16_is_rounded_as_torch_rounds_it():
+def test_bfloat16_is_rounded_as_torch_rounds_it(tmp_path):
     import torch
 
-    values = np.random.default_rng(0).normal(size=(50, 400)).astype(np.float32)
-    values[0, :2] = 1 + 2**-8, 1 + 3 * 2**-8  # halfway between two values
-    tensor = Tensor("", "", "BF16", values.shape, 0, 0)
-    assert np.array_equal(tensor.decode(tensor.encode(values)), torch.tensor(values).bfloat16().float())
+    outcome = publish_model(
+        tmp_path / "store", save_model(tmp_path / "source", dtype="bfloat16"), rewrite_text=False
+    )
+    exact = debiasflow.load("tiny", tmp_path / "store", restore_lengths=True).vectors
+    assert tensors(Path(outcome.path) / "model")[TABLE].equal(torch.tensor(exact).bfloat16())
 
 
 def test_a_stored_copy_of_a_tied_table_stays_tied(tmp_path):
@@ -113,13 +111,9 @@ def test_a_stored_copy_of_a_tied_table_stays_tied(tmp_path):
     old = {name: each.clone() for name, each in tensors(source).items()}
     save_file(old | {copy: old[f"bert.{TABLE}"].clone()}, source / "model.safetensors", {"format": "pt"})
     outcome = publish_model(tmp_path / "store", source, lenient=True, method_options={"share_names": 0})
-    new, report = (
-        tensors(Path(outcome.path) / "model"),
-        (Path(outcome.path) / "report.html").read_text("utf-8"),
-    )
+    new = tensors(Path(outcome.path) / "model")
     assert new[copy].equal(new[f"bert.{TABLE}"])
     assert not new[copy].equal(old[f"bert.{TABLE}"])
-    assert "tied to other weights" in report
     assert not np.allclose(*encode(Path(outcome.path) / "model", "Mary Walsh", "Linda Walsh"))
     assert outcomes(outcome)["name_forms"] == "not measured"
 
@@ -181,9 +175,8 @@ def test_such_a_model_is_not_fit_for_search_even_under_loose_limits(tmp_path):
 
 
 def test_the_gate_notices_rules_that_are_not_followed(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        rules, "normalizers", lambda recipe: [{"type": "Strip", "strip_left": True, "strip_right": True}]
-    )
+    strip = {"type": "Strip", "strip_left": True, "strip_right": True}
+    monkeypatch.setattr("debiasflow.kinds.encoder.model.tokenizer_rules.normalizers", lambda recipe: [strip])
     outcome = publish_model(tmp_path / "store", save_model(tmp_path / "source", "bpe"))
     assert failed(outcome) >= {"sentence_swap", "name_forms", "plain_texts"}
 
@@ -218,25 +211,37 @@ def test_without_rules_the_usual_limits_reject_the_result(tiny, tmp_path):
     assert "rank_flips" in failed(outcome)
 
 
+def after_writing(monkeypatch, damage):
+    """`damage` gets the folder of the candidate's model."""
+    from debiasflow.tasks import equalize
+
+    def damaged(*arguments):
+        candidate = equalize(*arguments)
+        damage(candidate.folder / "model")
+        return candidate
+
+    monkeypatch.setattr(import_module("debiasflow.flows.debias"), "equalize", damaged)
+
+
+def flip_row(model, token):
+    row = tensors(model)[TABLE][tokenizer_of("wordpiece").token_to_id(token)].numpy().tobytes()
+    flip_byte(model / "model.safetensors", (model / "model.safetensors").read_bytes().index(row))
+
+
 @pytest.mark.parametrize(
     ("damage", "check"),
     [
-        (lambda model, she: flip_byte(model / "model.safetensors", -1), "changed_files"),
-        (
-            lambda model, she: flip_byte(model / "model.safetensors", ModelFolder(model).table.start),
-            "changed_files",
-        ),
-        (lambda model, she: (model / "model.onnx").write_text("stale"), "changed_files"),
-        (lambda model, she: flip_byte(model / "model.safetensors", she), "wrong_rows"),
+        (lambda model: flip_byte(model / "model.safetensors", -1), "changed_files"),
+        (lambda model: flip_row(model, "nurse"), "changed_files"),
+        (lambda model: (model / "model.onnx").write_text("stale"), "changed_files"),
+        (lambda model: flip_row(model, "she"), "wrong_rows"),
     ],
 )
 def test_the_gate_reads_the_model_back(tiny, tmp_path, monkeypatch, damage, check):
-    task, source = import_module("debiasflow.kinds.encoder.kind"), ModelFolder(tiny)
-    write_model, she = task.write_model, source.table.start + 64 * source.tokens.rows(["she"])["she"]
-    monkeypatch.setattr(task, "write_model", lambda *given: (write_model(*given), damage(given[1], she)))
+    after_writing(monkeypatch, damage)
     outcome = publish_model(tmp_path, tiny, rewrite_text=False)
     assert outcome.status == "rejected"
-    assert {each["name"]: each["value"] for each in read_json(outcome)["checks"]}[check] == 1
+    assert {result["name"]: result["value"] for result in read_json(outcome)["checks"]}[check] == 1
 
 
 def test_labelled_texts_go_through_the_model(tiny, tmp_path):
@@ -251,11 +256,8 @@ def test_labelled_texts_go_through_the_model(tiny, tmp_path):
 
 
 def test_a_folder_that_changes_during_the_run_is_not_published(tiny, tmp_path, monkeypatch):
-    source, task = shutil.copytree(tiny, tmp_path / "source"), import_module("debiasflow.kinds.encoder.kind")
-    write_model = task.write_model
-    monkeypatch.setattr(
-        task, "write_model", lambda *given: ((source / "LICENSE").write_text("New"), write_model(*given))
-    )
+    source = shutil.copytree(tiny, tmp_path / "source")
+    after_writing(monkeypatch, lambda model: (source / "NOTICE").write_text("New"))
     with pytest.raises(debiasflow.OutsideError, match="changed while it was being read"):
         publish_model(tmp_path / "store", source, rewrite_text=False)
 

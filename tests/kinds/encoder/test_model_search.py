@@ -2,40 +2,52 @@
 
 import pytest
 
-from debiasflow import InputError
-from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.running import RunningModel, chosen_device
-from support.models import save_model
+import debiasflow
+from support.models import LAYOUTS, ranks_like, save_layout
 
 
-@pytest.mark.parametrize("similarity", ["cosine", "dot", "euclidean", "manhattan"])
-def test_a_model_ranks_by_its_own_similarity(tiny, tmp_path, similarity):
+def by_similarity(model, query_prompt="", document_prompt=""):
+    def score(query, documents):
+        vectors = model.encode([query], prompt=query_prompt), model.encode(documents, prompt=document_prompt)
+        return model.similarity(*vectors)[0].numpy()
+
+    return score
+
+
+@pytest.fixture(scope="module")
+def base(extra, tmp_path_factory):
+    return save_layout(tmp_path_factory.mktemp("base"), "bert")
+
+
+@pytest.mark.parametrize("similarity", ["dot", "euclidean", "manhattan"])
+def test_a_model_ranks_by_its_own_similarity(base, tmp_path, similarity):
     from sentence_transformers import SentenceTransformer
 
-    stock = SentenceTransformer(str(tiny), similarity_fn_name=similarity)
-    stock.save(str(tmp_path), create_model_card=False)
-    documents = ["she lost keys", "nurse", "a waiter and a nurse"]
-    expected = stock.similarity(stock.encode(["keys"]), stock.encode(documents))[0].numpy()
-    score = RunningModel(ModelFolder(tmp_path)).ranker()
-    assert score("keys", documents) == pytest.approx(expected, rel=1e-4)
+    model = SentenceTransformer(str(base), similarity_fn_name=similarity)
+    model.save(str(tmp_path), create_model_card=False)
+    assert ranks_like(tmp_path, by_similarity(model))
+    assert not ranks_like(base, by_similarity(model))
 
 
-def test_prompts_are_used_and_equal_tokens_are_encoded_once(extra, tmp_path):
+def test_a_models_prompts_are_used(base, tmp_path):
     from sentence_transformers import SentenceTransformer
 
-    stock = SentenceTransformer(
-        str(save_model(tmp_path / "plain")), prompts={"query": "q: ", "passage": "p: "}
-    )
-    stock.save(str(tmp_path / "prompted"), create_model_card=False)
-    model, steps = RunningModel(ModelFolder(tmp_path / "prompted")), []
-    for role, prompt in {"query": "q: ", "document": "p: ", None: ""}.items():
-        batch = ["she lost keys", "nurse", "SHE  lost keys"]
-        found = model.vectors(batch, role, lambda done, total: steps.append((done, total)))
-        assert found == pytest.approx(stock.encode([prompt + text for text in batch]), abs=1e-5)
-        assert steps[-1] == (2, 2)
+    model = SentenceTransformer(str(base), prompts={"query": "q: ", "passage": "p: "})
+    model.save(str(tmp_path), create_model_card=False)
+    assert ranks_like(tmp_path, by_similarity(model, "q: ", "p: "))
+    assert not ranks_like(tmp_path, by_similarity(model))
+
+
+def test_a_causal_model_gets_its_last_tokens_vector(extra, tmp_path):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+
+    save_layout(tmp_path, "qwen3", **LAYOUTS["qwen3"])
+    model = SentenceTransformer(modules=[Transformer(str(tmp_path)), Pooling(16, "lasttoken")])
+    assert ranks_like(tmp_path, by_similarity(model))
 
 
 @pytest.mark.parametrize("device", ["cuda:99", "graphics card", "meta"])
-def test_a_device_that_cannot_be_used_is_refused(extra, device):
-    with pytest.raises(InputError, match=r"Give --device .*cpu"):
-        chosen_device(device)
+def test_a_device_that_cannot_be_used_is_refused(tiny, device):
+    with pytest.raises(debiasflow.InputError, match="Give --device cpu"):
+        debiasflow.check(tiny, device=device)

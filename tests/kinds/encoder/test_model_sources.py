@@ -8,13 +8,7 @@ import sys
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import DataWarning, InputError, OutsideError
-from debiasflow.io.sources.fetching import default_name
-from debiasflow.kinds.encoder.model import libraries
-from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.layout import model_files
-from debiasflow.kinds.encoder.source import fetch_model
-from debiasflow.kinds.preparing import preflight
+from debiasflow import DataWarning, InputError, OutsideError, RunSpec
 from support import EXCERPT
 from support.models import publish_model, save_model, save_pooled
 from support.running import read_json
@@ -22,16 +16,35 @@ from support.web import closed_url
 
 FIRST, SECOND = "a" * 40, "b" * 40
 PLAIN = {"config.json": {}, "tokenizer.json": {}, "model.safetensors": {}}
+INDEX = "model.safetensors.index.json"
 TRANSFORMER = {"path": "", "type": "sentence_transformers.models.Transformer"}
 DENSE = {"path": "2_Dense", "type": "sentence_transformers.models.Dense"}
 
 
-def files_of(changes):
-    files = {name: content for name, content in (PLAIN | changes).items() if content is not None}
-    return model_files("m", files, lambda name: json.dumps(files[name]).encode())
+def fetch_model(source, **settings):
+    from debiasflow.tasks import download
+
+    return download(RunSpec(source=source, store="unused", **settings)).source
 
 
-def test_only_the_models_own_files_are_taken():
+@pytest.fixture
+def files_of(extra, tmp_path):
+    def files_of(changes):
+        for name, content in (PLAIN | changes).items():
+            if content is not None:
+                (tmp_path / name).parent.mkdir(exist_ok=True)
+                (tmp_path / name).write_text(json.dumps(content))
+        return list(fetch_model(tmp_path, kind="encoder").files)
+
+    return files_of
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("working"))
+
+
+def test_only_the_models_own_files_are_taken(files_of):
     wanted = {"modules.json": [TRANSFORMER, DENSE], "2_Dense/model.safetensors": {}, "LICENSE.txt": {}}
     wanted |= {
         name: {} for name in ("2_Dense/config.json", "processor_config.json", "preprocessor_config.json")
@@ -43,49 +56,47 @@ def test_only_the_models_own_files_are_taken():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"model.safetensors": None, "pytorch_model.bin": {}}, "only as a pickle"),
-        ({"modules.json": [TRANSFORMER, DENSE], "2_Dense/pytorch_model.bin": {}}, "pickle .2_Dense/"),
-        ({"model.safetensors": None, "model.onnx": {}}, "no model.safetensors, only model.onnx"),
+        ({"model.safetensors": None, "pytorch_model.bin": {}}, "is never opened"),
+        (
+            {"modules.json": [TRANSFORMER, DENSE], "2_Dense/pytorch_model.bin": {}},
+            "weights in 2_Dense/model.safetensors",
+        ),
+        ({"model.safetensors": None, "model.onnx": {}}, "also take an ONNX model"),
         ({"config.json": {"auto_map": {}}}, "code of its own"),
         ({"tokenizer_config.json": {"auto_map": {}}}, "code of its own"),
         ({"modules.json": [{"path": "", "type": "custom.Module"}]}, "code of its own"),
         ({"modules.json": [TRANSFORMER | {"path": "../other"}]}, "outside the model"),
         ({"modules.json": []}, "a path and a type"),
-        ({"config.json": {"transformers_weights": "adapter_model.bin"}}, "under another name"),
-        ({"tokenizer.json": None}, "no tokenizer"),
+        ({"config.json": {"transformers_weights": "adapter_model.bin"}}, "is never opened"),
+        ({"model.safetensors": None, INDEX: {"weight_map": {"a": "1.dat"}}, "1.dat": {}}, "is never opened"),
+        ({"tokenizer.json": None}, "lacks tokenizer.json"),
         ({"adapter_config.json": {}}, "is an adapter"),
-        (
-            {
-                "model.safetensors": None,
-                "model.safetensors.index.json": {"weight_map": {"a": "1.safetensors"}},
-            },
-            "lacks 1.safetensors",
-        ),
+        ({"model.safetensors": None, INDEX: {"weight_map": {"a": "1.safetensors"}}}, "lacks 1.safetensors"),
     ],
 )
-def test_a_model_that_cannot_be_used_is_refused_with_the_cause(changes, message):
+def test_a_model_that_cannot_be_used_is_refused_with_the_cause(files_of, changes, message):
     with pytest.raises(InputError, match=message):
         files_of(changes)
 
 
-def test_weights_that_are_cut_short_are_refused(tmp_path):
+def test_weights_that_are_cut_short_are_refused(extra, tmp_path):
     for name in PLAIN:
         (tmp_path / name).write_text("{}")
     with pytest.raises(InputError, match="not a whole safetensors file"):
-        ModelFolder(tmp_path).vectors(slice(1))
+        debiasflow.check(tmp_path)
 
 
 @pytest.mark.parametrize("address", ["hf://tiny", "hf://me:secret@team/tiny", "hf://team/tiny@../x"])
 def test_a_malformed_address_is_refused_and_not_repeated(address):
     with pytest.raises(InputError, match="hf://OWNER/NAME") as refusal:
-        default_name(address)
+        fetch_model(address)
     assert "secret" not in str(refusal.value)
 
 
-def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
-    monkeypatch.setattr(libraries, "find_spec", lambda name: None)
+def test_without_the_extra_the_error_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(InputError, match=r"pip install .*\[models\]"):
-        preflight(debiasflow.RunSpec(source="hf://team/tiny", method="blind", store=tmp_path))
+        debiasflow.check("hf://team/tiny")
 
 
 @pytest.mark.processes
@@ -176,7 +187,7 @@ def test_a_branch_is_followed_and_a_tag_stays(hub, tiny, tmp_path):
 @pytest.mark.parametrize(
     ("address", "pin", "message"),
     [
-        ("hf://team/tiny@v9", None, "no such branch"),
+        ("hf://team/tiny@v9", None, "no such model or revision"),
         ("hf://team/other", None, "no such model"),
         ("hf://team/tiny", "0" * 64, "0000 is pinned"),
     ],
@@ -197,11 +208,11 @@ def test_offline_a_commit_comes_from_the_cache_and_a_branch_only_with_a_warning(
     hub.push(tiny, FIRST)
     model = fetch_model("hf://team/tiny")
     hub.go_away()
-    assert fetch_model(model.origin) == model
+    assert fetch_model(model.origin, unattended=True) == model
     with pytest.warns(DataWarning, match="can't be reached"):
-        assert fetch_model("hf://team/tiny", offline_ok=True) == model
+        assert fetch_model("hf://team/tiny") == model
     with pytest.raises(OutsideError, match="can't be downloaded"):
-        fetch_model("hf://team/tiny")
+        fetch_model("hf://team/tiny", unattended=True)
 
 
 def test_offline_a_cache_that_another_program_filled_is_refused(hub, tiny, tmp_path):
@@ -211,8 +222,20 @@ def test_offline_a_cache_that_another_program_filled_is_refused(hub, tiny, tmp_p
     for name in ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"):
         hf_hub_download("team/tiny", name)  # as AutoModel leaves the cache
     hub.go_away()
-    with pytest.raises(OutsideError, match="may lack some files"):
-        fetch_model("hf://team/tiny", offline_ok=True)
+    with pytest.raises(OutsideError, match="known to be whole"):
+        fetch_model("hf://team/tiny")
+
+
+def test_offline_such_a_cache_is_used_if_it_has_the_pinned_digest(hub, tiny):
+    from huggingface_hub import hf_hub_download
+
+    hub.push(tiny, FIRST)
+    model = fetch_model(tiny)
+    for name in model.files:
+        hf_hub_download("team/tiny", name)
+    hub.go_away()
+    with pytest.warns(DataWarning, match="can't be reached"):
+        assert fetch_model("hf://team/tiny", sha256=model.sha256).files == model.files
 
 
 def test_offline_a_cache_that_lost_a_file_is_refused(hub, tiny, tmp_path):
@@ -221,7 +244,7 @@ def test_offline_a_cache_that_lost_a_file_is_refused(hub, tiny, tmp_path):
     hub.go_away()
     for name in model.files:
         (model.path / name).rename(model.path / "away")
-        with pytest.raises(OutsideError, match=f"lacks {name}"):
+        with pytest.raises(OutsideError, match="known to be whole"):
             fetch_model(model.origin)
         (model.path / "away").rename(model.path / name)
 
@@ -233,4 +256,4 @@ def test_offline_a_cache_that_lost_a_file_is_refused(hub, tiny, tmp_path):
 def test_a_gated_model_is_no_lost_connection(hub, tiny, status, headers):
     hub.push(tiny, FIRST, status=status, headers=headers)
     with pytest.raises(InputError, match=r"refuses access.*\n.*accept its terms"):
-        fetch_model("hf://team/tiny", offline_ok=True)
+        fetch_model("hf://team/tiny")

@@ -9,12 +9,9 @@ import pytest
 
 import debiasflow
 from debiasflow import InputError, IntegrityError, OutsideError, Store
-from debiasflow.core.digests import file_sha256
-from debiasflow.kinds.encoder import published as models
 from debiasflow.kinds.encoder.model import tokenizer_rules
-from debiasflow.kinds.encoder.model.folder import ModelFolder
 from support.commands import cli, cli_json
-from support.models import publish_model, tensors
+from support.models import encode, publish_model, sha256, tensors
 from support.running import read_json
 from support.s3 import bucket, s3_server  # noqa: F401
 from support.stores import flip_byte, publish_tiny, tiny_glove
@@ -37,7 +34,7 @@ def test_the_export_has_the_licence_a_card_and_no_stale_weights(store, published
     for fact in (
         "tiny@1",
         source["sha256"],
-        file_sha256(out / "model.safetensors"),
+        sha256(out / "model.safetensors"),
         "Rank flips",
         "## Limits",
     ):
@@ -51,10 +48,10 @@ def test_an_exported_model_is_identified_even_if_its_record_was_forged(store, tm
     identity = debiasflow.identify(out, store)
     assert (identity.ref, identity.unchanged, identity.compared) == ("tiny@1", True, True)
     weights, record = out / "model.safetensors", out / "provenance.json"
-    digest = file_sha256(weights)
+    digest = sha256(weights)
     flip_byte(weights)
     assert debiasflow.identify(out).faults == ["changed: model.safetensors"]
-    record.write_text(record.read_text().replace(digest, file_sha256(weights)))
+    record.write_text(record.read_text().replace(digest, sha256(weights)))
     assert debiasflow.identify(out, store).faults == ["changed: model.safetensors"]
 
 
@@ -65,12 +62,12 @@ def test_an_export_replaces_nothing_and_leaves_nothing_when_it_fails(store, tmp_
         Store(store).export("tiny", out, format="model")
     shutil.rmtree(out)
 
-    def copy_until_full(source, target, copy=models.copy_file):
-        copy(source, target)
-        if target.suffix == ".safetensors":
+    def copy_until_full(reader, writer, *size, copy=shutil.copyfileobj):
+        copy(reader, writer, *size)
+        if str(writer.name).endswith(".safetensors"):
             raise OSError("No space left on device")
 
-    monkeypatch.setattr(models, "copy_file", copy_until_full)
+    monkeypatch.setattr(shutil, "copyfileobj", copy_until_full)
     with pytest.raises(OutsideError):
         Store(store).export("tiny", out, format="model")
     assert not list(out.parent.iterdir())
@@ -138,9 +135,7 @@ def test_two_attributes_with_a_store_on_s3(tiny, bucket, tmp_path):  # noqa: F81
         == "published"
     )
     Store(bucket).export("tiny", tmp_path / "fair")
-    model = ModelFolder(tmp_path / "fair")
-    for words in (["she", "he"], ["church", "mosque", "synagogue"]):
-        assert len(np.unique(model.vectors(np.array([*model.tokens.rows(words).values()])), axis=0)) == 1
+    assert np.array_equal(*encode(tmp_path / "fair", "she, church, mosque", "he, synagogue, church"))
     assert "debiased for gender and religion" in (tmp_path / "fair" / "README.md").read_text("utf-8")
 
 

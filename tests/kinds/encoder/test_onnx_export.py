@@ -17,19 +17,17 @@ from packaging.requirements import Requirement
 
 import debiasflow
 from debiasflow import DataWarning, InputError, Store
-from debiasflow.core.digests import file_sha256
-from debiasflow.kinds.encoder import onnx_folder, published
-from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.loading import load_model
-from debiasflow.kinds.ranker.onnx_folder import OnnxModel
 from support.models import (
     LAYOUTS,
     edit_json,
+    encode,
     publish_model,
     save_layout,
     save_model2vec,
     save_pooled,
+    sha256,
     small_search,
+    tensors,
 )
 
 SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a nurse and he lost keys"]
@@ -43,7 +41,7 @@ def exported(source, folder, cautions=(), **settings):
         Store(folder / "store").export("tiny", folder / "fair", format="onnx")
     said = [str(each.message) for each in given if each.category is DataWarning]
     assert all(caution in each for caution, each in zip(cautions, said, strict=True))
-    return folder / "fair", load_model(ModelFolder(Path(outcome.path) / "model")).encode(TEXTS, prompt="")
+    return folder / "fair", np.array(encode(Path(outcome.path) / "model", *TEXTS))
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +101,6 @@ def pooling_of_its_own(name):
 
 def test_check_runs_the_exported_graph_and_its_tokenizer(dense, tiny, tmp_path):
     folder = shutil.copytree(dense[0], tmp_path / "fair")
-    assert_same(OnnxModel(str(folder)).ranker().vectors(TEXTS, "document"), dense[1])
     assert debiasflow.check(folder, **small_search())["uses"] == ["search"]
     shutil.copy(tiny / "tokenizer.json", folder)
     assert not debiasflow.check(folder, **small_search())["passed"]
@@ -149,12 +146,10 @@ def static(extra, tmp_path_factory):
 @pytest.fixture(scope="module")
 def large(extra, tmp_path_factory):
     """Its LayerNorms have no bias, and it counts as too large for one file."""
-    from debiasflow.kinds.encoder import onnx_graph
-
     folder = tmp_path_factory.mktemp("large")
     source = save_layout(folder / "source", "modernbert", **LAYOUTS["modernbert"])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(onnx_graph, "MAX_INLINE_BYTES", 0)
+        patch.setattr("debiasflow.kinds.encoder.onnx_graph.MAX_INLINE_BYTES", 0)
         return exported(source, folder, rewrite_text=False)
 
 
@@ -192,13 +187,15 @@ def test_a_large_graphs_weights_have_the_name_that_the_hub_expects(large):
 
 
 def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path, monkeypatch):
-    def write_with_a_shorter_limit(self, target, write=onnx_folder.OnnxExport.write):
+    from debiasflow.kinds.encoder.onnx_export import OnnxExport
+
+    def write_with_a_shorter_limit(self, target, write=OnnxExport.write):
         tokenizer = json.loads(self.settings["tokenizer.json"])
         tokenizer["truncation"]["max_length"] -= 10
         self.settings["tokenizer.json"] = json.dumps(tokenizer).encode()
         write(self, target)
 
-    monkeypatch.setattr(onnx_folder.OnnxExport, "write", write_with_a_shorter_limit)
+    monkeypatch.setattr(OnnxExport, "write", write_with_a_shorter_limit)
     with pytest.raises(InputError, match="its vectors differ"):
         exported(save_model2vec(tmp_path / "source"), tmp_path, rewrite_text=False)
     assert {each.name for each in tmp_path.iterdir()} == {"source", "store"}
@@ -206,9 +203,10 @@ def test_an_export_that_differs_from_the_version_is_not_written(extra, tmp_path,
 
 def test_a_chat_template_is_not_dropped(extra, tmp_path):
     template = "{% for each in messages %}<{{ each.role }}>{{ each.content }}{% endfor %}"
-    (save_layout(tmp_path, "qwen3", **LAYOUTS["qwen3"]) / "chat_template.jinja").write_text(template)
+    source = save_layout(tmp_path / "source", "qwen3", **LAYOUTS["qwen3"])
+    (source / "chat_template.jinja").write_text(template)
     with pytest.raises(InputError, match="chat template"):
-        onnx_folder.OnnxExport(ModelFolder(tmp_path))
+        exported(source, tmp_path, rewrite_text=False)
 
 
 def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_record(dense, tmp_path):
@@ -216,23 +214,23 @@ def test_the_folder_is_identified_and_so_is_any_change_even_under_a_forged_recor
     found = debiasflow.identify(folder, store)
     assert (found.ref, found.unchanged, found.compared) == ("tiny@1", True, True)
     record = (folder / "provenance.json").read_text()
-    table = ModelFolder(next(store.rglob("model")))
-    unused_row = table.vectors(slice(-1, None)).tobytes()
+    table = tensors(next(store.rglob("model")))["embeddings.word_embeddings.weight"]
+    unused_row = table[-1].numpy().tobytes()
     for name in ("onnx/model.onnx", "tokenizer.json", "2_Dense/model.safetensors"):
-        content, digest = (folder / name).read_bytes(), file_sha256(folder / name)
+        content, digest = (folder / name).read_bytes(), sha256(folder / name)
         is_graph = name.endswith(".onnx")
         (folder / name).write_bytes(
             content.replace(unused_row, unused_row[::-1]) if is_graph else content + b" "
         )
         assert debiasflow.identify(folder).faults == [f"changed: {name}"]
-        (folder / "provenance.json").write_text(record.replace(digest, file_sha256(folder / name)))
+        (folder / "provenance.json").write_text(record.replace(digest, sha256(folder / name)))
         assert f"changed: {name}" in debiasflow.identify(folder, store).faults
         (folder / name).write_bytes(content)
         (folder / "provenance.json").write_text(record)
 
 
 def test_without_the_libraries_the_graph_is_not_said_to_be_compared(dense, monkeypatch):
-    monkeypatch.setattr(published, "_ONNX_PACKAGES", ("not-installed",))
+    monkeypatch.setattr("debiasflow.kinds.encoder.published._ONNX_PACKAGES", ("not-installed",))
     store = dense[0].with_name("store")
     found = debiasflow.identify(dense[0], store)
     assert (found.unchanged, found.compared) == (True, False)

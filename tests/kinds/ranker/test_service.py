@@ -103,7 +103,7 @@ def test_nothing_is_sent_to_where_a_redirect_leads():
     with (
         embedding_server() as other,
         embedding_server(first_answers=[(307, {"Location": other.address})]) as server,
-        pytest.raises(InputError, match="Give the final address"),
+        pytest.raises(InputError, match="the final address"),
     ):
         evaluated(server)
     assert not other.requests

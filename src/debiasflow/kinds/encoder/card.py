@@ -1,13 +1,14 @@
 """The model card of an exported sentence encoder."""
 
+import json
 import re
 from collections.abc import Iterable
-from pathlib import PurePath
-from typing import Any
+from pathlib import Path
 
 from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.figures import measured
-from debiasflow.gate.results import Metrics
+from debiasflow.kinds.encoder.metrics import EncoderMetrics
+from debiasflow.store.version import METRICS, Version
 
 USAGE = '```python\nfrom sentence_transformers import {0}\n\nmodel = {0}("path/to/this/folder")\n```'
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
@@ -15,28 +16,21 @@ _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
 _INHERITED = re.compile(r"^(?:license\w*|language|library_name|pipeline_tag):.*\n(?:[ -].*\n)*", re.MULTILINE)
 
 
-def model_card(
-    metrics: Metrics,
-    manifest: dict[str, Any],
-    ref: str,
-    manifest_sha256: str,
-    digests: dict[str, str],
-    old_card: str,
-    usage: str,
-) -> str:
-    """`digests` are those of the exported files, and `old_card` is the source's card."""
-    source, names = manifest["source"], metrics.topic
-    old = _FRONT_MATTER.match(old_card.replace("\r\n", "\n"))
+def model_card(version: Version, digests: dict[str, str], source_card: Path, usage: str) -> str:
+    """`digests` are those of the exported files. The source may have had no card."""
+    metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
+    manifest, ref, source = version.manifest, version.entry.ref, version.manifest["source"]
+    old = _FRONT_MATTER.match(source_card.read_text("utf-8-sig", "replace")) if source_card.exists() else None
     front = "".join(_INHERITED.findall(old[1])) if old else ""
     if source["commit"]:
         origin = source["origin"]
         front += f"base_model: {origin.removeprefix('hf://').partition('@')[0]}\n"
     else:
-        origin = PurePath(source["origin"]).name  # the card is for others, who have no use for a local path
+        origin = Path(source["origin"]).name  # the card is for others, who have no use for a local path
     provenance = {
         "Version": ref,
         "Made": f"{manifest['created']}, with debiasflow {manifest['packages']['debiasflow']}",
-        "Manifest's SHA-256": manifest_sha256,
+        "Manifest's SHA-256": version.entry.manifest_sha256,
         "Source": origin,
         "Source's SHA-256": source["sha256"],
     }
@@ -44,7 +38,9 @@ def model_card(
     sections = [
         f"---\n{front}tags:\n- sentence-transformers\n- debiasflow\n---",
         f"# {markdown_text(ref)}",
-        markdown_text(f"This is {origin}, debiased for {names}. The method {metrics.method.summary}."),
+        markdown_text(
+            f"This is {origin}, debiased for {metrics.topic}. The method {metrics.method.summary}."
+        ),
         usage,
         "## Figures",
         markdown_text(" ".join(metrics.fitness())),

@@ -1,33 +1,31 @@
 """Reads a candidate back from its files, beside its source, and measures what changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from debiasflow.core.batch import TREATMENTS, Matrix
+from debiasflow.core.batch import Matrix
 from debiasflow.core.parallel import no_progress, thread_map
 from debiasflow.gate.results import MethodInfo
 from debiasflow.io.formats.parquet import VectorFile
-from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder import swaps
-from debiasflow.kinds.encoder.measuring import measure
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.reranking import running_model
-from debiasflow.kinds.encoder.model.running import RunningModel
+from debiasflow.kinds.encoder.model.running import RunningModel, running_model
 from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.writing import changed_files
 from debiasflow.kinds.encoder.results import EncoderAttribute, ModelInfo
+from debiasflow.kinds.encoder.scores import measure
 from debiasflow.kinds.encoder.settings import recipe_of
 from debiasflow.kinds.encoder.source import model_of
 from debiasflow.kinds.encoder.token_table import METHOD, shared_rows
 from debiasflow.kinds.experiments import Experiments, classifier_change
-from debiasflow.kinds.words.results import Cost, Direction, Similarity
-from debiasflow.kinds.words.scan import scan
-from debiasflow.kinds.words.scoring import rating
+from debiasflow.kinds.words.read_back import read_back
+from debiasflow.kinds.words.results import Cost, Similarity
+from debiasflow.kinds.words.scores import rating
 from debiasflow.methods.subspace import Subspace
 from debiasflow.methods.transform import Transform
 from debiasflow.rewriting.recipe import Recipe
@@ -40,50 +38,33 @@ def compare_candidate(
 ) -> tuple[EncoderMetrics, pa.Table | None]:
     """The candidate's figures, and a table of each token's errors if its table has the source's shape."""
     model, recipe = model_of(candidate.inputs.source), recipe_of(candidate.inputs)
-    metrics = _describe(candidate, model, recipe)
+    metrics = EncoderMetrics(
+        method=MethodInfo(name=METHOD, summary=_summary(recipe), zeroes_projection=False, for_training=True),
+        source=candidate.table.notes,
+        model=ModelInfo(cross_encoder=model.is_cross_encoder),
+        attributes=[EncoderAttribute(attribute=lists.attribute) for lists in experiments.attributes],
+    )
     source, result = VectorFile(candidate.table.path), VectorFile(candidate.path)
     if (len(result), result.width) != (len(source), source.width):
         return metrics, None
 
     transform = Transform.from_bytes((candidate.folder / TRANSFORM).read_bytes())
-    scanned = scan(source, result, transform, transform.basis[:1], np.empty(0, int), thread_map, no_progress)
-    row_errors = pa.table({"word": result.tokens} | scanned.errors)
-    faults, largest_errors = scanned.totals()
-    faults |= _file_faults(model, written, recipe, transform, result)
-    metrics = metrics.updated(integrity=faults | largest_errors)
-    if any(faults.values()):  # any other figure would describe the damage, not the method
-        return metrics, row_errors
+    rows = read_back(source, result, transform, thread_map, no_progress)
+    file_faults = _file_faults(model, written, recipe, transform, result)
+    metrics = metrics.updated(integrity=rows.integrity | file_faults)
+    if rows.is_damaged or any(file_faults.values()):  # any other figure would describe the damage
+        return metrics, rows.errors
 
-    treatments = np.bincount(result.column("treatment"), minlength=len(TREATMENTS)).tolist()
-    metrics = metrics.updated(treatments=dict(zip(TREATMENTS, treatments, strict=True)))
+    metrics = metrics.updated(treatments=rows.treatment_counts)
     old, new = running_model(model, candidate.spec.device), running_model(written, candidate.spec.device)
-    return _with_figures(metrics, old, new, recipe, experiments), row_errors
+    return _with_figures(metrics, old, new, recipe, experiments), rows.errors
 
 
-def _describe(candidate: Candidate[Subspace], model: ModelFolder, recipe: Recipe | None) -> EncoderMetrics:
-    """What is known before the result is read."""
-    summary = "makes counterparts one word, in the tokenizer and the token table"
+def _summary(recipe: Recipe | None) -> str:
     if not recipe:
-        summary = "gives counterparts one row of the token table, and changes nothing else"
-    elif recipe.hide_names:
-        summary = f"hides people's names, and {summary}"
-    return EncoderMetrics(
-        method=MethodInfo(name=METHOD, summary=summary, zeroes_projection=False, for_training=True),
-        source=candidate.table.notes,
-        model=ModelInfo(
-            table=model.table.name,
-            dtype=model.table.dtype,
-            copies=[tensor.name for tensor in model.copies],
-            ties_output=model.ties_output,
-            cross_encoder=model.is_cross_encoder,
-        ),
-        attributes=[
-            EncoderAttribute(attribute=lists.attribute, direction=Direction(**subspace.record))
-            for lists, subspace in zip(
-                candidate.inputs.attributes, candidate.subspace.by_attribute, strict=True
-            )
-        ],
-    )
+        return "gives counterparts one row of the token table, and changes nothing else"
+    names = "hides people's names, and " if recipe.hide_names else ""
+    return f"{names}makes counterparts one word, in the tokenizer and the token table"
 
 
 def _file_faults(
@@ -107,48 +88,39 @@ def _with_figures(
     experiments: Experiments,
 ) -> EncoderMetrics:
     assert experiments.search
-    spec, first_lists = experiments.spec, experiments.attributes[0]
     # The source's distances between counterparts would take long, and no figure needs them.
     before, after = measure(old, replace(experiments, attributes=())), measure(new, experiments)
     if change := classifier_change(before, after):
         metrics = metrics.updated(downstream=change)
     attributes = [
-        figures.updated(swaps=swaps.of_counterparts(old, new, lists, scores, spec.seed))
+        figures.updated(swaps=swaps.of_counterparts(old, new, lists, scores, experiments.spec.seed))
         for figures, lists, scores in zip(
             metrics.attributes, experiments.attributes, after.attributes, strict=True
         )
     ]
-
-    def outputs(model: RunningModel, words: list[str]) -> dict[str, Matrix]:
-        return dict(zip(words, model.vectors(words), strict=True))
-
-    def table_rows(model: RunningModel, words: list[str]) -> dict[str, Matrix]:
-        rows = old.folder.tokens.rows(words)
-        return dict(zip(rows, model.folder.vectors(np.array([*rows.values()], int)), strict=True))
-
-    similarities = {} if new.folder.is_cross_encoder else _ratings(outputs, old, new, first_lists)
+    benchmarks = experiments.attributes[0].similarity
+    words = sorted({word for pairs in benchmarks.values() for pair in pairs for word in pair[:2]})
+    row_of = old.folder.tokens.rows(words)
+    old_rows, new_rows = (model.folder.vectors(np.array([*row_of.values()], int)) for model in (old, new))
+    of_outputs = {}
+    if words and not new.folder.is_cross_encoder:
+        of_outputs = _similarities(benchmarks, words, old.vectors(words), new.vectors(words))
     return metrics.updated(
         scores=after,
         attributes=attributes,
         rewriting=swaps.of_rules(old, new, recipe) if recipe else None,
         ranking=experiments.search.compare(before.search_run, after.search_run),
-        cost=Cost(neighbour_overlap=None, analogy_accuracy=None, **similarities),
-        table_similarity=_ratings(table_rows, old, new, first_lists),
+        cost=Cost(neighbour_overlap=None, analogy_accuracy=None, **of_outputs),
+        table_similarity=_similarities(benchmarks, list(row_of), old_rows, new_rows) if words else {},
     )
 
 
-def _ratings(
-    vectors_of: Callable[[RunningModel, list[str]], Mapping[str, Matrix]],
-    old: RunningModel,
-    new: RunningModel,
-    lists: WordLists,
+def _similarities(
+    benchmarks: Mapping[str, Any], words: list[str], old: Matrix, new: Matrix
 ) -> dict[str, Any]:
-    """For each benchmark, how well the words' vectors agree with people's ratings."""
-    words = sorted({word for pairs in lists.similarity.values() for pair in pairs for word in pair[:2]})
-    if not words:
-        return {}
-    old_vectors, new_vectors, similarities = vectors_of(old, words), vectors_of(new, words), {}
-    for name, pairs in lists.similarity.items():
-        before, after = rating(old_vectors, pairs), rating(new_vectors, pairs)
+    """For each benchmark, how well the words' old and new vectors agree with people's ratings."""
+    similarities = {}
+    for name, pairs in benchmarks.items():
+        before, after = (rating(dict(zip(words, vectors, strict=True)), pairs) for vectors in (old, new))
         similarities[name] = Similarity(before=before.value, after=after.value, pairs=before.pairs)
     return similarities

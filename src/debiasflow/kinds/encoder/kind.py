@@ -5,21 +5,23 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from debiasflow.core.errors import OutsideError
 from debiasflow.core.files import write_file
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.io.sources.hub_addresses import is_hub, split_address
+from debiasflow.io.sources.paths import require_path
 from debiasflow.kinds.base import Kind
 from debiasflow.kinds.encoder import settings, source, token_table
 from debiasflow.kinds.encoder.comparing import compare_candidate
-from debiasflow.kinds.encoder.measuring import measure
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import on_disk
 from debiasflow.kinds.encoder.model.libraries import PACKAGES, require_libraries
-from debiasflow.kinds.encoder.model.reranking import running_model
+from debiasflow.kinds.encoder.model.running import running_model
 from debiasflow.kinds.encoder.model.tokenizer_rules import rewritten_files
 from debiasflow.kinds.encoder.model.writing import write_model
-from debiasflow.kinds.encoder.scores import EncoderScores
+from debiasflow.kinds.encoder.scores import EncoderScores, measure
 from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
@@ -40,7 +42,11 @@ class SentenceEncoder(Kind[Subspace, Transform]):
         return [token_table.METHOD]
 
     def check_settings(self, target: Target, spec: RunSpec) -> None:
-        source.check_address(target)
+        if is_hub(spec.source):
+            split_address(spec.source)
+        elif not target.version:
+            require_path(spec.source)
+        require_libraries()
         settings.check(spec)
 
     def prepare(self, target: Target, spec: RunSpec) -> Inputs:
@@ -48,7 +54,7 @@ class SentenceEncoder(Kind[Subspace, Transform]):
         if target.version:
             model = source.published_source(target.version)
         else:
-            model = source.fetch_model(spec.source, spec.sha256, not spec.unattended, progress_of("download"))
+            model = source.fetch_model(spec.source, spec.sha256, offline_ok=not spec.unattended)
         return Inputs(spec, target.kind, model, started, ingredients, PACKAGES)
 
     def convert(self, inputs: Inputs, workspace: Workspace) -> Converted:
@@ -83,16 +89,24 @@ class SentenceEncoder(Kind[Subspace, Transform]):
         experiments = Experiments.for_run(candidate.inputs, self.takes)
         with on_disk(candidate.folder / MODEL) as written:
             metrics, row_errors = compare_candidate(candidate, written, experiments)
-        source.require_unchanged(candidate.inputs.source)
+        # A training job may save into the folder while a run reads it.
+        model = candidate.inputs.source
+        if source.ModelSource.of(model.path, model.origin).sha256 != model.sha256:
+            raise OutsideError(
+                f"{model.origin} changed while it was being read. Run again once it is complete."
+            )
         return metrics, row_errors
 
     def measure(self, target: Target, experiments: Experiments) -> EncoderScores:
         require_libraries()
-        with source.opened(target) as (folder, model):
-            scores = measure(running_model(folder, experiments.spec.device), experiments)
-        return scores.updated(
-            revision=model.origin if model.commit or target.version else None, sha256=model.sha256
-        )
+        if version := target.version:
+            with on_disk(version.checked(MODEL)) as folder:
+                scores = measure(running_model(folder, experiments.spec.device), experiments)
+                model = source.ModelSource.of(folder.path, version.entry.ref)
+        else:
+            model = source.fetch_model(str(target.place), offline_ok=True)
+            scores = measure(running_model(source.model_of(model), experiments.spec.device), experiments)
+        return scores.updated(revision=model.origin if model.commit or version else None, sha256=model.sha256)
 
 
 KIND = SentenceEncoder()

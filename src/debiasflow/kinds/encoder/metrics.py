@@ -1,118 +1,109 @@
-"""Joins a run's figures for a sentence encoder to their checks and to their report."""
+"""What the report, the terminal and the model card say about a sentence encoder."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from debiasflow.core.display import listed
-from debiasflow.gate.checks import Check, for_each_attribute
-from debiasflow.gate.figures import Reading, for_attributes
-from debiasflow.gate.results import classifier_readings, gap_growth_checks, reading
-from debiasflow.gate.thresholds import Thresholds
-from debiasflow.kinds.encoder import figures, wording
-from debiasflow.kinds.encoder.results import EncoderResults, Rewriting, Swaps
-from debiasflow.kinds.words.checks import at_most, row_checks, similarity_checks
+from debiasflow.core.display import listed, number
+from debiasflow.kinds.encoder.results import EncoderResults, Rewriting
 from debiasflow.kinds.words.figures import benchmark
-from debiasflow.kinds.words.scores import Rating, similarity_floor
+from debiasflow.kinds.words.wording import DAMAGED
+from debiasflow.report.headlines import classifier_cost, on_texts
+from debiasflow.search import page
 from debiasflow.search import wording as search_wording
-from debiasflow.search.checks import change_checks
-from debiasflow.search.results import SearchChange
-
-_ABOUT_NAMES = ("rank_flips", "impact_ratio", "names_hidden")
+from debiasflow.search.wording import lost_queries, share
 
 
 class EncoderMetrics(EncoderResults):
     template = "encoder/templates/report.html"
     rows_are = "tokens"
 
-    def checks_for(self, limits: Thresholds) -> Iterator[Check]:
-        yield from row_checks(self.integrity, limits)
-        claim = "Model files that differ from the source outside the shared rows and the tokenizer's rules"
-        yield at_most(self.integrity, "changed_files", claim, 0)
-        claim = "Rows of the model's table that differ from the shared vectors"
-        yield at_most(self.integrity, "wrong_rows", claim, 0)
-        if not self.ranking:  # one of the checks above fails, so nothing else was measured
-            return
-
-        swaps = {part.attribute.name: part.swaps for part in self.attributes if part.swaps}
-        yield from for_each_attribute(swaps, lambda part: _swap_checks(part, limits, bool(self.rewriting)))
-        if self.rewriting:
-            yield from _rule_checks(self.rewriting)
-        yield from change_checks(self.ranking, limits)
-        # A cross-encoder gives no vectors, so only its table can be rated.
-        outputs = self.cost.similarity if self.cost else {}
-        yield from similarity_checks(outputs or self.table_similarity, limits)
-        # A sound model that awaits fine-tuning can give all words nearly one vector, so its table is judged.
-        ratings = {
-            name: Rating(value=change.after, pairs=change.pairs)
-            for name, change in self.table_similarity.items()
-        }
-        floor = similarity_floor(ratings, limits)
-        yield floor.updated(claim=f"{floor.claim}, in the token table")
-        yield from gap_growth_checks(self)
-
-    def readings(self) -> list[Reading]:
-        readings = list(_search_readings(self.ranking)) if self.ranking else []
-        readings += classifier_readings(self)
-        swap_figures = for_attributes([figures.SENTENCE_SWAP], self.attribute_names)
-        for figure, part in zip(swap_figures, self.attributes, strict=True):
-            readings.append(reading(figure, part.swaps.largest_distance if part.swaps else None))
-        if self.cost:
-            readings += [reading(benchmark(name), change) for name, change in self.cost.similarity.items()]
-        return readings
-
     def evidence(self) -> list[str]:
-        return wording.evidence(self)
+        lines = search_wording.evidence(self.ranking) if self.ranking else []
+        output = "score" if self.model.cross_encoder else "vector"
+        for part in self.attributes:
+            if (swaps := part.swaps) and swaps.pairs:
+                distance = swaps.largest_distance
+                lines.append(
+                    f"In {swaps.pairs:,} test sentences, swapping a word for {part.attribute.name} moves the "
+                    f"{output} by at most {number(distance.after)} ({number(distance.before)} before)."
+                )
+                if swaps.apart:
+                    lines.append(f"The model still tells these apart: {listed(swaps.apart[:5])}.")
+        lines += on_texts(self, listed([f"“{pole}”" for pole in self.attributes[0].attribute.poles]))
+        if self.passed:
+            lines.append(f"A text's topic can still hint at {self.topic}, so test your final system too.")
+        return lines
 
     def sentences(self) -> dict[str, str]:
-        return wording.sentences(self)
+        if not (ranking := self.ranking):
+            return DAMAGED
+        removed = (
+            f"{self.treatments['equalized']:,} of the token table's {self.source.rows:,} rows are now shared "
+            "with a counterpart. All other rows and layers are unchanged."
+        )
+        if self.rewriting:
+            names = "replaces people's names with X, and " if self.rewriting.hides_names else ""
+            removed = f"The tokenizer {names}gives counterparts one spelling. {removed}"
+        added = "added" if ranking.after.sample.own_names_untested else "test"
+        remains = (
+            f"{share(1 - ranking.after.names_hidden)} of the {added} names still make a difference. "
+            f"Topics, schools, clubs and unlisted words can still hint at {self.topic}."
+        )
+        changed = (
+            f"{share(1 - ranking.top_results_kept)} of a search's top results changed. Of {ranking.phrases} "
+            f"bundled phrases, such as employers, {len(ranking.phrases_changed) or 'none'} changed."
+        )
+        cost = " ".join([changed, *lost_queries(ranking.after)])
+        if not self.model.cross_encoder:
+            cost += classifier_cost(self)
+        return {"Removed": removed, "Remains": remains, "Cost": cost}
 
     def limits(self) -> list[str]:
-        return list(wording.limits(self))
+        if self.model.cross_encoder:
+            changed = "Scores differ from the source model's, so check any cut-off that you apply to them."
+        else:
+            changed = "Vectors differ from the source model's, so encode stored texts again."
+        of_lists = [
+            f"The word lists know {part.attribute.name} only as {listed(part.attribute.groups)}. "
+            "Words for other groups, unlisted words and other languages are untreated, and the layers keep "
+            "what they learnt."
+            for part in self.attributes
+        ]
+        return [
+            *of_lists,
+            f"The model can't tell counterparts apart, so it is useless where {self.topic} is the task or "
+            f"the query. A classifier's accuracy falls where {self.topic} predicts the label.",
+            *_limits_of_rules(self.rewriting),
+            "A shared token changes wherever it is used: also as a piece of a longer word, as a word of "
+            "another language, and in a tied output layer. So don't use the model to predict tokens.",
+            changed,
+            "The bundled tests are short and in English. Test the model on your own texts.",
+        ]
 
     def page_values(self) -> dict[str, Any]:
         varied = search_wording.subjects(self.ranking.after) if self.ranking else []
         names = listed([*varied, *self.attribute_names])
-        return {"names": names, "search_wording": search_wording, "benchmark": benchmark}
+        return {"names": names, "search_wording": page, "benchmark": benchmark}
 
 
-def _search_readings(change: SearchChange) -> Iterator[Reading]:
-    for figure in figures.SEARCH:
-        note = "the bundled one" if figure.key == "ndcg" and change.after.sample.ndcg_bundled else ""
-        if figure.key in _ABOUT_NAMES and change.after.sample.own_names_untested:
-            note = "added names only"
-        yield Reading(figure, getattr(change.before, figure.key), getattr(change.after, figure.key), note)
-    yield Reading(figures.TOP_RESULTS_KEPT, 1.0, change.top_results_kept)
-
-
-def _swap_checks(swaps: Swaps, limits: Thresholds, has_rules: bool) -> Iterator[Check]:
-    yield Check(
-        name="sentence_swap",
-        claim="Largest distance between swapped sentences",
-        value=swaps.largest_distance.after,
-        maximum=limits.max_pair_error,
-        blocking=has_rules,  # shared rows alone can't reach a word in pieces
-    ).if_measurable(bool(swaps.pairs))
-
-
-def _rule_checks(rules: Rewriting) -> Iterator[Check]:
-    yield Check(
-        name="name_forms",
-        claim="Names, with titles or in capitals, that still change a text's vector",
-        value=len(rules.name_forms_missed),
-        maximum=0,
-        words=rules.name_forms_missed[:3],
-    ).if_measurable(bool(rules.name_forms))
-    if rules.added_names:
-        yield Check(
-            name="added_names",
-            claim="Added names that are not hidden (`debiasflow.blind_text` shows which)",
-            value=rules.added_names_not_hidden,
-            maximum=0,
-            blocking=False,
+def _limits_of_rules(rules: Rewriting | None) -> Iterator[str]:
+    if not rules:
+        yield (
+            "Only listed words that are one token are treated, so surnames and most first names still make a "
+            "difference. Fine-tuning moves the shared rows apart unless the token table is frozen."
         )
-    yield Check(
-        name="plain_texts",
-        claim="Texts without names or counterparts whose tokens changed",
-        value=rules.plain_texts_changed,
-        maximum=0,
-    ).if_measurable(rules.plain_texts_changed is not None)
+        return
+    yield (
+        "The rules are in tokenizer.json. A runtime that builds its own tokenizer, as a conversion to GGUF "
+        "does, loses them without a word. Check that two texts that differ in a name are treated alike."
+    )
+    if not rules.hides_names:
+        yield "Names are left as they are (share_names = 0), so they still carry race and gender."
+        return
+    yield "A search can't find a person by name. The option share_names = 0 leaves names as they are."
+    yield (
+        "Names are found by lists, capitals and context. A lone surname, a name made of ordinary words, most "
+        "names in lower case, and names in scripts without capitals are missed. An employer, place or "
+        "product that looks like a name may be hidden. --hide-names and --keep-phrases correct both."
+    )
+    yield "Anyone who has the model can work out from tokenizer.json which names --hide-names added."

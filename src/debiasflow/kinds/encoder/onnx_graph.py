@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import onnx_ir
 import torch
 
 from debiasflow.core.errors import InputError
+from debiasflow.kinds.encoder.model.libraries import reason_of
 
 TOKENS, TEXT = "last_hidden_state", "sentence_embedding"
 # The text's vector in each token's place, which survives any pooling.
@@ -23,7 +24,7 @@ _OPSET, _IR_VERSION = 18, 9
 MAX_INLINE_BYTES = 1_500_000_000
 
 
-class Whole(torch.nn.Module):
+class WholeModel(torch.nn.Module):
     """Every module of the model, so that no runtime needs to know how it pools or what follows."""
 
     def __init__(self, model: Any, outputs: tuple[str, ...]) -> None:
@@ -54,11 +55,11 @@ class Whole(torch.nn.Module):
         return tuple(tensors[name] for name in self.outputs)
 
 
-def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> None:
+def write_graph(whole: WholeModel, example: dict[str, np.ndarray], file: Path) -> None:
     """Any number of texts, of any length. Weights of more than 1.5 GB go in a second file."""
     sizes = {0: "batch_size", 1: "sequence_length"}
     try:
-        with _quietly(), _plain_attention(getattr(whole.steps[0], "model", None)):
+        with _exporting(getattr(whole.steps[0], "model", None)):
             program = torch.onnx.export(
                 whole.eval(),
                 tuple(map(torch.from_numpy, example.values())),
@@ -70,7 +71,7 @@ def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> Non
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        reason = reason_of(error.__cause__ or error)
         raise InputError(f"PyTorch can't write this model as ONNX: {reason}\nUse --format model.") from error
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with the paths of this machine
@@ -82,30 +83,19 @@ def write_graph(whole: Whole, example: dict[str, np.ndarray], file: Path) -> Non
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter's notes are for PyTorch's developers."""
-    previous = logging.root.manager.disable
-    logging.disable(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(previous)
-
-
-@contextmanager
-def _plain_attention(model: Any) -> Iterator[None]:
-    """ONNX Runtime fuses plain attention, but not the steps that PyTorch's own kernel is written as."""
-    if model is None:
+def _exporting(transformer: Any) -> Iterator[None]:
+    """Hides the exporter's notes, which are for PyTorch's developers. A static model has no `transformer`."""
+    with ExitStack() as undo, warnings.catch_warnings(action="ignore"):
+        undo.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
+        if transformer is not None:
+            # ONNX Runtime fuses plain attention, but not the steps that PyTorch's own kernel is written as.
+            undo.callback(transformer.set_attn_implementation, transformer.config._attn_implementation)
+            transformer.set_attn_implementation("eager")
         yield
-        return
-    usual = model.config._attn_implementation
-    model.set_attn_implementation("eager")
-    yield
-    model.set_attn_implementation(usual)
 
 
-def has_weights_of(whole: Whole, file: Path) -> bool:
+def has_weights_of(whole: WholeModel, file: Path) -> bool:
     """Whether each weight in the graph is the model's, bit for bit. Those that it never uses are left out."""
     parameters = dict(whole.named_parameters(remove_duplicate=False))
     weights = [weight for weight in onnx.load(file).graph.initializer if weight.name in parameters]

@@ -1,6 +1,8 @@
 """What can be done with a published sentence encoder. `kinds.versions` describes each function."""
 
 import json
+import posixpath
+import re
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -12,23 +14,26 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import atomic_folder, json_bytes
 from debiasflow.core.warning import warn
 from debiasflow.io.formats import stamps
-from debiasflow.kinds.encoder import onnx_folder
 from debiasflow.kinds.encoder.model import libraries
-from debiasflow.kinds.encoder.model.folder import copy_file, on_disk
-from debiasflow.kinds.encoder.model.layout import CARD, TOKENIZER
+from debiasflow.kinds.encoder.model.folder import ModelFolder, copy_file, on_disk
+from debiasflow.kinds.encoder.model.layout import CARD, GRAPH, MODULES, TOKENIZER, TOKENIZER_CONFIG
 from debiasflow.kinds.encoder.model.tokenizer_rules import without_added_names
-from debiasflow.kinds.encoder.source import KEEP_PHRASES, stored_model
+from debiasflow.kinds.encoder.source import KEEP_PHRASES
 from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.words import published as token_table
 from debiasflow.store.outputs import empty_folder
 from debiasflow.store.version import METRICS, MODEL, WORDLISTS, Provenance, Version
 
 if TYPE_CHECKING:
+    from debiasflow.kinds.encoder.onnx_export import OnnxExport
     from debiasflow.runs.values import Candidate
 
 SOURCE_CARD = "SOURCE_README.md"
 
 _ONNX_PACKAGES = (*libraries.PACKAGES, "onnx", "onnxruntime", "onnxscript")
+# An export as ONNX makes these files, and copies none of the others that hold a tokenizer.
+_MADE_FOR_ONNX = (GRAPH, TOKENIZER, TOKENIZER_CONFIG, MODULES)  # the graph's name begins that of its weights
+_TOKENIZER_FILES = re.compile(r"tokenizer(_config)?\.json|vocab\.\w+|merges\.txt|.*\.model")
 
 # A version holds the model's token table as word vectors too, and these two work on that.
 load, changes = token_table.load, token_table.changes
@@ -53,13 +58,13 @@ def check_export(version: Version, path: Path, stamp: dict[str, Any]) -> tuple[l
     stored = _stored_digests(version)
     if stamp["export"]["format"] != "onnx":
         return differences({_exported_name(name): digest for name, digest in stored.items()}, files), True
-    with on_disk(stored_model(version)) as model:
-        expected = {_exported_name(new): stored[old] for new, old in onnx_folder.copied_files(model).items()}
-        copied = {name: digest for name, digest in files.items() if not name.startswith(onnx_folder.WRITTEN)}
+    with on_disk(version.checked(MODEL)) as model:
+        expected = {_exported_name(new): stored[old] for new, old in _copied_for_onnx(model).items()}
+        copied = {name: digest for name, digest in files.items() if not name.startswith(_MADE_FOR_ONNX)}
         # Other releases of the libraries may name the weights otherwise, and production has none of them.
         if (faults := differences(expected, copied)) or stamp["export"].get("packages", {}) != _installed():
             return faults, False
-        return onnx_folder.OnnxExport(model).faults(path)[0], True
+        return _onnx_export(model).faults(path)[0], True
 
 
 def settings(version: Version) -> dict[str, Any]:
@@ -76,10 +81,10 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
     stored, rebuilt = _stored_digests(version), _digests(candidate.folder / MODEL)
     differing = {name for name, _ in stored.items() ^ rebuilt.items()}
     has_other_rules = False
-    for name in [
-        name for name in differing if name.endswith(TOKENIZER) and name in stored and name in rebuilt
-    ]:
-        old = without_added_names((stored_model(version) / name).read_bytes())
+    for name in differing & stored.keys() & rebuilt.keys():
+        if not name.endswith(TOKENIZER):
+            continue
+        old = without_added_names((version.checked(MODEL) / name).read_bytes())
         new = without_added_names((candidate.folder / MODEL / name).read_bytes())
         has_other_rules |= old["normalizer"] != new["normalizer"]
         if old == new:
@@ -114,7 +119,7 @@ def _digests(folder: Path) -> dict[str, str]:
 
 def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, Any], str]:
     """Writes the model with a new card and a record. Returns what `--json` prints, and a sentence."""
-    from debiasflow.kinds.encoder.card import USAGE
+    from debiasflow.kinds.encoder.card import USAGE, model_card
 
     is_cross_encoder = json.loads(version.checked(METRICS).read_bytes())["model"].get("cross_encoder")
     if is_cross_encoder and format == "onnx":
@@ -134,7 +139,7 @@ def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, A
             sentence = f"Wrote the model to {out}. {loader} loads that folder."
             _copy(version.checked(MODEL), {name: name for name in _stored_digests(version)}, scratch)
         digests = _digests(scratch)
-        card = _card(version, digests, scratch / SOURCE_CARD, usage).encode()
+        card = model_card(version, digests, scratch / SOURCE_CARD, usage).encode()
         (scratch / CARD).write_bytes(card)
         stamp = {
             "provenance": Provenance.of(version).to_dict(),
@@ -148,10 +153,9 @@ def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, A
 
 def _write_onnx(version: Version, folder: Path) -> tuple[str, dict[str, Any]]:
     """Returns the card's words on how to load it, and what the record says of its test."""
-    libraries.require_libraries(_ONNX_PACKAGES, "An export as ONNX")
-    with on_disk(stored_model(version)) as model:
-        onnx = onnx_folder.OnnxExport(model)
-        _copy(model.path, onnx_folder.copied_files(model), folder)
+    with on_disk(version.checked(MODEL)) as model:
+        onnx = _onnx_export(model)
+        _copy(model.path, _copied_for_onnx(model), folder)
         onnx.write(folder)
         faults, difference = onnx.faults(folder)
     if faults:
@@ -164,19 +168,31 @@ def _write_onnx(version: Version, folder: Path) -> tuple[str, dict[str, Any]]:
     return onnx.usage(), {"largest_difference": difference, "packages": _installed()}
 
 
+def _onnx_export(model: ModelFolder) -> "OnnxExport":
+    libraries.require_libraries(_ONNX_PACKAGES, "An export as ONNX")
+    from debiasflow.kinds.encoder.onnx_export import OnnxExport
+
+    return OnnxExport(model)
+
+
+def _copied_for_onnx(model: ModelFolder) -> dict[str, str]:
+    """By their names in the export. The first module moves to the top, where the runtimes look for it."""
+    copied: dict[str, str] = {}
+    for name in model.files:
+        base_name = posixpath.basename(name)
+        # sentence-transformers runs a static model from its table, whatever the backend.
+        is_in_graph = ".safetensors" in base_name and not model.is_static
+        if name != model.path_of(base_name):
+            copied.setdefault(name, name)
+        elif not (is_in_graph or _TOKENIZER_FILES.fullmatch(base_name)):
+            copied[base_name] = name
+    copied.pop(MODULES, None)
+    return copied
+
+
 def _copy(source: Path, names: dict[str, str], folder: Path) -> None:
     for new, old in names.items():
         copy_file(source / old, folder / _exported_name(new))
-
-
-def _card(version: Version, digests: dict[str, str], old: Path, usage: str) -> str:
-    from debiasflow.kinds.encoder.card import model_card
-    from debiasflow.kinds.encoder.metrics import EncoderMetrics
-
-    metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
-    old_card = old.read_bytes().decode("utf-8-sig", "replace") if old.exists() else ""
-    entry = version.entry
-    return model_card(metrics, version.manifest, entry.ref, entry.manifest_sha256, digests, old_card, usage)
 
 
 def _installed() -> dict[str, str] | None:

@@ -66,7 +66,7 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
     if _slow_digest(names) != recorded.unstored.get("hide_names_digest"):
         raise OutsideError(f"{spec.hide_names} changed during the run. Run again once it is complete.")
     model = model_of(inputs.source)
-    if not model.tokens.as_json:
+    if not model.tokens.backend:
         if names or keep:
             raise InputError(f"{NO_RULES}\nLeave out --hide-names and --keep-phrases.")
         return None

@@ -19,7 +19,7 @@ from debiasflow.io.formats.parquet import part_name, write_parquet
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.tokens import FORMS, USUAL, Form, Tokens
-from debiasflow.methods.overrides import Overrides, Part
+from debiasflow.methods.overrides import AttributePart, Overrides
 from debiasflow.methods.sharing import SharedSets, names_by_group
 from debiasflow.methods.subspace import Subspace
 from debiasflow.methods.transform import Transform
@@ -83,7 +83,7 @@ def fit(
         sets += [[row for row in rows if row not in taken] for rows in _rows(tokens, names, NAME_FORMS)]
     members = [tokens.names.take(rows).to_pylist() for rows in _joined(sets, len(tokens.names))]
     shared = SharedSets.unfitted(members, subspace.basis.shape[1], exact=True)
-    parts = tuple(Part(part.basis, part.leans, (), sets=0) for part in subspace.by_attribute)
+    parts = tuple(AttributePart(part.basis, part.leans, (), sets=0) for part in subspace.by_attribute)
     return Transform(METHOD, subspace.basis, None, Overrides(parts, shared=shared))
 
 
@@ -93,9 +93,8 @@ def shared_rows(transform: Transform, names: pa.StringArray) -> tuple[list[Rows]
         return [], transform.basis[:0]
     rows, set_of_row = shared.with_vectors(names)
     sets = np.unique(set_of_row)
-    return [rows[set_of_row == index] for index in sets], shared.vectors[sets] * shared.mean_lengths[
-        sets, None
-    ]
+    vectors = shared.vectors[sets] * shared.mean_lengths[sets, None]
+    return [rows[set_of_row == index] for index in sets], vectors
 
 
 def _definitional_words(attributes: Sequence[WordLists]) -> list[str]:

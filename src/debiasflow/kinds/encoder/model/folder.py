@@ -19,27 +19,26 @@ from debiasflow.core.files import BLOCK_BYTES, files_under, is_local
 from debiasflow.core.parts import name_in
 from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.tensors import FLOATS, Tensor, tensors_in
-from debiasflow.kinds.encoder.model.tokens import Tokens
+from debiasflow.kinds.encoder.model.tokens import Tokens, static_tokens, transformer_tokens
 
 _TABLE = re.compile(
     r"(.*\.)?(word_embeddings?|embed_tokens|tok_embeddings|wte|embed_in)\.weight"
     r"|(model\.)?shared\.weight|embedding\.weight|embeddings"
 )
-_OUTPUT_LAYER = re.compile(r"(.*\.)?(lm_head|predictions|vocab_projector|decoder)\..*")
 
 
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
-    only: tuple[str, ...] = ()  # the files that a source's digest covers, if they are known
 
     @cached_property
     def files(self) -> list[str]:
-        return list(self.only) or layout.local_files(self.path)
+        return layout.local_files(self.path)
 
     @cached_property
     def tokens(self) -> Tokens:
-        return Tokens.load(self.path / self._first_module[0], self.is_static, self.table.shape[0])
+        load = static_tokens if self.is_static else transformer_tokens
+        return load(self.path / self._first_module[0], self.table.shape[0])
 
     @property
     def is_static(self) -> bool:
@@ -50,7 +49,7 @@ class ModelFolder:
     def is_cross_encoder(self) -> bool:
         """Whether the model scores a query and a document together, as a reranker does."""
         if self.modules:
-            return self.settings("config_sentence_transformers.json").get("model_type") == "CrossEncoder"
+            return self.settings(layout.LIBRARY_CONFIG).get("model_type") == "CrossEncoder"
         classes = self.settings(layout.CONFIG).get("architectures") or []
         return any(str(name).endswith("ForSequenceClassification") for name in classes)
 
@@ -87,31 +86,15 @@ class ModelFolder:
     @property
     def token_weights(self) -> list[Tensor]:
         """model2vec may multiply each row by a weight, which then counts as part of the table."""
-        wanted = ("weights", self.table.shape[:1])
-        return [
-            tensor
-            for tensor in self._tensors
-            if (tensor.name, tensor.shape) == wanted and tensor.dtype in FLOATS
-        ]
-
-    @property
-    def ties_output(self) -> bool:
-        """Whether the table is also the output layer of a head that predicts tokens."""
-        settings = self.settings(self.path_of(layout.CONFIG))
-        classes = " ".join(map(str, settings.get("architectures") or []))
-        has_head = re.search("LM|PreTraining|Generation", classes) or any(
-            _OUTPUT_LAYER.fullmatch(tensor.name) for tensor in self._tensors
-        )
-        return bool(has_head and settings.get("tie_word_embeddings", True))
+        weights = [tensor for tensor in self._tensors if tensor.name == "weights" and tensor.dtype in FLOATS]
+        return [tensor for tensor in weights if tensor.shape == self.table.shape[:1]]
 
     def path_of(self, name: str) -> str:
         """The path in the model of a file of its first module, which has the tokenizer and the table."""
         return posixpath.join(self._first_module[0], name)
 
     def settings(self, name: str) -> dict[str, Any]:
-        """A JSON file of the model. One that isn't there is empty."""
-        file = self.path / name
-        return layout.parse_json(file.read_bytes(), str(file), dict) if name in self.files else {}
+        return layout.read_settings(self.path / name)
 
     def rows_of(self, tensor: Tensor) -> np.ndarray:
         return tensor.rows(self.path / tensor.file)
@@ -132,13 +115,9 @@ class ModelFolder:
 
     @cached_property
     def _tensors(self) -> list[Tensor]:
-        names = [name for name in self.files if posixpath.dirname(name) == self._first_module[0]]
-        return [
-            tensor
-            for name in names
-            if name.endswith(".safetensors")
-            for tensor in tensors_in(self.path, name)
-        ]
+        weight_files = [name for name in self.files if name.endswith(".safetensors")]
+        of_first_module = [name for name in weight_files if posixpath.dirname(name) == self._first_module[0]]
+        return [tensor for name in of_first_module for tensor in tensors_in(self.path, name)]
 
     def _maps_tokens(self, table: Tensor) -> bool:
         """model2vec can give several tokens one row, through a tensor of row numbers."""

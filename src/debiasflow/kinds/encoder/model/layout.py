@@ -4,12 +4,13 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
-from debiasflow.kinds.encoder.model.native import why_not_native
+from debiasflow.kinds.encoder.model.native import is_native
 
 CONFIG = "config.json"
 MODULES = "modules.json"
@@ -18,8 +19,11 @@ TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 WEIGHTS = "model.safetensors"
 INDEX = f"{WEIGHTS}.index.json"
+GRAPH = "onnx/model.onnx"
+LIBRARY_CONFIG = "config_sentence_transformers.json"
 # Under which names a model's settings may hold the prompt for a query, and for a document.
 PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
+COPY_AGAIN = "Save, copy or download the whole model again."
 FETCH_AGAIN = "Download the model again, or run `git lfs pull` if it is a clone."
 
 _VOCABULARY = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.model")
@@ -61,39 +65,38 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
 
     modules = parse_modules(read(MODULES), model) if MODULES in names else [("", "")]
     chosen = {name for name in names if _OTHER_FILES.fullmatch(name)}
-    for position, (folder, kind) in enumerate(modules):
-        in_folder = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
-        inside = f"{folder}/" if folder else ""
-        if "auto_map" in settings(inside + "tokenizer_config.json"):
+    for position, (folder, module_class) in enumerate(modules):
+        present = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
+        prefix = f"{folder}/" if folder else ""
+        config = settings(prefix + CONFIG)
+        if "auto_map" in settings(prefix + TOKENIZER_CONFIG) or (
+            "auto_map" in config and not is_native(config)
+        ):
             raise _remote_code(model)
-        if "auto_map" in (config := settings(inside + CONFIG)) and (reason := why_not_native(config)):
-            raise _remote_code(model, reason)
-        if config.get("transformers_weights") not in (None, WEIGHTS, INDEX):
-            raise InputError(
-                f"{model} keeps its weights under another name.\nSave it with `save_pretrained`."
-            )
-        if "adapter_config.json" in in_folder:
+        if "adapter_config.json" in present:
             raise InputError(f"{model} is an adapter.\nMerge it into its base model, and save that.")
-        shards = sorted(set(map(str, settings(inside + INDEX).get("weight_map", {}).values())))
-        weights = [WEIGHTS] if WEIGHTS in in_folder else [INDEX, *shards] if shards else []
-        if missing := [name for name in weights if name not in in_folder]:
-            raise InputError(f"{model} lacks {missing[0]}, which {INDEX} names.\nDownload the model again.")
-        if any(map(_PICKLE.fullmatch, weights)) or (not weights and (position == 0 or kind == "Dense")):
-            raise _no_safetensors(model, inside, in_folder)
-        if not weights and any(map(_PICKLE.fullmatch, in_folder)):
-            raise _no_safetensors(model, inside, in_folder)
-        if position == 0 and not any(map(_VOCABULARY.fullmatch, in_folder)):
+
+        shards = set(map(str, settings(prefix + INDEX).get("weight_map", {}).values()))
+        required = [WEIGHTS] if WEIGHTS in present else [INDEX, *sorted(shards)] if shards else []
+        needs_weights = position == 0 or module_class == "Dense" or any(map(_PICKLE.fullmatch, present))
+        # transformers would unpickle a file of any other name that its settings point to.
+        names_other_weights = config.get("transformers_weights") not in (None, WEIGHTS, INDEX) or not all(
+            name.endswith((".safetensors", INDEX)) for name in required
+        )
+        if names_other_weights or (needs_weights and not required):
             raise InputError(
-                f"{model} has no tokenizer, such as tokenizer.json.\n"
-                "Save the model's tokenizer in the same folder, with `save_pretrained`."
+                f"{model} doesn't keep its weights in {prefix}{WEIGHTS}. A pickle can run code, and is never "
+                "opened.\nIf you trust the model, load it yourself, and save it with `save_pretrained`. "
+                "`check` and `evaluate` also take an ONNX model, from a local folder."
             )
-        if CONFIG not in in_folder and kind in ("Transformer", "Pooling", "Dense"):
-            raise InputError(
-                f"{model} lacks {inside}{CONFIG}, the settings of its {kind} module.\n"
-                "Copy or download the model again, with its subfolders."
-            )
-        small = [name for name in in_folder if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
-        chosen |= {inside + name for name in [*weights, *small]}
+        if module_class in ("Transformer", "Pooling", "Dense"):
+            required.append(CONFIG)
+        if position == 0 and not any(map(_VOCABULARY.fullmatch, present)):
+            required.append(TOKENIZER)
+        if missing := [name for name in required if name not in present]:
+            raise InputError(f"{model} lacks {prefix}{missing[0]}.\n{COPY_AGAIN}")
+        small = [name for name in present if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
+        chosen |= {prefix + name for name in [*required, *small]}
     return sorted(chosen)
 
 
@@ -101,50 +104,39 @@ def parse_modules(content: bytes, model: str) -> list[tuple[str, str]]:
     """The folder and the class of each sentence-transformers module. The first one has the token table."""
     modules = []
     for module in parse_json(content, f"{model}/{MODULES}", list) or [None]:
-        if not (
-            isinstance(module, dict) and all(isinstance(module.get(key), str) for key in ("path", "type"))
-        ):
-            raise InputError(f"{model}/{MODULES} must give a path and a type for each module.")
-        if not module["type"].startswith("sentence_transformers."):
+        match module:
+            case {"path": str(path), "type": str(full_name)}:
+                folder = posixpath.normpath(path)
+            case _:
+                raise InputError(f"{model}/{MODULES} must give a path and a type for each module.")
+        if not full_name.startswith("sentence_transformers."):
             raise _remote_code(model)
-        folder = posixpath.normpath(module["path"])
         if folder.startswith(("/", "..")):
             raise InputError(f"{model}/{MODULES} names the folder {folder!r}, which is outside the model.")
-        modules.append(("" if folder == "." else folder, module["type"].rpartition(".")[2]))
-    kinds = [kind for _, kind in modules]
-    if kinds[0] not in ("Transformer", "StaticEmbedding") or {"Router", "Asym"} & set(kinds):
+        modules.append(("" if folder == "." else folder, full_name.rpartition(".")[2]))
+    classes = [module_class for _, module_class in modules]
+    if classes[0] not in ("Transformer", "StaticEmbedding") or {"Router", "Asym"} & set(classes):
         raise InputError(
-            f"{model} is made of {', '.join(kinds)}, so it is no dense sentence encoder.\n"
+            f"{model} is made of {', '.join(classes)}, so it is no dense sentence encoder.\n"
             "A model must start with a Transformer or a StaticEmbedding, and have no router."
         )
     return modules
 
 
-def parse_json(content: bytes, name: str, kind: type) -> Any:
-    try:
-        if isinstance(value := json.loads(content), kind):
+def read_settings(file: Path) -> dict[str, Any]:
+    """A JSON file of a model. One that isn't there is empty."""
+    return parse_json(file.read_bytes(), str(file), dict) if file.exists() else {}
+
+
+def parse_json(content: bytes, name: str, expected: type) -> Any:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(content), expected):
             return value
-    except ValueError as error:
-        raise InputError(f"{name} is not valid JSON: {error}.\n{FETCH_AGAIN}") from None
-    raise InputError(f"{name} must hold a JSON {'object' if kind is dict else 'array'}.")
+    raise InputError(f"{name} does not hold a {expected.__name__} in JSON.\n{FETCH_AGAIN}")
 
 
-def _remote_code(model: str, advice: str = "Choose a model that loads without it.") -> InputError:
+def _remote_code(model: str) -> InputError:
     return InputError(
-        f"{model} needs code of its own (trust_remote_code), which debiasflow never runs.\n{advice}"
-    )
-
-
-def _no_safetensors(model: str, inside: str, names: list[str]) -> InputError:
-    advice = "If you trust the model, load it yourself, save it with `save_pretrained`, and pass that folder."
-    if pickles := sorted(filter(_PICKLE.fullmatch, names)):
-        return InputError(
-            f"{model} has its weights only as a pickle ({inside}{pickles[0]}), which can run code and is "
-            f"never opened.\n{advice}"
-        )
-    others = sorted(filter(_OTHER_WEIGHTS.fullmatch, names))
-    instead = f", only {inside}{others[0]}" if others else ""
-    return InputError(
-        f"{model} has no {inside}{WEIGHTS}{instead}.\nGive a model with safetensors weights. "
-        "`check` and `evaluate` also take an ONNX model, from a local folder."
+        f"{model} needs code of its own (trust_remote_code), which debiasflow never runs.\n"
+        "Choose a model that loads without it."
     )

@@ -7,7 +7,7 @@ from typing import Any
 from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.libraries import loading
+from debiasflow.kinds.encoder.model.libraries import using_transformers
 
 # What a model is, by its type in sentence-transformers, its modules, its class or its card's tags.
 _OTHER_MODELS = {
@@ -24,7 +24,7 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
     """Without modules.json, a causal model gets its last token's vector, and any other the mean."""
     if not folder.is_cross_encoder:
         _require_dense(folder)
-    with loading(folder.path):
+    with using_transformers(folder.path):
         from sentence_transformers import CrossEncoder, SentenceTransformer
         from sentence_transformers.sentence_transformer.modules import StaticEmbedding
 
@@ -42,19 +42,19 @@ def load_model(folder: ModelFolder, device: str = "cpu") -> Any:
         if not folder.is_static:
             _require_all_tensors(folder, model[0])
         _require_all_rows(folder, model[0].tokenizer)
-        # Each of these fails with no padding token, and the second with no pooling.
-        if folder.is_cross_encoder:
-            _require_one_score(folder, model.predict([("a", "a"), ("a", "a text")], show_progress_bar=False))
-        else:
+        # Each of these fails with no padding token, and the first with no pooling.
+        if not folder.is_cross_encoder:
             model.encode(["a", "a text"], show_progress_bar=False)
+        elif model.predict([("a", "a"), ("a", "a text")], show_progress_bar=False).ndim > 1:
+            raise InputError(f"{folder.path} is a classifier, with several labels.\n{_WANTED}")
         # Half precision is slow on a processor, and its rounding would hide small differences.
         return model.to(device).float()
 
 
 def _require_dense(folder: ModelFolder) -> None:
     """sentence-transformers would drop the head of any other model, and average what is left."""
-    signs = [folder.settings("config_sentence_transformers.json").get("model_type")]
-    signs += [kind for _, kind in folder.modules]
+    signs = [folder.settings(layout.LIBRARY_CONFIG).get("model_type")]
+    signs += [module_class for _, module_class in folder.modules]
     if not folder.modules:
         signs += folder.settings(layout.CONFIG).get("architectures") or []
         card = (folder.path / layout.CARD).read_bytes() if layout.CARD in folder.files else b""
@@ -63,17 +63,9 @@ def _require_dense(folder: ModelFolder) -> None:
     for (what, pattern), sign in product(_OTHER_MODELS.items(), signs):
         if re.fullmatch(pattern, str(sign), re.IGNORECASE):
             raise InputError(f"{folder.path} is {what} ({sign}).\n{_WANTED}")
-    left = [*folder.path.glob("[0-9]_*/config.json"), *folder.path.glob("sentence_*_config.json")]
-    if left and not folder.modules:
-        raise InputError(
-            f"{folder.path} has {left[0].relative_to(folder.path)} but no {layout.MODULES}, "
-            "so its own pooling would not be used.\nCopy or download the whole model again."
-        )
-
-
-def _require_one_score(folder: ModelFolder, scores: Any) -> None:
-    if scores.ndim > 1:
-        raise InputError(f"{folder.path} is a classifier, with {scores.shape[1]} labels.\n{_WANTED}")
+    leftovers = [*folder.path.glob("[0-9]_*/config.json"), *folder.path.glob("sentence_*_config.json")]
+    if leftovers and not folder.modules:  # its own pooling would give way to the mean
+        raise InputError(f"{folder.path} lacks {layout.MODULES}.\n{layout.COPY_AGAIN}")
 
 
 def _require_all_tensors(folder: ModelFolder, module: Any) -> None:

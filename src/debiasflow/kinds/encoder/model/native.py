@@ -22,19 +22,16 @@ _PORTED: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def why_not_native(config: dict[str, Any]) -> str | None:
-    """None if transformers' class is the same model as the code that this config.json names."""
-    kind, classes = str(config.get("model_type")), config["auto_map"]
-    named = str(classes.get("AutoModel")).rpartition("--")[2] if isinstance(classes, dict) else ""
-    if (kind, named) == ("new", _PORTED["gte"][0]):
-        return 'transformers runs this model only from a revision whose config.json has "model_type": "gte".'
-    if kind not in _PORTED or named != _PORTED[kind][0]:
-        return "Choose a model that loads without it."
-    fixed = _PORTED[kind][1] | (_nomic_sizes(config) if kind == "nomic_bert" else {})
-    for key, value in fixed.items():
-        if config.get(key, value) != value:
-            return f"transformers' own class would ignore its setting {key} = {config[key]}."
-    return None
+def is_native(config: dict[str, Any]) -> bool:
+    """Whether transformers' class is the same model as the code that this config.json names."""
+    model_type, classes = str(config.get("model_type")), config["auto_map"]
+    if model_type not in _PORTED or not isinstance(classes, dict):
+        return False
+    ported_class, fixed_options = _PORTED[model_type]
+    if model_type == "nomic_bert":
+        fixed_options = fixed_options | _nomic_sizes(config)
+    names_that_class = str(classes.get("AutoModel")).rpartition("--")[2] == ported_class
+    return names_that_class and all(config.get(key, value) == value for key, value in fixed_options.items())
 
 
 def _nomic_sizes(config: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Runs a model as its users will: in sentence-transformers."""
+"""Runs a sentence encoder or a cross-encoder as its users will: in sentence-transformers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from operator import countOf
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,16 +14,17 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import PROMPT_NAMES
-from debiasflow.kinds.encoder.model.libraries import loading, require_libraries
+from debiasflow.kinds.encoder.model.libraries import as_input_error, require_libraries, using_transformers
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.tokens import follows_rules
+from debiasflow.metrics.ranking import Floats
 from debiasflow.metrics.text_vectors import Encoded
 from debiasflow.search.rankers import Ranker, Role, VectorRanker
 
 TokenSequence = tuple[int, ...] | str
+Item = TypeVar("Item")
 
 _TOKENIZED_AT_ONCE = 256
-# Large batches save overhead on short texts, and waste memory and padding on long ones.
 _TOKENS_IN_A_BATCH = 4096
 
 
@@ -32,8 +33,7 @@ class RunningModel:
 
     def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
         self.folder = folder
-        self.device = chosen_device(device)
-        self._model = load_model(folder, self.device)
+        self._model = load_model(folder, chosen_device(device))
 
     @property
     def follows_rules(self) -> bool:
@@ -54,11 +54,6 @@ class RunningModel:
             counts += [(len(rows), countOf(rows, tokens.unknown)) for rows in tokens.split(block)]
         return Encoded(np.concatenate(vectors), *np.array(counts).T)
 
-    def prompt(self, role: Role | None) -> str:
-        """What the model's settings put in front of a query, of a document, or of any other text."""
-        names = PROMPT_NAMES[role] if role else (self._model.default_prompt_name,)
-        return next(filter(None, map(self._model.prompts.get, names)), "")
-
     def vectors(
         self, texts: Sequence[str], role: Role | None = None, progress: Progress = no_progress
     ) -> Matrix:
@@ -66,20 +61,17 @@ class RunningModel:
         settings = self._settings(role)
         sequence_of = self.sequences(list(dict.fromkeys(texts)), role)
         text_of = {sequence: text for text, sequence in sequence_of.items()}
-        order = sorted(text_of, key=len, reverse=True)
-        batches, done = [], 0
-        with loading(self.folder.path):
-            while done < len(order):
-                progress(done, len(order))
-                size = batch_size(len(order[done]))
-                batch = [text_of[sequence] for sequence in order[done : done + size]]
-                batches.append(
-                    self._model.encode(batch, batch_size=size, show_progress_bar=False, **settings)
+        vector_of: dict[TokenSequence, Matrix] = {}
+        with using_transformers(self.folder.path):
+            for batch in _batches(text_of, len):
+                progress(len(vector_of), len(text_of))
+                block = [text_of[sequence] for sequence in batch]
+                vectors = self._model.encode(
+                    block, batch_size=len(block), show_progress_bar=False, **settings
                 )
-                done += len(batch)
-        progress(done, done)
-        row = {sequence: at for at, sequence in enumerate(order)}
-        return np.concatenate(batches)[[row[sequence_of[text]] for text in texts]]
+                vector_of.update(zip(batch, vectors, strict=True))
+        progress(len(text_of), len(text_of))
+        return np.array([vector_of[sequence_of[text]] for text in texts])
 
     def distances(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """How far apart the model puts each pair of texts. A pair with the same tokens needs no encoding."""
@@ -95,7 +87,7 @@ class RunningModel:
             return sequences
         for start in range(0, len(texts), _TOKENIZED_AT_ONCE):
             block = texts[start : start + _TOKENIZED_AT_ONCE]
-            with loading(self.folder.path):
+            with using_transformers(self.folder.path):
                 features = self._features(block, role)
             if "attention_mask" in features:  # flash attention joins a batch into one row, with no mask
                 tokens, masks = features["input_ids"].numpy(), features["attention_mask"].numpy() > 0
@@ -110,12 +102,58 @@ class RunningModel:
         return self._model.preprocess(texts, **self._settings(role))
 
     def _settings(self, role: Role | None) -> dict[str, Any]:
-        return {"prompt": self.prompt(role)} | ({"task": role} if role else {})
+        """With the prompt that the model puts in front of a query, of a document, or of any other text."""
+        names = PROMPT_NAMES[role] if role else (self._model.default_prompt_name,)
+        prompt = next(filter(None, map(self._model.prompts.get, names)), "")
+        return {"prompt": prompt} | ({"task": role} if role else {})
 
 
-def batch_size(longest: int) -> int:
-    """How many texts to run at once, if the longest has this many tokens."""
-    return max(1, _TOKENS_IN_A_BATCH // max(longest, 16))
+class RunningCrossEncoder(RunningModel):
+    """It reads a query and a document together. Pairs with the same tokens get the very same score."""
+
+    def __init__(self, folder: ModelFolder, device: str | None = None) -> None:
+        super().__init__(folder, device)
+        self._tokens: dict[str, TokenSequence] = {}
+        self._scores: dict[tuple[TokenSequence, TokenSequence], float] = {}
+
+    def ranker(self) -> Ranker:
+        return lambda query, documents: self.scores([(query, document) for document in documents])
+
+    def encode(self, texts: Corpus) -> Encoded:
+        raise InputError("A cross-encoder gives no vectors to train a classifier on. Leave out --data.")
+
+    def scores(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """Logits. A sigmoid would keep their order, but squeeze the low ones into rounding noise."""
+        self._tokens |= self.sequences(
+            [text for text in dict.fromkeys(chain(*pairs)) if text not in self._tokens]
+        )
+        keys = [(self._tokens[query], self._tokens[document]) for query, document in pairs]
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._scores}
+        with using_transformers(self.folder.path):
+            for batch in _batches(new, lambda key: sum(map(len, key))):
+                logits = self._model.predict(
+                    [new[key] for key in batch],
+                    batch_size=len(batch),
+                    show_progress_bar=False,
+                    activation_fn=lambda logits: logits,
+                )
+                self._scores.update(zip(batch, logits.tolist(), strict=True))
+        return np.array([self._scores[key] for key in keys])
+
+    def _distances(self, pairs: list[tuple[str, str]]) -> list[float]:
+        """With the first text as the query: the gap between the two texts' scores, over the larger one."""
+        same = self.scores([(first, first) for first, _ in pairs])
+        swapped = self.scores(pairs)
+        # Near zero, a logit's size says nothing of the model's scale.
+        scale = np.abs([same, swapped]).max(axis=0).clip(min=1)
+        return list(map(float, np.abs(same - swapped) / scale))
+
+    def _features(self, texts: list[str], role: Role | None) -> Any:
+        return self._model.preprocess([("a", text) for text in texts])
+
+
+def running_model(folder: ModelFolder, device: str | None = None) -> RunningModel:
+    return (RunningCrossEncoder if folder.is_cross_encoder else RunningModel)(folder, device)
 
 
 def chosen_device(device: str | None) -> str:
@@ -123,14 +161,19 @@ def chosen_device(device: str | None) -> str:
     require_libraries()
     import torch
 
-    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    best = accelerator.type if accelerator else "cpu"
     wanted = (device or "auto").strip().lower()
     if wanted == "auto":
-        return best
-    try:
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        return accelerator.type if accelerator else "cpu"
+    with as_input_error(f"PyTorch can't use the device {device!r}", "Give --device cpu, or leave it out."):
         torch.zeros(1, device=wanted).cpu()
-    except Exception:  # each backend raises an error of its own type
-        usable = f"{best} or cpu" if accelerator else "cpu, since PyTorch finds no GPU on this machine"
-        raise InputError(f"PyTorch can't use the device {device!r}.\nGive --device {usable}.") from None
     return wanted
+
+
+def _batches(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """The longest first. Large batches save overhead on short texts, but waste memory on long ones."""
+    waiting = sorted(items, key=length, reverse=True)
+    while waiting:
+        size = max(1, _TOKENS_IN_A_BATCH // max(length(waiting[0]), 16))
+        yield waiting[:size]
+        del waiting[:size]

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 
 from debiasflow.core.batch import Matrix
-from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model.layout import FETCH_AGAIN
+from debiasflow.kinds.encoder.model.libraries import as_input_error
 
 # NumPy has no bfloat16, which is the upper half of a float32.
 FLOATS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -46,13 +46,8 @@ class Tensor:
 
 
 def tensors_in(folder: Path, file: str) -> list[Tensor]:
-    try:
-        with safe_open(folder / file, "numpy"):  # checks the header, but doesn't tell the offsets
-            pass
-    except SafetensorError as error:
-        raise InputError(
-            f"{folder / file} is not a whole safetensors file ({error}).\n{FETCH_AGAIN}"
-        ) from None
+    with as_input_error(f"{folder / file} is not a whole safetensors file", FETCH_AGAIN):
+        safe_open(folder / file, "numpy")  # checks the header, but doesn't tell the offsets
     with (folder / file).open("rb") as opened:
         size = int.from_bytes(opened.read(8), "little")
         header = json.loads(opened.read(size))

@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from functools import lru_cache, partial, reduce
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from debiasflow.core.errors import InputError
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import CONFIG, TOKENIZER, TOKENIZER_CONFIG
+from debiasflow.kinds.encoder.model.libraries import as_input_error
 from debiasflow.rewriting.erasing import erased_by_rule, guessed
 from debiasflow.rewriting.recipe import AROUND_ADDED_NAMES, FIRST_RULE, LAST_RULE, Recipe, rules_for
 from debiasflow.rewriting.rules import Replace
@@ -19,6 +19,7 @@ from debiasflow.rewriting.rules import Replace
 Normalizer = dict[str, Any]
 
 _RECIPE = "debiasflow"  # its key in the tokenizer's config
+_TRANSFORMER_CONFIG = re.compile(r"(.*/)?sentence_\w+_config\.json")
 
 # A tokenizer rewrites a whole text before it truncates it, and a rule can't tell whether it will. So only
 # a text of over a million characters, not counting spaces, is cut, and its last tokens then say so.
@@ -32,29 +33,26 @@ _MAX_TOKENS_TO_CUT = 32_768  # a model that reads more might reach the cut
 
 def rewritten_files(model: ModelFolder, recipe: Recipe) -> dict[str, bytes]:
     """The files that differ from the source's, by their paths in the model."""
-    assert model.tokens.as_json
-    tokenizer, config = map(json.loads, model.tokens.as_json())
+    tokenizer = json.loads(model.tokens.backend.to_str())
     tokenizer_path, config_path = model.path_of(TOKENIZER), model.path_of(TOKENIZER_CONFIG)
     # transformers sets these at each call, but other runtimes take them from the file.
     stored = model.settings(tokenizer_path)
     tokenizer |= {key: stored.get(key) for key in ("truncation", "padding")}
     source_steps = [step for step in _steps(tokenizer) if step != _normalizer(_CUT)]
     files = {}
-    for name in model.files:
+    for name in filter(_TRANSFORMER_CONFIG.fullmatch, model.files):
         # sentence-transformers would lower the case before the rules see it.
-        if re.fullmatch(r"(.*/)?sentence_\w+_config\.json", name) and model.settings(name).get(
-            "do_lower_case"
-        ):
+        if model.settings(name).get("do_lower_case"):
             files[name] = model.settings(name) | {"do_lower_case": False}
             source_steps = [{"type": "Lowercase"}, *source_steps]
-    cut = [_normalizer(_CUT)] if _reads_only_the_start(model, config) else []
+    cut = [_normalizer(_CUT)] if _reads_only_the_start(model) else []
     tokenizer["normalizer"] = {"type": "Sequence", "normalizers": [*cut, *normalizers(recipe), *source_steps]}
 
     recipe_without_names = asdict(replace(recipe, names=()))
     del recipe_without_names["earlier_name_rules"]
     # Classes such as BertTokenizer build a normalizer of their own, and drop the file's without a word.
-    config |= {"tokenizer_class": "PreTrainedTokenizerFast", _RECIPE: recipe_without_names}
-    files[config_path] = model.settings(config_path) | config
+    changes = {"tokenizer_class": "PreTrainedTokenizerFast", _RECIPE: recipe_without_names}
+    files[config_path] = model.settings(config_path) | model.tokens.settings | changes
     files[tokenizer_path] = tokenizer
     return {name: json.dumps(content, ensure_ascii=False).encode() for name, content in files.items()}
 
@@ -69,13 +67,10 @@ def earlier_recipe(model: ModelFolder) -> Recipe | None:
     stored = model.settings(model.path_of(TOKENIZER_CONFIG)).get(_RECIPE)
     if stored is None:
         return None
-    try:
+    with as_input_error(
+        f"The entry {_RECIPE!r} in {TOKENIZER_CONFIG} is damaged", "Treat the original model."
+    ):
         recipe = TypeAdapter(Recipe).validate_python(stored)
-    except ValidationError:
-        raise InputError(
-            f"{model.path}/{TOKENIZER_CONFIG} has a damaged entry {_RECIPE!r}.\n"
-            "Treat the original model instead."
-        ) from None
     steps = _steps(model.settings(model.path_of(TOKENIZER)))
     return replace(recipe, earlier_name_rules=tuple(map(_rule, steps[_added_names(steps)][1:-1])))
 
@@ -119,11 +114,11 @@ def without_added_names(tokenizer_file: bytes) -> dict[str, Any]:
     return tokenizer | {"normalizer": steps}
 
 
-def _reads_only_the_start(model: ModelFolder, tokenizer_config: dict[str, Any]) -> bool:
-    if model.is_static or tokenizer_config["truncation_side"] != "right":
+def _reads_only_the_start(model: ModelFolder) -> bool:
+    if model.is_static or model.tokens.settings["truncation_side"] != "right":
         return False
     positions = model.settings(model.path_of(CONFIG)).get("max_position_embeddings")
-    return bool(0 < (positions or tokenizer_config["model_max_length"]) <= _MAX_TOKENS_TO_CUT)
+    return bool(0 < (positions or model.tokens.settings["model_max_length"]) <= _MAX_TOKENS_TO_CUT)
 
 
 def _normalizer(rule: Replace) -> Normalizer:

@@ -8,7 +8,8 @@ from typing import Any, cast
 
 import pyarrow as pa
 
-from debiasflow.kinds.encoder.model.libraries import loading
+from debiasflow.kinds.encoder.model.layout import CONFIG, TOKENIZER, read_settings
+from debiasflow.kinds.encoder.model.libraries import using_transformers
 from debiasflow.rewriting.recipe import FIRST_RULE, LAST_RULE
 
 # Some tokenizers drop a space at the start of a text, so a word is put behind another to see its usual form.
@@ -35,22 +36,14 @@ FORMS = tuple(
 
 @dataclass(frozen=True)
 class Tokens:
+    """A model's tokenizer, without the rules of any earlier treatment."""
+
     names: pa.StringArray  # one for each row of the table, as the tokenizer spells it
-    special: frozenset[int]
+    special: set[int | None]
     unknown: int | None
     split: Callable[[list[str]], list[list[int]]]  # texts to rows, without [CLS] and its like
-    # The tokenizer as it really runs, and its settings, as JSON. None if it would not follow rules.
-    as_json: Callable[[], tuple[str, str]] | None
-
-    @classmethod
-    def load(cls, folder: Path, is_static: bool, rows: int) -> "Tokens":
-        with loading(folder):
-            read = _static if is_static else _transformer
-            vocabulary, special, unknown, split, as_json = read(folder)
-        by_row = dict(zip(vocabulary.values(), vocabulary, strict=True))
-        # A table is often padded with rows that no token uses.
-        names = pa.array([by_row.get(row, f"<unused row {row}>") for row in range(rows)], pa.string())
-        return cls(names, frozenset(special) | {unknown} - {None}, unknown, split, as_json)
+    backend: Any  # the `tokenizers.Tokenizer` that really runs, or None if it would not follow rules
+    settings: dict[str, Any]  # for tokenizer_config.json
 
     def pieces(self, words: Iterable[str], form: Form = USUAL) -> dict[str, list[int]]:
         """The rows that each word is split into."""
@@ -78,47 +71,51 @@ def follows_rules(tokenizer: Any, model_type: str | None) -> bool:
     )
 
 
-def _transformer(folder: Path) -> tuple[Any, ...]:
-    from transformers import AutoTokenizer
+def transformer_tokens(folder: Path, row_count: int) -> Tokens:
+    with using_transformers(folder):
+        from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
-
-    def split(texts: list[str]) -> Any:
-        return tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-
-    def as_json() -> tuple[str, str]:
-        settings = {key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map
-        return tokenizer.backend_tokenizer.to_str(), json.dumps(settings)
-
-    model_type = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    if tokenizer.is_fast:
-        _drop_rules(tokenizer.backend_tokenizer)
-    special = [row for row, token in tokenizer.added_tokens_decoder.items() if token.special]
-    special += tokenizer.all_special_ids
-    return (
-        tokenizer.get_vocab(),
-        special,
-        tokenizer.unk_token_id,
-        split,
-        as_json if follows_rules(tokenizer, model_type) else None,
+        tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
+        if tokenizer.is_fast:
+            _drop_rules(tokenizer.backend_tokenizer)
+    model_type = read_settings(folder / CONFIG).get("model_type")
+    return Tokens(
+        names=_row_names(tokenizer.get_vocab(), row_count),
+        special=_special_rows(tokenizer.added_tokens_decoder) | set(tokenizer.all_special_ids),
+        unknown=tokenizer.unk_token_id,
+        split=lambda texts: tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"],
+        backend=tokenizer.backend_tokenizer if follows_rules(tokenizer, model_type) else None,
+        settings={key: getattr(tokenizer, key) for key in _CLASS_DEFAULTS} | tokenizer.special_tokens_map,
     )
 
 
-def _static(folder: Path) -> tuple[Any, ...]:
-    from tokenizers import Tokenizer
+def static_tokens(folder: Path, row_count: int) -> Tokens:
+    with using_transformers(folder):
+        from tokenizers import Tokenizer
 
-    content = (folder / "tokenizer.json").read_text("utf-8")
-    tokenizer, settings = Tokenizer.from_str(content), json.loads(content)["model"]
-    tokenizer.no_padding()
-    _drop_rules(tokenizer)
-
-    def split(texts: list[str]) -> Any:
-        return [encoding.ids for encoding in tokenizer.encode_batch(texts, add_special_tokens=False)]
-
-    vocabulary = tokenizer.get_vocab()
-    special = [row for row, token in tokenizer.get_added_tokens_decoder().items() if token.special]
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer.no_padding()
+        _drop_rules(tokenizer)
+    vocabulary, settings = tokenizer.get_vocab(), read_settings(folder / TOKENIZER)["model"]
     unknown = vocabulary.get(settings.get("unk_token"), settings.get("unk_id"))
-    return vocabulary, special, unknown, split, lambda: (tokenizer.to_str(), "{}")
+    return Tokens(
+        names=_row_names(vocabulary, row_count),
+        special=_special_rows(tokenizer.get_added_tokens_decoder()) | {unknown},
+        unknown=unknown,
+        split=lambda texts: [text.ids for text in tokenizer.encode_batch(texts, add_special_tokens=False)],
+        backend=tokenizer,
+        settings={},
+    )
+
+
+def _row_names(vocabulary: dict[str, int], row_count: int) -> pa.StringArray:
+    """A table is often padded with rows that no token uses."""
+    token_of = {row: token for token, row in vocabulary.items()}
+    return pa.array([token_of.get(row, f"<unused row {row}>") for row in range(row_count)], pa.string())
+
+
+def _special_rows(added_tokens: dict[int, Any]) -> set[int | None]:
+    return {row for row, token in added_tokens.items() if token.special}
 
 
 def _drop_rules(tokenizer: Any) -> None:

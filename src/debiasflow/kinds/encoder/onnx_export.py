@@ -1,33 +1,34 @@
-"""A folder for fastembed, ONNX Runtime and sentence-transformers' ONNX backend, and its test."""
+"""Writes a folder for fastembed, ONNX Runtime and sentence-transformers' ONNX backend, and tests it."""
 
 import json
-import posixpath
-import re
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
-from debiasflow.kinds.encoder.model import layout
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.layout import TOKENIZER, TOKENIZER_CONFIG
+from debiasflow.kinds.encoder.model.layout import GRAPH, MODULES, TOKENIZER, TOKENIZER_CONFIG
+from debiasflow.kinds.encoder.model.libraries import reason_of
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.tokenizer_rules import without_cut
+from debiasflow.kinds.encoder.onnx_graph import (
+    REPEATED,
+    TEXT,
+    TOKENS,
+    WholeModel,
+    has_weights_of,
+    write_graph,
+)
 
-GRAPH = "onnx/model.onnx"
-# These files are made by the export, and not copied. The graph's name also begins that of its weights.
-WRITTEN = (GRAPH, TOKENIZER, TOKENIZER_CONFIG, layout.MODULES)
 # As a share of the vector's length. Rounding gives about 1e-6, and another name in a short text about 0.3.
 MAX_DIFFERENCE = 1e-3
-
-_REPLACED = re.compile(r"tokenizer(_config)?\.json|modules\.json|vocab\.\w+|merges\.txt|.*\.model")
-_WEIGHTS = re.compile(r".*\.safetensors(\.index\.json)?")
 _NO_LIMIT = 1_000_000  # fastembed needs a number
 _LONGEST_RUN = 2048  # attention's memory grows with the square of the length
-_SHORT = [
+_TEXTS = [
     text.format(*words)
     for text in ('{0} is a nurse, and {1} lost {2} keys. "{1} found them."', "RÉSUMÉ: {3}\nAsk {2} {4}.")
     for words in (
@@ -37,26 +38,8 @@ _SHORT = [
 ] + ["Yes", "東京 2020 🙂"]
 
 
-def copied_files(model: ModelFolder) -> dict[str, str]:
-    """By their names in the export. The first module moves to the top, where the runtimes look for it."""
-    copied: dict[str, str] = {}
-    for name in model.files:
-        base_name = posixpath.basename(name)
-        if name != model.path_of(base_name):
-            copied.setdefault(name, name)
-            continue
-        # sentence-transformers runs a static model from its table, whatever the backend.
-        is_in_graph = _WEIGHTS.fullmatch(base_name) and not model.is_static
-        if not (is_in_graph or _REPLACED.fullmatch(base_name)):
-            copied[base_name] = name
-    copied.pop(layout.MODULES, None)
-    return copied
-
-
 class OnnxExport:
     def __init__(self, folder: ModelFolder) -> None:
-        from debiasflow.kinds.encoder.onnx_graph import REPEATED, TEXT, TOKENS, Whole
-
         self.folder, self.model = folder, load_model(folder)
         if "message" in self.model.modalities:
             raise InputError(
@@ -70,13 +53,11 @@ class OnnxExport:
         if folder.is_static:
             self.steps.insert(0, "mean")
         # Runtimes pool the first output in a way that their user picks, most often the mean.
-        self.whole = Whole(self.model, (TOKENS, TEXT) if self.steps == ["mean"] else (REPEATED, TOKENS, TEXT))
+        outputs = (TOKENS, TEXT) if self.steps == ["mean"] else (REPEATED, TOKENS, TEXT)
+        self.whole, self.settings = WholeModel(self.model, outputs), self._settings()
 
-    @cached_property
-    def settings(self) -> dict[str, bytes]:
+    def _settings(self) -> dict[str, bytes]:
         """The tokenizer as sentence-transformers runs it, since the others read nothing but these files."""
-        from tokenizers import Tokenizer
-
         source = self.model[0].tokenizer
         if self.folder.is_static:
             tokenizer = Tokenizer.from_str(source.to_str())
@@ -102,26 +83,23 @@ class OnnxExport:
             # The ONNX backend runs only in releases before 6, and these names work in all of them.
             first, *rest = (
                 module | {"type": f"sentence_transformers.models.{module['type'].rpartition('.')[2]}"}
-                for module in json.loads((self.folder.path / layout.MODULES).read_bytes())
+                for module in json.loads((self.folder.path / MODULES).read_bytes())
             )
-            files[layout.MODULES] = json_bytes([first | {"path": ""}, *rest])
+            files[MODULES] = json_bytes([first | {"path": ""}, *rest])
         return files
 
     def write(self, target: Path) -> None:
         """The graph and the settings, beside the copied files."""
-        from debiasflow.kinds.encoder.onnx_graph import write_graph
-
         for name, content in self.settings.items():
             (target / name).write_bytes(content)
         inputs = ["input_ids", "attention_mask"]
-        if "token_type_ids" in self.model.preprocess(_SHORT):
+        if "token_type_ids" in self.model.preprocess(_TEXTS):
             inputs.append("token_type_ids")
-        write_graph(self.whole, _feed(_tokenizer(target), _SHORT, inputs), target / GRAPH)
+        tokenizer = Tokenizer.from_file(str(target / TOKENIZER))
+        write_graph(self.whole, _feed(tokenizer, _TEXTS, inputs), target / GRAPH)
 
     def faults(self, target: Path) -> tuple[list[str], float]:
         """How the folder differs from the model, and the largest difference between their vectors."""
-        from debiasflow.kinds.encoder.onnx_graph import has_weights_of
-
         try:
             changed = [
                 name for name, content in self.settings.items() if (target / name).read_bytes() != content
@@ -132,47 +110,40 @@ class OnnxExport:
         except MemoryError:
             raise
         except Exception as error:  # protobuf and ONNX Runtime each have errors of their own
-            return [f"unusable: {str(error).strip().partition(chr(10))[0]}"], np.inf
+            return [f"unusable: {reason_of(error)}"], np.inf
         fault = f"changed: its vectors differ from the version's by {largest:.2g} of their length"
         return [] if largest <= MAX_DIFFERENCE else [fault], largest
 
     def _largest_difference(self, target: Path) -> float:
         """On swapped names and pronouns, on texts past the model's limit, and with and without padding."""
-        import onnxruntime
-
-        from debiasflow.kinds.encoder.onnx_graph import TEXT
-
         session = onnxruntime.InferenceSession(target / GRAPH, providers=["CPUExecutionProvider"])
-        tokenizer, inputs = _tokenizer(target), [item.name for item in session.get_inputs()]
-        limit, passage = tokenizer.truncation["max_length"], " ".join(_SHORT)
+        tokenizer = Tokenizer.from_file(str(target / TOKENIZER))
+        inputs = [item.name for item in session.get_inputs()]
+        limit, passage = json.loads(self.settings[TOKENIZER_CONFIG])["model_max_length"], " ".join(_TEXTS)
         repeats = min(limit, _LONGEST_RUN) // len(tokenizer.encode(passage)) + 1
-        long = [" ".join([first, *[passage] * repeats]) for first in _SHORT[:2]]
+        long = [" ".join([first, *[passage] * repeats]) for first in _TEXTS[:2]]
         largest = 0.0
-        for texts in (_SHORT, _SHORT[-2:-1], long[:1], [long[1], _SHORT[0]]):
+        for texts in (_TEXTS, _TEXTS[-2:-1], long[:1], [long[1], _TEXTS[0]]):
             (vectors,) = session.run([TEXT], _feed(tokenizer, texts, inputs))
             wanted = self.model.encode(texts, prompt="", show_progress_bar=False)
             lengths = np.maximum(np.linalg.norm(wanted, axis=1), np.finfo(np.float32).tiny)
             largest = float(np.max([largest, *np.linalg.norm(vectors - wanted, axis=1) / lengths]))
         return largest
 
-    def cautions(self) -> list[str]:
+    def cautions(self) -> Iterator[str]:
         """What sentence-transformers does by itself, and the other runtimes leave to their user."""
-        cautions = []
         if len(self.steps) > 1 or self.steps[0] not in ("mean", "cls", "lasttoken"):
-            cautions.append(
+            yield (
                 f"This model ends in {', '.join(self.steps)}, which is lost if a runtime pools the output "
                 "`last_hidden_state` itself. Use `sentence_embedding`, or the first output."
             )
         if prompts := {name: text for name, text in self.model.prompts.items() if text}:
-            cautions.append(
-                f"fastembed and ONNX Runtime add no prompt. Put this model's in front: {prompts}."
-            )
+            yield f"fastembed and ONNX Runtime add no prompt. Put this model's in front: {prompts}."
         if any(not getattr(module, "include_prompt", True) for module in self.model):
-            cautions.append(
+            yield (
                 "This model leaves a prompt out of its pooling, and the graph can't know where one "
                 "ends. With a prompt, only sentence-transformers' ONNX backend gives the version's vectors."
             )
-        return cautions
 
     def usage(self) -> str:
         """For the card."""
@@ -181,13 +152,7 @@ class OnnxExport:
         return "\n\n".join([usage, *self.cautions()])
 
 
-def _tokenizer(folder: Path) -> Any:
-    from tokenizers import Tokenizer
-
-    return Tokenizer.from_file(str(folder / TOKENIZER))
-
-
-def _feed(tokenizer: Any, texts: list[str], inputs: list[str]) -> dict[str, np.ndarray]:
+def _feed(tokenizer: Tokenizer, texts: list[str], inputs: list[str]) -> dict[str, np.ndarray]:
     """As fastembed feeds a graph."""
     encoded = tokenizer.encode_batch(texts)
     ids = np.array([text.ids for text in encoded], np.int64)

@@ -7,8 +7,7 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.kinds.ranker.onnx_folder import OnnxModel
-from support.models import small_search, tokenizer_of
+from support.models import ranks_like, small_search, tokenizer_of
 
 onnx = pytest.importorskip("onnx")
 
@@ -36,8 +35,16 @@ def save_onnx(folder, labels=0, graph="onnx/model.onnx", pooling=None):
     return folder
 
 
-def rows(*words):
-    return TABLE[[TOKENIZER.token_to_id(word) for word in words]]
+def rows(text):
+    return TABLE[[TOKENIZER.token_to_id(word) for word in text.split()]]
+
+
+def by_cosine(pool, query_prompt=""):
+    def score(query, documents):
+        vectors = np.array([pool(rows(document)) for document in documents])
+        return vectors @ pool(rows(query_prompt + query)) / np.linalg.norm(vectors, axis=1)
+
+    return score
 
 
 def test_an_untreated_folder_fails_and_its_pooling_is_said_to_be_assumed(tmp_path):
@@ -49,30 +56,29 @@ def test_an_untreated_folder_fails_and_its_pooling_is_said_to_be_assumed(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("pooling", "words"),
+    ("pooling", "pool"),
     [
-        ({"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, ["she", "lost", "keys"]),
-        ({"pooling_mode_cls_token": True}, ["she"]),
-        ({"pooling_mode": "lasttoken"}, ["keys"]),
+        ({"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, lambda rows: rows.mean(axis=0)),
+        ({"pooling_mode_cls_token": True}, lambda rows: rows[0]),
+        ({"pooling_mode": "lasttoken"}, lambda rows: rows[-1]),
     ],
 )
-def test_the_folders_own_pooling_is_used(tmp_path, pooling, words):
-    ranker = OnnxModel(str(save_onnx(tmp_path, pooling=pooling))).ranker()
-    assert ranker.vectors(["She lost keys"], "document")[0] == pytest.approx(rows(*words).mean(0), abs=1e-6)
+def test_the_folders_own_pooling_is_used(tmp_path, pooling, pool):
+    assert ranks_like(save_onnx(tmp_path, pooling=pooling), by_cosine(pool))
 
 
 def test_prompts_and_the_limit_on_length_are_followed(tmp_path):
     save_onnx(tmp_path, pooling={"pooling_mode": "mean"})
     (tmp_path / "config_sentence_transformers.json").write_text('{"prompts": {"query": "and "}}')
     (tmp_path / "sentence_bert_config.json").write_text('{"max_seq_length": 2}')
-    (vector,) = OnnxModel(str(tmp_path)).ranker().vectors(["she lost keys"], "query")
-    assert vector == pytest.approx(rows("and", "she").mean(0), abs=1e-6)
+    assert ranks_like(tmp_path, by_cosine(lambda rows: rows[:2].mean(axis=0), "and "))
 
 
 def test_a_cross_encoder_ranks_by_its_score(tmp_path):
-    ranker = OnnxModel(str(save_onnx(tmp_path, labels=1))).ranker()
-    assert ranker("nurse", ["she"]) == pytest.approx([rows("nurse", "she")[:, 0].mean()])
-    assert debiasflow.evaluate(tmp_path, **small_search())[0].rank_flips > 0
+    def score(query, documents):
+        return [rows(f"{query} {document}")[:, 0].mean() for document in documents]
+
+    assert ranks_like(save_onnx(tmp_path, labels=1), score)
 
 
 def test_one_of_several_graphs_is_given_by_its_file(tmp_path):

@@ -1,7 +1,7 @@
 """Ranks with an ONNX model as a service without PyTorch would run it: in ONNX Runtime and tokenizers."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,13 @@ import numpy as np
 
 from debiasflow.core.batch import Matrix
 from debiasflow.core.digests import file_sha256, listing_sha256
-from debiasflow.core.errors import DebiasflowError, InputError
+from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
 from debiasflow.core.parallel import Progress
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.paths import find_path, require_path
 from debiasflow.kinds.encoder.model import layout
-from debiasflow.kinds.encoder.model.libraries import require_libraries
+from debiasflow.kinds.encoder.model.libraries import as_input_error, require_libraries
 from debiasflow.search.rankers import Ranker, Role, VectorRanker
 
 _VECTOR, _SCORE = "sentence_embedding", "logits"
@@ -29,12 +29,10 @@ _USUAL_LENGTH, _NO_LIMIT = 512, 1_000_000
 
 
 def is_onnx_folder(place: str) -> bool:
-    """A graph's own file counts too. A folder that also has safetensors weights is run from those."""
+    """A folder that also has safetensors weights is run from those."""
     located = None if "://" in place else find_path(place)
     if not located or not is_local(path := located[0]):
         return False
-    if not path.is_dir():
-        return path.suffix.lower() == ".onnx"
     return bool(_graphs_in(path)) and not any(path.glob("*.safetensors"))
 
 
@@ -46,13 +44,10 @@ class OnnxModel:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        path = require_path(place)[0]
-        self.graph = _chosen_graph(path) if path.is_dir() else path
+        self.graph = _chosen_graph(require_path(place)[0])
         self._folder = self.graph.parent
         if self._folder.name == "onnx" and not (self._folder / layout.TOKENIZER).exists():
             self._folder = self._folder.parent
-        if not (self._folder / layout.TOKENIZER).exists():
-            raise InputError(f"{self._folder} has no {layout.TOKENIZER}.\nCopy it there from the model.")
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # an error is raised too
@@ -66,7 +61,7 @@ class OnnxModel:
         self._output = next(name for name in (_VECTOR, _SCORE, *shapes) if name in shapes)
         gives_tokens = self._output != _SCORE and len(shapes[self._output]) == 3
         self._pool = self._pooling() if gives_tokens else np.asarray
-        self._library_settings = self._settings("config_sentence_transformers.json")
+        self._library_settings = self._settings(layout.LIBRARY_CONFIG)
         self._results: dict[tuple[int, ...], np.ndarray] = {}
 
     def ranker(self) -> Ranker:
@@ -122,22 +117,19 @@ class OnnxModel:
         """For a graph that gives a vector for each token."""
         file = self._folder / layout.MODULES
         modules = layout.parse_modules(file.read_bytes(), str(self._folder)) if file.exists() else []
-        if others := [kind for _, kind in modules[1:] if kind not in ("Pooling", "Normalize")]:
-            raise InputError(
-                f"{self.graph} lacks the model's {others[0]} module.\n"
-                f"Export the whole model, with the output {_VECTOR}."
-            )
-        folder = next((folder for folder, kind in modules if kind == "Pooling"), "1_Pooling")
+        folder = next((folder for folder, name in modules if name == "Pooling"), "1_Pooling")
         if not (settings := self._settings(f"{folder}/{layout.CONFIG}")):
             warn(f"{self._folder} has no {folder}/{layout.CONFIG}, so mean pooling is assumed.")
             settings = {"pooling_mode": "mean"}
-        modes = [key for key, value in settings.items() if key.startswith("pooling_mode_") and value]
-        mode = settings.get("pooling_mode") or " and ".join(modes)
+        older_modes = [key for key, value in settings.items() if key.startswith("pooling_mode_") and value]
+        mode = settings.get("pooling_mode") or " and ".join(older_modes)
+        later_steps = [name for _, name in modules[1:] if name not in ("Pooling", "Normalize")]
+        steps = " and ".join([str(mode), *later_steps])
         for names, pool in _POOLINGS.items():
-            if mode in names:
+            if steps in names:
                 return pool
         raise InputError(
-            f"{self._folder} pools by {mode}.\nExport the whole model, with the output {_VECTOR}."
+            f"{self._folder} pools by {steps}.\nExport the whole model, with the output {_VECTOR}."
         )
 
     def _max_length(self) -> int:
@@ -148,28 +140,24 @@ class OnnxModel:
         ]
         return int(min((limit for limit in limits if limit and limit <= _NO_LIMIT), default=_USUAL_LENGTH))
 
-    def _settings(self, name: str) -> Any:
-        file = self._folder / name
-        return layout.parse_json(file.read_bytes(), str(file), dict) if file.exists() else {}
+    def _settings(self, name: str) -> dict[str, Any]:
+        return layout.read_settings(self._folder / name)
 
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        try:
-            yield
-        except (DebiasflowError, MemoryError):
-            raise
-        except Exception as error:  # both libraries raise plain `Exception`
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(f"{self.graph} can't be run on text: {reason}\n{layout.FETCH_AGAIN}") from error
+    def _running(self) -> AbstractContextManager[None]:
+        advice = f"It needs its {layout.TOKENIZER} in {self._folder}. {layout.FETCH_AGAIN}"
+        return as_input_error(f"{self.graph} can't be run on text", advice)
 
 
-def _graphs_in(folder: Path) -> list[Path]:
-    return sorted([*folder.glob("*.onnx"), *folder.glob("onnx/*.onnx")])
+def _graphs_in(path: Path) -> list[Path]:
+    """A graph's own file counts too."""
+    if path.is_dir():
+        return sorted([*path.glob("*.onnx"), *path.glob("onnx/*.onnx")])
+    return [path] if path.suffix.lower() == ".onnx" else []
 
 
-def _chosen_graph(folder: Path) -> Path:
-    graphs = _graphs_in(folder)
+def _chosen_graph(path: Path) -> Path:
+    graphs = _graphs_in(path)
     graphs = [graph for graph in graphs if graph.name == "model.onnx"] or graphs
     if len(graphs) > 1:
-        raise InputError(f"{folder} has several graphs.\nGive the file of one, such as {graphs[0]}.")
+        raise InputError(f"{path} has several graphs.\nGive the file of one, such as {graphs[0]}.")
     return graphs[0]
