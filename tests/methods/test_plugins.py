@@ -5,15 +5,13 @@ import shutil
 import sys
 
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.lists.several import read_attributes
-from debiasflow.kinds.words.embeddings import wrap
-from debiasflow.methods.registry import METHODS
-from debiasflow.methods.transform import Transform
 from support import ROOT
+from support.running import publish
+from support.stores import LENIENT
 
 MANUAL = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"```python\n(# halving\.py.*?)```", MANUAL, re.DOTALL)[1]
@@ -39,23 +37,19 @@ def install(tmp_path, monkeypatch):
         sys.modules.pop(module, None)
 
 
-@pytest.fixture(scope="module")
-def source(excerpt):
-    return wrap(excerpt)
-
-
-def test_the_manuals_example_is_imported_when_asked_for(install, source):
+def test_the_manuals_example_halves_a_words_lean(install, glove):
     install("halving", EXAMPLE, "halve")
-    debiasflow.debias(source)
-    assert "halve" in METHODS
-    assert "halving" not in sys.modules
-    ratio = debiasflow.direct_bias(debiasflow.debias(source, "halve"), ["nurse"]) / debiasflow.direct_bias(
-        source, ["nurse"]
+    after, before = (
+        debiasflow.direct_bias(side, ["nurse"]) for side in (debiasflow.debias(glove, "halve"), glove)
     )
-    assert 0.5 < ratio < 0.6
-    assert list(METHODS)[-1] == "halve"
+    assert 0.5 < after / before < 0.6
+
+
+def test_it_is_listed_without_being_imported(install, glove):
+    install("halving", EXAMPLE, "halve")
     with pytest.raises(InputError, match=r"The methods are hard, .*, halve\."):
-        debiasflow.debias(source, "halv")
+        debiasflow.debias(glove, "halv")
+    assert "halving" not in sys.modules
 
 
 @pytest.mark.parametrize(
@@ -66,35 +60,41 @@ def test_the_manuals_example_is_imported_when_asked_for(install, source):
         (EXAMPLE.replace("eraser=Halve", "eraser=dict"), "is a dataclass"),
     ],
 )
-def test_a_broken_one_breaks_only_itself(code, cause, install, source):
-    install("halving", EXAMPLE, "halve")
+def test_a_broken_one_is_refused_with_the_cause(code, cause, install, glove):
     install("broken", code, "bad")
     with pytest.raises(InputError, match=f"'bad' of the package broken .*{cause}"):
-        debiasflow.debias(source, "bad")
-    with pytest.warns(DataWarning, match=cause):
-        assert list(dict(METHODS))[-2:] == ["blind", "halve"]
+        debiasflow.debias(glove, "bad")
 
 
-def test_names_cannot_be_taken_twice(install):
-    hard = METHODS["hard"]
-    for module, method in ("first", "halve"), ("second", "halve"), ("third", "hard"):
-        install(module, EXAMPLE, method)
-    assert METHODS["hard"] is hard
+def test_a_list_of_the_methods_skips_a_broken_one_with_a_warning(install, glove):
+    install("halving", EXAMPLE, "halve")
+    install("broken", "HALVE = 3", "bad")
+    with pytest.warns(DataWarning, match="'bad'"), pytest.raises(InputError, match=r"blind, halve\.$"):
+        debiasflow.debias(glove, "inlp", wordlists="religion")
+
+
+def test_a_built_in_method_cannot_be_replaced(install, glove, debiased):
+    install("halving", EXAMPLE, "hard")
+    assert_array_equal(debiasflow.debias(glove, "hard").vectors, debiased.vectors)
+
+
+def test_two_packages_cannot_offer_one_name(install, glove):
+    install("first", EXAMPLE, "halve")
+    install("second", EXAMPLE, "halve")
     with pytest.raises(InputError, match="first and second each offer"):
-        METHODS["halve"]
+        debiasflow.debias(glove, "halve")
 
 
-def test_stored_vectors_outlive_their_method(install, source, tmp_path):
-    folder = install("halving", EXAMPLE, "halve")
-    made = debiasflow.debias(source, "halve")
-    content, lists = made._transform.to_bytes(), read_attributes(None)
-    assert_array_equal(
-        wrap(made._batch, Transform.from_bytes(content), lists).debias_new(source).vectors, made.vectors
-    )
+@pytest.mark.filterwarnings("ignore::debiasflow.DataWarning")
+def test_stored_vectors_outlive_their_method(install, glove, tmp_path):
+    folder, store = install("halving", EXAMPLE, "halve"), tmp_path / "store"
+    assert publish(store, method="halve", gate=LENIENT).version
+    made = debiasflow.load("glove", store)
+    assert_allclose(made.debias_new(glove).vectors, made.vectors, atol=1e-6)
 
     shutil.rmtree(folder)
-    loaded = wrap(made._batch, Transform.from_bytes(content), lists, restored=True)
+    loaded = debiasflow.load("glove", store, restore_lengths=True)
     loaded.write(tmp_path / "vectors.txt", limit=5)
     assert loaded.matrix_for(["nurse", "qwerty"]).matrix.any(axis=1).all()
     with pytest.raises(InputError, match="needs the method 'halve', which is not installed"):
-        loaded.debias_new(source)
+        loaded.debias_new(glove)

@@ -40,7 +40,7 @@ def corpus_of(*texts):
 
 
 def swapped(text, sets):
-    return next(swap_words(corpus_of(text), sets).texts.strings())[0]
+    return next(swap_words(corpus_of(text), sets)[0].strings())[0]
 
 
 @pytest.mark.parametrize(
@@ -100,5 +100,5 @@ def test_three_groups_rotate_and_the_first_set_decides():
 
 def test_which_texts_changed():
     texts = corpus_of("a nurse", "so is she", "it’s")
-    assert swap_words(texts, load_wordlists().counterparts).changed.tolist() == [False, True, False]
-    assert not swap_words(texts, []).changed.any()
+    assert swap_words(texts, load_wordlists().counterparts)[1].tolist() == [False, True, False]
+    assert not swap_words(texts, [])[1].any()

@@ -21,7 +21,13 @@ from debiasflow.core.warning import warn
 from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Projection
 from debiasflow.methods.moments import Regression
-from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, directions, enough_directions, thin
+from debiasflow.methods.sampling import (
+    FREQUENT_ROWS,
+    before_and_after,
+    enough_unit_rows,
+    sample_rows,
+    unit_rows,
+)
 
 _BAND_ROWS = 15_000
 _LEVELS = 4
@@ -53,13 +59,13 @@ class OffsetTable:
 
 def fit(training: Training) -> OffsetTable:
     source, basis, rows = training.source, training.basis.astype(np.float32), _word_rows(training)
-    projections = enough_directions(source, thin(training, rows)) @ basis.T
+    projections = enough_unit_rows(source, sample_rows(training, rows)) @ basis.T
     level_range = np.quantile(projections, _LEVEL_QUANTILES, axis=0).astype(np.float32)
 
     rest_on_levels, band_means = [], []
     band_on_vector = Regression.of(np.empty((0, source.width)), np.empty((0, 1)))
     for index, band in enumerate(_bands(rows)):
-        vectors = directions(source, thin(training, band, _BAND_ROWS))
+        vectors = unit_rows(source, sample_rows(training, band, _BAND_ROWS))
         rest, levels = _split(vectors, basis, level_range)
         rest_on_levels.append(Regression.of(levels, rest))
         in_band = Regression.of(vectors, np.full((len(vectors), 1), index, dtype=np.float32))
@@ -128,7 +134,7 @@ def linear_trace(training: Training, eraser: WordEraser, result: Table) -> float
     stretches = np.array_split(rows, -(-len(training.source) // FREQUENT_ROWS))
     shares = []
     for index in np.unique(np.linspace(0, len(stretches) - 1, _STRETCHES_CHECKED, dtype=int)):
-        before, after = before_and_after(training, result, thin(training, stretches[index]))
+        before, after = before_and_after(training, result, sample_rows(training, stretches[index]))
         shares.append(Regression.of(after, before @ training.basis.T.astype(np.float32)).explained_share())
     return float(np.max(shares))
 

@@ -9,14 +9,14 @@ from debiasflow.core.batch import Matrix, Rows
 from debiasflow.methods.contract import Guarantee, Method, Training
 from debiasflow.methods.erasers import Projection, largest_remainder
 from debiasflow.methods.moments import covariance
-from debiasflow.methods.sampling import enough_directions, extremes, frequent_rows
+from debiasflow.methods.sampling import enough_unit_rows, extremes, frequent_rows
 
 _WORDS_PER_SIDE = 500
 
 
 def fit(training: Training) -> Projection:
     """Remove, with the subspace, the principal component whose loss best mixes the most biased words."""
-    words = enough_directions(training.source, frequent_rows(training))
+    words = enough_unit_rows(training.source, frequent_rows(training))
     components = np.linalg.eigh(covariance(words, words))[1].T[::-1][: int(training.options["candidates"])]
     # Removed together. One after the other, as in the paper, the first step copies a word's projection
     # into the component, where the second leaves it. A component inside the subspace becomes zero.

@@ -8,7 +8,7 @@ import numpy as np
 from debiasflow.core.algebra import NEGLIGIBLE, neutralize, unit
 from debiasflow.core.batch import Matrix, Table
 from debiasflow.methods.contract import Training, WordEraser
-from debiasflow.methods.sampling import thin
+from debiasflow.methods.sampling import sample_rows
 
 
 @dataclass(frozen=True)
@@ -42,5 +42,5 @@ class Affine:
 
 def largest_remainder(training: Training, eraser: WordEraser, result: Table) -> float:
     """How far any sampled neutral word reaches along a direction that a `Projection` removed."""
-    vectors = result.take(thin(training, np.flatnonzero(training.neutral))).vectors
+    vectors = result.take(sample_rows(training, np.flatnonzero(training.neutral))).vectors
     return float(np.abs(vectors @ cast(Projection, eraser).basis.T).max())

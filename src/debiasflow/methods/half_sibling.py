@@ -8,7 +8,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import ridged, second_moment
-from debiasflow.methods.sampling import before_and_after, directions, thin
+from debiasflow.methods.sampling import before_and_after, sample_rows, unit_rows
 
 
 def fit(training: Training) -> Affine:
@@ -21,7 +21,7 @@ def fit(training: Training) -> Affine:
 
 def _restoring_matrix(training: Training) -> Matrix:
     """I + V'V / a, where a is `alpha` times the number of listed words."""
-    listed = directions(training.source, thin(training, np.flatnonzero(~training.neutral)))
+    listed = unit_rows(training.source, sample_rows(training, np.flatnonzero(~training.neutral)))
     if not len(listed):
         raise InputError(
             "Half-sibling regression learns from the specific and equalized words, and the vocabulary "
@@ -32,7 +32,8 @@ def _restoring_matrix(training: Training) -> Matrix:
 
 def regression_error(training: Training, eraser: WordEraser, result: Table) -> float:
     """A ridge residual plus the fit that it implies gives back the source's direction."""
-    before, after = before_and_after(training, result, thin(training, np.flatnonzero(training.neutral)))
+    rows = sample_rows(training, np.flatnonzero(training.neutral))
+    before, after = before_and_after(training, result, rows)
     before -= unit(after @ _restoring_matrix(training).astype(np.float32))
     return float(lengths(before).max(initial=0))
 

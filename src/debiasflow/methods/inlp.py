@@ -6,7 +6,7 @@ from debiasflow.core.algebra import NEGLIGIBLE, neutralize, unit
 from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Guarantee, Method, Training
 from debiasflow.methods.erasers import Projection, largest_remainder
-from debiasflow.methods.sampling import enough_directions, extremes, frequent_rows
+from debiasflow.methods.sampling import enough_unit_rows, extremes, frequent_rows
 
 _WORDS_PER_SIDE = 2_500
 
@@ -18,7 +18,7 @@ def fit(training: Training) -> Projection:
     rounds, width = int(training.options["rounds"]), training.source.width
     if rounds >= width:
         raise InputError(f"Each of {rounds} `rounds` removes one of the {width} dimensions. Ask for fewer.")
-    words = enough_directions(training.source, frequent_rows(training))
+    words = enough_unit_rows(training.source, frequent_rows(training))
     biased, sides = extremes(words, training.basis[0], _WORDS_PER_SIDE)
     removed = np.empty((0, width))
     for _ in range(rounds):

@@ -1,6 +1,7 @@
 """Least-squares concept erasure (Belrose et al. 2023), on arrays and as a method for word vectors."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import RIDGE, Spread, covariance, ridged, shrunk
-from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, enough_directions, frequent_rows
+from debiasflow.methods.sampling import FREQUENT_ROWS, before_and_after, enough_unit_rows, frequent_rows
 
 # A mix of standardized columns with less variance than this is constant, as the sum of one-hot columns is.
 _CONSTANT = 1e-4
@@ -73,14 +74,10 @@ def leace_from_moments(spread: Spread, width: int, concepts: int) -> LeaceEraser
     concept_whitener = _whitener(joint[z, z] - z_by_label @ z_by_label.T, np.diag(joint[z, z]))
     cross: Matrix = (joint[x, z] - x_by_label @ z_by_label.T) @ concept_whitener
     root = _root(shrunk(joint[x, x], spread.count))
-
-    def whiten(columns: Matrix) -> Matrix:
-        return solve_triangular(root, columns, lower=True)
-
+    whiten = partial(solve_triangular, root, lower=True)
     cross = whiten(cross)
     if label_whitener.size and cross.size:
-        half_whitened = whiten(joint[x, x])
-        whitened_covariance = whiten(half_whitened.T)
+        whitened_covariance = whiten(whiten(joint[x, x]).T)  # L⁻¹ Σ L⁻ᵀ
         label_axes = _axes(whiten(x_by_label))
         noise = np.trace(whitened_covariance) - np.trace(label_axes.T @ whitened_covariance @ label_axes)
         cross = _less_noise(cross, label_axes, noise / spread.count)
@@ -130,7 +127,7 @@ def fit(training: Training) -> Affine:
 
     `leace` gives other bits, since it shrinks the covariance, and published versions must reproduce.
     """
-    words = enough_directions(training.source, _fitted_rows(training))
+    words = enough_unit_rows(training.source, _fitted_rows(training))
     basis = training.basis
     cross = covariance(words, words @ basis.T.astype(np.float32))
     # The ridge leaves alone a projection that is only rounding, as in vectors that were debiased before.

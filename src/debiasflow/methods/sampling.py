@@ -13,7 +13,7 @@ _MIN_WORDS = 100
 _SAMPLE_VALUES = 7_500_000
 
 
-def thin(training: Training, rows: Rows, at_most: int = FREQUENT_ROWS) -> Rows:
+def sample_rows(training: Training, rows: Rows, at_most: int = FREQUENT_ROWS) -> Rows:
     """A seeded sample of `rows`, in order, that is small enough to hold in memory."""
     width = training.source.width
     limit = max(min(at_most, _SAMPLE_VALUES // width), 4 * width)
@@ -24,19 +24,19 @@ def thin(training: Training, rows: Rows, at_most: int = FREQUENT_ROWS) -> Rows:
 
 def frequent_rows(training: Training, first: int = FREQUENT_ROWS) -> Rows:
     """A sample of the neutral words among the `first` rows."""
-    return thin(training, np.flatnonzero(training.neutral[:first]))
+    return sample_rows(training, np.flatnonzero(training.neutral[:first]))
 
 
-def directions(source: Table, rows: Rows) -> Matrix:
+def unit_rows(source: Table, rows: Rows) -> Matrix:
     """The rows at unit length, less those that are zero."""
     vectors = unit(source.take(rows).vectors)
     present = vectors.any(axis=1)
     return vectors if present.all() else vectors[present]
 
 
-def enough_directions(source: Table, rows: Rows) -> Matrix:
-    """Like `directions`, but refuses a sample whose statistics would be noise."""
-    vectors = directions(source, rows)
+def enough_unit_rows(source: Table, rows: Rows) -> Matrix:
+    """Like `unit_rows`, but refuses a sample whose statistics would be noise."""
+    vectors = unit_rows(source, rows)
     needed = max(_MIN_WORDS, source.width + 1)
     if len(vectors) < needed:
         raise InputError(

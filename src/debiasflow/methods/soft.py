@@ -6,7 +6,7 @@ from debiasflow.core.batch import Table
 from debiasflow.methods.contract import Guarantee, Method, Training, WordEraser
 from debiasflow.methods.erasers import Affine
 from debiasflow.methods.moments import RIDGE, matrix_power, ridged, second_moment
-from debiasflow.methods.sampling import before_and_after, enough_directions, frequent_rows
+from debiasflow.methods.sampling import before_and_after, enough_unit_rows, frequent_rows
 
 
 def fit(training: Training) -> Affine:
@@ -16,7 +16,7 @@ def fit(training: Training) -> Affine:
     Y + lambda (YQ + QY) / 2 = C, which is a division in Q's eigenbasis. The divisors' reciprocals form a
     Cauchy matrix, so Y is positive semidefinite, and the paper's SDP constraint never binds.
     """
-    words = enough_directions(training.source, frequent_rows(training))
+    words = enough_unit_rows(training.source, frequent_rows(training))
     moment = ridged(second_moment(words, words))
     whiten = matrix_power(moment, -0.5)
     whitened_basis = training.basis @ whiten

@@ -183,13 +183,14 @@ class Experiment:
     def __init__(
         self, data: LabelledTexts, swaps: Sequence[WordSet], seed: int = 0, model: Model = linear_model
     ) -> None:
-        self._texts, self._swapped = data.texts, swap_words(data.texts, swaps)
+        self._texts = data.texts
+        self._swapped, self._changed = swap_words(data.texts, swaps)
         data = replace(data, family_of=families(data, text_links(data.texts)))
         self._matrices = MatrixExperiment(data, seed, model)
 
     def run(self, encoder: Encoder, progress: Progress = no_progress) -> tuple[Assessment, Decisions]:
         progress(0, _STEPS)
-        original, changed = encoder.encode(self._texts), self._swapped.changed
+        original, changed = encoder.encode(self._texts), self._changed
         unknown = original.not_found == original.tokens
         if unknown.all():
             raise InputError(
@@ -197,7 +198,7 @@ class Experiment:
                 "Check the text column, that the languages agree, and that spaces separate the words."
             )
         # A counterpart that the vocabulary lacks is skipped, as a deployed model would skip it.
-        swapped = encoder.encode(self._swapped.texts) if changed.any() else original
+        swapped = encoder.encode(self._swapped) if changed.any() else original
         progress(1, _STEPS)
         assessment, decisions = self._matrices.run(
             original.vectors,
@@ -215,6 +216,3 @@ class Experiment:
             learnt=False if unknown[rows].mean() > 0.5 else assessment.learnt,
         )
         return assessment, decisions
-
-
-Change = ClassifierChange

@@ -11,16 +11,14 @@ _SPREAD_ROWS = 20_000
 _SHRINKAGE = 0.1
 
 
-def specificity(
-    vectors: Matrix, is_specific: NDArray[np.bool_], seed: int, basis: Matrix | None = None
-) -> Matrix | None:
+def specificity(vectors: Matrix, is_specific: NDArray[np.bool_], seed: int, basis: Matrix) -> Matrix | None:
     """A score for each unit row, from a linear classifier of the seed words against all the rest.
 
     The scale is such that the average word scores 0 and the average seed word 1. None if there are
     too few seed words, or too few others. The classifier is a least-squares one, which needs no iteration.
 
-    Specific words lie at both ends of the bias direction, which one linear classifier can't use. So with the
-    subspace's `basis` each end gets its own as well, and the highest of those is added to the score.
+    Specific words lie at both ends of the bias direction, which one linear classifier can't use. So each end
+    of the subspace's `basis` gets its own as well, and the highest of those is added to the score.
     """
     if min(is_specific.sum(), (~is_specific).sum()) < MIN_SEEDS:
         return None
@@ -30,7 +28,10 @@ def specificity(
     mean = sample.mean(axis=0, dtype=np.float64)
     centred = sample - mean.astype(sample.dtype)
     spread = (centred.T @ centred).astype(np.float64)
-    classes = _classes(vectors[is_specific], basis)
+    seeds = vectors[is_specific]
+    classes = [seeds]
+    if len(seeds) >= 2 * MIN_SEEDS:
+        classes += [seeds[half] for axis in basis for half in np.array_split(np.argsort(seeds @ axis), 2)]
     offsets = np.array([rows.mean(axis=0, dtype=np.float64) - mean for rows in classes]).T
     if not (spread.any() and offsets.any(axis=0).all()):
         return None
@@ -40,11 +41,3 @@ def specificity(
     scores: Matrix = by_class[:, 0] if len(classes) == 1 else by_class[:, 0] + by_class[:, 1:].max(axis=1)
     scores -= scores.mean()
     return scores / scores[is_specific].mean()
-
-
-def _classes(seeds: Matrix, basis: Matrix | None) -> list[Matrix]:
-    """All the seed words; then, if there are enough, those in each half of each component."""
-    if basis is None or len(seeds) < 2 * MIN_SEEDS:
-        return [seeds]
-    halves = [half for axis in basis for half in np.array_split(np.argsort(seeds @ axis), 2)]
-    return [seeds, *(seeds[half] for half in halves)]

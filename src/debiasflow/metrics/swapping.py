@@ -1,7 +1,7 @@
 """Rewrites texts with each word of a group replaced by its counterpart: "she" by "he", and "he" by "she"."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +16,8 @@ from debiasflow.io.lists.types import WordSet
 _WORD_PATTERNS = (f"[{WORD_CHARACTERS}]+(?:'[{WORD_CHARACTERS}]+)*", f"[{WORD_CHARACTERS}]+")
 
 
-@dataclass(frozen=True, eq=False)
-class Swapped:
-    texts: Corpus
-    changed: NDArray[np.bool_]  # for each text
-
-
-def swap_words(texts: Corpus, sets: Sequence[WordSet]) -> Swapped:
-    """The first set that has a word gives its swap: the set's next word, or after the last its first."""
+def swap_words(texts: Corpus, sets: Sequence[WordSet]) -> tuple[Corpus, NDArray[np.bool_]]:
+    """The new texts, and which of them have changed."""
     swaps = _swaps(sets)
     plain = plain_spelling(texts.pieces)
     pieces, changed = texts.pieces, np.zeros(len(plain), dtype=bool)
@@ -31,11 +25,11 @@ def swap_words(texts: Corpus, sets: Sequence[WordSet]) -> Swapped:
         candidates = _replace_words(plain, pattern, swaps)
         fresh = flags(pc.not_equal(candidates, plain)) & ~changed
         pieces, changed = pc.if_else(fresh, candidates, pieces), changed | fresh
-    return Swapped(replace(texts, pieces=pieces), texts.sum_by_text(changed) > 0)
+    return replace(texts, pieces=pieces), texts.sum_by_text(changed) > 0
 
 
 def _swaps(sets: Sequence[WordSet]) -> dict[str, str]:
-    """From a word to its counterpart, in lower case, with a capital, and in capitals."""
+    """From a word, in each casing, to the next word round the first set that has it."""
     swaps: dict[str, str] = {}
     for word_set in sets:
         # A title's dot stays in the text, so "Mr" and "Mr." are one word here.

@@ -1,12 +1,14 @@
-"""What debiasing cost: agreement with human judgements, and how far neighbourhoods moved."""
+"""What debiasing cost: agreement with human judgements, and how far words and neighbourhoods moved."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from debiasflow.core.algebra import unit
-from debiasflow.core.batch import Matrix, Rows
+from debiasflow.core.algebra import lengths, unit
+from debiasflow.core.batch import Matrix, Rows, Table, batch_rows
 from debiasflow.io.lists.types import ScoredPairs
 
 NEIGHBOURS = 10
@@ -16,6 +18,8 @@ FREQUENT_ROWS = 5_000
 OVERLAP_SAMPLE = 1_000
 _MIN_POINTS = 5
 _QUERIES_AT_ONCE = 50
+# If two embeddings are in different orders, each window costs a pass over the old one.
+_BATCHES_PER_WINDOW = 8
 
 
 def pearson(first: np.ndarray, second: np.ndarray) -> float | None:
@@ -67,3 +71,24 @@ def neighbour_overlap(before: Matrix, after: Matrix, seed: int) -> float | None:
         return None
     sample = np.random.default_rng(seed).permutation(candidates)[:OVERLAP_SAMPLE]
     return float(neighbours_kept(before, after, sample).mean())
+
+
+@dataclass(frozen=True)
+class Movement:
+    """How far each word moved between two embeddings."""
+
+    new_rows: Rows  # of the words that both have
+    old_rows: Rows
+    distances: Matrix | None  # Euclidean; None if the widths differ or no word is shared
+
+
+def movement(old: Table, new: Table) -> Movement:
+    positions = pc.index_in(new.tokens, value_set=old.tokens).fill_null(-1).to_numpy()
+    new_rows = np.flatnonzero(positions >= 0)
+    old_rows = positions[new_rows]
+    if old.width != new.width or not len(new_rows):
+        return Movement(new_rows, old_rows, None)
+    step = batch_rows(new.width) * _BATCHES_PER_WINDOW
+    windows = (slice(start, start + step) for start in range(0, len(new_rows), step))
+    distances = [lengths(new.take(new_rows[at]).vectors - old.take(old_rows[at]).vectors) for at in windows]
+    return Movement(new_rows, old_rows, np.concatenate(distances))

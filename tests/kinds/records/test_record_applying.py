@@ -365,7 +365,7 @@ def test_they_are_refused_also_in_more_parts_than_rows_are_judged(apply, tmp_pat
 
 
 def test_the_user_may_allow_another_models_vectors(apply, tmp_path):
-    with pytest.warns(DataWarning, match="of 200 rows don't look like"):
+    with pytest.warns(DataWarning, match="of 200 vectors don't look like"):
         assert apply(HALF_UNLIKE, tmp_path / "out.parquet", allow_unlike=True)["unlike"] > 0
 
 

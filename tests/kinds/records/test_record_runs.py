@@ -40,20 +40,28 @@ def everything_in(*folders):
     )
 
 
-def test_a_label_evens_the_rates_and_load_gives_the_fitted_eraser(hosted):
-    store, source, outcome = hosted
-    metrics, today = read_json(outcome), table(2_000)
+def test_a_label_evens_the_rates(hosted):
+    metrics = read_json(hosted[2])
     before, after = metrics["downstream"]["before"], metrics["downstream"]["after"]
     assert (metrics["method"]["name"], metrics["fit_for"]) == ("within-label", "training")
     assert before["tpr_gap"] > 0.2 and after["tpr_gap"] < 0.08
     assert after["balanced_accuracy"] > before["balanced_accuracy"]
     assert {check["outcome"] for check in metrics["checks"] if check["blocking"]} == {"passed"}
-    loaded = debiasflow.load("hosted", store)
+
+
+def test_load_gives_the_eraser_that_a_fit_in_memory_does(hosted):
+    loaded, today = debiasflow.load("hosted", hosted[0]), table(2_000)
     fitted = debiasflow.Eraser().fit(matrix(today), today["job"], sensitive_features=today["gender"])
     np.testing.assert_allclose(loaded.transform(matrix(today)), fitted.transform(matrix(today)), atol=1e-4)
-    assert loaded.provenance_.ref == "hosted@1"
+
+
+def test_the_same_run_again_changes_nothing(hosted):
+    store, source, _ = hosted
     assert publish(store, source, name="hosted", kind="records", data=NAMED).status == "unchanged"
-    assert debiasflow.Store(store).reproduce("hosted").identical
+
+
+def test_a_version_reproduces(hosted):
+    assert debiasflow.Store(hosted[0]).reproduce("hosted").identical
 
 
 def test_without_a_label_it_is_leace_and_the_gap_is_not_measured(tmp_path):
@@ -297,17 +305,36 @@ def test_another_model_is_drift_and_diff_says_how_far_it_turned(hosted, tmp_path
     )
 
 
+@pytest.fixture(scope="module")
+def tomorrow(tmp_path_factory):
+    return save(table(1_500, seed=1), tmp_path_factory.mktemp("new") / "tomorrow.parquet")
+
+
 @pytest.mark.slow
-def test_check_and_evaluate_judge_a_table_and_a_version_on_it(hosted, tmp_path):
-    store, new = hosted[0], save(table(1_500, seed=1), tmp_path / "tomorrow.parquet")
-    assert not debiasflow.check(new, kind="records", **NAMED)["passed"]
-    assert not debiasflow.check(new, kind="records", **UNLABELLED)["passed"]
-    assert debiasflow.check("hosted", store=store, data=new)["passed"]
-    with pytest.warns(DataWarning, match="its run's"):
-        assert debiasflow.check("hosted", store=store)["passed"]
+@pytest.mark.parametrize("columns", [NAMED, UNLABELLED])
+def test_check_fails_a_biased_table(tomorrow, columns):
+    assert not debiasflow.check(tomorrow, kind="records", **columns)["passed"]
+
+
+@pytest.mark.slow
+def test_check_fails_vectors_from_which_nothing_is_learnt():
     noise = table(600, embedding=list(np.random.default_rng(0).normal(size=(600, 4))))
     assert not debiasflow.check(noise, **NAMED)["passed"]
-    source, version = debiasflow.evaluate([new, "hosted"], store=store)
+
+
+@pytest.mark.slow
+def test_check_passes_a_version_on_new_rows(hosted, tomorrow):
+    assert debiasflow.check("hosted", store=hosted[0], data=tomorrow)["passed"]
+
+
+def test_without_rows_check_gives_the_figures_of_a_versions_run(hosted):
+    with pytest.warns(DataWarning, match="its run's"):
+        assert debiasflow.check("hosted", store=hosted[0])["passed"]
+
+
+@pytest.mark.slow
+def test_evaluate_shows_a_table_beside_what_a_version_makes_of_it(hosted, tomorrow):
+    source, version = debiasflow.evaluate([tomorrow, "hosted"], store=hosted[0])
     assert source.tpr_gap > 0.2 and version.tpr_gap_growth_interval[1] < -0.1
 
 

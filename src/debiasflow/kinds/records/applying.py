@@ -91,16 +91,8 @@ class _Application:
 
     def finish(self) -> dict[str, Any]:
         """Call this before the output takes its place, since it may refuse. Returns what `apply` does."""
-        ref, without_vector = self.provenance["ref"], self.rows - self.judge.rows
-        unlike = self.judge.count_unlike() if self.allow_unlike else 0
-        if not self.allow_unlike:
-            self.judge.refuse_unlike(self.origin, ref)
-        if unlike:
-            warn(
-                f"About {unlike:,} of {self.rows:,} rows don't look like those that {ref} was fitted on. "
-                "Another model's vectors are not debiased."
-            )
-        if without_vector:
+        unlike = self.judge.finish(self.origin, self.provenance["ref"], self.allow_unlike)
+        if without_vector := self.rows - self.judge.rows:
             warn(f"Rows without a vector, or with only zeros, which stay so: {without_vector:,}.")
         counts = {"rows": self.rows, "unlike": unlike, "without_vector": without_vector}
         return counts | {"provenance": self.provenance}

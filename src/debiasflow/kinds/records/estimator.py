@@ -130,7 +130,7 @@ class PublishedEraser(Eraser):
         if not self.allow_unlike:
             judge = Judge(self.published.profile)
             judge.add(vectors)
-            judge.refuse_unlike("X", ref)
+            judge.finish("X", ref, allow_unlike=False)
         return self.map_(vectors)
 
     def __sklearn_clone__(self) -> "PublishedEraser":

@@ -111,8 +111,7 @@ def _measure_version(version: Version, experiments: Experiments) -> RecordScores
         warn(f"{ref} was fitted on these records, which flatters it. Its report is of unseen ones.")
     judge = Judge(transform.profile)
     judge.add(sample.vectors)
-    if judge.count_unlike():
-        warn(f"The records don't look like those that {ref} was fitted on.")
+    judge.finish("The table", ref, allow_unlike=True)
     return score(sample, transform.eraser(sample.vectors), spec.seed, probes=experiments.probes)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
 from debiasflow.core.errors import InputError
+from debiasflow.core.warning import warn
 from debiasflow.methods.moments import Spread
 
 # The axes are stored with a version. Each sums up many rows, so that none gives a record away.
@@ -136,19 +137,21 @@ class Judge:
         """Take over what the judge of a folder's next part has seen."""
         self._keep(later._pieces, later._keys, later.rows)
 
-    def count_unlike(self) -> int:
-        """About how many of the rows seem to be another model's."""
-        return round(self.rows * self._profile.unlike_share(self._thin())) if self.rows else 0
-
-    def refuse_unlike(self, origin: str, ref: str) -> None:
-        if unlike := self.count_unlike():
+    def finish(self, origin: str, ref: str, allow_unlike: bool) -> int:
+        """About how many rows seem to be another model's. Any are refused or, if allowed, warned of."""
+        unlike = round(self.rows * self._profile.unlike_share(self._thin())) if self.rows else 0
+        problem = (
+            f"{origin}: about {unlike:,} of {self.rows:,} vectors don't look like those that {ref} was "
+            "fitted on, so it does not debias them. They may be from another model, or another sort of text."
+        )
+        if unlike and not allow_unlike:
             raise InputError(
-                f"{origin}: about {unlike:,} of {self.rows:,} vectors don't look like those that "
-                f"{ref} was fitted on, so it would not debias them. They seem to come from another "
-                "model, or from another sort of text.\n"
-                "Fit a new version on such vectors. To transform them anyway, pass --allow-unlike. "
-                "In Python, that is `allow_unlike=True`, for `apply` or a loaded version's `set_params`."
+                f"{problem}\nFit a new version on such vectors. To transform them anyway, pass "
+                "--allow-unlike, or `allow_unlike=True` to `apply` or a loaded version's `set_params`."
             )
+        if unlike:
+            warn(problem)
+        return unlike
 
     def _keep(self, pieces: list[Matrix], keys: np.ndarray, rows: int) -> None:
         self._pieces += pieces

@@ -36,17 +36,17 @@ class Records(Parts):
 
     def map(
         self,
-        function: Callable[[Any, Progress], Result],
+        function: Callable[..., Result],
         jobs: Sequence[Any],
         cluster: Cluster | None,
         progress: Progress,
     ) -> Iterator[Result]:
-        """Call `function` with each part's job, in order. A folder's parts go to the cluster."""
+        """Call `function(job, progress)` for each part, in order. A folder's parts go to the cluster."""
         shares = self.shares(progress)
         if cluster and self.folder:
             if not cluster.sees(self.folder):
                 raise InputError(f"Not every Dask worker can read {self.origin}. Use S3 or a shared disk.")
-            results = cluster(partial(_quietly, function), jobs)
+            results = cluster(partial(function, progress=no_progress), jobs)
         else:
             results = map(function, jobs, shares)
         for share, result in zip(shares, results, strict=True):
@@ -60,10 +60,6 @@ class Records(Parts):
         for table in map(Part.open, self.parts):
             rows += table.rows or sum(len(block.numbers) for block in table.batches(table.header[:1]))
         return rows
-
-
-def _quietly(function: Callable[[Any, Progress], Result], job: Any) -> Result:
-    return function(job, no_progress)
 
 
 def open_records(

@@ -1,2 +1,0 @@
-from debiasflow.metrics.downstream import Decisions as Decisions
-from debiasflow.metrics.downstream import linear_model as linear_model
