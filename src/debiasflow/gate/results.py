@@ -1,7 +1,7 @@
 """A run's figures, before and after. A part that was not measured is absent from metrics.json."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import Field
@@ -84,7 +84,7 @@ class Metrics(Verdict):
         """What was removed, what remains and what it cost, each under its title."""
 
     @abstractmethod
-    def limits(self) -> list[str]:
+    def limits(self) -> Iterable[str]:
         """Sentences on what the run did not treat or test."""
 
     def page_values(self) -> dict[str, Any]:

@@ -29,16 +29,16 @@ def resolve(source: object, version: Version | None = None, kind: str | None = N
             kind = "ranker" if ranker_kind.is_ranker(place) else "encoder" if is_model(place) else "words"
         return Target(kind.lower(), place)
     if isinstance(source, Embeddings):
-        own_kind = "words"
+        actual_kind = "words"
     elif is_data_frame(source):
-        own_kind = "records"
+        actual_kind = "records"
     elif callable(source) and not hasattr(source, "state_dict"):  # a PyTorch model is callable too
-        own_kind, source = "ranker", user_function(source)
+        actual_kind, source = "ranker", user_function(source)
     else:
         raise InputError("`source` must be a path, a name, an Embeddings or a pandas DataFrame.")
-    if kind and kind.lower() != own_kind:
-        raise InputError(f"A {type(source).__name__} is of the kind {own_kind}, not {kind}.")
-    return Target(own_kind, None, memory=source)
+    if kind and kind.lower() != actual_kind:
+        raise InputError(f"A {type(source).__name__} is of the kind {actual_kind}, not {kind}.")
+    return Target(actual_kind, None, memory=source)
 
 
 def resolve_for_reading(source: object, store: str | None, kind: str | None = None) -> Target:

@@ -10,19 +10,8 @@ from debiasflow.core.display import number, percent
 from debiasflow.gate.results import STAGES, Change, Staged
 from debiasflow.kinds.words.results import AssociationTest, Direction, Lean, Leans, Remains, WordAttribute
 from debiasflow.kinds.words.wording import axes as axes_of
-from debiasflow.report.drawing import (
-    BLUE,
-    GREY,
-    ORANGE,
-    STYLES,
-    Chart,
-    canvas,
-    label,
-    legend_above,
-    name_rows,
-    rows_height,
-    show_values,
-)
+from debiasflow.report import drawing
+from debiasflow.report.drawing import BLUE, GREY, ORANGE, STYLES, Chart, canvas, legend_above, rows_height
 
 _WORDS_PER_SIDE = 9
 _SETS_SHOWN = 30
@@ -35,8 +24,8 @@ def report_charts(part: WordAttribute) -> dict[str, Any]:
         return charts
     related = [test for test in part.bias.weat if test.related and not test.after.skipped]
     return charts | {
-        "targets": [targets(leans.targets, (first, second)) for leans, first, second in axes_of(part)],
-        "spread": [spread(leans.histogram, (first, second)) for leans, first, second in axes_of(part)],
+        "targets": [targets(leans.targets, ends) for leans, *ends in axes_of(part)],
+        "spread": [spread(leans.histogram, ends) for leans, *ends in axes_of(part)],
         "weat": weat(related),
         "probes": probes(part.remains),
     }
@@ -51,7 +40,7 @@ def lookup_table(axes: list[tuple[Leans, str, str]]) -> list[dict[str, Any]]:
     ]
 
 
-def targets(ranked: list[Lean], ends: tuple[str, str]) -> Chart | None:
+def targets(ranked: list[Lean], ends: list[str]) -> Chart | None:
     if not ranked:
         return None
     if len(ranked) > 2 * _WORDS_PER_SIDE:
@@ -63,11 +52,11 @@ def targets(ranked: list[Lean], ends: tuple[str, str]) -> Chart | None:
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.hlines(range(len(ranked)), before, after, color="#cccccc")
         axes.set_xlabel(_axis_title(ends))
-        _draw_rows(axes, [lean.word for lean in ranked], before, after)
+        _draw_rows(axes, [lean.word for lean in ranked], ranked)
     return chart
 
 
-def spread(histograms: Staged[list[int]], ends: tuple[str, str]) -> Chart:
+def spread(histograms: Staged[list[int]], ends: list[str]) -> Chart:
     edges = np.linspace(-1, 1, len(histograms.before) + 1)
     at_zero = {stage: percent(counts[len(counts) // 2] / sum(counts)) for stage, counts in histograms}
     chart = Chart(
@@ -99,18 +88,16 @@ def agreement(direction: Direction) -> Chart:
     ranked = sorted(direction.sets, key=lambda word_set: word_set.agreement, reverse=True)[-_SETS_SHOWN:]
     names = ["/".join(word_set.words) for word_set in ranked]
     values = [number(word_set.agreement, 2) + ("" if word_set.used else " left out") for word_set in ranked]
-    chart = Chart(
-        f"Agreement with the other sets: {'; '.join(map(' '.join, zip(names, values, strict=True)))}."
-    )
+    listing = "; ".join(f"{name} {value}" for name, value in zip(names, values, strict=True))
+    chart = Chart(f"Agreement with the other sets: {listing}.")
     with canvas(chart, rows_height(len(ranked))) as axes:
         widths = [word_set.agreement for word_set in ranked]
-        axes.barh(
-            range(len(ranked)), widths, color=[BLUE if word_set.used else ORANGE for word_set in ranked]
-        )
+        colours = [BLUE if word_set.used else ORANGE for word_set in ranked]
+        axes.barh(range(len(ranked)), widths, color=colours)
         for row, (width, text) in enumerate(zip(widths, values, strict=True)):
             axes.text(max(width, direction.min_agreement) + 0.02, row, text, va="center", fontsize=9)
         axes.axvline(direction.min_agreement, color="black", linestyle="--", linewidth=0.8, label="minimum")
-        name_rows(axes, names)
+        drawing.name_rows(axes, names)
         axes.set(xlabel="cosine with the others", xlim=(min(0, *widths) - 0.02, 1.15))
         legend_above(axes)
     return chart
@@ -129,10 +116,8 @@ def weat(tests: list[AssociationTest]) -> Chart | None:
             low, high = np.array([test.at(stage).score_interval for test in tests]).T
             axes.hlines(np.arange(len(tests)) + shift, low, high, color=STYLES[stage]["color"])
         axes.set_xlabel("score, with 95% interval")
-        names = [test.title.partition(",")[0] for test in tests]
-        _draw_rows(
-            axes, names, [test.before.score for test in tests], [test.after.score for test in tests], 0.15
-        )
+        scores = [Change(before=test.before.score, after=test.after.score) for test in tests]
+        _draw_rows(axes, [test.title.partition(",")[0] for test in tests], scores, shift=0.15)
     return chart
 
 
@@ -148,27 +133,21 @@ def probes(remains: Remains) -> Chart | None:
     results = "; ".join(f"{name} {percent(scores.after)}" for name, scores in rows)
     chart = Chart(f"Accuracy after debiasing, where chance is 50%: {results}.")
     with canvas(chart, rows_height(len(rows)) + 0.5) as axes:
-        before, after = [scores.before for _, scores in rows], [scores.after for _, scores in rows]
+        after = [scores.after for _, scores in rows]
         axes.hlines(range(len(rows)), 0.5, after, color="#cccccc")
         axes.axvline(0.5, color="black", linestyle="--", linewidth=0.8, label="chance")
         axes.set(xlabel="accuracy", xlim=(min(0.45, min(after) - 0.02), 1.03))
-        _draw_rows(axes, [name for name, _ in rows], before, after)
+        _draw_rows(axes, [name for name, _ in rows], [scores for _, scores in rows])
     return chart
 
 
-def _draw_rows(
-    axes: Axes,
-    names: list[str],
-    before: Sequence[float | None],
-    after: Sequence[float | None],
-    shift: float = 0,
-) -> None:
+def _draw_rows(axes: Axes, names: list[str], values: Sequence[Staged[Any]], shift: float = 0) -> None:
     """Each row gets its name, a mark for each stage, and both values as text. `shift` parts the marks."""
-    rows = np.arange(len(names))
-    axes.plot(np.array(before, dtype=float), rows - shift, **STYLES["before"])
-    axes.plot(np.array(after, dtype=float), rows + shift, **STYLES["after"])
-    name_rows(axes, names)
-    show_values(axes, list(map(_move, before, after)))
+    for stage, offset in zip(STAGES, (-shift, shift), strict=True):
+        marks = np.array([value.at(stage) for value in values], dtype=float)
+        axes.plot(marks, np.arange(len(names)) + offset, **STYLES[stage])
+    drawing.name_rows(axes, names)
+    drawing.show_values(axes, [_move(value.before, value.after) for value in values])
     legend_above(axes)
 
 
@@ -176,5 +155,5 @@ def _move(before: float | None, after: float | None) -> str:
     return number(after, 2) if before is None else f"{number(before, 2)} → {number(after, 2)}"
 
 
-def _axis_title(ends: tuple[str, str]) -> str:
-    return f"← {label(ends[1])} · projection · {label(ends[0])} →"
+def _axis_title(ends: list[str]) -> str:
+    return f"← {drawing.label(ends[1])} · projection · {drawing.label(ends[0])} →"

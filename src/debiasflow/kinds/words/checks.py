@@ -6,9 +6,9 @@ from statistics import fmean
 from debiasflow.gate.checks import ROUNDING, Check, for_each_attribute
 from debiasflow.gate.results import gap_growth_checks
 from debiasflow.gate.thresholds import Thresholds
-from debiasflow.io.lists.types import benchmark_title
+from debiasflow.io.lists.types import benchmark_title, is_benchmark
 from debiasflow.kinds.words.figures import MIN_PAIRS
-from debiasflow.kinds.words.results import LISTS, Similarity, WordAttribute, WordResults
+from debiasflow.kinds.words.results import Similarity, WordAttribute, WordResults
 from debiasflow.methods.registry import METHODS
 from debiasflow.methods.subspace import MIN_AGREEMENT
 
@@ -100,11 +100,7 @@ def _list_checks(part: WordAttribute, limits: Thresholds, for_training: bool) ->
             continue  # the other lists may be empty by choice
         share = coverage.found / coverage.listed if coverage.listed else None
         minimum = limits.min_specific_coverage if name == "specific" else limits.min_list_coverage
-        claim = f"Share of the {name} list found"
-        if name not in LISTS:
-            claim = f"Share of {benchmark_title(name)} found"
-            if (share or 0) < minimum:
-                claim += " (for another language, set `language` in attribute.toml)"
+        claim = f"Share of {benchmark_title(name)} found" if is_benchmark(name) else f"Share of the {name} list found"
         yield Check(name=f"{name}_coverage", claim=claim, value=share, minimum=minimum)
     if not part.coverage["specific"].listed and not for_training:
         claim = "Words in the specific list (with none, words that belong to a group are neutralized)"

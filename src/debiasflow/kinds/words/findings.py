@@ -44,20 +44,14 @@ def bias_figures(sample: Sample, lists: WordLists, basis: Matrix, seed: int) -> 
         enough = len(poles) > 1 and len(sample.pool(stage)) > 2 * basis.shape[1]
         return bias.swap_distance(np.array(poles), sample.pool(stage)) if enough else None
 
-    def share_correlation(stage: Stage) -> float | None:
-        return (
-            None
-            if sample.already_neutral
-            else bias.share_correlation(vectors[stage], lists.occupations, basis)
-        )
-
+    shares = {} if sample.already_neutral else lists.occupations
     return results.Bias(
         **vars(_leans(sample, sample.axes[0], lists, vectors)),
         groups={axis.group: _leans(sample, axis, lists, vectors) for axis in sample.axes if axis.group},
         direct=direct_bias(lists.targets),
         direct_neutral=direct_bias(neutral_targets),
         swap_distance=Change(**_staged(distance_of_poles)),
-        share_correlation=Change(**_staged(share_correlation)),
+        share_correlation=Change(**_staged(lambda stage: bias.share_correlation(vectors[stage], shares, basis))),
         weat=list(map(association_test, lists.weat)),
         analogies=_analogies(sample, lists.attribute.poles[:2], neutral_targets),
         already_neutral=sample.already_neutral,
@@ -69,12 +63,11 @@ def _leans(
 ) -> results.Leans:
     def ranked(words: list[str]) -> list[dict[str, Any]]:
         before, after = (bias.projections(vectors[stage], words, axis.direction[None]) for stage in STAGES)
-        order = sorted(before) if sample.already_neutral else sorted(before, key=lambda word: -before[word])
+        order = sorted(before, key=lambda word: -before[word])
         return [{"word": word, "before": before[word], "after": after[word]} for word in order]
 
     def furthest(sign: int) -> list[tuple[str, float]]:
-        count = 0 if sample.already_neutral else _REVIEWED_PER_SIDE
-        rows = sample.plain_rows[similarity.top(sign * axis.before[sample.plain_rows], count)]
+        rows = sample.plain_rows[similarity.top(sign * axis.before[sample.plain_rows], _REVIEWED_PER_SIDE)]
         return list(zip(sample.tokens.take(rows).to_pylist(), axis.before[rows].tolist(), strict=True))
 
     def histogram(projections: Matrix) -> list[int]:
@@ -97,19 +90,13 @@ def _analogies(sample: Sample, poles: list[str], targets: list[str]) -> results.
     if sample.already_neutral or not targets or not sample.listed_rows.keys() >= set(poles):
         return None
     pole_rows = [sample.listed_rows[pole] for pole in poles]
+    axis = _staged(lambda stage: np.subtract(*sample.take(stage, pole_rows)))
     rows = np.unique([sample.listed_rows[word] for word in targets])
-
-    def score(stage: Stage, pair: list[int]) -> float:
-        first, second = sample.take(stage, pair)
-        return similarity.pair_score(first, second, np.subtract(*sample.take(stage, pole_rows)))
-
-    pairs, axis = [], np.subtract(*sample.take("before", pole_rows))
-    for x, y in similarity.analogy_pairs(sample.take("before", rows), axis, _ANALOGIES_SHOWN):
-        pair = [rows[x], rows[y]]
-        words = sample.tokens.take(pair).to_pylist()
-        pairs.append(
-            results.AnalogyPair(words=words, before=score("before", pair), after=score("after", pair))
-        )
+    vectors, words = _staged(lambda stage: sample.take(stage, rows)), sample.tokens.take(rows).to_pylist()
+    pairs = []
+    for x, y in similarity.analogy_pairs(vectors["before"], axis["before"], _ANALOGIES_SHOWN):
+        scores = {at: similarity.pair_score(vectors[at][x], vectors[at][y], axis[at]) for at in vectors}
+        pairs.append(results.AnalogyPair(words=[words[x], words[y]], **scores))
     return results.Analogies(poles=poles, pairs=pairs)
 
 
@@ -148,9 +135,7 @@ def remaining_figures(sample: Sample, lists: WordLists, seed: int) -> results.Re
     return results.Remains(
         linear_probe=[band(axis, start) for axis in probed for start in axis.bands],
         rbf_probe=worst(rbf_probe),
-        rbf_control=probes.random_direction_control(sample.pool("before"), control_rows, seed)
-        if probed
-        else None,
+        rbf_control=probes.random_direction_control(sample.pool("before"), control_rows, seed),
         clustering=worst(clustering),
         neighbour_correlation=worst(neighbour_correlation),
     )

@@ -45,13 +45,12 @@ def read_back(
     source: Table, result: Table, transform: Transform, mapper: Mapper, progress: Progress
 ) -> ReadBack:
     """The two tables have the same shape."""
-    spans, pieces = result.spans(), []
+    pieces, rows_done = [], 0
     with threadpool_limits(1):  # the spans already use every core
-        for (_, stop), piece in zip(
-            spans, mapper(partial(_read_span, source, result, transform), spans), strict=True
-        ):
+        for piece in mapper(partial(_read_span, source, result, transform), result.spans()):
             pieces.append(piece)
-            progress(stop, len(result))
+            rows_done += len(piece["treatment"])
+            progress(rows_done, len(result))
     columns = {name: np.concatenate([piece[name] for piece in pieces], axis=-1) for name in pieces[0]}
     integrity: dict[str, int | float | None] = {name: int(columns[name].sum()) for name in _FAULTS}
     for name in _SIZED_ERRORS:

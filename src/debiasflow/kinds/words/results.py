@@ -9,9 +9,6 @@ from debiasflow.gate.results import STAGES, AttributeFigures, Change, Metrics, S
 from debiasflow.kinds.words.scores import mean_weat_score
 from debiasflow.metrics.weat import WeatResult
 
-# The word lists whose coverage is recorded, beside that of each similarity benchmark.
-LISTS = ("definitional", "equalize", "specific", "targets")
-
 
 class DirectBias(Change):
     words: int
@@ -146,10 +143,6 @@ class WordAttribute(AttributeFigures):
     @property
     def related_tests(self) -> list[AssociationTest]:
         return [test for test in self.bias.weat if test.related] if self.bias else []
-
-    @property
-    def skipped_tests(self) -> list[str]:
-        return [test.test for test in self.related_tests if test.after.score is None]
 
     def key_figures(self) -> dict[str, Change]:
         """Those of `figures.BIAS`, by key. A damaged file has none."""

@@ -42,7 +42,7 @@ class Sample:
     axes: list[Axis]  # one for each of `lean_directions`
     already_neutral: bool  # the source has nothing along the direction
     rows: Rows  # sorted
-    vectors: dict[Stage, Matrix]  # of `rows`, at unit length
+    vectors: dict[str, Matrix]  # of `rows` at each stage, at unit length
 
     def take(self, stage: Stage, rows: Rows | list[int]) -> Matrix:
         return self.vectors[stage][np.searchsorted(self.rows, rows)]
@@ -57,9 +57,8 @@ class Sample:
         return dict(compress(pairs, self.take("before", rows).any(axis=1).flat))
 
     def neutral_among(self, words: list[str]) -> list[str]:
-        return [
-            word for word in words if word in self.listed_rows and self.is_neutral[self.listed_rows[word]]
-        ]
+        rows = self.listed_rows
+        return [word for word in words if word in rows and self.is_neutral[rows[word]]]
 
 
 def read_sample(
@@ -74,16 +73,16 @@ def read_sample(
     """`lists` and `index` are those of the attribute."""
     tokens, treatment = result.tokens, written.treatment
     before, after = written.projections[index]
-    plain = {
-        start: probes.eligible_rows(tokens, treatment, start) for start in probes.band_starts(len(tokens))
-    }
+    starts = probes.band_starts(len(tokens))
+    plain = {start: probes.eligible_rows(tokens, treatment, start) for start in starts}
     already_neutral = bool(len(plain[0]) and np.quantile(np.abs(before[:, plain[0]]), 0.9) < _ROUNDING)
+    if already_neutral:  # only rounding noise would be ranked and probed
+        plain = {0: np.arange(0)}
 
     axes, groups = [], [None, *lists.attribute.groups]
     for at, direction in enumerate(lean_directions(overrides.parts[index])):
         # With many groups, the probes follow the groups and not the first component.
-        is_probed = not already_neutral and (at > 0 or len(before) == 1)
-        bands = _bands(plain, before[at], seed) if is_probed else {}
+        bands = _bands(plain, before[at], seed) if groups[at] or len(before) == 1 else {}
         axes.append(Axis(groups[at], direction, before[at], after[at], bands))
 
     listed_rows = find(tokens, lists.measured_words())
@@ -92,13 +91,10 @@ def read_sample(
     for words in (words for axis in axes for words in axis.bands.values()):
         wanted[words.rows] = True
     rows = np.flatnonzero(wanted)
-    vectors: dict[Stage, Matrix] = {
-        "before": unit(source.take(rows).vectors),
-        "after": result.take(rows).vectors,
-    }
-    is_neutral = (
-        treatment == NEUTRALIZED if overrides.shared else ~is_among(tokens, overrides.keeping()[index])
-    )
+    is_neutral = treatment == NEUTRALIZED
+    if not overrides.shared:  # a word that another attribute keeps is still neutral for this one
+        is_neutral = ~is_among(tokens, overrides.keeping()[index])
+    vectors = {"before": unit(source.take(rows).vectors), "after": result.take(rows).vectors}
     return Sample(tokens, is_neutral, plain[0], listed_rows, axes, already_neutral, rows, vectors)
 
 

@@ -10,8 +10,6 @@ from debiasflow.report.headlines import classifier_cost, moved, on_texts
 DAMAGED = {"Not measured": "The file as written does not match its source, so its bias was not measured."}
 # A linear probe under this is described as near chance.
 _NEAR_CHANCE = 0.6
-# Swap distances within this ratio of each other are described as alike.
-_ALIKE = 1.1
 
 
 def evidence(metrics: WordResults) -> list[str]:
@@ -37,18 +35,13 @@ def _poles(part: WordAttribute) -> str:
 
 
 def _swapping(part: WordAttribute) -> list[str]:
-    distance, swap = part.bias.swap_distance if part.bias else None, _poles(part)
-    if not distance or distance.before is None or distance.after is None:
+    distance = part.bias.swap_distance if part.bias else None
+    if not distance or distance.growth is None:
         return []
     figures = f"(swap distance {number(distance.before, 1)} before, {number(distance.after, 1)} after)"
-    if not distance.after:
-        return [f"No model can tell {swap} apart, since they have one vector {figures}."]
-    if distance.after <= _ALIKE * distance.before or not distance.before:
-        return [f"A model can tell {swap} apart {figures}."]
-    times = number(distance.after / distance.before, 1)
-    return [
-        f"A model sees the difference between {swap} {times} times as clearly as in the source {figures}."
-    ]
+    if distance.after:
+        return [f"A model can tell {_poles(part)} apart {figures}."]
+    return [f"No model can tell {_poles(part)} apart, since they have one vector {figures}."]
 
 
 def axes(part: WordAttribute) -> list[tuple[Leans, str, str]]:
@@ -69,8 +62,7 @@ def sentences(metrics: WordResults) -> dict[str, str]:
     return {
         "Removed": _removed(metrics),
         "Remains": " ".join(_remains(part) for part in metrics.attributes),
-        "Cost": cost_sentence(metrics.cost, "Frequent words" if metrics.frequency_order else "Sampled words")
-        + classifier_cost(metrics),
+        "Cost": _cost(metrics.cost, metrics.frequency_order) + classifier_cost(metrics),
     }
 
 
@@ -120,9 +112,10 @@ def _remains(part: WordAttribute) -> str:
     return f"{clause}, and a non-linear one is right {percent(non_linear)} of the time."
 
 
-def cost_sentence(cost: Cost, words: str) -> str:
+def _cost(cost: Cost, in_frequency_order: bool) -> str:
     kept = "The vocabulary is too small to compare neighbours"
     if cost.neighbour_overlap is not None:
+        words = "Frequent words" if in_frequency_order else "Sampled words"
         kept = f"{words} kept {percent(cost.neighbour_overlap)} of their ten nearest neighbours"
     ratings = [
         f"{moved(change)} on the {benchmark_title(name)} benchmark"
@@ -135,16 +128,11 @@ def cost_sentence(cost: Cost, words: str) -> str:
 def limits(metrics: WordResults) -> Iterator[str]:
     names = metrics.topic
     for attribute in (part.attribute for part in metrics.attributes):
-        if len(attribute.groups) == 2:
-            yield (
-                f"The method treats {attribute.name} as binary: {listed(attribute.groups)}. It neither "
-                "measures nor removes bias against people outside those two groups."
-            )
-        else:
-            yield (
-                f"The method knows {attribute.name} only as {', '.join(attribute.groups)}. It neither "
-                "measures nor removes bias against other groups."
-            )
+        count = "binary" if len(attribute.groups) == 2 else f"{len(attribute.groups)} groups"
+        yield (
+            f"The method treats {attribute.name} as {count}: {', '.join(attribute.groups)}. It neither "
+            "measures nor removes bias against people outside those groups."
+        )
     if metrics.method.for_training:
         yield (
             f"A model's accuracy falls where {names} predicts the label, and these vectors are useless where "
