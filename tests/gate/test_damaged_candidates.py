@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from great_expectations.core import ExpectationSuite
 
 import debiasflow
 from debiasflow import tasks
-from debiasflow.core.batch import KEPT, NEUTRALIZED, Batch
-from debiasflow.io.formats.parquet import VectorFile, write_parquet
 from debiasflow.runs.values import Workspace
 from support import EXCERPT, ROOT
 from support.running import publish, read_json
@@ -27,10 +27,9 @@ class Rows:
     """A candidate's file, in memory and open to damage."""
 
     def __init__(self, candidate):
-        file = VectorFile(candidate.path)
-        batch = file.read(0, len(file))
-        self.tokens, self.words, self.vectors = batch.tokens, batch.tokens.to_pylist(), batch.vectors.copy()
-        self.columns = {name: column.copy() for name, column in batch.columns.items()}
+        table = pq.read_table(candidate.path)
+        self.words, self.vectors = table["word"].to_pylist(), np.stack(table["vector"].to_numpy())
+        self.columns = {name: table[name].to_numpy().copy() for name in table.column_names[2:]}
         self.direction = candidate.subspace.basis[0]
 
     def __getitem__(self, word):
@@ -41,13 +40,13 @@ class Rows:
 
     def scramble(self, words):
         """New vectors that keep every exact guarantee."""
-        chosen = np.isin(self.words, list(words)) & (self.columns["treatment"] == NEUTRALIZED)
+        chosen = np.isin(self.words, list(words)) & (self.columns["treatment"] == "neutralized")
         noise = np.random.default_rng(0).standard_normal((chosen.sum(), len(self.direction)))
         self.vectors[chosen] = unit(debiasflow.neutralize(noise, self.direction))
 
-    def keep(self, rows):
-        self.tokens, self.vectors = self.tokens.take(rows), self.vectors[rows]
-        self.columns = {name: column[rows] for name, column in self.columns.items()}
+    def write(self, path):
+        vectors = pa.FixedSizeListArray.from_arrays(self.vectors.ravel(), self.vectors.shape[1])
+        pq.write_table(pa.table({"word": self.words, "vector": vectors} | self.columns), path)
 
 
 def build(folder, method):
@@ -62,7 +61,7 @@ def validate_damaged(candidate, damage):
     sound = shutil.copy(candidate.path, candidate.folder / "sound")
     rows = Rows(candidate)
     damage(rows)
-    write_parquet([Batch(rows.tokens, rows.vectors, rows.columns)], candidate.path)
+    rows.write(candidate.path)
     try:
         tasks.validate(candidate)
     finally:
@@ -86,13 +85,12 @@ def leave_as_it_is(rows):
 
 
 def swap_two_words(rows):
-    order = np.arange(len(rows.words))
-    order[[500, 501]] = 501, 500
-    rows.tokens = rows.tokens.take(order)
+    rows.words[500], rows.words[501] = rows.words[501], rows.words[500]
 
 
 def lose_the_last_row(rows):
-    rows.keep(np.arange(len(rows.words) - 1))
+    rows.words, rows.vectors = rows.words[:-1], rows.vectors[:-1]
+    rows.columns = {name: column[:-1] for name, column in rows.columns.items()}
 
 
 def plant_nan(rows):
@@ -112,7 +110,7 @@ def blank_a_row(rows):
 
 
 def call_a_neutral_word_kept(rows):
-    rows.columns["treatment"][rows.words.index("crocodile")] = KEPT
+    rows.columns["treatment"][rows.words.index("crocodile")] = "kept"
 
 
 def misstate_a_length(rows):
@@ -162,12 +160,10 @@ def test_damage_trips_its_checks_and_no_others(candidate, damage, checks):
     assert failed(validate_damaged(candidate, damage)) == checks
 
 
-@pytest.mark.parametrize(
-    ("damage", "check"), [(swap_two_words, "different_words"), (lose_the_last_row, "different_words")]
-)
-def test_a_broken_file_also_fails_what_could_not_be_computed(candidate, damage, check):
+@pytest.mark.parametrize("damage", [swap_two_words, lose_the_last_row])
+def test_a_broken_file_also_fails_what_could_not_be_computed(candidate, damage):
     metrics = validate_damaged(candidate, damage)
-    assert failed(metrics) >= {check, "neighbour_overlap", "direct_bias"}
+    assert failed(metrics) >= {"different_words", "neighbour_overlap", "direct_bias"}
     assert metrics["uses"] == []
 
 
@@ -187,7 +183,7 @@ def test_a_failure_names_its_word(candidate, damage, check):
 
 def test_a_method_that_adds_bias_is_rejected(tmp_path):
     def add_bias(rows):
-        neutral = rows.columns["treatment"] == NEUTRALIZED
+        neutral = rows.columns["treatment"] == "neutralized"
         rows.vectors[neutral] = unit(rows.vectors[neutral] + 0.3 * rows.direction)
 
     assert failed(validate_damaged(build(tmp_path, "soft"), add_bias)) >= {"direct_bias", "soft_objective"}

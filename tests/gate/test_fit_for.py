@@ -63,6 +63,11 @@ def test_a_run_and_check_and_debias_name_the_same_uses(glove, tmp_path, settings
     assert list(debiasflow.debias(glove, **settings).uses) == uses
 
 
+@pytest.mark.slow
+def test_hard_passes_the_default_gate_with_the_race_lists(tmp_path):
+    assert publish(tmp_path, method="hard", wordlists="race").status == "published"
+
+
 def test_a_version_that_is_fit_for_nothing_says_what_check_would_fail(audit):
     opening = audit(method="half-sibling").opening
     assert "not shown to be fit for" in opening and "would not pass it. Failed: Direct gender bias" in opening

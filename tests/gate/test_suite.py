@@ -8,6 +8,7 @@ import pytest
 
 from debiasflow.gate.checks import Check
 from debiasflow.gate.suite import run_suites
+from support import EXCERPT
 
 
 def test_only_a_finite_value_within_its_limit_passes():
@@ -33,7 +34,7 @@ def test_only_a_finite_value_within_its_limit_passes():
 
 @pytest.mark.processes
 def test_warnings_are_still_shown_once_the_gate_is_loaded():
-    code = "import debiasflow.gate.suite, warnings; warnings.warn('still shown')"
+    code = f"import debiasflow, warnings; debiasflow.check({str(EXCERPT)!r}); warnings.warn('still shown')"
     done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, timeout=300)
     assert "still shown" in done.stderr
 

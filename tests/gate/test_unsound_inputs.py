@@ -122,6 +122,7 @@ def test_a_method_that_needs_frequent_words_first_is_rejected_without_them(glove
 def test_a_debiased_source_is_called_that_and_its_noise_is_not_ranked(audit, debiased, method):
     metrics, page = audit(debiased, method=method)
     assert metrics["passed"] and metrics["bias"]["most_biased"] == [[], []]
+    assert metrics["remains"]["linear_probe"] == [] and metrics["remains"]["rbf_control"] is None
     assert "The source has nothing along the gender direction" in page and "Leaning female" not in page
 
 

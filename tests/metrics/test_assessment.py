@@ -5,15 +5,16 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pydantic import TypeAdapter
 
 import debiasflow
-from debiasflow import DataWarning, Embeddings, InputError
+from debiasflow import DataWarning, InputError
+from debiasflow.core.batch import Batch
 from debiasflow.core.labelled import Labelled
 from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
-from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.metrics.downstream import (
     Assessment,
     ClassifierChange,
@@ -56,7 +57,7 @@ def cells_of(table):
 
 
 def encoder(**vectors):
-    return MeanOfWords(batch_of(Embeddings(list(vectors), list(vectors.values()))))
+    return MeanOfWords(Batch(pa.array(list(vectors)), np.array(list(vectors.values()), np.float32)))
 
 
 SEEING = encoder(ward=[1, 0], theatre=[-1, 0], she=[0, 1], he=[0, -1])
@@ -182,7 +183,7 @@ def test_any_encoder_of_strings_will_do(planted):
 def test_no_text_is_judged_by_a_model_that_saw_it():
     words = [f"w{at}" for at in range(200)]
     data = labelled([(word, "ab"[at % 2], "") for at, word in enumerate(words)])
-    result = assess(MeanOfWords(batch_of(Embeddings(words, np.eye(200)))), data, SWAPS)
+    result = assess(encoder(**dict(zip(words, np.eye(200), strict=True))), data, SWAPS)
     assert result.accuracy < 0.6
     assert result.balanced_accuracy == pytest.approx(result.accuracy)
     assert result.worst_group_accuracy is result.tpr_gap is None
@@ -201,7 +202,7 @@ def test_copies_give_the_result_of_one_of_each():
     spelled = [str, str.upper, " {}. ".format, lambda text: text.replace(" ", "\xa0\n")]
     with pytest.warns(DataWarning, match=r"repeat an earlier one \(300 of 400\)"):
         copied = as_given([(spell(text), *rest) for spell in spelled for text, *rest in rows])
-    memory = MeanOfWords(batch_of(Embeddings(words, np.eye(100))))
+    memory = encoder(**dict(zip(words, np.eye(100), strict=True)))
     once = assess(memory, as_given(rows), SWAPS)
     assert assess(memory, copied, SWAPS) == dataclasses.replace(once, copies=300)
     assert once.learnt is False

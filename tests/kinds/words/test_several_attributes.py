@@ -1,6 +1,7 @@
 """Gender and religion in one version."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import debiasflow
-from debiasflow.io.lists.loading import load_wordlists
-from debiasflow.runs.config import load_spec
-from support import EXCERPT
+from support import EXCERPT, ROOT
+from support.commands import cli, cli_json
 from support.running import publish
-from support.stores import trail, trail_json
 
 BOTH = ["gender", "religion"]
+FLAGS = ["--wordlists", "gender", "--wordlists", "religion"]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def test_a_word_keeps_its_own_attribute_and_loses_the_other(hard, word, equal, u
 
 @pytest.mark.slow
 def test_each_attribute_has_its_own_figures_and_checks(store, both):
-    folder = Path(trail_json(store, "history")[-1]["path"])
+    folder = Path(cli_json("history", "--store", store)[-1]["path"])
     metrics = json.loads((folder / "metrics.json").read_bytes())
     assert [part["attribute"]["name"] for part in [metrics, *metrics["further_attributes"]]] == BOTH
     passed = {check["name"] for check in metrics["checks"] if check["outcome"] == "passed"}
@@ -92,12 +92,10 @@ def test_blind_gives_every_attributes_counterparts_one_vector(tmp_path):
 
 @pytest.mark.slow
 def test_history_and_diff_name_the_attributes_and_keep_their_figures_apart(store, tmp_path):
-    rows = trail_json(store, "history", "--html", tmp_path / "history.html")
+    rows = cli_json("history", "--store", store, "--html", tmp_path / "history.html")
     assert [row["attributes"] for row in rows] == [["gender"], ["religion"], BOTH]
-    assert trail_json(store, "diff", "glove@1", "glove@2")["settings"]["attributes"] == [
-        ["gender"],
-        ["religion"],
-    ]
+    changes = cli_json("diff", "glove@1", "glove@2", "--store", store)
+    assert changes["settings"]["attributes"] == [["gender"], ["religion"]]
     page = (tmp_path / "history.html").read_text(encoding="utf-8")
     assert "<title>Version history: gender and religion" in page
     assert "target words: gender. version 1: 0.000; version 3: 0.000." in page
@@ -115,36 +113,55 @@ def test_a_word_leans_toward_the_group_that_the_data_says(glove, store):
         "jewish",
         "muslim",
     ]
-    assert "toward muslim" in trail(store, "bias", EXCERPT, "terrorist", "--wordlists", "religion")
-    page = Path(trail_json(store, "history")[1]["path"], "report.html").read_text(encoding="utf-8")
+    assert "toward muslim" in cli("bias", EXCERPT, "terrorist", "--wordlists", "religion").stdout
+    page = Path(cli_json("history", "--store", store)[1]["path"], "report.html").read_text(encoding="utf-8")
     assert "christian or muslim" not in page and "Leaning muslim" in page
 
 
-@pytest.mark.slow
-def test_the_config_file_and_the_flag_take_several(tmp_path, store):
+def test_the_config_file_takes_several_and_a_folder_beside_it(glove, tmp_path):
     (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "targets.txt").write_text("nurse")
     (tmp_path / "config.toml").write_text('wordlists = ["religion", "own"]')
-    assert load_spec(tmp_path / "config.toml", {}).wordlists == ("religion", str(tmp_path / "own"))
-    flags = ["--wordlists", "gender", "--wordlists", "religion"]
-    [row] = trail_json(store, "compare", EXCERPT, *flags, "--method", "hard", "--out", tmp_path / "page.html")
-    assert row["attributes"] == BOTH and row["linear_probe"] == max(
-        row[f"linear_probe.{name}"] for name in BOTH
-    )
-    with pytest.raises(debiasflow.InputError, match="about one attribute"):
-        trail(store, "bias", EXCERPT, *flags)
+    gender, religion = debiasflow.check(glove, config=tmp_path / "config.toml")["attributes"]
+    assert (gender["targets"], religion["name"]) == (1, "religion")
 
 
-def test_what_cannot_be_treated_jointly_is_refused(glove, tmp_path):
-    with pytest.raises(debiasflow.InputError, match=r"one attribute at a time.*hard, blind"):
-        debiasflow.debias(glove, "deep", wordlists=BOTH)
-    with pytest.raises(debiasflow.InputError, match="Two sets of word lists describe gender"):
-        debiasflow.debias(glove, wordlists=["gender", "gender"])
-    (tmp_path / "attribute.toml").write_text('name = "other"\ngroups = ["a", "b"]')
+@pytest.mark.slow
+def test_a_figure_without_an_attribute_is_the_worst_of_them(tmp_path):
+    [row] = cli_json("compare", EXCERPT, *FLAGS, "--method", "hard", cwd=tmp_path)
+    assert row["linear_probe"] == max(row["linear_probe.gender"], row["linear_probe.religion"])
+
+
+def test_a_question_is_about_one_attribute():
+    assert "about one attribute" in cli("bias", EXCERPT, *FLAGS, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("method", "wordlists", "message"),
+    [
+        ("deep", BOTH, r"one attribute at a time.*hard, blind"),
+        ("blind", ["gender", "gender"], "Two sets of word lists describe gender"),
+    ],
+)
+def test_what_cannot_be_treated_jointly_is_refused(glove, method, wordlists, message):
+    with pytest.raises(debiasflow.InputError, match=message):
+        debiasflow.debias(glove, method, wordlists=wordlists)
+
+
+@pytest.fixture
+def other_lists(tmp_path):
+    (tmp_path / "attribute.toml").write_text('name = "other"\ngroups = ["female", "male"]')
     (tmp_path / "targets.txt").write_text("nurse")
-    (tmp_path / "definitional.csv").write_text("a,b\nyoung,old\ngirl,elder")
+    return tmp_path
+
+
+def test_a_word_is_equalized_for_only_one_attribute(glove, other_lists):
+    (other_lists / "definitional.csv").write_text("female,male\nyoung,old\ngirl,elder")
     with pytest.raises(debiasflow.InputError, match="'girl' is equalized for two attributes"):
-        debiasflow.debias(glove, "hard", wordlists=["gender", tmp_path])
-    pairs = "".join(f"{','.join(pair.words)}\n" for pair in load_wordlists().definitional)
-    (tmp_path / "definitional.csv").write_text(f"a,b\n{pairs}")
+        debiasflow.debias(glove, "hard", wordlists=["gender", other_lists])
+
+
+def test_attributes_with_one_direction_are_refused(glove, other_lists):
+    shutil.copy(ROOT / "wordlists" / "definitional_pairs.csv", other_lists)
     with pytest.raises(debiasflow.InputError, match="can't be told apart"):
-        debiasflow.debias(glove, wordlists=["gender", tmp_path])
+        debiasflow.debias(glove, wordlists=["gender", other_lists])

@@ -100,7 +100,11 @@ def _list_checks(part: WordAttribute, limits: Thresholds, for_training: bool) ->
             continue  # the other lists may be empty by choice
         share = coverage.found / coverage.listed if coverage.listed else None
         minimum = limits.min_specific_coverage if name == "specific" else limits.min_list_coverage
-        claim = f"Share of {benchmark_title(name)} found" if is_benchmark(name) else f"Share of the {name} list found"
+        claim = f"Share of the {name} list found"
+        if is_benchmark(name):
+            claim = f"Share of {benchmark_title(name)} found"
+            if (share or 0) < minimum:
+                claim += " (for another language, set `language` in attribute.toml)"
         yield Check(name=f"{name}_coverage", claim=claim, value=share, minimum=minimum)
     if not part.coverage["specific"].listed and not for_training:
         claim = "Words in the specific list (with none, words that belong to a group are neutralized)"

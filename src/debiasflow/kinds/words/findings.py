@@ -51,7 +51,9 @@ def bias_figures(sample: Sample, lists: WordLists, basis: Matrix, seed: int) -> 
         direct=direct_bias(lists.targets),
         direct_neutral=direct_bias(neutral_targets),
         swap_distance=Change(**_staged(distance_of_poles)),
-        share_correlation=Change(**_staged(lambda stage: bias.share_correlation(vectors[stage], shares, basis))),
+        share_correlation=Change(
+            **_staged(lambda stage: bias.share_correlation(vectors[stage], shares, basis))
+        ),
         weat=list(map(association_test, lists.weat)),
         analogies=_analogies(sample, lists.attribute.poles[:2], neutral_targets),
         already_neutral=sample.already_neutral,

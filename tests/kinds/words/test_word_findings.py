@@ -1,0 +1,31 @@
+"""The figures of single words in a run's metrics agree with the answers of the public questions."""
+
+import numpy as np
+import pytest
+
+import debiasflow
+from support.running import publish, read_json
+
+
+@pytest.fixture(scope="module")
+def bias(tmp_path_factory):
+    return read_json(publish(tmp_path_factory.mktemp("store"), method="hard"))["bias"]
+
+
+def test_the_histogram_counts_every_word(bias, glove):
+    leans = glove.vectors @ debiasflow.direction(glove) / np.linalg.norm(glove.vectors, axis=1)
+    assert bias["histogram"]["before"] == pytest.approx(np.histogram(leans, 81, (-1, 1))[0], abs=2)
+    assert sum(bias["histogram"]["after"]) == len(glove)
+
+
+def test_the_words_for_review_have_their_own_leans(bias, glove):
+    female, male = bias["most_biased"]
+    for word, lean in (female[0], male[-1]):
+        assert debiasflow.leans(glove, [word])[word]["female"] == pytest.approx(lean, abs=1e-5)
+    assert female[0][1] > female[-1][1] > 0 > male[-1][1] > male[0][1]
+
+
+def test_analogous_pairs_no_longer_follow_she_and_he(bias):
+    pairs = bias["analogies"]["pairs"]
+    assert pairs[0]["before"] > 0.4
+    assert [pair["after"] for pair in pairs] == pytest.approx([0] * 10, abs=1e-5)
