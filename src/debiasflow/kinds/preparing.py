@@ -50,9 +50,6 @@ def checked_settings(spec: RunSpec) -> tuple[Target, RunSpec]:
     return target, spec
 
 
-settle = checked_settings
-
-
 def refuse_unused_settings(target: Target, spec: RunSpec) -> None:
     kind = kind_of(target)
     for key, name in _OPTIONAL.items():

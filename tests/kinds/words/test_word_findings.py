@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import debiasflow
+from support import EXCERPT
 from support.running import publish, read_json
 
 
@@ -29,3 +30,15 @@ def test_analogous_pairs_no_longer_follow_she_and_he(bias):
     pairs = bias["analogies"]["pairs"]
     assert pairs[0]["before"] > 0.4
     assert [pair["after"] for pair in pairs] == pytest.approx([0] * 10, abs=1e-5)
+
+
+def test_common_jobs_that_the_lists_lack_can_be_looked_up(bias):
+    assert "engineer" in [lean["word"] for lean in bias["others"]]
+
+
+def test_the_report_names_specific_words_that_a_short_list_lacks(tmp_path):
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists" / "specific.txt").write_text("actress\n")
+    metrics = debiasflow.audit(EXCERPT, tmp_path / "page.html", method="hard", wordlists=tmp_path / "lists")
+    assert {"wife", "bride", "widow"} & set(metrics["bias"]["look_specific"])
+    assert "look most like the ones on the specific list" in (tmp_path / "page.html").read_text("utf-8")

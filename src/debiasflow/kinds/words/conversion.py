@@ -4,7 +4,8 @@ import json
 import time
 import zlib
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,11 +14,14 @@ from debiasflow.core.cache import cache_folder
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import OutsideError
 from debiasflow.core.files import files_under, json_bytes, remove
-from debiasflow.core.parallel import Mapper, Progress, thread_map
+from debiasflow.core.parallel import Progress, no_progress, thread_map
 from debiasflow.io.formats.converting import convert
 from debiasflow.io.formats.notes import ReadNotes
+from debiasflow.io.formats.streaming import open_stream
 from debiasflow.io.sources.paths import content_sha256
-from debiasflow.runs.values import Inputs
+from debiasflow.runs.cluster import Cluster
+from debiasflow.runs.config import RunSpec
+from debiasflow.runs.values import Ingredients, Inputs
 
 # Raise this when a reader's result changes, so that older conversions are not reused.
 _LAYOUT = 3
@@ -38,13 +42,29 @@ def convert_cached(inputs: Inputs, progress: Progress) -> tuple[Path, ReadNotes]
             record_file.touch()
             return folder, notes
         _evict_unused(root, but=folder)
-        notes = convert_into(folder, inputs, progress)
+        notes = _convert_into(folder, inputs, progress)
         record_file.write_bytes(json_bytes({"notes": asdict(notes), "checksums": _checksums(folder, notes)}))
         return folder, notes
 
 
-def convert_into(
-    folder: Path, inputs: Inputs, progress: Progress, cluster: Mapper | None = None
+def convert_on(cluster: Cluster, folder: Path, inputs: Inputs, progress: Progress) -> ReadNotes:
+    """Plain text is shared among the workers. Any other source goes whole to one, if they can see it."""
+    source, options = inputs.source, inputs.spec.read_options
+    if not cluster.sees(source.path):
+        return _convert_into(folder, inputs, progress)
+    with open_stream(source.path, source.member, no_progress, options) as stream:
+        splittable = stream.plain_text is not None
+    if splittable:
+        return _convert_into(folder, inputs, progress, cluster)
+    # The settings may hold credentials, which the workers don't need.
+    bare = replace(inputs, spec=RunSpec(**vars(options)), ingredients=Ingredients({}))
+    # This is one job, whose only argument is the callback for its progress.
+    [notes] = cluster(partial(_convert_into, folder, bare), [no_progress])
+    return notes
+
+
+def _convert_into(
+    folder: Path, inputs: Inputs, progress: Progress, cluster: Cluster | None = None
 ) -> ReadNotes:
     source = inputs.source
     remove(folder)

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from debiasflow.core.arguments import Place, Seed, checked, in_row_order, numbers, valid
 from debiasflow.core.batch import TREATMENTS, Batch, Matrix
-from debiasflow.core.errors import InputError, UnknownWordError, missing_extra
+from debiasflow.core.errors import InputError, missing_extra
+from debiasflow.core.spelling import unknown_word
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.bad_tokens import BadTokens
 from debiasflow.io.lists.loading import ListFiles
@@ -93,7 +94,7 @@ class Embeddings:
 
     def __getitem__(self, word: str) -> Matrix:
         if word not in self:
-            raise UnknownWordError(f"{valid(word, str, 'word')!r} is not in the vocabulary.")
+            raise unknown_word(self._batch.tokens, valid(word, str, "word"))
         vector: Matrix = self.vectors[self._rows[word]]
         return vector
 

@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 
 from debiasflow.core.batch import Matrix
-from debiasflow.core.spelling import find, find_exact
+from debiasflow.core.spelling import find, find_exact, is_among
 from debiasflow.gate.results import STAGES, Change, Stage, Staged
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words import results
-from debiasflow.kinds.words.sample import Axis, Sample
+from debiasflow.kinds.words.fitting import kept_words
+from debiasflow.kinds.words.sample import Axis, Sample, occupations_shown
 from debiasflow.methods.overrides import EqualizedSet
 from debiasflow.metrics import bias, equality, probes, similarity
+from debiasflow.metrics.specific import specificity
 from debiasflow.metrics.usefulness import POOL_ROWS
 from debiasflow.metrics.weat import weat
 
 # An odd number of bins, so that zero is the middle of one.
 _HISTOGRAM_BINS = 81
 _REVIEWED_PER_SIDE = 20
+_SPECIFIC_SHOWN = 30
 _ANALOGIES_SHOWN = 10
 _ANALOGY_QUESTIONS = 5_000
 
@@ -56,6 +59,7 @@ def bias_figures(sample: Sample, lists: WordLists, basis: Matrix, seed: int) -> 
         ),
         weat=list(map(association_test, lists.weat)),
         analogies=_analogies(sample, lists.attribute.poles[:2], neutral_targets),
+        look_specific=_look_specific(sample, lists, basis, seed),
         already_neutral=sample.already_neutral,
     )
 
@@ -76,7 +80,7 @@ def _leans(
         return list(map(int, np.histogram(np.clip(projections, -1, 1), _HISTOGRAM_BINS, (-1, 1))[0]))
 
     targets = sample.neutral_among(lists.targets)
-    others = sorted({*lists.targets, *lists.occupations} - {*targets})
+    others = sorted(occupations_shown(lists) - {*targets})
     neutral = sample.neutral_among(others)
     return results.Leans(
         targets=[results.Lean(**lean) for lean in ranked(targets)],
@@ -85,6 +89,17 @@ def _leans(
         most_biased=[furthest(1), furthest(-1)],
         histogram=Staged[list[int]](before=histogram(axis.before), after=histogram(axis.after)),
     )
+
+
+def _look_specific(sample: Sample, lists: WordLists, basis: Matrix, seed: int) -> list[str]:
+    """The pool's neutralized words that a classifier takes for specific ones."""
+    tokens = sample.tokens[:POOL_ROWS]
+    is_specific = is_among(tokens, kept_words(sample.tokens.take(sample.rows), lists))
+    scores = specificity(sample.pool("before"), is_specific, seed, basis)
+    if scores is None:
+        return []
+    unlisted = np.intersect1d(sample.plain_rows, np.flatnonzero(~is_specific))
+    return list(tokens.take(unlisted[similarity.top(scores[unlisted], _SPECIFIC_SHOWN)]).to_pylist())
 
 
 def _analogies(sample: Sample, poles: list[str], targets: list[str]) -> results.Analogies | None:

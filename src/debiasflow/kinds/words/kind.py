@@ -19,7 +19,7 @@ from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
 from debiasflow.kinds.words.comparing import compare_candidate
-from debiasflow.kinds.words.conversion import convert_cached, convert_into
+from debiasflow.kinds.words.conversion import convert_cached, convert_on
 from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.kinds.words.measuring import measure_target
 from debiasflow.kinds.words.metrics import WordMetrics
@@ -75,9 +75,7 @@ class Words(Kind[Subspace, Transform]):
         with connect(workspace.scheduler) as cluster:
             if cluster:
                 path = writable_folder(workspace) / SCRATCH  # the workers can't reach this machine's cache
-                notes = convert_into(
-                    path, inputs, progress, cluster if cluster.sees(inputs.source.path) else None
-                )
+                notes = convert_on(cluster, path, inputs, progress)
             else:
                 path, notes = convert_cached(inputs, progress)
         return Converted(inputs, workspace, path, notes)

@@ -61,6 +61,7 @@ class Bias(Leans):
     weat: list[AssociationTest]
     analogies: Analogies | None
     groups: dict[str, Leans]
+    look_specific: list[str]  # neutralized words that a classifier takes for specific ones
     already_neutral: bool  # the source has nothing along the direction
 
 

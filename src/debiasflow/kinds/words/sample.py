@@ -61,6 +61,12 @@ class Sample:
         return [word for word in words if word in rows and self.is_neutral[rows[word]]]
 
 
+def occupations_shown(lists: WordLists) -> set[str]:
+    """For the report's table. Readers look for a few common jobs that the published lists lack."""
+    common_jobs = {"designer", "engineer", "pilot"} if "nurse" in lists.targets else set()
+    return {*lists.targets, *lists.occupations, *common_jobs}
+
+
 def read_sample(
     source: Table,
     result: Table,
@@ -85,7 +91,7 @@ def read_sample(
         bands = _bands(plain, before[at], seed) if groups[at] or len(before) == 1 else {}
         axes.append(Axis(groups[at], direction, before[at], after[at], bands))
 
-    listed_rows = find(tokens, lists.measured_words())
+    listed_rows = find(tokens, lists.measured_words() | occupations_shown(lists))
     wanted = treatment == EQUALIZED
     wanted[:POOL_ROWS] = wanted[list(listed_rows.values())] = True
     for words in (words for axis in axes for words in axis.bands.values()):

@@ -8,8 +8,7 @@ import pyarrow as pa
 
 from debiasflow.core.algebra import lengths, neutralize, unit
 from debiasflow.core.batch import Batch, Matrix, Rows
-from debiasflow.core.errors import UnknownWordError
-from debiasflow.core.spelling import find_rows
+from debiasflow.core.spelling import find_rows, unknown_word
 from debiasflow.methods.sharing import SharedSets
 from debiasflow.methods.transform import Transform
 
@@ -43,7 +42,7 @@ def vocabulary_matrix(
     is_missing = (rows < 0) & ~is_padding
     missing: list[str] = words[is_missing].tolist()
     if missing and unknown == "error":
-        raise UnknownWordError(f"{missing[0]!r} is not in the vocabulary.")
+        raise unknown_word(batch.tokens, missing[0])
 
     matrix = batch.vectors[rows]
     matrix[is_padding | is_missing] = 0

@@ -10,6 +10,8 @@ from debiasflow.report.headlines import classifier_cost, moved, on_texts
 DAMAGED = {"Not measured": "The file as written does not match its source, so its bias was not measured."}
 # A linear probe under this is described as near chance.
 _NEAR_CHANCE = 0.6
+# Swap distances within this ratio of each other are described as alike.
+_ALIKE = 1.1
 
 
 def evidence(metrics: WordResults) -> list[str]:
@@ -35,13 +37,16 @@ def _poles(part: WordAttribute) -> str:
 
 
 def _swapping(part: WordAttribute) -> list[str]:
-    distance = part.bias.swap_distance if part.bias else None
-    if not distance or distance.growth is None:
+    distance, poles = part.bias.swap_distance if part.bias else None, _poles(part)
+    if not distance or distance.before is None or distance.after is None:
         return []
     figures = f"(swap distance {number(distance.before, 1)} before, {number(distance.after, 1)} after)"
-    if distance.after:
-        return [f"A model can tell {_poles(part)} apart {figures}."]
-    return [f"No model can tell {_poles(part)} apart, since they have one vector {figures}."]
+    if not distance.after:
+        return [f"No model can tell {poles} apart, since they have one vector {figures}."]
+    if distance.after <= _ALIKE * distance.before or not distance.before:
+        return [f"A model can tell {poles} apart {figures}."]
+    clarity = f"{number(distance.after / distance.before, 1)} times as clearly as in the source"
+    return [f"A model sees the difference between {poles} {clarity} {figures}."]
 
 
 def axes(part: WordAttribute) -> list[tuple[Leans, str, str]]:
