@@ -24,9 +24,6 @@ class FrozenModel(BaseModel):
         return self.model_copy(update=fields)
 
 
-Result = FrozenModel
-
-
 class Check(FrozenModel):
     name: str
     claim: str  # names the quantity and asserts nothing, so that it reads correctly after "Failed" too

@@ -69,7 +69,7 @@ def _leans(
 ) -> results.Leans:
     def ranked(words: list[str]) -> list[dict[str, Any]]:
         before, after = (bias.projections(vectors[stage], words, axis.direction[None]) for stage in STAGES)
-        order = sorted(before, key=lambda word: -before[word])
+        order = sorted(before) if sample.already_neutral else sorted(before, key=lambda word: -before[word])
         return [{"word": word, "before": before[word], "after": after[word]} for word in order]
 
     def furthest(sign: int) -> list[tuple[str, float]]:

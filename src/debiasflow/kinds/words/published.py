@@ -89,9 +89,10 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
 def _write(
     version: Version, path: Path, provenance: dict[str, str], restore_lengths: bool = False, **options: Any
 ) -> WriteNotes:
-    vectors = version.vectors()
-    change = stored_transform(version).overrides.restore_lengths if restore_lengths else None
-    return write(vectors, path, change=change, provenance=provenance, restored=restore_lengths, **options)
+    with version.reading():
+        vectors = version.vectors()
+        change = stored_transform(version).overrides.restore_lengths if restore_lengths else None
+        return write(vectors, path, change=change, provenance=provenance, restored=restore_lengths, **options)
 
 
 def _word_changes(old: VectorFile, new: VectorFile, count: int) -> dict[str, Any]:

@@ -1,1 +1,0 @@
-from debiasflow.kinds.words.scores import rating as rating
