@@ -145,9 +145,12 @@ def test_a_cased_vocabulary(glove):
     assert min(lean["She"], lean["SHE"], lean["Twin_Sister"]) > 0.1 and lean["Nurse"] == approx(0, abs=1e-6)
 
 
-def test_an_unknown_word_is_named(glove):
-    with pytest.raises(UnknownWordError, match=r"^'nruse' is not in the vocabulary"):
-        glove["nruse"]
+@pytest.mark.parametrize(("typed", "meant"), [("nurce", "nurse"), ("Recepcionist", "receptionist")])
+def test_an_unknown_word_gets_near_spellings(glove, typed, meant):
+    with pytest.raises(
+        UnknownWordError, match=f"^'{typed}' is not in the vocabulary. Did you mean '{meant}'"
+    ):
+        glove[typed]
 
 
 def test_missing_definitional_words_are_reported(glove):

@@ -107,8 +107,8 @@ def test_the_word_lists(glove):
 
 def test_the_readme_reproduces_the_paper():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    run, analogy, occupations = map(
-        type_in, re.findall(r"^    (debiasflow .* paper.*)", readme, re.MULTILINE)
-    )
+    commands = readme.split("To reproduce Bolukbasi")[1].split("\n\n")[1].splitlines()
+    occupations, before, run, after = (type_in(command.strip()) for command in commands)
+    assert "nurse" in occupations
     assert "fit for similarity, and not for training" in run
-    assert "physician" in analogy and "nurse" in occupations
+    assert before.splitlines()[2].startswith("nurse") and not after.splitlines()[2].startswith("nurse")

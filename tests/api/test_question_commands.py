@@ -130,6 +130,7 @@ def test_odd_tokens_stay_text(glove):
         cli("neighbours", "odd.parquet", "\x1b[31mrod", status=2).stderr,
     ]
     assert not any("\x1b" in output for output in outputs)
+    assert r"Did you mean '\x1b[31mred'" in outputs[-1]
 
 
 @pytest.mark.parametrize(
