@@ -10,6 +10,7 @@ from debiasflow.cli import options
 from debiasflow.cli.options import ConfigFile, Flags, RunSource
 from debiasflow.cli.output import Lines, Result, Table, note, show, show_json
 from debiasflow.cli.progress import watching
+from debiasflow.core.display import number
 from debiasflow.core.errors import DebiasflowError
 from debiasflow.core.progress import STEPS
 
@@ -102,11 +103,20 @@ def compare(
     """Run the methods side by side: bias that remains, against usefulness."""
     spec = api.running.load_spec(config, flags | {"source": source})
     with watching():
-        comparison = api.running.Comparison(spec, method, out)
-    rows = comparison.rows
+        comparison = api.running.compare_spec(spec, method, out)
+    return Result(comparison.rows, _comparison_lines(comparison, out))
+
+
+def _comparison_lines(comparison: Any, out: str) -> Lines:
     # A column for each method, since there are more figures than methods.
-    methods = [f">{row['method']}" for row in rows]
-    uses = [", ".join(row["uses"]) or ("none shown" if row["passed"] else "rejected") for row in rows]
-    headers = [" and ".join(rows[0]["attributes"]), "better", ">source", *methods]
-    table = Table(headers, [*comparison.figure_rows(), ["Fit for", "", "", *uses]])
-    return Result(rows, [table, *comparison.advice, f"{out} explains each method and figure."])
+    columns = [comparison.source_row, *comparison.rows]
+    headers = [" and ".join(columns[-1]["attributes"]), "better", *(f">{row['method']}" for row in columns)]
+    rows = [
+        [figure.heading, figure.better, *(number(column[figure.key]) for column in columns)]
+        for figure in comparison.figures
+    ]
+    uses = [", ".join(run.uses) or ("none shown" if run.passed else "rejected") for run in comparison.runs]
+    yield Table(headers, [*rows, ["Fit for", "", "", *uses]])
+    for run in comparison.runs:
+        yield from (f"{run.method.name}: {api.running.problem(check)}" for check in run.failed)
+    yield from (*comparison.notes, *comparison.advice, f"{out} explains each method and figure.")

@@ -5,9 +5,8 @@ import re
 
 import pytest
 
-from debiasflow.gate.thresholds import Thresholds
+import debiasflow
 from debiasflow.methods.registry import METHODS
-from debiasflow.store.repository import find_version
 from support import ROOT
 
 README = ROOT / "README.md"
@@ -78,7 +77,8 @@ def test_the_code_names_only_pages_that_exist():
 
 
 def test_every_check_of_a_run_is_in_the_manual(store):
-    metrics = json.loads(find_version(store, "glove").checked("metrics.json").read_bytes())
+    (folder,) = debiasflow.Store(store).history("glove")["path"]
+    metrics = json.loads(text(f"{folder}/metrics.json"))
     names = {check["name"] for check in metrics["checks"] if check["blocking"]}
     assert {name for name in names if f"`{name}`" not in text("docs/configuration.md")} == set()
 
@@ -87,6 +87,7 @@ def test_the_manual_has_the_defaults_of_the_methods_and_of_the_gate():
     for name in ("soft", "double-hard", "half-sibling", "inlp", "leace"):
         for option, default in METHODS[name].options.items():
             assert f"`{option}` = {default}" in text("docs/methods.md")
-    for key in Thresholds.model_fields.keys() - {"max_drift"}:
-        default = f"{Thresholds().limit(key):g}".replace("e-0", "e-")
+    gate = debiasflow.RunSpec().gate
+    for key in dict(gate).keys() - {"max_drift"}:
+        default = f"{gate.limit(key):g}".replace("e-0", "e-")
         assert f"`{key}` = {default}" in text("docs/configuration.md")

@@ -18,7 +18,6 @@ from pathlib import Path
 import pytest
 
 import debiasflow
-from debiasflow.io.lists.loading import load_wordlists
 from support import ROOT
 from support.processes import Process
 
@@ -101,8 +100,10 @@ def test_the_word_lists(glove):
     assert debiasflow.direct_bias(debiasflow.debias(glove, wordlists="age")) < 1e-6
     Path("mine").mkdir()
     Path("mine/equalize.csv").write_text(blocks("wordlists.md")[0][1], encoding="utf-8")
-    equalized = [each.words for each in load_wordlists("mine").equalize[-2:]]
-    assert equalized == [("queen", "king"), ("twin sister", "twin brother")]
+    rows = [*glove.vectors, glove["sister"] + glove["two"], glove["brother"] + glove["two"]]
+    source = debiasflow.Embeddings([*glove, "twin_sister", "twin_brother"], rows)
+    blind = debiasflow.debias(source, wordlists="mine")
+    assert (blind["twin_sister"] == blind["twin_brother"]).all()
 
 
 def test_the_readme_reproduces_the_paper():

@@ -4,9 +4,8 @@ import re
 
 import pytest
 
-from debiasflow import InputError
-from debiasflow.gate.thresholds import Thresholds
-from debiasflow.runs.config import Config, DirectionSettings, RunSpec, load_spec, load_specs
+import debiasflow
+from debiasflow import InputError, RunSpec
 from support import ROOT
 from support.commands import cli
 
@@ -37,9 +36,16 @@ def file(tmp_path):
     return write
 
 
+@pytest.fixture
+def planned(monkeypatch):
+    """Like `debiasflow.run`, but it returns the spec of each run in place of its outcome."""
+    monkeypatch.setattr("debiasflow.api.running.launch", lambda spec: spec)
+    return lambda config, **flags: debiasflow.run(config=config, **flags)
+
+
 def faults(path, **flags):
     with pytest.raises(InputError) as caught:
-        load_specs(path, flags)
+        debiasflow.run(config=path, **flags)
     return str(caught.value).replace(str(path), "FILE").splitlines()
 
 
@@ -52,12 +58,12 @@ def faults(path, **flags):
         'method = "soft"\nseed = 3\ngate = { max_drift = 0.25 }',
     ],
 )
-def test_settings_read_the_same_however_saved(file, content):
-    assert load_spec(file(content), {}) == RunSpec(method="soft", seed=3, gate={"max_drift": 0.25})
+def test_settings_read_the_same_however_saved(planned, file, content):
+    assert planned(file(content)) == RunSpec(method="soft", seed=3, gate={"max_drift": 0.25})
 
 
-def test_flags_override_the_file(file):
-    config = load_spec(file(PLAIN), {"method": "hard", "name": None})
+def test_flags_override_the_file(planned, file):
+    config = planned(file(PLAIN), method="hard", name=None)
     assert (config.method, config.seed, config.embedding_name) == ("hard", 3, "glove.6B.50d")
 
 
@@ -73,18 +79,18 @@ def test_a_fault_names_its_embedding(file):
 
 
 def test_a_flags_fault_is_not_blamed_on_the_file(file):
-    assert faults(file(PLAIN), webhook="nowhere")[0].startswith("webhook: ")
+    assert faults(file(PLAIN), method="")[0].startswith("method: ")
 
 
 def test_an_unknown_method_is_refused_before_any_work(file):
     assert "The methods are " in cli("run", "--config", file('method = "Hard"'), status=2).stderr
 
 
-def test_embeddings_inherit_and_override(file):
-    first, second = load_specs(file(SEVERAL), {})
+def test_embeddings_inherit_and_override(planned, file):
+    first, second = planned(file(SEVERAL))
     assert (first.seed, first.gate.min_list_coverage) == (2, 0.5)
     assert (second.seed, second.gate.min_list_coverage, second.gate.max_drift) == (3, 0.25, 0.5)
-    assert load_spec(file(SEVERAL), {"name": "glove.6B.100d"}) == second
+    assert planned(file(SEVERAL), name="glove.6B.100d") == second
 
 
 @pytest.mark.parametrize(
@@ -107,6 +113,10 @@ def test_refusals(file, content, flags, cause):
     assert cause in "\n".join(faults(file(content), **flags))
 
 
+def test_check_says_what_to_do_with_several_embeddings(file):
+    assert "`check` needs a file of one" in cli("check", "v.txt", "--config", file(SEVERAL), status=2).stderr
+
+
 def test_a_fault_never_quotes_the_value(file):
     assert "secret" not in faults(file('webhook = "ftp://user:secret@127.0.0.1/"'))[0]
 
@@ -124,16 +134,18 @@ def test_a_fault_never_quotes_the_value(file):
         ("wordlists", "religion", False),
     ],
 )
-def test_paths_start_from_the_files_folder(file, tmp_path, key, value, is_path):
-    config = load_spec(file(f'{key} = "{value}"'), {})
+def test_paths_start_from_the_files_folder(planned, file, tmp_path, key, value, is_path):
+    config = planned(file(f'{key} = "{value}"'))
     expected = str(tmp_path / value) if is_path else value
     assert getattr(config, key) == ((expected,) if key == "wordlists" else expected)
 
 
-@pytest.mark.parametrize("model", [Config, DirectionSettings, Thresholds])
-def test_the_manual_has_every_key_with_its_default(model):
+@pytest.mark.parametrize("table", [RunSpec(), RunSpec().direction, RunSpec().gate])
+def test_the_manual_has_every_key_with_its_default(table):
     page = PAGE.read_text(encoding="utf-8")
-    for key, field in model.model_fields.items():
+    for key, field in type(table).model_fields.items():
+        if key in ("force", "ranker", "model", "unattended", "origin"):  # the file can't have them
+            continue
         if isinstance(field.default, int | float) and not isinstance(field.default, bool):
             assert float(re.search(rf"`{key}` (?:\| |= )`?([\d.e-]+)", page)[1]) == field.default
         else:
@@ -156,19 +168,19 @@ def test_a_bare_version_name_is_a_source(published, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_file_beside_the_config_outranks_a_version_of_its_name(published, file, tmp_path):
+def test_a_file_beside_the_config_outranks_a_version_of_its_name(planned, published, file, tmp_path):
     (tmp_path / "mine.v2").touch()
     config = file(f"source = 'mine.v2'\nstore = '{published / 'versions'}'")
-    assert load_spec(config, {}).source == str(tmp_path / "mine.v2")
+    assert planned(config).source == str(tmp_path / "mine.v2")
 
 
-def test_an_embedding_can_take_an_earlier_one_as_its_source(file):
+def test_an_embedding_can_take_an_earlier_one_as_its_source(planned, file):
     config = file('[[embeddings]]\nname = "first"\n[[embeddings]]\nsource = "first"\nname = "second"')
-    assert load_specs(config, {})[1].source == "first@latest"
+    assert planned(config)[1].source == "first@latest"
 
 
-def test_a_flag_for_a_column_joins_the_files_data(file, tmp_path):
-    data = load_spec(file('data = "texts.csv"'), {"person_column": "who"}).data
+def test_a_flag_for_a_column_joins_the_files_data(planned, file, tmp_path):
+    data = planned(file('data = "texts.csv"'), person_column="who").data
     assert (data.file, data.person_column) == (str(tmp_path / "texts.csv"), "who")
 
 
@@ -177,6 +189,7 @@ def test_a_spec_shows_no_secret():
     assert "hunter2" not in f"{spec} {spec!r} {spec.model_dump_json()}"
 
 
-def test_the_manuals_examples_load(file):
+def test_the_manuals_examples_load(planned, file):
     examples = re.findall(r"```toml\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
-    assert [len(load_specs(file(example), {})) for example in examples] == [1, 2]
+    one, several = (planned(file(example)) for example in examples)
+    assert (one.name, len(several)) == ("minilm", 2)

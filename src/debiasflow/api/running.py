@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from debiasflow.api.settings import takes_settings
 from debiasflow.core.arguments import Place, Words, valid
@@ -16,7 +16,7 @@ from debiasflow.core.redaction import redact_address
 from debiasflow.core.warning import warn
 from debiasflow.flows.launch import launch
 from debiasflow.gate.checks import problem
-from debiasflow.gate.figures import columns, measured
+from debiasflow.gate.figures import measured
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds.preparing import stored_metrics
 from debiasflow.kinds.resolving import resolve, save
@@ -24,6 +24,9 @@ from debiasflow.report.advice import after_rejection
 from debiasflow.runs.config import RunSpec, load_spec, load_specs
 from debiasflow.runs.values import attempts
 from debiasflow.store.outputs import page_path
+
+if TYPE_CHECKING:  # matplotlib is slow to import
+    from debiasflow.report.comparison import MethodComparison
 
 __all__ = ["attempts", "audit", "compare", "launch", "load_spec", "load_specs", "run", "stored_metrics"]
 
@@ -116,7 +119,22 @@ def compare(
         [('blind', 'training'), ('hard', 'similarity')]
     """
     with _with_source(source, settings) as flags:
-        return Comparison(load_spec(config, flags), list(methods or ())).rows
+        return compare_spec(load_spec(config, flags), list(methods or ())).rows
+
+
+def compare_spec(spec: RunSpec, methods: Sequence[str] | None, out: str | None = None) -> "MethodComparison":
+    from debiasflow.flows import dry_run
+    from debiasflow.report.comparison import MethodComparison
+
+    page = None if out is None else page_path(out, *spec.input_files)
+    runs = []
+    for metrics in dry_run.compare(spec, methods):
+        watcher().tell(f"{metrics.method.name} measured")
+        runs.append(metrics)
+    comparison = MethodComparison(runs)
+    if page:
+        write_page(page, comparison.page(spec.embedding_name, redact_address(spec.source)))
+    return comparison
 
 
 def before_and_after(metrics: Metrics) -> list[tuple[str, str, str]]:
@@ -128,42 +146,6 @@ def findings(metrics: Metrics) -> list[str]:
     """The checks that did not pass, the caveats, and what the result is fit for."""
     problems = [problem(check) for check in metrics.checks if check.outcome != "passed"]
     return [*problems, *after_rejection(metrics.failed), *metrics.caveats(), *metrics.fitness()]
-
-
-class Comparison:
-    """Runs the methods side by side, by default all that apply. With `out`, it writes their page there."""
-
-    def __init__(self, spec: RunSpec, methods: Sequence[str] | None, out: str | None = None) -> None:
-        from debiasflow.flows import dry_run
-        from debiasflow.report import overviews
-
-        page = None if out is None else page_path(out, *spec.input_files)
-        self._runs: list[Metrics] = []
-        for metrics in dry_run.compare(spec, methods):
-            watcher().tell(f"{metrics.method.name} measured")
-            self._runs.append(metrics)
-        if page:
-            write_page(
-                page, overviews.comparison_page(spec.embedding_name, redact_address(spec.source), self._runs)
-            )
-        self.rows: list[dict[str, Any]] = list(map(overviews.comparison_row, self._runs))
-        self.source_row = overviews.source_row(*self._runs)
-        self.advice = [
-            *(f"{run.method.name}: {problem(check)}" for run in self._runs for check in run.failed),
-            *overviews.other_starts(self._runs),
-            *overviews.advice(self._runs),
-        ]
-
-    def figure_rows(self) -> list[list[str]]:
-        """Each figure's heading, which way is better, and its value for the source and for each method."""
-        return [
-            [
-                figure.heading,
-                figure.better,
-                *(number(row[figure.key]) for row in [self.source_row, *self.rows]),
-            ]
-            for figure in columns([reading.figure for reading in self._runs[0].readings()], self.rows)
-        ]
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from debiasflow.core.files import locate, write_page
 from debiasflow.core.redaction import redact
 from debiasflow.gate.figures import value_in
 from debiasflow.kinds import columns, published, recorded_kind
-from debiasflow.store import approvals, differences, evidence, pruning, verification
+from debiasflow.store import approvals, evidence, pruning, verification
 from debiasflow.store.approvals import Move
 from debiasflow.store.fitness import fitness
-from debiasflow.store.history import Row, author, history, history_columns, treated
+from debiasflow.store.history import Row, author, diff, history, history_columns, treated
 from debiasflow.store.names import DEFAULT_STORE, Ref
 from debiasflow.store.outputs import Sort, output_path, page_path, spare_source
 from debiasflow.store.repository import find_version, has_log, read_log, require_store, store_root, version_in
@@ -247,7 +247,7 @@ class Store:
             ('glove@2', 0)
         """
         first, second = find_version(self._root, old), find_version(self._root, new)
-        changes = differences.diff(first, second, count) | {"words": None}
+        changes = diff(first, second, count) | {"words": None}
         if recorded_kind(first.manifest) == recorded_kind(second.manifest):
             changes |= published(second.manifest).changes(first, second, count)
         return changes
@@ -373,7 +373,7 @@ def write_history_page(
     out: str, store: str, rows: list[Row], empty: str, allowed_signers: str | None
 ) -> None:
     """`empty` is what the page says if there is no row."""
-    from debiasflow.report.overviews import history_page  # matplotlib is slow to import
+    from debiasflow.report.history_page import history_page  # matplotlib is slow to import
 
     def link(folder: str) -> str:
         # Relative, so that the page and the store can move together. A browser can't follow s3://.

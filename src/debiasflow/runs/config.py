@@ -209,7 +209,9 @@ def load_specs(
 def load_spec(file: Place | None, flags: Mapping[str, Any]) -> RunSpec:
     first, *others = load_specs(file, flags)
     if others:
-        raise InputError(f"{file} names several embeddings, and this command takes one. Pick it with --name.")
+        raise InputError(
+            f"{file} names several embeddings. Pick one with --name; `check` needs a file of one."
+        )
     return first
 
 
