@@ -6,10 +6,7 @@ import pandas as pd
 import pytest
 
 import debiasflow
-from debiasflow.api.blinding import recipe_for
 from debiasflow.rewriting.known.name import KnownName
-from debiasflow.rewriting.recipe import rules_for
-from debiasflow.rewriting.rules import rewrite
 from support import resumes
 
 
@@ -75,8 +72,11 @@ def test_a_name_that_ends_in_a_dot_leaves_the_same_text_as_any_other():
 
 def test_passing_over_lines_changes_no_counterpart(bios):
     lines = [line for text in pd.read_csv(bios)["text"][:100] for line in text.split(". ")]
-    text = "\n".join([*lines, "My EX-WIFE", "a fianc\xe9e", "she\u2019s", "Queen's University"])
-    assert debiasflow.blind_text(text, people="") == rewrite(text, rules_for(recipe_for(True, (), (), None)))
+    lines += ["My EX-WIFE", "a fianc\xe9e", "she\u2019s", "Queen's University"]
+    # A line with a counterpart is never passed over.
+    marked = debiasflow.blind_text([f"she; {line}" for line in lines], people="")
+    expected = "\n".join(line.removeprefix("he; ") for line in marked)
+    assert debiasflow.blind_text("\n".join(lines), people="") == expected
 
 
 def test_a_query_has_no_person():
