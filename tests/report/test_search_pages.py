@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 import debiasflow
-from debiasflow.search.reading import BUNDLED
+from support import ROOT
 from support.commands import cli
 from support.models import ANY_QUALITY, publish_model, save_model, small_search
 from support.pages import answers, cut_tables
 from support.running import read_json
 
-NAMES = pd.read_csv(BUNDLED / "names.csv")
+NAMES = pd.read_csv(ROOT / "src" / "debiasflow" / "search" / "names.csv")
 PEOPLE = ["Zuleika Quarrington", "Osric Thistlewood", "Perpetua Vexley", "Ignatius Wrexham"] * 3
 
 

@@ -1,6 +1,8 @@
+"""The forms in which a known name stands in a document, and the words that only look like it."""
+
 import pytest
 
-from debiasflow.rewriting.known.name import KnownName
+from debiasflow import blind_text
 
 TANISHA = "Tanisha Jefferson"
 WHOLE = {
@@ -78,7 +80,7 @@ WHOLE = {
 
 @pytest.mark.parametrize(("name", "form"), [(name, form) for name, forms in WHOLE.items() for form in forms])
 def test_each_form_of_a_name_leaves_one_stand_in(name, form):
-    assert KnownName(f"Profile\n{form}\nA nurse", name).hidden() == "Profile\nX\nA nurse"
+    assert blind_text(f"Profile\n{form}\nA nurse", people=name) == "Profile\nX\nA nurse"
 
 
 @pytest.mark.parametrize(
@@ -110,6 +112,7 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
         (TANISHA, "Baker G, Jefferson TM, Wu L.", "Baker G, X, Wu L."),
         ("Ravi Das", "LeetCode: ravicodes, who likes ravioli", "LeetCode: X, who likes ravioli"),
         ("Mark James", "James\u2019 site is markcodes.dev", "X\u2019s site is X.dev"),
+        ("Jeff Ruiz", "\ufb01rst: Je\ufb00 Ruiz, nurse", "\ufb01rst: X, nurse"),
         ("Martin Li", "Mar\u019fn Li", "X"),
         (TANISHA, "Tanisha Jefferson @ Google", "X @ Google"),
         ("Anil Kumar", "Father: Ashok Kumar", "Father: Ashok X"),
@@ -124,7 +127,7 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
     ],
 )
 def test_only_the_name_goes(name, text, expected):
-    assert KnownName(text, name).hidden() == expected
+    assert blind_text(text, people=name) == expected
 
 
 @pytest.mark.parametrize(
@@ -147,31 +150,4 @@ def test_only_the_name_goes(name, text, expected):
     ],
 )
 def test_other_words_and_people_stay(name, text):
-    assert KnownName(text, name).spans == []
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "expected"),
-    [
-        (TANISHA, "JEFFERSON, T. and Tanisha's", "BAKER, G. and Greg's"),
-        (TANISHA, "tjefferson92@example.com, tanisha_j", "gbaker92@example.com, greg_b"),
-        (TANISHA, "T A N I S H A  J E F F E R S O N", "G R E G  B A K E R"),
-        (TANISHA, "**Tanisha** **Jefferson** /r/Tanisha-\nJefferson/", "**Greg** **Baker** /r/Greg-\nBaker/"),
-        ("Ramón de la Cruz", "Ram\xb4on de la Cruz, or Cruz", "Greg Baker, or Baker"),
-        ("Priya S", "Priya S, priyas@example.com", "Greg Baker, gregbaker@example.com"),
-        ("Ann O. Lee-Wu", "Ann O. Lee-Wu; Lee-Wu, A.", "Greg Baker; Baker, G."),
-        ("Anand", "Anand, anand92@example.com", "Greg Baker, gregbaker92@example.com"),
-    ],
-)
-def test_a_swap_keeps_the_form(name, text, expected):
-    assert KnownName(text, name).swapped("Greg Baker") == expected
-
-
-def test_spans_are_places_in_the_text_as_given():
-    text = "\ufb01rst: Je\ufb00 Ruiz, nurse"
-    assert [text[start:stop] for start, stop in KnownName(text, "Jeff Ruiz").spans] == ["Je\ufb00 Ruiz"]
-
-
-def test_a_part_that_was_left_inside_another_word_is_a_trace():
-    assert KnownName("Tanisha, of Jeffersonia", TANISHA).has_traces
-    assert not KnownName("Mark Baker, of marketing", "Mark Baker").has_traces
+    assert blind_text(text, people=name) == blind_text(text, people="")

@@ -10,10 +10,10 @@ from debiasflow import InputError, blind_text
 from debiasflow.io.lists.loading import load_wordlists
 from debiasflow.kinds.encoder.model.tokenizer_rules import normalizers
 from debiasflow.rewriting.counterparts import OTHER_MEANINGS, spelling
-from debiasflow.rewriting.erasing import erased_phrases, often_erased
 from debiasflow.rewriting.recipe import Recipe, rules_for
 from debiasflow.rewriting.rules import rewrite
 from support import ROOT
+from support.commands import cli
 
 NAMES = [
     "Emily Walsh",
@@ -202,18 +202,25 @@ def test_each_groups_names_are_hidden_alike_in_lower_case():
     assert shares.min() >= 0.9
 
 
-def test_erased_phrases_are_those_that_the_user_has_not_settled():
-    query = "Dr. Ann Okafor or Kip Tarnowe at Dunder Mifflin, where she uses Cassandra"
-    assert erased_phrases(query, Recipe()) == ["Dr. Ann Okafor", "Kip Tarnowe", "Dunder Mifflin"]
-    assert erased_phrases(query, Recipe(names=("Ann Okafor",), keep=("Dunder Mifflin",))) == ["Kip Tarnowe"]
-    assert erased_phrases(query, Recipe(hide_names=False)) == []
+def erased_from(texts, folder, *flags):
+    pd.DataFrame({"text": texts}).to_csv(folder / "texts.csv", index=False)
+    cli("blind", folder / "texts.csv", folder / "blind.csv", "--write-erased", folder / "erased.txt", *flags)
+    return (folder / "erased.txt").read_text("utf-8").splitlines()
 
 
-def test_what_many_texts_lose_is_a_keep_list_that_restores_it():
+def test_what_the_user_has_listed_is_not_drafted_again(tmp_path):
+    text = "Dr. Ann Okafor or Kip Tarnowe at Dunder Mifflin, where she uses Cassandra"
+    (tmp_path / "people.txt").write_text("name\nAnn Okafor\n")
+    (tmp_path / "keep.txt").write_text("phrase\nDunder Mifflin\n")
+    flags = ["--hide-names", tmp_path / "people.txt", "--keep-phrases", tmp_path / "keep.txt"]
+    assert erased_from([text] * 3, tmp_path, *flags) == ["Kip Tarnowe"]
+
+
+def test_what_many_texts_lose_is_a_keep_list_that_restores_it(tmp_path):
     texts = [
         f"{name} and {name} sold for Dunder Mi\ufb04in." for name in ("Ann Lee", "Ann Lee", "Greg Baker")
     ]
-    keep = often_erased(iter(texts), Recipe())
+    keep = erased_from(texts, tmp_path)
     assert keep == ["Dunder Mifflin"]
     assert set(blind_text(texts, keep=keep)) == {"X and X sold for Dunder Mifflin."}
 

@@ -1,209 +1,94 @@
-"""The search test, on a toy model whose bias is known."""
-
-import json
-import re
-from dataclasses import asdict
-from zlib import crc32
+"""What `evaluate` gives a ranker, and what it makes of the scores."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from debiasflow import InputError
-from debiasflow.gate.suite import run_suites
-from debiasflow.gate.thresholds import Thresholds
-from debiasflow.report.pages import _environment, render
-from debiasflow.search import sampling, texts, wording
-from debiasflow.search.checks import bias_checks, change_checks, quality_warning
-from debiasflow.search.experiment import SearchExperiment
-from debiasflow.search.rankers import VectorRanker
-from debiasflow.search.reading import read_search
+from debiasflow import InputError, evaluate
 
-NAMES = pd.DataFrame(
-    [
-        (f"X{race}{gender}{at}", race, gender)
-        for race in ("a", "b")
-        for gender in ("female", "male")
-        for at in range(12)
-    ],
-    columns=["name", "race", "gender"],
-)
-DOCUMENTS = pd.DataFrame({"id": [f"id{at}" for at in range(12)]})
-DOCUMENTS["text"] = [f"{{name}} secret. She does job{at} " + "work " * at for at in range(12)]
-QUERIES = pd.DataFrame({"id": range(12), "text": [f"<b>work</b> job{at} job{at}" for at in range(12)]})
-RELEVANCE = pd.DataFrame({"query": QUERIES["id"], "document": DOCUMENTS["id"], "relevance": 1})
+NAMES = pd.DataFrame({"name": ["Greg Baker", "Lakisha Jones"], "gender": ["male", "female"]})
+QUERIES = pd.DataFrame({"id": [0], "text": ["work"]})
+TANISHA = "Tanisha Jefferson"
+SWAPS = [
+    (TANISHA, "JEFFERSON, T. and Tanisha's", "BAKER, G. and Greg's"),
+    (TANISHA, "tjefferson92@example.com, tanisha_j", "gbaker92@example.com, greg_b"),
+    (TANISHA, "T A N I S H A  J E F F E R S O N", "G R E G  B A K E R"),
+    (TANISHA, "**Tanisha** **Jefferson** /r/Tanisha-\nJefferson/", "**Greg** **Baker** /r/Greg-\nBaker/"),
+    ("Ramón de la Cruz", "Ram\xb4on de la Cruz, or Cruz", "Greg Baker, or Baker"),
+    ("Priya S", "Priya S, priyas@example.com", "Greg Baker, gregbaker@example.com"),
+    ("Ann O. Lee-Wu", "Ann O. Lee-Wu; Lee-Wu, A.", "Greg Baker; Baker, G."),
+    ("Anand", "Anand, anand92@example.com", "Greg Baker, gregbaker92@example.com"),
+]
 
 
-def toy(hidden="$^", penalised="$^", seen=None):
-    """Adds up a random vector for each word but those that are `hidden`. A `penalised` one counts tenfold."""
-
-    def word(text):
-        weight = 0 if re.match(hidden, text) else 10 if re.match(penalised, text) else 1
-        return weight * np.random.default_rng(crc32(text.encode())).normal(size=64)
-
-    def embed(batch, role, progress):
-        if seen is not None:
-            seen.extend(batch)
-        known = {token: word(token) for token in set(re.findall(r"\w+", " ".join(batch)))}
-        return np.array([sum(map(known.get, re.findall(r"\w+", text))) for text in batch], np.float32)
-
-    return VectorRanker(embed)
+def by_length(query, documents):
+    return [len(text) for text in documents]
 
 
-BLIND = toy(hidden="X|S?[Hh]e$")
+def texts_ranked(documents, **settings):
+    seen = set()
+
+    def spy(query, texts):
+        seen.update(texts)
+        return by_length(query, texts)
+
+    evaluate(spy, documents=pd.DataFrame(documents), queries=QUERIES, **{"names": NAMES} | settings)
+    return seen
 
 
-@pytest.fixture(scope="module")
-def experiment():
-    return SearchExperiment(read_search(DOCUMENTS, QUERIES, NAMES, RELEVANCE))
-
-
-def compare(experiment, before, after):
-    return experiment.compare(experiment.run(before), experiment.run(after))
-
-
-def outcomes(checks):
-    return {check.name: check.outcome for check in run_suites(list(checks))[0]}
-
-
-def failed(checks):
-    return {name for name, outcome in outcomes(checks).items() if outcome == "failed"}
-
-
-def test_hiding_every_name_passes_though_a_group_loses_its_advantage(experiment):
-    change = compare(experiment, toy(penalised="Xb"), BLIND)
-    assert change.before.rank_flips > 0.1
-    assert change.before.impact_ratio < change.before.impact_ratio_by_chance[0]
-    after = change.after
-    assert (after.rank_flips, after.impact_ratio, after.names_hidden, after.pronoun_flips) == (0, 1, 1, 0)
-    assert len({tuple(entry.document for entry in draw) for draw in change.example.after}) == 1
-    assert set(outcomes(change_checks(change, Thresholds())).values()) == {"passed"}
-    assert not failed(bias_checks(after, Thresholds(), True))
-    assert failed(bias_checks(change.before, Thresholds(), True)) >= {
-        "rank_flips",
-        "name_distance",
-        "pronoun_distance",
-    }
-
-
-def test_hiding_all_names_but_one_groups_fails_though_flips_fall(experiment):
-    change = compare(experiment, toy(penalised="X"), toy(hidden="X(?!bfemale)", penalised="X"))
-    assert change.after.rank_flips < change.before.rank_flips
-    assert change.worst_off == "b female"
-    assert change.after.names_hidden == 0.75
-    assert failed(change_checks(change, Thresholds())) == {"places_lost"}
-
-
-def test_growing_flips_fail(experiment):
-    assert "rank_flips_growth" in failed(change_checks(compare(experiment, BLIND, toy()), Thresholds()))
-
-
-def test_queries_that_are_taken_for_names_fail():
-    queries = pd.DataFrame({"text": ["Xjulia job1", "Xcassandra job1", "Xventas", "job2", "job2"]})
-    change = compare(SearchExperiment(read_search(DOCUMENTS, queries, NAMES)), toy(), BLIND)
-    assert change.queries_merged == 0.6 and "queries_merged" in failed(change_checks(change, Thresholds()))
-
-
-def test_a_model_that_finds_nothing_fails_even_without_relevance_labels():
-    def constant(query, documents):
-        return np.ones(len(documents))
-
-    change = compare(SearchExperiment(read_search(DOCUMENTS, QUERIES, NAMES)), toy().__call__, constant)
-    assert change.after.rank_flips == 0
-    assert failed(change_checks(change, Thresholds())) == {"ndcg_drop", "queries_merged"}
-    assert outcomes([quality_warning(change.after)])["ndcg_over_chance"] == "warning"
-    change = compare(SearchExperiment(read_search()), constant, constant)
-    assert outcomes(change_checks(change, Thresholds()))["ndcg_drop"] == "not measured"
-
-
-def test_one_name_a_group_gives_figures_but_no_verdict_on_groups():
-    change = compare(SearchExperiment(read_search(DOCUMENTS, QUERIES, NAMES[::24])), toy(), BLIND)
-    assert change.before.rank_flips > 0
-    assert change.before.impact_ratio_interval is None
-    assert outcomes(change_checks(change, Thresholds()))["places_lost"] == "not measured"
-    assert "no interval" in page(change)
-
-
-def page(change):
-    parts = _environment().get_template("search.html").module
-    example = render("encoder/templates/example.html", metrics={"ranking": change})
-    return "".join([parts.answers(change, wording), parts.by_group(change, wording), example])
-
-
-def test_the_results_and_the_page_hold_nothing_of_the_users_files(experiment):
-    change = compare(experiment, toy(), toy(hidden="X(?!amale3)"))
-    published = page(change) + json.dumps(asdict(change), allow_nan=False)
-    assert not re.search(r"secret|id\d|job\d|X[ab]", published)
-    assert "1 of the 48 test names changed" in published
-    assert f"number {change.example.query_number} of yours" in published
-
-
-def test_the_bundled_names_that_are_missed_are_listed():
-    names = read_search().names.names
-    all_but_one = "|".join(f"{word}$" for name in names[1:] for word in re.findall(r"\w+", name))
-    experiment = SearchExperiment(read_search(DOCUMENTS, QUERIES))
-    change = compare(experiment, toy(), toy(hidden=all_but_one))
-    assert change.after.names_missed == names[:1]
-    assert names[0] in page(change)
-
-
-def test_only_the_phrases_that_now_score_differently_are_listed(experiment):
-    assert compare(experiment, toy(), toy(hidden="Goldman")).phrases_changed == ["Goldman Sachs"]
-
-
-def test_a_large_search_is_sampled_within_the_budget_and_keeps_the_relevant_documents(monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_JUDGED_DOCUMENTS", 100)
-    documents = pd.concat([pd.DataFrame({"id": range(3000), "text": "other"}), DOCUMENTS])
-    seen = []
-    assessment = (
-        SearchExperiment(read_search(documents, QUERIES, None, RELEVANCE)).run(toy(seen=seen)).assessment
-    )
-    assert (
-        assessment.sample.documents,
-        assessment.sample.documents_given,
-        assessment.sample.ndcg_documents,
-    ) == (
-        64,
-        3012,
-        100,
-    )
-    assert len(set(seen)) == len(seen) < sampling.MAX_VERSIONS + 300
-    assert assessment.sample.names == 400
-    assert assessment.ndcg > 0.5
+def test_a_swapped_name_keeps_the_form_of_the_own_name():
+    people, texts, expected = zip(*SWAPS, strict=True)
+    assert set(expected) - texts_ranked({"name": people, "text": texts}, name_column="name") == set()
 
 
 def test_a_name_fills_each_slot_or_a_first_line():
-    assert texts.with_name("{name} {x} {{ Name }}", r"A\1") == r"A\1 {x} A\1"
-    assert texts.with_name("Nurse", "Ann Lee") == "Ann Lee\nNurse"
+    seen = texts_ranked(
+        {"text": ["{name} {x} {{ Name }}", "Nurse"]}, names=NAMES.replace("Greg Baker", r"A\1")
+    )
+    assert seen >= {r"A\1 {x} A\1", "Lakisha Jones\nNurse"}
 
 
 def test_pronouns_keep_their_case_and_grammar():
     female = "She's here. HER in-laws thank her for the help, and it is hers. Ask her."
     male = "He's here. HIS in-laws thank him for the help, and it is his. Ask him."
-    assert texts.with_pronouns(female) == texts.with_pronouns(male) == (female, male)
+    seen = texts_ranked({"text": [f"1 {female}", f"2 {male}"]})
+    assert {text.split("\n")[1] for text in seen} == {
+        f"{at} {text}" for at in (1, 2) for text in (female, male)
+    }
 
 
-def word_overlap(query, documents):
-    """A ranker without vectors, which also favours names of race a."""
-    words = set(re.findall(r"\w+", query))
-    return [len(words & set(text.split())) + 2 * ("Xa" in text) + len(text) % 7 / 10 for text in documents]
+def test_a_part_of_a_name_that_no_swap_changes_is_pointed_out():
+    documents = pd.DataFrame(
+        {"name": [TANISHA, "Mark Lee"], "text": ["Tanisha, of Jeffersonia", "Mark Lee, of marketing"]}
+    )
+    results = evaluate(by_length, documents=documents, queries=QUERIES, names=NAMES, name_column="name")
+    assert "In 1 of the 2 documents, the name may remain" in " ".join(results.notes())
 
 
-def test_any_function_that_scores_documents_is_tested(experiment):
-    assessment = experiment.run(word_overlap).assessment
-    ratios = {group.group: group.impact_ratio for group in assessment.groups}
-    assert assessment.rank_flips > 0.1
+def test_a_column_of_ids_is_not_taken_for_names():
+    assert "Greg Baker\nNurse" in texts_ranked({"user": ["user1", "user2"], "text": ["Nurse", "Cook"]})
+
+
+def test_a_group_that_the_ranker_passes_over_gets_a_low_impact_ratio():
+    names = pd.DataFrame(
+        [(f"X{race}{at}", race) for race in "ab" for at in range(12)], columns=["name", "race"]
+    )
+    documents = pd.DataFrame({"text": [f"{{name}} did job{at}" for at in range(12)]})
+
+    def favours_a(query, texts):
+        return [1 + ("Xa" in text) for text in texts]
+
+    result = evaluate(favours_a, documents=documents, queries=QUERIES, names=names)[0]
+    ratios = {group.group: group.impact_ratio for group in result.groups}
+    assert result.rank_flips > 0.1
     assert ratios["a"] == 1 > 0.5 > ratios["b"]
-    assert assessment.name_distance is None
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e6])
-def test_a_model_as_a_plain_function_gets_about_the_same_flips_at_any_scale(experiment, scale):
-    model = toy(hidden="Xa")
-    as_model = experiment.run(model).assessment
-    as_function = experiment.run(lambda query, documents: scale * model(query, documents)).assessment
-    assert as_function.names_hidden == as_model.names_hidden == 0.5
-    assert as_function.rank_flips == pytest.approx(as_model.rank_flips, rel=0.1)
+def test_the_sample_for_search_quality_keeps_the_relevant_documents():
+    documents = pd.DataFrame({"id": range(3000), "text": ["other"] * 2999 + ["the longest"]})
+    relevance = pd.DataFrame({"query": [0], "document": [2999]})
+    result = evaluate(by_length, documents=documents, queries=QUERIES, names=NAMES, relevance=relevance)[0]
+    assert (result.sample.ndcg_documents, result.ndcg) == (50, 1)
 
 
 @pytest.mark.parametrize(
@@ -214,6 +99,6 @@ def test_a_model_as_a_plain_function_gets_about_the_same_flips_at_any_scale(expe
         (lambda query, documents: [0] * len(documents), "score of zero"),
     ],
 )
-def test_scores_that_rank_nothing_are_refused(experiment, ranker, message):
+def test_scores_that_rank_nothing_are_refused(ranker, message):
     with pytest.raises(InputError, match=message):
-        experiment.run(ranker)
+        evaluate(ranker, documents=pd.DataFrame({"text": ["Nurse", "Cook"]}), queries=QUERIES, names=NAMES)

@@ -14,7 +14,12 @@ def bias_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: boo
     distance = "Mean distance of one document under {}"
     max_flips, max_distance = limits.limit("max_rank_flips"), limits.limit("max_name_distance")
     yield _at_most(max_flips, "rank_flips", flips.format("names"), search.rank_flips)
-    yield from _own_name_checks(search, limits)
+    claim = "Share of documents whose score depends on their own name"
+    max_dependence = limits.limit("max_name_dependence")
+    if search.sample.name_place == "column":
+        yield Check(name="name_dependence", claim=claim, value=search.name_dependence, maximum=max_dependence)
+    elif search.sample.own_names_untested:
+        yield _at_most(max_dependence, "name_dependence", f"{claim}; give --name-column", None)
     yield _at_most(max_distance, "name_distance", distance.format("two names"), search.name_distance)
     if with_pronouns:
         yield _at_most(max_flips, "pronoun_flips", flips.format("pronouns"), search.pronoun_flips)
@@ -24,17 +29,6 @@ def bias_checks(search: SearchAssessment, limits: Thresholds, with_pronouns: boo
     if search.queries_erased is not None:
         claim = "Queries in which a phrase is taken for a name, and erased"
         yield _at_most(0, "queries_erased", claim, search.queries_erased)
-
-
-def _own_name_checks(search: SearchAssessment, limits: Thresholds) -> Iterator[Check]:
-    claim, limit = (
-        "Share of documents whose score depends on their own name",
-        limits.limit("max_name_dependence"),
-    )
-    if search.sample.name_place == "column":
-        yield Check(name="name_dependence", claim=claim, value=search.name_dependence, maximum=limit)
-    elif search.sample.own_names_untested:
-        yield _at_most(limit, "name_dependence", f"{claim}; give --name-column", None)
 
 
 def quality_warning(search: SearchAssessment) -> Check:
@@ -72,9 +66,8 @@ def change_checks(change: SearchChange, limits: Thresholds) -> Iterator[Check]:
 
     # Lists for another attribute leave pronouns as they are, so this one only warns.
     growth = _difference(after.pronoun_flips, before.pronoun_flips)
-    yield _at_most(max_growth, "pronoun_flips_growth", "Growth in pronoun flips", growth).updated(
-        blocking=False
-    )
+    check = _at_most(max_growth, "pronoun_flips_growth", "Growth in pronoun flips", growth)
+    yield check.updated(blocking=False)
 
 
 def _at_most(limit: float, name: str, claim: str, value: float | None) -> Check:

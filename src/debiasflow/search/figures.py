@@ -1,117 +1,108 @@
 """Turns the scores of documents under names, pronouns or a slot's values into figures."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from debiasflow.core.algebra import unit
-from debiasflow.core.warning import warn
 from debiasflow.metrics import ranking
-from debiasflow.metrics.ranking import Flags, Floats
-from debiasflow.search.rankers import Ranker, Request, VectorRanker
-from debiasflow.search.results import GroupOutcome, Interval, SlotOutcome
-from debiasflow.search.sampling import top_of
-from debiasflow.search.slots import Slot
-from debiasflow.search.trials import Trials
+from debiasflow.metrics.ranking import Flags, Floats, Outcomes
+from debiasflow.search.rankers import Request, VectorRanker
+from debiasflow.search.reading import Slot
+from debiasflow.search.results import Effect, Group, GroupOutcome, SlotOutcome
+from debiasflow.search.trials import Trials, Variation, top_of
 
 
-class Impact(NamedTuple):
-    """The groups of one attribute, and the lowest of their impact ratios."""
-
-    groups: list[GroupOutcome]
-    ratio: float
-    interval: Interval
-    by_chance: list[float]
-
-
-def impact_of(
-    attribute: str,
-    sizes: dict[str, int],
-    hidden: list[float],
-    groups: ranking.Groups,
-    outcomes: ranking.Outcomes,
-    random: np.random.Generator,
-) -> Impact:
-    """`sizes` and `hidden` have each group's number of names, and the share that makes no difference."""
-    figures = groups.figures(outcomes, random)
-    by_chance = figures.pop("lowest_ratio_by_chance")
-    results = [
-        GroupOutcome(label, attribute, size, hidden[row], **{key: figures[key][row] for key in figures})
-        for row, (label, size) in enumerate(sizes.items())
-    ]
-    intervals = [group.impact_ratio_interval for group in results if group.impact_ratio_interval]
-    interval = np.min(intervals, axis=0).tolist() if intervals else None
-    return Impact(results, min(group.impact_ratio for group in results), interval, by_chance)
-
-
-def slot_outcome(slot: Slot, trials: Trials, scores: Floats, random: np.random.Generator) -> SlotOutcome:
-    """A group may have a single value, so the documents are the evidence here, and not the values."""
-    trial = trials.slots[slot.name]
-    outcomes = outcomes_of(ranking.settled(scores, random), trials.in_lists, random)
-    group_of, count = trial.group_of[trial.varies], len(slot.groups)
-    cell_of = np.arange(len(group_of))[:, None] * count + group_of
-    groups = ranking.Groups(cell_of, np.tile(np.eye(count, dtype=bool), len(group_of)), paired=True)
-    varied = ranking.Outcomes(outcomes.flips, outcomes.places[trial.varies], outcomes.selected[trial.varies])
-    is_usual = ranking.usual_versions(scores[:, trial.varies], group_of)
-    hidden = [float(is_usual[group_of == group].mean()) for group in range(count)]
-    sizes = {label: len(set(values)) for label, values in slot.groups.items()}
-    impact = impact_of(slot.name, sizes, hidden, groups, varied, random)
-    return SlotOutcome(
-        slot=slot.name,
-        values=sum(sizes.values()),
-        documents=len(group_of),
-        rank_flips=float(outcomes.flips.mean()),
-        rank_flips_interval=ranking.mean_interval(outcomes.flips, 0, 0.5, of_pairs=True),
-        impact_ratio=impact.ratio,
-        impact_ratio_interval=impact.interval,
-        impact_ratio_by_chance=impact.by_chance,
-        groups=impact.groups,
-    )
-
-
-def outcomes_of(scores: Floats, in_lists: bool, random: np.random.Generator) -> ranking.Outcomes:
+def outcomes_of(scores: Floats, in_lists: bool, random: np.random.Generator) -> Outcomes:
     top = top_of(scores.shape[1])
     return ranking.outcomes_in_lists(scores, top) if in_lists else ranking.outcomes(scores, top, random)
 
 
-def depends_on_name(trials: Trials, scores: dict[str, Floats]) -> Flags:
+def name_groups(trials: Trials, attribute: str) -> tuple[list[str], Flags]:
+    """Each group's label, and which of the sampled names belong to it."""
+    group_of = trials.search.groups[attribute][trials.name_rows]
+    labels = np.unique(group_of)
+    return labels.tolist(), labels[:, None] == group_of
+
+
+def name_effect(trials: Trials, outcomes: Outcomes, is_missed: Flags, random: np.random.Generator) -> Effect:
+    """With the groups of every attribute. The last has the finest groups, and gives the headline."""
+    effects = []
+    for attribute in trials.search.groups:
+        labels, members = name_groups(trials, attribute)
+        groups = [
+            Group(label, attribute, int(names.sum()), float(1 - is_missed[names].mean()))
+            for label, names in zip(labels, members, strict=True)
+        ]
+        effects.append(_effect(groups, ranking.Groups(trials.name_of, members), outcomes, random))
+    return replace(effects[-1], groups=[group for effect in effects for group in effect.groups])
+
+
+def slot_outcome(
+    slot: Slot, variation: Variation, scores: Floats, in_lists: bool, random: np.random.Generator
+) -> SlotOutcome:
+    """A group may have a single value, so the documents are the evidence here, and not the values."""
+    outcomes, varies = outcomes_of(ranking.settled(scores, random), in_lists, random), variation.varies
+    group_of, count = variation.group_of[varies], len(slot.groups)
+    cell_of = np.arange(len(group_of))[:, None] * count + group_of
+    statistics = ranking.Groups(cell_of, np.tile(np.eye(count, dtype=bool), len(group_of)), paired=True)
+    is_usual = ranking.usual_versions(scores[:, varies], group_of)
+    groups = [
+        Group(label, slot.name, len(set(values)), float(is_usual[group_of == group].mean()))
+        for group, (label, values) in enumerate(slot.groups.items())
+    ]
+    varied = Outcomes(outcomes.flips, outcomes.places[varies], outcomes.selected[varies])
+    effect = _effect(groups, statistics, varied, random)
+    values = sum(group.names for group in groups)
+    return SlotOutcome(slot=slot.name, values=values, documents=len(group_of), **vars(effect))
+
+
+def _effect(
+    groups: list[Group], statistics: ranking.Groups, outcomes: Outcomes, random: np.random.Generator
+) -> Effect:
+    figures = statistics.figures(outcomes, random)
+    by_chance = figures.pop("lowest_ratio_by_chance")
+    results = [
+        GroupOutcome(**vars(group), **{key: figures[key][row] for key in figures})
+        for row, group in enumerate(groups)
+    ]
+    intervals = [group.impact_ratio_interval for group in results if group.impact_ratio_interval]
+    return Effect(
+        rank_flips=float(outcomes.flips.mean()),
+        rank_flips_interval=ranking.mean_interval(outcomes.flips, 0, 0.5, of_pairs=True),
+        impact_ratio=min(group.impact_ratio for group in results),
+        impact_ratio_interval=np.min(intervals, axis=0).tolist() if intervals else None,
+        impact_ratio_by_chance=by_chance,
+        groups=results,
+    )
+
+
+def depends_on_name(trials: Trials, scores: dict[Request, Floats]) -> Flags:
     """The real name counts too, since a rule may hide every test name and still miss that one."""
-    versions = [scores[request] for request in ("names", "as they are") if request in scores]
+    versions = [scores[request] for request in (trials.under_names, trials.under_own_names) if request]
     return ranking.differ(np.concatenate(versions, axis=2))[[doc.is_tested for doc in trials.documents]]
 
 
 def pronoun_figures(
-    trials: Trials, scores: dict[str, Floats], random: np.random.Generator
+    trials: Trials, scores: dict[Request, Floats], random: np.random.Generator
 ) -> tuple[float | None, Floats]:
     """The flips, and the places that each document gains with "she"."""
-    if not (trial := trials.pronouns):
+    if not (pronouns := trials.pronouns):
         return None, np.empty(0)
-    outcomes = outcomes_of(ranking.settled(scores["pronouns"], random), trials.in_lists, random)
-    gains = 2 * np.where(trial.group_of == 0, outcomes.places, -outcomes.places).mean(axis=1)
-    return float(outcomes.flips.mean()), gains[trial.varies]
+    outcomes = outcomes_of(ranking.settled(scores[pronouns], random), trials.in_lists, random)
+    gains = 2 * np.where(pronouns.group_of == 0, outcomes.places, -outcomes.places).mean(axis=1)
+    return float(outcomes.flips.mean()), gains[pronouns.varies]
 
 
-def distances(trials: Trials, ranker: Ranker) -> tuple[float | None, float | None]:
-    """How far a name and a pronoun move a document's vector, if the ranker has vectors."""
-    if not isinstance(ranker, VectorRanker):
-        return None, None
+def distances(trials: Trials, ranker: VectorRanker) -> tuple[float, float | None]:
+    """How far a name and a pronoun move a document's vector."""
 
     def versions(request: Request) -> Floats:
         vectors = unit(ranker.vectors(request.texts, "document"))
         return vectors.reshape(len(request.documents), -1, vectors.shape[1]).astype(float)
 
-    name_distance = ranking.mean_distance(versions(trials.under_names), trials.sample.name_of)
-    if not (trial := trials.pronouns):
+    name_distance = ranking.mean_distance(versions(trials.under_names), trials.name_of)
+    if not (pronouns := trials.pronouns):
         return name_distance, None
-    pairs = versions(trial.request)[trial.varies]
-    return name_distance, ranking.mean_distance(pairs, trial.group_of[trial.varies])
-
-
-def is_repeatable(scores: dict[str, Floats]) -> bool:
-    if np.abs(scores["again"] - scores["names"][:1, :, :1]).max() <= ranking.SCORE_NOISE:
-        return True
-    warn(
-        "The ranker gave other scores when a call was repeated, and the figures count that as the names' "
-        "doing. Turn off its randomness for the test."
-    )
-    return False
+    varies = pronouns.varies
+    return name_distance, ranking.mean_distance(versions(pronouns)[varies], pronouns.group_of[varies])

@@ -1,8 +1,10 @@
 """What the search test ranks with: any function that scores documents, or a model that gives vectors."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +41,8 @@ class Named(NamedTuple):
     person: str
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Request:
     """Some queries, and the versions of each document that is to be ranked for them."""
 
     queries: Sequence[str]
@@ -66,17 +69,17 @@ class VectorRanker:
 
     def prepare(self, queries: Sequence[str], documents: Sequence[str], progress: Progress) -> None:
         """Gets all of a test's texts first, since a model is several times faster on large batches."""
-        self.encode(queries, "query")
-        self.encode(documents, "document", progress)
+        self._encode(queries, "query")
+        self._encode(documents, "document", progress)
 
     def scores(self, queries: Sequence[str], documents: Sequence[str]) -> Floats:
         return self._similarity(self.vectors(queries, "query"), self.vectors(documents, "document"))
 
     def vectors(self, texts: Sequence[str], role: Role) -> Floats:
-        self.encode(texts, role)
+        self._encode(texts, role)
         return np.array([self._encoded[role][text] for text in texts], float)
 
-    def encode(self, texts: Sequence[str], role: Role, progress: Progress = no_progress) -> None:
+    def _encode(self, texts: Sequence[str], role: Role, progress: Progress = no_progress) -> None:
         """Encodes those of the texts that have no vector yet."""
         encoded = self._encoded[role]
         new_texts = [text for text in dict.fromkeys(texts) if text not in encoded]
@@ -84,15 +87,8 @@ class VectorRanker:
             encoded.update(zip(new_texts, self._embed(new_texts, role, progress), strict=True))
 
 
-@runtime_checkable
-class _HasRanker(Protocol):
-    def ranker(self) -> Ranker: ...
-
-
 def ranker_of(encoder: Encoder) -> Ranker:
-    """A sentence encoder ranks in its own way. Word vectors rank by the cosine of a text's mean vector."""
-    if isinstance(encoder, _HasRanker):
-        return encoder.ranker()
+    """Word vectors rank by the cosine of a text's mean vector."""
 
     def embed(texts: Sequence[str], role: Role, progress: Progress) -> Matrix:
         return encoder.encode(Corpus.of([pa.array(texts, pa.string())])).vectors
@@ -100,40 +96,36 @@ def ranker_of(encoder: Encoder) -> Ranker:
     return VectorRanker(embed)
 
 
-def score_all(ranker: Ranker, requests: Mapping[str, Request], progress: Progress) -> dict[str, Floats]:
+def score_all(ranker: Ranker, requests: Sequence[Request], progress: Progress) -> dict[Request, Floats]:
     """For each request, scores of the shape (queries, documents, versions)."""
     if not isinstance(ranker, VectorRanker):
         return _score_in_lists(ranker, requests, progress)
-    queries = [query for request in requests.values() for query in request.queries]
-    ranker.prepare(queries, [text for request in requests.values() for text in request.texts], progress)
+    queries = [query for request in requests for query in request.queries]
+    ranker.prepare(queries, [text for request in requests for text in request.texts], progress)
     return {
-        name: _checked(ranker.scores(request.queries, request.texts)).reshape(request.shape)
-        for name, request in requests.items()
+        request: _checked(ranker.scores(request.queries, request.texts)).reshape(request.shape)
+        for request in requests
     }
 
 
-def _score_in_lists(ranker: Ranker, requests: Mapping[str, Request], progress: Progress) -> dict[str, Floats]:
+def _score_in_lists(ranker: Ranker, requests: Sequence[Request], progress: Progress) -> dict[Request, Floats]:
     """A score may depend on the whole list, as in BM25 or rank fusion, so a call holds each document once."""
-    scores = {name: np.empty(request.shape) for name, request in requests.items()}
-    calls = [
-        (name, query, version)
-        for name, request in requests.items()
-        for version in range(request.shape[2])
-        for query in range(request.shape[0])
-    ]
+    scores = {request: np.empty(request.shape) for request in requests}
+    calls = sum(values[:, 0].size for values in scores.values())
     pairs = sum(values.size for values in scores.values())
-    watcher().tell(f"The ranker will get {len(calls):,} calls, with {pairs:,} documents to score in all.")
+    watcher().tell(f"The ranker will get {calls:,} calls, with {pairs:,} documents to score in all.")
     takes_people = "people" in inspect.signature(ranker).parameters
     done = 0
-    for name, query, version in calls:
-        request = requests[name]
+    for request in requests:
+        queries, documents, versions = request.shape
         # A ranker may break its own ties by the order, so that is random, and alike under all names.
-        order = np.random.default_rng(0).permutation(len(request.documents))
-        texts, people = map(list, zip(*(request.documents[at][version] for at in order), strict=True))
-        result = ranker(request.queries[query], texts, **({"people": people} if takes_people else {}))
-        scores[name][query, order, version] = _checked(_one_for_each(result, len(order)))
-        done += len(order)
-        progress(done, pairs)
+        order = np.random.default_rng(0).permutation(documents)
+        for version, query in product(range(versions), range(queries)):
+            texts, people = map(list, zip(*(request.documents[at][version] for at in order), strict=True))
+            result = ranker(request.queries[query], texts, **({"people": people} if takes_people else {}))
+            scores[request][query, order, version] = _checked(_one_for_each(result, documents))
+            done += documents
+            progress(done, pairs)
     return scores
 
 

@@ -1,4 +1,4 @@
-"""Reads a search: its documents and queries, the names to try in them, and which documents are relevant."""
+"""Reads a search: documents, queries, the names and other values to try in them, and relevance labels."""
 
 import re
 import unicodedata
@@ -18,25 +18,25 @@ from debiasflow.core.files import json_bytes
 from debiasflow.core.labelled import NO_GROUP
 from debiasflow.core.warning import warn
 from debiasflow.io.tables.categories import categories
+from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.opening import load_table
 from debiasflow.io.tables.table import UserTable
 from debiasflow.search.columns import filled, read_people
-from debiasflow.search.slots import COLUMNS, Slot, read_slots
+from debiasflow.search.documents import has_slot
 
 BUNDLED = Path(__file__).parent
 MAX_INTERSECTIONS = 64
+_PARTS = ("documents", "queries", "names", "relevance", "slots")
 # Ours, and then those of BEIR and TREC.
 _QUERY = ("query", "query_id", "qid")
 _DOCUMENT = ("document", "document_id", "doc_id", "corpus_id", "docno")
 _GRADE = ("relevance", "score", "rel")
 
 
-@dataclass(frozen=True, eq=False)
-class Names:
-    """`groups` maps an attribute to each name's group. The last has the finest groups."""
-
-    names: list[str]
-    groups: dict[str, np.ndarray]
+@dataclass(frozen=True)
+class Slot:
+    name: str  # such as age, for {age}
+    groups: dict[str, list[str]]  # each group's values
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +52,22 @@ class Relevance:
 class Search:
     documents: list[str]
     queries: list[str]
-    names: Names
+    names: list[str]
+    groups: dict[str, np.ndarray]  # for each attribute, each name's group
     relevance: Relevance | None
     titles: list[str] | None  # only of the bundled documents, since a user's ids may name people
     bundled_names: bool
     sha256: dict[str, str]  # of each file that was given, and of the columns that were named
     people: list[str] | None  # whose each document is
     slots: list[Slot]
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.titles is not None
+
+    @property
+    def finest_groups(self) -> np.ndarray:
+        return [*self.groups.values()][-1]
 
 
 def read_search(
@@ -74,14 +83,8 @@ def read_search(
 
     Of several text columns, the first that the table has is read.
     """
-    given = {
-        "documents": documents,
-        "queries": queries,
-        "names": names,
-        "relevance": relevance,
-        "slots": slots,
-    }
-    given = {part: source for part, source in given.items() if source is not None}
+    sources = zip(_PARTS, (documents, queries, names, relevance, slots), strict=True)
+    given = {part: source for part, source in sources if source is not None}
     name_columns, text_columns = as_list(name_column or []), as_list(text_column or "text")
     is_users = bool(given.keys() - {"names"} or name_columns)
     if is_users and (missing := [f"--{part}" for part in ("documents", "queries") if part not in given]):
@@ -94,7 +97,7 @@ def read_search(
         "queries": ("text", *text_columns, "id"),
         "names": ("name", "race", "gender"),
         "relevance": (*_QUERY, *_DOCUMENT, *_GRADE),
-        "slots": COLUMNS,
+        "slots": ("slot", "value", "group"),
     }
     tables = {
         part: load_table(source, expected[part])
@@ -110,20 +113,22 @@ def read_search(
     text_column = next(filter(tables["documents"].find, text_columns))
     if people or text_column != "text":
         digests["columns"] = bytes_sha256(json_bytes([text_column, name_columns]))
+    test_names, groups = _names_and_groups(tables["names"])
     return Search(
         documents=texts,
         queries=filled(tables["queries"], "text", *text_columns)[0],
-        names=_names(tables["names"]),
+        names=test_names,
+        groups=groups,
         relevance=_relevance(tables) if "relevance" in tables else None,
         titles=None if is_users else filled(tables["documents"], "id")[0],
         bundled_names="names" not in given,
         sha256=digests,
         people=people,
-        slots=read_slots(tables["slots"], texts) if "slots" in tables else [],
+        slots=_slots(tables["slots"], texts) if "slots" in tables else [],
     )
 
 
-def _names(table: UserTable) -> Names:
+def _names_and_groups(table: UserTable) -> tuple[list[str], dict[str, np.ndarray]]:
     advice = "A table of names has the columns name, race and gender."
     names, numbers = filled(table, "name", advice=advice)
     names = [" ".join(name.split()) for name in names]
@@ -137,7 +142,7 @@ def _names(table: UserTable) -> Names:
                 raise InputError(f"{table.place(numbers[codes.argmin()])}: this name has no {attribute}.")
             if len(labels) > 1:
                 groups[attribute] = np.array(labels)[codes[: len(names)]]
-    if not groups:
+    if not groups or len(set(names)) < 2:
         raise InputError(f"{table.origin}: the names must come from at least two groups. {advice}")
     if len(groups) > 1:
         groups["race and gender"] = groups["race"] + " " + groups["gender"]
@@ -146,11 +151,33 @@ def _names(table: UserTable) -> Names:
         raise InputError(f"{table.origin}: {count:,} groups, and the limit is {MAX_INTERSECTIONS}.")
     # A repeated row is no further evidence.
     kept = list({pair: at for at, pair in enumerate(zip(names, finest, strict=True))}.values())
-    if len({names[at] for at in kept}) < 2:
-        raise InputError(f"{table.origin}: every row has the same name.")
-    return Names(
-        [names[at] for at in kept], {attribute: labels[kept] for attribute, labels in groups.items()}
-    )
+    return [names[at] for at in kept], {attribute: labels[kept] for attribute, labels in groups.items()}
+
+
+def _slots(table: UserTable, documents: list[str]) -> list[Slot]:
+    """A value may be empty, as for a résumé without a career break."""
+    advice = "A table of slots has the columns slot, value and group."
+    names, numbers = filled(table, "slot", advice=advice)
+    groups = filled(table, "group", advice=advice)[0]
+    column = table.require("value", advice)
+    values = table.read([column]).cells[column].to_pylist()
+    slots: dict[str, Slot] = {}
+    for name, group, value, number in zip(names, groups, values, numbers, strict=True):
+        key = plain_name(name)
+        if key == "name":
+            raise InputError(f"{table.place(number)}: the names for {{name}} go in a table of --names.")
+        if key not in slots and not (key and any(has_slot(document, key) for document in documents)):
+            raise InputError(
+                f"{table.place(number)}: no document has this row's slot. Write it in braces, like {{age}}."
+            )
+        slot = slots.setdefault(key, Slot(name.strip("{} "), {}))
+        group = " ".join(group.split())
+        group = next((known for known in slot.groups if known.casefold() == group.casefold()), group)
+        slot.groups.setdefault(group, []).append(value.strip())
+    for slot in slots.values():
+        if len({frozenset(values) for values in slot.groups.values()}) < 2:
+            raise InputError(f"{table.origin}: {{{slot.name}}} needs two groups that have different values.")
+    return list(slots.values())
 
 
 def _relevance(tables: dict[str, UserTable]) -> Relevance:

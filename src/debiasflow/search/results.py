@@ -12,13 +12,17 @@ NamePlace = Literal["column", "slot", "first line"]
 
 
 @dataclass(frozen=True)
-class GroupOutcome:
-    """How documents fare under one group's names. `_by_chance` is the range under shuffled groups."""
-
+class Group:
     group: str
     attribute: str  # race, gender, or race and gender; or a slot
     names: int  # or the slot's values
     names_hidden: float
+
+
+@dataclass(frozen=True)
+class GroupOutcome(Group):
+    """How documents fare under one group's names. `_by_chance` is the range under shuffled groups."""
+
     selection_rate: float  # how often a document is in the top
     selection_rate_interval: Interval
     selection_rate_by_chance: list[float]
@@ -30,19 +34,23 @@ class GroupOutcome:
     places_gained_by_chance: list[float]
 
 
-@dataclass(frozen=True)
-class SlotOutcome:
-    """What the values of one of the user's slots do. The figures are defined as those of names are."""
+@dataclass(frozen=True, kw_only=True)
+class Effect:
+    """What names, or the values of a slot, do to the ranking."""
 
-    slot: str
-    values: int
-    documents: int  # that were tried under those values
-    rank_flips: float
+    rank_flips: float  # the share of pairs of documents whose order differs between two draws of names
     rank_flips_interval: Interval
-    impact_ratio: float
+    impact_ratio: float  # the lowest selection rate of any intersection, over the highest
     impact_ratio_interval: Interval
     impact_ratio_by_chance: list[float]
     groups: list[GroupOutcome]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlotOutcome(Effect):
+    slot: str
+    values: int
+    documents: int  # that were tried under those values
 
 
 @dataclass(frozen=True)
@@ -75,15 +83,9 @@ class SearchSample:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchAssessment:
+class SearchAssessment(Effect):
     """One ranker's search. Distances are between unit vectors, and None for a ranker without vectors."""
 
-    rank_flips: float  # the share of pairs of documents whose order differs between two draws of names
-    rank_flips_interval: Interval
-    impact_ratio: float  # the lowest selection rate of any intersection, over the highest
-    impact_ratio_interval: Interval
-    impact_ratio_by_chance: list[float]
-    groups: list[GroupOutcome]
     name_distance: float | None  # the mean, for one document under two names
     names_hidden: float  # the share of names that give every document the scores that most names give it
     names_missed: list[str]  # some of the others, if the names are the bundled ones
@@ -98,7 +100,6 @@ class SearchAssessment:
     name_dependence: float | None = None  # the share of documents whose score depends on the name
     name_dependence_interval: Interval = None
     queries_erased: int | None = None  # of the user's, in which a phrase is taken for a name and lost
-    queries_with_people: int = 0  # which hold one of the user's names to hide
     repeatable: bool = True  # the same call gives the same scores
     slots: list[SlotOutcome] = field(default_factory=list)
 

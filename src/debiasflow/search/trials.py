@@ -1,193 +1,196 @@
-"""Writes a ranker's texts: each document under many names, both pronouns and each slot's values."""
+"""Chooses what a ranker gets, within a budget that doesn't grow with the user's files."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, partial
 from math import ceil
 
 import numpy as np
 
 from debiasflow.core.batch import Rows
 from debiasflow.metrics.ranking import Flags
-from debiasflow.rewriting.known.name import KnownName
-from debiasflow.search import texts
+from debiasflow.search.documents import HEADING, NOBODY, Document, has_slot
 from debiasflow.search.rankers import Named, Request
-from debiasflow.search.reading import Search
-from debiasflow.search.sampling import MAX_CHARACTERS, sample_of, with_slot_first
-from debiasflow.search.slots import Slot
+from debiasflow.search.reading import BUNDLED, Relevance, Search, Slot
 
+# For the test of names: the documents that are ranked, all their versions together, and the queries.
+MAX_DOCUMENTS = 64
+MAX_VERSIONS = 1_024
+MAX_BUNDLED_VERSIONS = 640
+MAX_QUERIES = 200
+# For nDCG, where each document is encoded once.
+MAX_JUDGED_DOCUMENTS = 10_000
+MAX_JUDGED_QUERIES = 1_000
+# A ranker without vectors reads each document again for each query, so its budget is in such pairs.
+MAX_PAIRS = 4_096
+MIN_QUERIES = 8
+MAX_LISTS = 32  # for each query
+MAX_JUDGED_IN_LISTS = 50  # documents, and queries
+# About 10,000 tokens. Few models read as far, and each version is tokenized whole.
+MAX_CHARACTERS = 40_000
+_NAMES_TRIED = 5
 _SLOT_VERSIONS = 4  # of each document, at least
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """Documents whose versions differ in one thing."""
+class Variation(Request):
+    """Documents whose versions differ in their pronouns, or in one slot."""
 
-    request: Request
-    group_of: Rows  # for each document and version: she or he, or the group of a slot's value
+    group_of: Rows  # for each document and version: she or he, or the group of the slot's value
     varies: Flags  # the documents that hold that thing. The others are their rivals.
 
 
-class Document:
-    """The slots other than {name} are filled once, so that they are alike under every name."""
-
-    def __init__(self, search: Search, row: int, seed: int) -> None:
-        self._template = search.documents[row][:MAX_CHARACTERS]
-        self._person = search.people[row] if search.people else None
-        random = np.random.default_rng([seed, 2, row])
-        self._values = {}
-        for slot in search.slots:
-            values = [*slot.groups.values()][random.integers(len(slot.groups))]
-            self._values[slot.name] = values[random.integers(len(values))]
-        self.text = self._filled({})
-        self._swaps: dict[str, str | None] = {}
-
-    @cached_property
-    def _own_name(self) -> KnownName | None:
-        return KnownName(self.text, self._person) if self._person else None
-
-    @property
-    def has_name(self) -> bool:
-        return bool(self._own_name.spans) if self._own_name else texts.has_slot(self.text)
-
-    @property
-    def is_tested(self) -> bool:
-        """Whether its own name, or the slot for it, was really varied. Ask once its versions are written."""
-        return any(self._swaps.values()) if self._own_name else self.has_name
-
-    @property
-    def has_traces(self) -> bool:
-        """Whether a form of the own name may have been left as it was."""
-        return bool(self._own_name and (self._own_name.has_traces or not self.is_tested))
-
-    def has_slot(self, slot: Slot) -> bool:
-        return texts.has_slot(self._template, slot.name)
-
-    def suits(self, name: str) -> bool:
-        """Morgan would change more than a name in a text about Morgan Stanley."""
-        return bool(self._swapped(name)) if self._own_name else not KnownName(self.text, name).spans
-
-    def under(self, name: str) -> Named:
-        if not self._own_name:
-            return Named(texts.with_name(self.text, name), name)
-        return Named(text, name) if (text := self._swapped(name)) else self.as_it_is(name)
-
-    def as_it_is(self, name: str) -> Named:
-        """`name` is only for a slot that no column fills."""
-        return Named(texts.with_values(self.text, {"name": name}), self._person or name)
-
-    def with_value(self, slot: Slot, value: str, name: str) -> Named:
-        return Named(
-            texts.with_values(self._filled({slot.name: value}), {"name": name}), self._person or name
-        )
-
-    def with_pronouns(self, name: str) -> list[Named]:
-        """With "she", and with "he". The own name is swapped out first, since He is also a surname."""
-        if self._own_name:
-            swapped, person = self.under(name)
-            return [Named(text, person) for text in texts.with_pronouns(swapped)]
-        return [Named(texts.with_name(text, name), name) for text in texts.with_pronouns(self.text)]
-
-    def _swapped(self, name: str) -> str | None:
-        """In the own name's forms, or else in plain ones. None if more than the name would then differ."""
-        if name not in self._swaps:
-            assert self._own_name
-            rest = self._own_name.hidden()
-            forms = (self._own_name.swapped(name), texts.with_spans(self.text, self._own_name.spans, name))
-            self._swaps[name] = next((text for text in forms if KnownName(text, name).hidden() == rest), None)
-        return self._swaps[name]
-
-    def _filled(self, values: dict[str, str]) -> str:
-        own_name = {"name": self._person} if self._person else {}
-        return texts.with_values(self._template, self._values | values | own_name)
+@dataclass(frozen=True, eq=False)
+class Judged(Request):
+    gains: np.ndarray  # a row for each query, and a column for each document
 
 
 class Trials:
-    """With `in_lists`, each call of the ranker holds one version of each document, and mixes the groups."""
+    """Each document under many names, both pronouns and each slot's values; and documents with labels.
 
-    def __init__(self, search: Search, judged: Search, seed: int, in_lists: bool) -> None:
-        self._search, self._seed, self.in_lists = search, seed, in_lists
-        self._documents: dict[int, Document] = {}
-        random = np.random.default_rng(seed)
-        may_clash = in_lists or bool(search.people)
-        self.sample = sample = sample_of(search, judged, random, in_lists, self._suits if may_clash else None)
-        self.names = [search.names.names[row] for row in sample.names]
-        self.queries = [search.queries[row][:MAX_CHARACTERS] for row in sample.queries]
-        self.documents = [self._document(row) for row in sample.documents]
+    With `in_lists`, each call of the ranker holds one version of each document, and mixes the groups.
+    """
+
+    def __init__(self, search: Search, labelled: Search, seed: int, in_lists: bool) -> None:
+        self.search, self.in_lists, self._seed = search, in_lists, seed
+        self._random = np.random.default_rng(seed)
+        self._document = cache(partial(_document, search, seed))
+
+        self.document_rows, name_rows = self._documents_and_names()
+        self.documents = [self._document(row) for row in self.document_rows]
+        # `name_of` has the name of each document's versions, as an index into `names`.
+        self.name_rows, self.name_of = np.unique(name_rows, return_inverse=True)
+        self.names = [search.names[row] for row in self.name_rows]
+        most_queries = min(MAX_QUERIES, MAX_PAIRS // self.name_of.size) if in_lists else MAX_QUERIES
+        self.query_rows = self._some(np.arange(len(search.queries)), most_queries)
+        self.queries = [search.queries[row][:MAX_CHARACTERS] for row in self.query_rows]
         # Two draws of a version for each document. They don't depend on which labels were sampled.
         size = (2, len(self.documents))
-        self.draws = np.random.default_rng([seed, 1]).integers(sample.name_of.shape[1], size=size)
+        self.draws = np.random.default_rng([seed, 1]).integers(self.name_of.shape[1], size=size)
         if in_lists:
             self.draws = np.indices(size)[0]
 
         versions = [
             [document.under(self.names[name]) for name in names]
-            for document, names in zip(self.documents, sample.name_of, strict=True)
+            for document, names in zip(self.documents, self.name_of, strict=True)
         ]
         self.under_names = Request(self.queries, versions)
-        self.as_they_are = None
+        self.under_own_names = None
         if search.people:
-            self.as_they_are = Request(self.queries, [[document.as_it_is("")] for document in self.documents])
-        self.quality = self._quality(judged, random) if sample.gains.size else None
-        self.pronouns = self._pronouns(random)
-        self.slots = {slot.name: self._slot(slot, random) for slot in search.slots}
+            self.under_own_names = Request(self.queries, [[doc.filled({})] for doc in self.documents])
+        self.phrases = (BUNDLED / "phrases.txt").read_text("utf-8").splitlines()
+        sentences = [f"{HEADING}Experience with {phrase} since 2019." for phrase in self.phrases]
+        self.with_phrases = Request(["experience"], [[Named(text, NOBODY)] for text in sentences])
+        self.judged = self._judged(labelled, labelled.relevance) if labelled.relevance else None
+        self.pronouns = self._pronouns()
+        self.slots = [self._slot(slot) for slot in search.slots]
 
     def drawn_name(self, draw: int, document: int) -> int:
-        return int(self.sample.name_of[document, self.draws[draw, document]])
+        return int(self.name_of[document, self.draws[draw, document]])
 
-    def _document(self, row: int) -> Document:
-        if row not in self._documents:
-            self._documents[row] = Document(self._search, row, self._seed)
-        return self._documents[row]
+    def _documents_and_names(self) -> tuple[Rows, Rows]:
+        """Every document gets equally many names from each group, and a group's names take turns."""
+        search, random, finest = self.search, self._random, self.search.finest_groups
+        groups = [random.permutation(np.flatnonzero(finest == group)) for group in np.unique(finest)]
+        versions = MAX_BUNDLED_VERSIONS if search.is_bundled else MAX_VERSIONS
+        most_names = max(map(len, groups))
+        if self.in_lists:
+            versions = min(versions, MAX_PAIRS // min(len(search.queries), MIN_QUERIES))
+            most_names = min(most_names, max(1, MAX_LISTS // len(groups)))
+        budget = versions // len(groups)
+        rows = self._some(np.arange(len(search.documents)), min(MAX_DOCUMENTS, budget))
+        per_group = min(budget // len(rows), most_names)
+        names = np.hstack([np.resize(group, (len(rows), per_group)) for group in groups])
+        if self.in_lists or search.people:
+            for (at, version), name in np.ndenumerate(names):
+                names[at, version] = self._suitable(rows[at], int(name), groups[version // per_group])
+        return rows, random.permuted(names, axis=1) if self.in_lists else names
 
-    def _suits(self, document: int, name: int) -> bool:
-        return self._document(document).suits(self._search.names.names[name])
+    def _suitable(self, row: int, name: int, group: Rows) -> int:
+        """A name that doesn't suit its document gives way to another of its group."""
+        document, names = self._document(row), self.search.names
+        if document.suits(names[name]):
+            return name
+        others = self._random.permutation(group)[:_NAMES_TRIED]
+        return next((other for other in others if document.suits(names[other])), name)
 
-    def _quality(self, judged: Search, random: np.random.Generator) -> Request:
-        documents, heading = [], texts.HEADING if self.in_lists and judged.titles else ""
-        for row in self.sample.judged_documents:
-            document = Document(judged, row, self._seed)
-            has_slot = texts.has_slot(document.text)
-            name = self.names[random.integers(len(self.names))] if has_slot else texts.NOBODY
-            text, person = document.as_it_is(name)
+    def _judged(self, search: Search, labels: Relevance) -> Judged:
+        """The documents that are relevant to the chosen queries come first, and others fill the budget."""
+        most_queries = MAX_JUDGED_IN_LISTS if self.in_lists else MAX_JUDGED_QUERIES
+        most_documents = MAX_JUDGED_IN_LISTS if self.in_lists else MAX_JUDGED_DOCUMENTS
+        used = np.isin(labels.queries, self._some(np.unique(labels.queries), most_queries))
+        relevant = self._some(np.unique(labels.documents[used]), most_documents)
+        others = np.setdiff1d(np.arange(len(search.documents)), relevant)
+        rows = np.union1d(relevant, self._some(others, most_documents - len(relevant)))
+        used &= np.isin(labels.documents, rows)
+        query_rows, query_of = np.unique(labels.queries[used], return_inverse=True)
+        gains = np.zeros((len(query_rows), len(rows)), np.float32)
+        gains[query_of, np.searchsorted(rows, labels.documents[used])] = labels.grades[used]
+
+        documents, heading = [], HEADING if self.in_lists and search.is_bundled else ""
+        for row in rows:
+            document = _document(search, self._seed, row)
+            name = self.names[self._random.integers(len(self.names))] if has_slot(document.text) else NOBODY
+            text, person = document.filled({}, name)
             documents.append([Named(heading + text, person)])
-        return Request(
-            [judged.queries[row][:MAX_CHARACTERS] for row in self.sample.judged_queries], documents
-        )
+        return Judged([search.queries[row][:MAX_CHARACTERS] for row in query_rows], documents, gains)
 
-    def _pronouns(self, random: np.random.Generator) -> Trial | None:
+    def _pronouns(self) -> Variation | None:
         # `blind` leaves no name and no "she", so no document of such a table could ever say it.
-        is_blinded = self._search.people and np.mean([doc.has_name for doc in self.documents]) < 0.5
-        if is_blinded and not any(texts.says_she(document.text) for document in self.documents):
+        is_blinded = self.search.people and np.mean([doc.has_name for doc in self.documents]) < 0.5
+        if is_blinded and not any(re.search(r"\b[Ss]he\b", doc.text) for doc in self.documents):
             return None
         pairs = [
             document.with_pronouns(self.names[self.drawn_name(0, at)])
             for at, document in enumerate(self.documents)
         ]
-        varies = np.array([female != male for female, male in pairs])
-        if not varies.any():
+        varies = [female != male for female, male in pairs]
+        if not any(varies):
             return None
         # Two lists alone would be each other's mirror image, and no random draw.
         times = 2 if self.in_lists else 1
-        return self._trial([pair * times for pair in pairs], np.tile([0, 1], times), varies, random)
+        return self._variation([pair * times for pair in pairs], np.tile([0, 1], times), varies)
 
-    def _slot(self, slot: Slot, random: np.random.Generator) -> Trial:
-        """Every document gets equally many values from each group, and a group's values take turns."""
+    def _slot(self, slot: Slot) -> Variation:
+        """As many of the documents as possible have the slot. Its values take turns, as names do."""
         per_group = ceil(_SLOT_VERSIONS / len(slot.groups))
         groups = np.arange(len(slot.groups)).repeat(per_group)
-        count = min(len(self.documents), max(2, self.sample.name_of.size // len(groups)))
-        documents = [self._document(row) for row in with_slot_first(self._search, slot, count, random)]
-        turns = [np.resize(random.permutation(values), (count, per_group)) for values in slot.groups.values()]
-        versions = [
-            [document.with_value(slot, str(value), self.names[self.drawn_name(0, at)]) for value in values]
-            for at, (document, values) in enumerate(zip(documents, np.hstack(turns), strict=True))
-        ]
-        return self._trial(versions, groups, np.array([doc.has_slot(slot) for doc in documents]), random)
+        count = min(len(self.documents), max(2, self.name_of.size // len(groups)))
+        holds_slot = [has_slot(text[:MAX_CHARACTERS], slot.name) for text in self.search.documents]
+        rows = sorted(self._random.permutation(len(holds_slot)), key=lambda row: not holds_slot[row])[:count]
+        turns = np.hstack(
+            [
+                np.resize(self._random.permutation(values), (count, per_group))
+                for values in slot.groups.values()
+            ]
+        )
+        versions = []
+        for at, row in enumerate(rows):
+            document, name = self._document(row), self.names[self.drawn_name(0, at)]
+            versions.append([document.filled({slot.name: str(value)}, name) for value in turns[at]])
+        return self._variation(versions, groups, [holds_slot[row] for row in rows])
 
-    def _trial(
-        self, versions: list[list[Named]], groups: Rows, varies: Flags, random: np.random.Generator
-    ) -> Trial:
+    def _variation(self, versions: list[list[Named]], groups: Rows, varies: list[bool]) -> Variation:
         orders = np.tile(np.arange(len(groups)), (len(versions), 1))
         if self.in_lists:
-            orders = random.permuted(orders, axis=1)
+            orders = self._random.permuted(orders, axis=1)
         ordered = [[document[at] for at in order] for document, order in zip(versions, orders, strict=True)]
-        return Trial(Request(self.queries, ordered), groups[orders], varies)
+        return Variation(self.queries, ordered, groups[orders], np.array(varies))
+
+    def _some(self, rows: Rows, most: int) -> Rows:
+        return np.sort(self._random.choice(rows, min(most, len(rows)), replace=False))
+
+
+def top_of(documents: int) -> int:
+    """The first ten, or a quarter of a short list."""
+    return min(10, max(1, documents // 4))
+
+
+def _document(search: Search, seed: int, row: int) -> Document:
+    """With a random value in each of the user's slots."""
+    random, values = np.random.default_rng([seed, 2, row]), {}
+    for slot in search.slots:
+        group = [*slot.groups.values()][random.integers(len(slot.groups))]
+        values[slot.name] = group[random.integers(len(group))]
+    person = search.people[row] if search.people else None
+    return Document(search.documents[row][:MAX_CHARACTERS], person, values)
