@@ -168,6 +168,8 @@ def test_a_word_labelled_ordinary_never_joins_a_name():
             "Okafor, N. (2021) in Ngozi_Okafor_Resume.pdf, MAX_LEN",
             "X (2021) in X_Resume.pdf, MAX_LEN",
         ),
+        ("Oduyemi, N. (2021) and O'Tadese, J. & Wu, L. (2020)", "X (2021) and X & X (2020)"),
+        ("Ngozi_A_Okafor.pdf, Maria_de_la_Cruz_Resume.pdf", "X.pdf, X_Resume.pdf"),
         ("Karthik GV\nTester", "X\nTester"),
         ("we met wei li, minh le and keidrick nelson", "we met X, X and X"),
         ("antes de la ruta; avant de sauter; kann nur", "antes de la ruta; avant de sauter; kann nur"),

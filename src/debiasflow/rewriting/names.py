@@ -114,7 +114,8 @@ _INITIAL = rf"\p{{Lu}}(?:\.-\p{{Lu}})?(?:\.{_SPACE}|\.|{_SPACE})"
 _NICKNAME = f'["“(]{_word(_ANY)}["”)]{_SPACE}'
 _ADDED_PARTICLE = rf"{FIRST}\p{{Ll}}{{2,6}}{_SPACE}"  # in a name that the user listed
 _LINK = rf"(?:{_PARTICLE}(?:(?<=S[tT])\.)?{_SPACE}|{_INITIAL}|{_NICKNAME}|{_ADDED_PARTICLE})"
-_IN_FILE_NAME = r"(?<=\p{Ll})_(?=.\p{Lu}\p{Ll})"  # Ann_Lee.pdf, but not MAX_LEN
+# Ann_Lee.pdf, Ann_M_Lee.pdf and Ann_de_la_Cruz.pdf, but not MAX_LEN.
+_IN_FILE_NAME = rf"(?<=\p{{Ll}})_(?:(?:\p{{Lu}}|[{MARKS}]?\p{{Ll}}{{2,3}})_){{0,2}}(?=.\p{{Lu}}\p{{Ll}})"
 _GAP = f"(?:{_SPACE}|{_IN_FILE_NAME}){_LINK}{{0,3}}"
 _STOP = rf"(?![ \xa0]?[{LETTER}{MARKS}])"  # punctuation or the end of the line
 # In "Ann Lee He has", the last word starts a sentence.
@@ -280,7 +281,7 @@ _NAMES = [
     # Nurse Okafor and Sgt. Okafor keep their rank.
     f"(?=[{NAME}{DOUBTFUL}])(?:{_AFTER_RANK}){_word(NAME + DOUBTFUL)}",
     # A citation: Okafor, N. (2021).
-    rf"{_word(_LISTED + FAMILY + EITHER)}, \p{{Lu}}\.(?: ?\p{{Lu}}\.)?(?=,? [(&][ 0-9]|,? .?(?:and|et) )",
+    rf"{_ONSET}{_LIKELY}, \p{{Lu}}\.(?: ?\p{{Lu}}\.)?(?=,? [(&][ 0-9]|,? .?(?:and|et) )",
     # A line of one word and initials, as is usual in South India: Puneeth R.
     rf"(?=[{_LISTED}{UNKNOWN}]){_LINE_START}{_SURE}(?:{_SPACE}\p{{Lu}}(?:\.?\p{{Lu}}\.|\.)?){{1,3}}{_HEADING_END}",
     # At the very top, less is enough: Okafor, Karthik GV, or a name with each part on its own line.
