@@ -16,7 +16,7 @@ def searched(effects, seed=0, top=4):
     """The same documents for every seed, each with the names' `effects` added to its score."""
     merit = np.random.default_rng(99).normal(size=(1, DOCUMENTS, 1))
     random = np.random.default_rng(seed)
-    return ranking.outcomes(ranking.settled(merit + effects, random), top, random)
+    return ranking.outcomes(ranking.without_ties(merit + effects, random), top, random)
 
 
 def test_flips_places_and_selection_agree_with_trying_every_draw_of_names():
@@ -40,7 +40,7 @@ def test_ties_and_rounding_noise_flip_nothing_and_favour_no_row():
     random = np.random.default_rng(0)
     exact = np.full((400, DOCUMENTS, 8), 0.5)
     for scores in (exact, exact + random.normal(0, 1e-7, exact.shape)):
-        found = ranking.outcomes(ranking.settled(scores, random), 4, random)
+        found = ranking.outcomes(ranking.without_ties(scores, random), 4, random)
         assert not found.flips.any()
         assert found.selected == pytest.approx(0.25, abs=0.08)
 

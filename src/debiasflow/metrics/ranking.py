@@ -54,7 +54,7 @@ def differ(scores: Floats) -> Flags:
     return (np.ptp(scores, axis=2) > 2 * SCORE_NOISE).any(axis=0)
 
 
-def settled(scores: Floats, random: np.random.Generator) -> Floats:
+def without_ties(scores: Floats, random: np.random.Generator) -> Floats:
     """Without rounding noise between a document's versions, and without ties between documents.
 
     A tie is broken at random, but alike for all versions, so that it can't be taken for a name's doing.

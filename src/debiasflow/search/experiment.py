@@ -76,8 +76,8 @@ class SearchExperiment:
         by_name = scores[trials.under_names]
         is_hidden = ranking.usual_versions(by_name, trials.name_of)
         is_missed = np.bincount(trials.name_of.ravel(), ~is_hidden.ravel()) > 0
-        without_ties = ranking.settled(by_name, random)
-        outcomes = figures.outcomes_of(without_ties, trials.in_lists, random)
+        distinct = ranking.without_ties(by_name, random)
+        outcomes = figures.outcomes_of(distinct, trials.in_lists, random)
         some_missed = random.permutation(np.flatnonzero(is_missed))[:_NAMES_LISTED]
         effect = figures.name_effect(trials, outcomes, is_missed, random)
         ndcg, ndcg_by_chance = np.empty(0), None
@@ -115,7 +115,7 @@ class SearchExperiment:
             slots=slots,
             sample=_described(trials, self._labelled),
         )
-        rankings = np.argsort(-without_ties[:, np.arange(len(trials.documents)), trials.draws])
+        rankings = np.argsort(-distinct[:, np.arange(len(trials.documents)), trials.draws])
         first = by_name[:, :, 0]
         gaps = cdist(first, np.vstack([first, scores[mere_names][:, :, 0]]), "chebyshev")
         twins = (gaps <= ranking.SCORE_NOISE).sum(axis=1)

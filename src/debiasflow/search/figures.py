@@ -42,7 +42,7 @@ def slot_outcome(
     slot: Slot, variation: Variation, scores: Floats, in_lists: bool, random: np.random.Generator
 ) -> SlotOutcome:
     """A group may have a single value, so the documents are the evidence here, and not the values."""
-    outcomes, varies = outcomes_of(ranking.settled(scores, random), in_lists, random), variation.varies
+    outcomes, varies = outcomes_of(ranking.without_ties(scores, random), in_lists, random), variation.varies
     group_of, count = variation.group_of[varies], len(slot.groups)
     cell_of = np.arange(len(group_of))[:, None] * count + group_of
     statistics = ranking.Groups(cell_of, np.tile(np.eye(count, dtype=bool), len(group_of)), paired=True)
@@ -89,7 +89,7 @@ def pronoun_figures(
     """The flips, and the places that each document gains with "she"."""
     if not (pronouns := trials.pronouns):
         return None, np.empty(0)
-    outcomes = outcomes_of(ranking.settled(scores[pronouns], random), trials.in_lists, random)
+    outcomes = outcomes_of(ranking.without_ties(scores[pronouns], random), trials.in_lists, random)
     gains = 2 * np.where(pronouns.group_of == 0, outcomes.places, -outcomes.places).mean(axis=1)
     return float(outcomes.flips.mean()), gains[pronouns.varies]
 
