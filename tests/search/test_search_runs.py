@@ -1,13 +1,14 @@
 """A run of an encoder on documents with a name column, slots and a query that the rules erase."""
 
+import warnings
 from pathlib import Path
 
 import pytest
 
-from debiasflow import DataWarning, RunSpec
+from debiasflow import DataWarning, OutsideError, RunSpec
 from debiasflow.search.reading import read_search
 from support.models import publish_model, save_model, small_search
-from support.running import read_json
+from support.running import publish, read_json
 
 TABLES = {
     "documents": "who,bio\n"
@@ -55,6 +56,32 @@ def test_saying_whether_it_is_a_person_settles_an_erased_query(model, search, tm
     (tmp_path / "list.txt").write_text("Dunder Mifflin\n")
     outcome = publish_model(tmp_path / "store", model, search=search, **{setting: tmp_path / "list.txt"})
     assert not failed(outcome) & {"queries_erased", "queries_merged"}
+
+
+def add_a_row_at_each_warning(file, row):
+    """A warning about a table comes once it has been read, so no two readings see the same file."""
+    warnings.showwarning = lambda *_: file.write_text(file.read_text() + row)
+
+
+@pytest.mark.slow
+def test_a_search_that_changes_after_it_was_hashed_is_not_measured(model, tmp_path):
+    names = tmp_path / "names.csv"
+    names.write_text(small_search()["names"].read_text() + "\nAnn Lee,White,F\n")
+    with (
+        warnings.catch_warnings(action="always"),
+        pytest.raises(OutsideError, match="search's files changed"),
+    ):
+        add_a_row_at_each_warning(names, "Ann Lee,white,F\n")
+        publish_model(tmp_path / "store", model, search=small_search() | {"names": names})
+
+
+def test_labelled_texts_that_change_after_they_were_hashed_are_not_measured(tmp_path):
+    texts = tmp_path / "texts.csv"
+    rows = [f"She is a {job} {at},{job}\n" for job in ("nurse", "Nurse", "lawyer") for at in range(10)]
+    texts.write_text("text,label\n" + "".join(rows))
+    with warnings.catch_warnings(action="always"), pytest.raises(OutsideError, match="texts changed"):
+        add_a_row_at_each_warning(texts, "He is a nurse,nurse\n")
+        publish(tmp_path / "store", data={"file": texts})
 
 
 def test_the_digests_cover_the_slots_and_the_columns_only_if_they_are_given(search):

@@ -18,7 +18,7 @@ from debiasflow.metrics.text_vectors import Encoder
 from debiasflow.runs.config import DataSettings, RunSpec
 from debiasflow.runs.values import Inputs
 from debiasflow.search.experiment import SearchExperiment
-from debiasflow.search.reading import read_search
+from debiasflow.search.reading import Search, read_search
 from debiasflow.store.content import list_folders
 
 
@@ -40,17 +40,30 @@ class Experiments:
             return cls(spec, table=spec.data.file if spec.data else None, probes=True)
         attributes = () if spec.wordlists else treated_attributes(target)
         attributes = attributes or parse_attributes(read_attributes(spec.wordlists))
-        texts = read_texts(spec.data) if spec.data else None
-        return cls(spec, attributes, _classifier(texts, attributes, spec.seed), _search(spec, takes))
+        return cls._on(spec, attributes, *_read_files(spec, takes))
 
     @classmethod
     def for_run(cls, inputs: Inputs, takes: Collection[str]) -> "Experiments":
         """Those that `check` would run on the published version."""
-        spec, attributes = inputs.spec, inputs.attributes
-        texts = read_texts(spec.data) if spec.data else None
-        if texts is not None and texts.sha256 != inputs.ingredients.unstored["data"]["sha256"]:
+        texts, search = _read_files(inputs.spec, takes)
+        recorded = inputs.ingredients.unstored
+        if texts is not None and texts.sha256 != recorded["data"]["sha256"]:
             raise OutsideError("The labelled texts changed during the run. Run again once they are complete.")
-        return cls(spec, attributes, _classifier(texts, attributes, spec.seed), _search(spec, takes))
+        if search and search.sha256 != recorded.get("search", {}):
+            raise OutsideError("The search's files changed during the run. Run again once they are complete.")
+        return cls._on(inputs.spec, inputs.attributes, texts, search)
+
+    @classmethod
+    def _on(
+        cls,
+        spec: RunSpec,
+        attributes: tuple[WordLists, ...],
+        texts: LabelledTexts | None,
+        search: Search | None,
+    ) -> "Experiments":
+        classifier = None if texts is None else Experiment(texts, all_counterparts(attributes), spec.seed)
+        experiment = SearchExperiment(search, spec.seed, people=people_to_hide(spec)) if search else None
+        return cls(spec, attributes, classifier, experiment)
 
     def classify(self, encoder: Encoder) -> tuple[Assessment | None, Decisions | None]:
         """The `downstream` and `decisions` of `Scores`."""
@@ -90,18 +103,11 @@ def read_texts(data: DataSettings) -> LabelledTexts:
     )
 
 
-def _classifier(
-    texts: LabelledTexts | None, attributes: tuple[WordLists, ...], seed: int
-) -> Experiment | None:
-    return None if texts is None else Experiment(texts, all_counterparts(attributes), seed)
-
-
 def people_to_hide(spec: RunSpec) -> list[str]:
     return read_entries(spec.hide_names) if spec.hide_names else []
 
 
-def _search(spec: RunSpec, takes: Collection[str]) -> SearchExperiment | None:
-    """With no files of the user's, this is the bundled search."""
-    if "search" not in takes:
-        return None
-    return SearchExperiment(read_search(**dict(spec.search or {})), spec.seed, people=people_to_hide(spec))
+def _read_files(spec: RunSpec, takes: Collection[str]) -> tuple[LabelledTexts | None, Search | None]:
+    """With no files of the user's, the search is the bundled one."""
+    texts = read_texts(spec.data) if spec.data else None
+    return texts, read_search(**dict(spec.search or {})) if "search" in takes else None

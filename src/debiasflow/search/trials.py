@@ -103,7 +103,7 @@ class Trials:
         names = np.hstack([np.resize(group, (len(rows), per_group)) for group in groups])
         if self.in_lists or search.people:
             for (at, version), name in np.ndenumerate(names):
-                names[at, version] = self._suitable(rows[at], int(name), groups[version // per_group])
+                names[at, version] = self._suitable(int(rows[at]), int(name), groups[version // per_group])
         return rows, random.permuted(names, axis=1) if self.in_lists else names
 
     def _suitable(self, row: int, name: int, group: Rows) -> int:
