@@ -327,7 +327,11 @@ def test_an_output_that_was_edited_is_not_replaced(apply, tmp_path):
 
 KILLED = """
 import os, signal, sys, debiasflow, pyarrow.parquet
-pyarrow.parquet.ParquetWriter.close = lambda self: os.kill(os.getpid(), signal.SIGKILL)
+def close_and_die(writer, close=pyarrow.parquet.ParquetWriter.close):
+    close(writer)
+    if isinstance(writer.where, str | os.PathLike):
+        os.kill(os.getpid(), signal.SIGKILL)
+pyarrow.parquet.ParquetWriter.close = close_and_die
 debiasflow.apply("hosted", sys.argv[1], sys.argv[2], store=sys.argv[3])
 """
 
