@@ -103,6 +103,3 @@ class Overrides:
             rows, sets = self.shared.with_vectors(batch.tokens)
             scale[rows] = self.shared.mean_lengths[sets]
         return Batch(batch.tokens, batch.vectors * scale[:, None], batch.columns)
-
-
-Part = AttributePart
