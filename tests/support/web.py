@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import debiasflow
+
 HTML_PAGE = b"<!DOCTYPE html>\n<html><body>Please sign in.</body></html>\n"
 
 
@@ -100,6 +102,17 @@ def closed_url(path="/"):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         return f"http://127.0.0.1:{unused.getsockname()[1]}{path}"
+
+
+def download(source, **settings):
+    """A run's first step. Gives the file's `path`, and what the manifest records of it."""
+    from debiasflow import tasks  # Prefect is slow to import
+
+    return tasks.download(debiasflow.RunSpec(source=source, kind="words", method="hard", **settings)).source
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -7,15 +7,15 @@ from pathlib import Path
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import files_under, is_local
 
-SPACY_ADVICE = (
-    "Save its vectors as Parquet, and pass that file:\n"
+_FOLDER_ADVICE = "Pass the embedding file itself. A model's folder is for `debiasflow run` and `check`."
+_SPACY_ADVICE = (
+    "It is a spaCy model. Save its vectors as Parquet, and pass that file:\n"
     "  vocab = spacy.load(MODEL).vocab\n"
     "  rows = [(vocab.strings[key], vector) for key, vector in vocab.vectors.items()]\n"
     '  pandas.DataFrame(rows, columns=["word", "vector"]).to_parquet("vectors.parquet")'
 )
 _EXTENSIONS = (".parquet", ".parq", ".pq")
 _UUID_OR_NUMBER = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|([0-9]+)")
-_EMBEDDING_FILE = re.compile(r"\.(txt|vec|bin|w2v|csv|tsv|zip|gz|bz2|xz|zst|lz4)$", re.IGNORECASE)
 _OTHER_TABLE = re.compile(r"\.(csv|tsv|jsonl|ndjson|orc|avro)(\.gz)?$", re.IGNORECASE)
 # Each format with a file of its log, and a way to get its current rows.
 _LOGGED_TABLES = {
@@ -23,7 +23,6 @@ _LOGGED_TABLES = {
     "Iceberg": (r"(^|/)metadata/.*\.metadata\.json", 'table.scan().to_pandas().to_parquet("rows.parquet")'),
     "Hudi": (r"(^|/)\.hoodie", 'spark.read.format("hudi").load(FOLDER).write.parquet("rows")'),
 }
-_LISTED_FILES = 5
 
 
 def parts_of(path: Path) -> list[Path]:
@@ -49,25 +48,14 @@ def refuse_other_tables(folder: Path) -> None:
 
 
 def require_parts(path: Path) -> list[Path]:
-    """Like `parts_of`. For a folder without parts, the error says what it holds and what to pass."""
-    if parts := parts_of(path):
-        if parts != [path]:
-            _refuse_logged_table(path)
-        return parts
-    names = [name for file in files_under(path) if not _is_hidden(name := name_in(path, file))]
-    base_names = {name.rpartition("/")[2] for name in names}
-    if "key2row" in base_names:
-        raise InputError(f"{path} is a spaCy model.\n{SPACY_ADVICE}")
-    if "config.json" in base_names and base_names & {"model.safetensors", "pytorch_model.bin"}:
-        raise InputError(
-            f"{path} is a Hugging Face model, not a file of word vectors.\n"
-            "`debiasflow run`, `audit`, `check` and `evaluate` take a model."
-        )
-    likely = ", ".join(map(repr, list(filter(_EMBEDDING_FILE.search, names))[:_LISTED_FILES]))
-    raise InputError(
-        f"{path}: a folder without Parquet parts. Pass the embedding file itself."
-        + (f"\nThe folder has {likely}." if likely else "")
-    )
+    """Like `parts_of`, but refuses a folder that has none, or whose parts are not all live."""
+    if not (parts := parts_of(path)):
+        is_spacy = any(file.name == "key2row" for file in files_under(path))
+        advice = _SPACY_ADVICE if is_spacy else _FOLDER_ADVICE
+        raise InputError(f"{path}: a folder without Parquet parts.\n{advice}")
+    if parts != [path]:
+        _refuse_logged_table(path)
+    return parts
 
 
 def name_in(folder: Path, file: Path) -> str:

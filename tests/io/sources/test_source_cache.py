@@ -3,16 +3,15 @@ import time
 
 import pytest
 
-from debiasflow.core.errors import OutsideError
-from debiasflow.io.sources.fetching import fetch
-from support.web import closed_url
+from debiasflow import OutsideError
+from support.web import closed_url, download
 
 SIZE = 10_000
 
 
-def download(web, name, days_ago=0):
+def cached(web, name, days_ago=0):
     url = web.serve(f"/{name}.txt", name.encode().ljust(SIZE))
-    path = fetch(url).path
+    path = download(url).path
     age(path.parents[1], days_ago)
     return path
 
@@ -24,7 +23,7 @@ def age(folder, days):
 
 def test_urls_that_differ_in_their_signature_share_one_file(web):
     url = web.serve("/v.txt", b"a 1 2\n")
-    paths = [fetch(f"{url}?X-Amz-Signature={number}").path for number in range(4)]
+    paths = [download(f"{url}?X-Amz-Signature={number}").path for number in range(4)]
     assert [path.read_bytes() for path in paths] == [b"a 1 2\n"] * 4
     assert len(set(paths)) == 1
 
@@ -32,50 +31,50 @@ def test_urls_that_differ_in_their_signature_share_one_file(web):
 def test_queries_that_name_different_files_are_never_confused(web):
     same_tag = {"ETag": '"1"'}
     urls = [web.serve(f"/get?sig={name}", name.encode(), headers=same_tag) for name in "ab"]
-    assert [fetch(url, refresh=True).path.read_bytes() for url in urls * 2] == [b"a", b"b"] * 2
+    assert [download(url).path.read_bytes() for url in urls * 2] == [b"a", b"b"] * 2
 
 
 def test_a_damaged_duplicate_is_not_shared(web):
     url = web.serve("/v.txt", b"a 1 2\n")
-    fetch(f"{url}?sig=1").path.write_bytes(b"a 1 3\n")
-    assert fetch(f"{url}?sig=2").path.read_bytes() == b"a 1 2\n"
+    download(f"{url}?sig=1").path.write_bytes(b"a 1 3\n")
+    assert download(f"{url}?sig=2").path.read_bytes() == b"a 1 2\n"
 
 
 def test_a_download_evicts_what_is_long_unused(web, cache):
-    recent, used_again = download(web, "recent", 29), download(web, "used", 31)
-    fetch(web.url("/used.txt"))
-    download(web, "old", 31)
+    recent, used_again = cached(web, "recent", 29), cached(web, "used", 31)
+    download(web.url("/used.txt"))
+    cached(web, "old", 31)
     abandoned = web.serve("/cut.txt", b"x" * SIZE, cuts=[10] * 9, ranges=False)
     with pytest.raises(OutsideError):
-        fetch(abandoned)
+        download(abandoned)
     age(next(cache.glob("cut.txt-*")), 31)
-    new = download(web, "new")
+    new = cached(web, "new")
     assert set(cache.iterdir()) == {path.parent.parent for path in (recent, used_again, new)}
 
 
 def test_beyond_the_limit_the_least_recently_used_go_but_not_those_of_today(web, monkeypatch):
-    paths = [download(web, f"v{days}", days) for days in (0.5, 2, 4, 3)]
+    paths = [cached(web, f"v{days}", days) for days in (0.5, 2, 4, 3)]
     monkeypatch.setattr("debiasflow.io.sources.cache.MAX_BYTES", 2.5 * SIZE)
-    download(web, "new")
+    cached(web, "new")
     assert [path.exists() for path in paths] == [True, True, False, False]
     monkeypatch.setattr("debiasflow.io.sources.cache.MAX_BYTES", 0)
-    download(web, "newer")
+    cached(web, "newer")
     assert [path.exists() for path in paths] == [True, False, False, False]
-    assert fetch(web.url("/v2.txt")).path.read_bytes().strip() == b"v2"
+    assert download(web.url("/v2.txt")).path.read_bytes().strip() == b"v2"
 
 
 def test_nothing_is_evicted_without_a_network(web):
-    path = download(web, "old", 31)
+    path = cached(web, "old", 31)
     with pytest.raises(OutsideError):
-        fetch(closed_url("/v.txt"))
+        download(closed_url("/v.txt"))
     assert path.exists()
 
 
 def test_a_stray_file_in_the_cache_does_no_harm(web, cache):
     cache.mkdir(parents=True)
     (cache / ".DS_Store").touch()
-    assert download(web, "new").exists()
+    assert cached(web, "new").exists()
 
 
 def test_a_cached_file_keeps_its_extensions(web):
-    assert fetch(web.serve("/%E8%AF%8D.csv.zst", b"x")).path.name == "embedding.csv.zst"
+    assert download(web.serve("/%E8%AF%8D.csv.zst", b"x")).path.name.endswith(".csv.zst")

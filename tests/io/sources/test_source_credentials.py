@@ -6,12 +6,11 @@ import traceback
 import pytest
 
 import debiasflow
-from debiasflow.core.errors import DebiasflowError, InputError
+from debiasflow import DebiasflowError, InputError
 from debiasflow.core.redaction import redact, without_passwords
-from debiasflow.io.sources.fetching import default_name, fetch
 from support import EXCERPT
 from support.running import publish, read_json
-from support.web import WebServer, closed_url
+from support.web import WebServer, closed_url, download
 
 TEXT = b"a 1 2\n"
 SECRET = "hunter2"
@@ -23,7 +22,7 @@ def signed(url):
 
 def failure(spec, kind, **options):
     with pytest.raises(kind) as caught:
-        fetch(spec, **options)
+        download(spec, **options)
     return "".join(traceback.format_exception(caught.value))
 
 
@@ -31,7 +30,7 @@ def test_credentials_reach_the_server_and_nothing_else(web, cache, caplog):
     caplog.set_level(logging.DEBUG)
     web.serve("/v.zip", TEXT, cuts=[2])
     url = web.redirect("/latest.zip", f"/v.zip?signature={SECRET}")
-    source = fetch(signed(url) + "#a.txt")
+    source = download(signed(url) + "#a.txt")
     login = base64.b64encode(f"me:it's/{SECRET}".encode()).decode()
     assert {request.headers["Authorization"] for request in web.requests} == {f"Basic {login}"}
     assert SECRET in web.requests[0].target
@@ -57,12 +56,13 @@ def test_credentials_reach_the_server_and_nothing_else(web, cache, caplog):
 def test_a_share_link_is_known_by_its_host_and_file_name(web, cache, caplog, path, recorded, name):
     caplog.set_level(logging.DEBUG)
     web.redirect(path.partition("#")[0].replace(" ", "%20"), web.serve(f"/blob/{SECRET}", TEXT, cuts=[2]))
-    source = fetch(web.url(path))
-    assert (source.origin, default_name(web.url(path))) == (web.url(recorded), name)
+    source = download(web.url(path))
+    assert source.origin == web.url(recorded)
+    assert debiasflow.RunSpec(source=web.url(path)).embedding_name == name
     stored = [f"{file} {file.read_text()}" for file in cache.rglob("*") if file.is_file()]
     assert SECRET not in " ".join([repr(source), caplog.text, *stored])
     web.stop()
-    assert SECRET not in failure(web.url(path), DebiasflowError, refresh=True)
+    assert SECRET not in failure(web.url(path), DebiasflowError, unattended=True)
 
 
 @pytest.mark.slow
@@ -113,14 +113,14 @@ def test_a_users_own_text_loses_only_passwords():
 
 def test_the_login_is_not_forwarded_to_another_server(web):
     with WebServer() as other:
-        fetch(signed(web.redirect("/v.txt", other.serve("/v.txt", TEXT))))
+        download(signed(web.redirect("/v.txt", other.serve("/v.txt", TEXT))))
     assert [request.headers["Authorization"] for request in other.requests] == [None]
 
 
 def test_queries_are_cached_apart(web):
     first, second = web.serve("/get?id=1", b"one"), web.serve("/get?id=2", b"two")
-    assert [fetch(url).path.read_bytes() for url in (first, second, first)] == [b"one", b"two", b"one"]
-    assert len(web.requests) == 2
+    assert [download(url).path.read_bytes() for url in (first, second, first)] == [b"one", b"two", b"one"]
+    assert [request.status for request in web.requests] == [200, 200, 304]
 
 
 def test_failed_downloads_show_no_credentials(web):
@@ -158,5 +158,6 @@ def test_failed_downloads_show_no_credentials(web):
         "s3://bucket/v.txt?key={}",
     ],
 )
-def test_mistyped_urls_show_no_credentials(spec):
+def test_mistyped_urls_show_no_credentials(no_network, spec):
+    no_network()
     assert SECRET not in failure(spec.format(SECRET), InputError)

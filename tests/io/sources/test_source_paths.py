@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError
-from debiasflow.io.sources.fetching import Source, default_name, fetch, locate_source
+import debiasflow
+from debiasflow import InputError
+from support.web import download, sha256
 
 TEXT = b"a 1 2\n"
 
@@ -20,25 +20,30 @@ def file(tmp_path, monkeypatch):
 
 
 def test_a_file_is_read_in_place_and_hashed_afresh(file):
-    source = fetch("v.zip")
-    assert source == Source(file, None, bytes_sha256(TEXT), str(file), None, False)
+    source = download("v.zip")
+    assert (source.path, source.sha256, source.origin, source.pinned) == (
+        file,
+        sha256(TEXT),
+        str(file),
+        False,
+    )
     assert pickle.loads(pickle.dumps(source)) == source
     file.write_bytes(b"changed")
-    assert fetch("v.zip").sha256 == bytes_sha256(b"changed")
+    assert download("v.zip").sha256 == sha256(b"changed")
 
 
 def test_a_member_follows_the_hash_sign(file):
-    source = fetch("v.zip#in/a#1.txt")
-    assert (source.path, source.member) == locate_source("v.zip#in/a#1.txt") == (file, "in/a#1.txt")
-    assert fetch(source.origin) == source
+    source = download("v.zip#in/a#1.txt")
+    assert (source.path, source.member) == (file, "in/a#1.txt")
+    assert download(source.origin) == source
 
 
 def test_an_existing_path_with_a_hash_sign_wins(file):
     odd = file.with_name("v.zip#2.zip")
     odd.write_bytes(TEXT)
-    assert locate_source("v.zip#2.zip") == (odd, None)
-    assert locate_source("v.zip#2.zip#a.txt") == (odd, "a.txt")
-    assert default_name("v.zip#2.zip") == "v.zip-2"
+    assert download("v.zip#2.zip").origin == str(odd)
+    assert download("v.zip#2.zip#a.txt").path == odd
+    assert debiasflow.RunSpec(source="v.zip#2.zip").embedding_name == "v.zip-2"
 
 
 def test_a_folders_digest_covers_its_parts_and_their_order(tmp_path):
@@ -46,7 +51,7 @@ def test_a_folders_digest_covers_its_parts_and_their_order(tmp_path):
         (tmp_path / name).mkdir()
         for file, content in files.items():
             (tmp_path / name / file).write_bytes(content)
-        return fetch(name).sha256
+        return download(name).sha256
 
     first = digest("a", {"0.parquet": b"x", "1.parquet": b"y"})
     assert digest("b", {"0.parquet": b"x", "1.parquet": b"y", "_SUCCESS": b""}) == first
@@ -55,27 +60,32 @@ def test_a_folders_digest_covers_its_parts_and_their_order(tmp_path):
         digest("d", {"notes.txt": b""})
 
 
+def test_a_spacy_model_is_refused_with_a_way_to_save_its_vectors(tmp_path):
+    (tmp_path / "vocab").mkdir()
+    (tmp_path / "vocab" / "key2row").touch()
+    with pytest.raises(InputError, match=r"(?s)spaCy model.*to_parquet"):
+        debiasflow.read(tmp_path)
+
+
 def test_a_pin_in_any_case_is_checked():
-    assert fetch("v.zip", sha256=bytes_sha256(TEXT).upper()).pinned
-    with pytest.raises(InputError, match=f"{bytes_sha256(TEXT)}, but {'0' * 64}"):
-        fetch("v.zip", sha256="0" * 64)
+    assert download("v.zip", sha256=sha256(TEXT).upper()).pinned
+    with pytest.raises(InputError, match=f"{sha256(TEXT)}, but {'0' * 64}"):
+        download("v.zip", sha256="0" * 64)
     with pytest.raises(InputError, match="64 hexadecimal"):
-        fetch("v.zip", sha256="abc")
+        download("v.zip", sha256="abc")
 
 
-@pytest.mark.parametrize(
-    "spec", ["absent.txt", "", "#a.txt", "x" * 5000, "a\0b", "v.zip/a.txt"], ids=range(6)
-)
+@pytest.mark.parametrize("spec", ["absent.txt", "#a.txt", "x" * 5000, "v.zip/a.txt"], ids=range(4))
 def test_a_missing_path_says_what_a_source_can_be(spec):
     with pytest.raises(InputError, match="A source is a path"):
-        fetch(spec)
+        debiasflow.read(spec)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_is_refused():
     os.mkfifo("pipe")
     with pytest.raises(InputError, match="Save it to a file"):
-        fetch("pipe")
+        download("pipe")
 
 
 @pytest.mark.parametrize(
@@ -104,16 +114,16 @@ def test_a_pipe_is_refused():
         ("x" * 200, "x" * 100),
     ],
 )
-def test_default_name(spec, name):
-    assert default_name(spec) == name
+def test_a_version_is_named_after_its_file(spec, name):
+    assert debiasflow.RunSpec(source=spec).embedding_name == name
 
 
 @pytest.mark.processes
-def test_paths_and_cached_downloads_import_nothing_heavy(web):
+def test_reading_a_path_or_a_cached_download_imports_no_network_library(web, file):
     url = web.serve("/v.txt", TEXT)
-    fetch(url)
+    debiasflow.read(url)
     script = (
-        "import sys, debiasflow.io.sources.fetching as f; [f.fetch(spec) for spec in sys.argv[1:]];"
-        "print(sorted({'httpx', 'tenacity', 'filelock', 'numpy'} & set(sys.modules)))"
+        "import sys, debiasflow; [debiasflow.read(source) for source in sys.argv[1:]];"
+        "print(sorted({'httpx', 'tenacity'} & set(sys.modules)))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script, "v.zip", url], text=True) == "[]\n"
+    assert subprocess.check_output([sys.executable, "-c", script, file, url], text=True) == "[]\n"

@@ -6,11 +6,9 @@ import traceback
 import httpx
 import pytest
 
-from debiasflow.core.errors import OutsideError, TransientError
-from debiasflow.core.http import proxy_for
-from debiasflow.io.sources.fetching import fetch
+from debiasflow import OutsideError
 from support.proxies import socks_proxy
-from support.web import closed_url
+from support.web import closed_url, download
 
 TEXT = b"a 1 2\n"
 URL = "http://vectors.invalid/v.txt"
@@ -19,14 +17,15 @@ SECRET = "hunter2"
 
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch):
-    """Start without proxy settings, and fail if a request bypasses the test's proxy."""
+    """Start without proxy settings, and let no request leave this machine."""
     for name in list(os.environ):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     resolve = socket.getaddrinfo
 
     def resolve_loopback(host, *arguments, **options):
-        assert host == "127.0.0.1"
+        if host != "127.0.0.1":
+            raise socket.gaierror(socket.EAI_NONAME, "Name not known")
         return resolve(host, *arguments, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve_loopback)
@@ -39,7 +38,7 @@ def port(web):
 
 def failure(url=URL):
     with pytest.raises(OutsideError) as caught:
-        fetch(url)
+        download(url)
     assert SECRET not in "".join(traceback.format_exception(caught.value))
     return caught.value
 
@@ -50,7 +49,7 @@ def test_a_download_goes_through_a_socks_proxy(port, monkeypatch, caplog):
         monkeypatch.setenv("ALL_PROXY", f"socks5://me:{SECRET}@{proxy.address}")
         monkeypatch.setenv("NO_PROXY", "localhost,fd00::/8")
         before = dict(os.environ)
-        assert fetch(URL).path.read_bytes() == TEXT
+        assert download(URL).path.read_bytes() == TEXT
     assert proxy.hosts == ["vectors.invalid"]
     assert SECRET not in caplog.text
     assert dict(os.environ) == before
@@ -59,19 +58,17 @@ def test_a_download_goes_through_a_socks_proxy(port, monkeypatch, caplog):
 def test_each_redirect_chooses_its_own_route(web, monkeypatch):
     web.serve(URL, TEXT)  # an HTTP proxy is asked for the whole URL
     monkeypatch.setenv("http_proxy", web.url("").removeprefix("http://"))
-    monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:1")
-    assert fetch(web.redirect("/latest", URL)).path.read_bytes() == TEXT
+    monkeypatch.setenv("ALL_PROXY", web.url("").replace("http", "socks4"))
+    assert download(web.redirect("/latest", URL)).path.read_bytes() == TEXT
     assert [request.target for request in web.requests] == ["/latest", URL]
 
 
-@pytest.mark.parametrize(
-    "proxy", ["socks4://me:{}@127.0.0.1:1", "http://me:{}/x@127.0.0.1:1", "http://me:{}#@127.0.0.1:1"]
-)
-def test_an_unusable_proxy_is_named(monkeypatch, proxy):
-    monkeypatch.setenv("ALL_PROXY", proxy.format(SECRET))
+@pytest.mark.parametrize("proxy", ["socks4://me:{}@", "http://me:{}/x@", "http://me:{}#@"])
+def test_an_unusable_proxy_is_named(web, monkeypatch, proxy):
+    monkeypatch.setenv("ALL_PROXY", web.url("").replace("http://", proxy.format(SECRET)))
     error = failure()
     assert "the proxy is not" in str(error)
-    assert not isinstance(error, TransientError)
+    assert type(error) is OutsideError  # which Prefect doesn't retry
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -79,7 +76,7 @@ def test_a_proxy_that_is_down_is_named(monkeypatch, scheme):
     monkeypatch.setenv("all_proxy", closed_url("").replace("http://", f"{scheme}://me:{SECRET}@"))
     error = failure()
     assert "no connection (through the proxy" in str(error)
-    assert isinstance(error, TransientError)
+    assert type(error).__name__ == "TransientError"
 
 
 def test_a_wrong_proxy_password_is_named(web, port, monkeypatch):
@@ -131,7 +128,7 @@ def test_a_missing_certificate_file_is_named(web, monkeypatch, tmp_path):
         ("", "localhost:8000", True),
     ],
 )
-def test_no_proxy(monkeypatch, no_proxy, host, direct):
-    monkeypatch.setenv("HTTPS_PROXY", "http://127.0.0.1:1")
+def test_no_proxy_says_which_hosts_are_asked_directly(web, monkeypatch, no_proxy, host, direct):
+    monkeypatch.setenv("HTTP_PROXY", web.url(""))
     monkeypatch.setenv("NO_PROXY", no_proxy)
-    assert (proxy_for(httpx.URL(f"https://{host}/v.txt")) is None) == direct
+    assert ("Name not known" if direct else "404") in str(failure(f"http://{host}/v.txt"))

@@ -2,9 +2,8 @@ import pickle
 
 import pytest
 
-from debiasflow.core.digests import bytes_sha256
-from debiasflow.core.errors import InputError
-from debiasflow.io.sources.fetching import fetch
+from debiasflow import InputError
+from support.web import download, sha256
 
 pytestmark = pytest.mark.processes
 
@@ -27,12 +26,12 @@ def endpoint(web, monkeypatch):
 def test_an_object_is_read_in_place_and_hashed_afresh(web, cache):
     spec = "s3://bucket/v.zip#a.txt"
     with pytest.raises(InputError, match="no such file"):
-        fetch(spec)
+        download(spec)
     web.serve("/bucket/v.zip", b"old")
-    source = pickle.loads(pickle.dumps(fetch(spec)))
+    source = pickle.loads(pickle.dumps(download(spec)))
     assert (source.origin, source.member, source.path.read_bytes()) == (spec, "a.txt", b"old")
     web.serve("/bucket/v.zip", b"newer")
-    assert fetch(spec).sha256 == bytes_sha256(b"newer")
+    assert download(spec).sha256 == sha256(b"newer")
     assert not cache.exists()
 
 
@@ -40,4 +39,4 @@ def test_a_folder_has_the_same_digest_as_on_disk(web, tmp_path):
     web.serve("/bucket", LISTING)
     web.serve("/bucket/parts/0.parquet", b"one")
     (tmp_path / "0.parquet").write_bytes(b"one")
-    assert fetch("s3://bucket/parts").sha256 == fetch(str(tmp_path)).sha256
+    assert download("s3://bucket/parts").sha256 == download(str(tmp_path)).sha256

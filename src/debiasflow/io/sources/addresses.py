@@ -1,4 +1,4 @@
-"""Takes a URL apart, and makes names that are safe in any file system from those that files arrive with."""
+"""Takes a URL or a Hub address apart, and makes a name from it that is safe in any file system."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -6,13 +6,14 @@ from urllib.parse import unquote, urlsplit
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import public_file_name
 
+_HUB_ADDRESS = re.compile(r"(?i:hf)://(\w[\w.-]*/\w[\w.-]*)/?(?:@([\w./+-]+))?", re.ASCII)
 _MAX_LENGTH = 100
+_UNSAFE = re.compile(r"[^A-Za-z0-9._-]+")
 # A store knows an embedding by its default name, so these rules must not change. That is why `.csv`,
 # `.parq`, `.pq` and the `.zst` of `.parquet.zst` stay in the name.
-_DROPPED = (
+_EXTENSIONS = (
     r"(\.(txt|vec|bin|w2v|tsv|parquet|npy|safetensors|gz|zip))*((?<!\.parquet)\.(bz2|xz|zst|lz4|lzma))?$"
 )
-_EXTENSIONS = r"(\.(txt|vec|bin|w2v|[ct]sv|parquet|parq|pq|npy|safetensors|gz|zip|bz2|xz|zst|lz4|lzma))*$"
 
 
 def is_url(spec: str) -> bool:
@@ -36,6 +37,21 @@ def split_url(spec: str) -> tuple[str, str | None]:
     return url, unquote(member) or None
 
 
+def is_hub(spec: str) -> bool:
+    return spec.lower().startswith("hf://")
+
+
+def split_hub(spec: str) -> tuple[str, str | None]:
+    """The repository and the revision."""
+    if not (match := _HUB_ADDRESS.fullmatch(spec)) or ".." in spec:
+        # The message omits the address, which may hold a token.
+        raise InputError(
+            "Write a model on the Hub as hf://OWNER/NAME or hf://OWNER/NAME@REVISION, such as "
+            "hf://sentence-transformers/all-MiniLM-L6-v2. A token goes in HF_TOKEN."
+        )
+    return match[1], match[2]
+
+
 def file_name(url: str) -> str:
     """The host stands in for a last part that may be the link's secret."""
     parts = urlsplit(url)
@@ -43,21 +59,13 @@ def file_name(url: str) -> str:
 
 
 def safe_name(text: str) -> str:
-    plain = re.sub(r"[^A-Za-z0-9._-]+", "-", text).lstrip("._-")
-    return plain[:_MAX_LENGTH].rstrip(".-") or "embedding"
+    return _UNSAFE.sub("-", text).lstrip("._-")[:_MAX_LENGTH].rstrip(".-") or "embedding"
 
 
-def embedding_name(file: str) -> str:
-    return safe_name(_split_extensions(file, _DROPPED)[0])
+def file_stem(file: str) -> str:
+    return safe_name(re.sub(_EXTENSIONS, "", file.rpartition("/")[2], flags=re.IGNORECASE))
 
 
 def safe_file_name(file: str) -> str:
-    """Keeps the extensions, however long the rest is."""
-    stem, extensions = _split_extensions(file, _EXTENSIONS)
-    return safe_name(stem) + extensions[-_MAX_LENGTH:]
-
-
-def _split_extensions(file: str, pattern: str) -> tuple[str, str]:
-    name = file.rpartition("/")[2]
-    stem = re.sub(pattern, "", name, flags=re.IGNORECASE)
-    return stem, name[len(stem) :]
+    """A long name keeps its end, where the extensions are."""
+    return _UNSAFE.sub("-", file)[-_MAX_LENGTH:]

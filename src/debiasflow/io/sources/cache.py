@@ -107,13 +107,14 @@ class UrlCache:
         # Emptied first, so that no crash leaves old bytes under a new revision.
         self.partial.write_bytes(b"")
         self._partial_record.write_bytes(json_bytes(asdict(revision)))
+        _evict_downloads()  # only once a server answers, so that a machine without a network keeps its cache
 
     def discard_partial(self) -> None:
         remove(self._partial_record)
         remove(self.partial)
 
 
-def evict_downloads() -> None:
+def _evict_downloads() -> None:
     """Delete the folders that are long unused, and the least recently used of those beyond `MAX_BYTES`."""
     last_uses = {}
     for folder in _downloads_folder().glob("*/"):

@@ -1,6 +1,5 @@
 """The official GloVe releases, and where each is served."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 DEFAULT_SOURCE = "glove.6B.50d"
@@ -34,22 +33,12 @@ _DIGESTS = {
 
 @dataclass(frozen=True)
 class Mirror:
-    """A file on a server. `member` is None unless the file is a zip and the member's name is known."""
+    """A file on a server. Of a zip, at most one of `member` and `extracted` is set."""
 
     url: str
-    member: str | None = None
+    member: str | None = None  # is read from the cached zip
     sha256: str | None = None
-    member_sha256: str | None = None
-
-    @property
-    def digest(self) -> str | None:
-        """What identifies the source: the member's digest if that is pinned, or else the file's."""
-        return self.member_sha256 or self.sha256
-
-    @property
-    def pinned_member(self) -> str | None:
-        """A member with a digest of its own is fetched without the rest of the zip, and cached unpacked."""
-        return self.member if self.member_sha256 else None
+    extracted: str | None = None  # a member that is fetched and cached alone; `sha256` is then its digest
 
 
 @dataclass(frozen=True)
@@ -65,35 +54,34 @@ class Release:
     @property
     def pinned(self) -> bool:
         """Whether the publisher's file has a known digest. A fallback mirror may still lack one."""
-        return self.mirrors[0].digest is not None
+        return self.mirrors[0].sha256 is not None
 
 
-def _of_2014(name: str, width: int, rows: int | None, cased: bool, archive: str | None = None) -> Release:
-    file, member = f"{archive or name}.zip", f"{name}.txt"
-    mirrors = tuple(
-        Mirror(f"{site}/{file}", member, _DIGESTS[site].get(file), _DIGESTS[site].get(member))
-        for site in (_STANFORD, _HUGGING_FACE)
-    )
-    return Release(name, width, rows, cased, mirrors)
+def _of_2014(name: str, width: int, rows: int | None, archive: str, cased: bool = False) -> Release:
+    member, mirrors = f"{name}.txt", []
+    for site in (_STANFORD, _HUGGING_FACE):
+        if member in _DIGESTS[site]:
+            mirrors.append(Mirror(f"{site}/{archive}", sha256=_DIGESTS[site][member], extracted=member))
+        else:
+            mirrors.append(Mirror(f"{site}/{archive}", member, _DIGESTS[site].get(archive)))
+    return Release(name, width, rows, cased, tuple(mirrors))
 
 
-def _of_2024(corpus: str, width: int, rows: int | None = None) -> Release:
-    name = f"glove.2024.{corpus}.{width}d"
+def _of_2024(name: str, width: int, rows: int | None = None) -> Release:
     mirror = Mirror(f"{_STANFORD_2024}/{name}.zip", sha256=_DIGESTS[_STANFORD_2024].get(f"{name}.zip"))
     return Release(name, width, rows, cased=False, mirrors=(mirror,))
 
 
-def _releases() -> Iterator[Release]:
-    for width in (50, 100, 200, 300):
-        yield _of_2014(f"glove.6B.{width}d", width, 400_000, cased=False, archive="glove.6B")
-    yield _of_2014("glove.42B.300d", 300, 1_917_494, cased=False)
-    yield _of_2014("glove.840B.300d", 300, 2_196_017, cased=True)
-    for width in (25, 50, 100, 200):
-        yield _of_2014(f"glove.twitter.27B.{width}d", width, None, cased=False, archive="glove.twitter.27B")
-    yield _of_2024("wikigiga", 50, 1_291_147)
-    for width in (100, 200, 300):
-        yield _of_2024("wikigiga", width)
-    yield _of_2024("dolma", 300)
-
-
-CATALOGUE: dict[str, Release] = {release.name: release for release in _releases()}
+_RELEASES = [
+    *(_of_2014(f"glove.6B.{width}d", width, 400_000, "glove.6B.zip") for width in (50, 100, 200, 300)),
+    _of_2014("glove.42B.300d", 300, 1_917_494, "glove.42B.300d.zip"),
+    _of_2014("glove.840B.300d", 300, 2_196_017, "glove.840B.300d.zip", cased=True),
+    *(
+        _of_2014(f"glove.twitter.27B.{width}d", width, None, "glove.twitter.27B.zip")
+        for width in (25, 50, 100, 200)
+    ),
+    _of_2024("glove.2024.wikigiga.50d", 50, 1_291_147),
+    *(_of_2024(f"glove.2024.wikigiga.{width}d", width) for width in (100, 200, 300)),
+    _of_2024("glove.2024.dolma.300d", 300),
+]
+CATALOGUE = {release.name: release for release in _RELEASES}

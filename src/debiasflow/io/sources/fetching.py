@@ -1,17 +1,28 @@
 """From what the user typed (a catalogue name, URL or path) to something that can be read."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from debiasflow.core.digests import typed_sha256
-from debiasflow.core.errors import InputError
+from debiasflow.core.errors import InputError, OutsideError, TransientError, is_unknown_host
 from debiasflow.core.parallel import Progress, no_progress
-from debiasflow.core.redaction import redact_address
-from debiasflow.io.sources.addresses import embedding_name, file_name, is_url, safe_name, split_url
+from debiasflow.core.redaction import ELLIPSIS, redact_address
+from debiasflow.core.warning import warn
+from debiasflow.io.sources.addresses import (
+    file_name,
+    file_stem,
+    is_hub,
+    is_url,
+    safe_name,
+    split_hub,
+    split_url,
+)
+from debiasflow.io.sources.cache import CachedFile, UrlCache
 from debiasflow.io.sources.catalogue import CATALOGUE, Mirror
-from debiasflow.io.sources.hub_addresses import is_hub, split_address
-from debiasflow.io.sources.mirrors import fetch_from_mirrors, pin_mismatch, recorded_address
 from debiasflow.io.sources.paths import content_sha256, find_path, require_path
+
+_PIN_ADVICE = "The source has changed, or the pin is another file's. If the source is right, pin its digest."
 
 
 @dataclass(frozen=True)
@@ -39,17 +50,66 @@ def fetch(
     With `offline_ok`, the cached copy is used if that server can't be reached.
     """
     pin = checked_pin(sha256)
-    if mirrors := mirrors_of(spec):
-        origin = redact_address(spec)
-        mirror, copy = fetch_from_mirrors(origin, mirrors, pin, refresh, offline_ok, progress)
-        member = None if mirror.pinned_member else mirror.member
-        served_by = recorded_address(origin, mirror)
-        return Source(copy.path, member, copy.sha256, origin, served_by, mirror.digest is not None)
-    path, member = require_path(spec)
-    digest = content_sha256(path)
-    if pin and digest != pin:
-        raise pin_mismatch(str(path), pin, digest)
-    return Source(path, member, digest, f"{path}#{member}" if member else str(path), None, pin is not None)
+    if not (listed := mirrors_of(spec)):
+        path, member = require_path(spec)
+        digest = content_sha256(path)
+        if pin and digest != pin:
+            raise pin_mismatch(str(path), pin, digest)
+        origin = f"{path}#{member}" if member else str(path)
+        return Source(path, member, digest, origin, served_by=None, pinned=pin is not None)
+
+    origin = redact_address(spec)
+    mirrors = listed
+    if pin:
+        mirrors = tuple(replace(mirror, sha256=pin) for mirror in listed if mirror.sha256 in (None, pin))
+        if not mirrors:
+            raise pin_mismatch(origin, pin, " or ".join(str(mirror.sha256) for mirror in listed))
+    # Mirrors differ, so one that has served goes on serving: the source stays the same from run to run.
+    for mirror in mirrors:
+        if copy := UrlCache(mirror.url, mirror.extracted).find(mirror.sha256):
+            if mirror.sha256 or not refresh:
+                return _served(origin, mirror, copy)
+            return _download(origin, [mirror], progress, fallback=copy if offline_ok else None)
+    return _download(origin, mirrors, progress)
+
+
+def _download(
+    origin: str, mirrors: Sequence[Mirror], progress: Progress, fallback: CachedFile | None = None
+) -> Source:
+    """From the first mirror that delivers."""
+    from debiasflow.io.sources.downloading import WrongDigestError, download  # httpx is slow to import
+
+    if ELLIPSIS in mirrors[0].url.split("/"):
+        raise InputError(f"{origin} is not in the cache, and the rest of its address is never recorded.")
+    reasons, is_transient = "", True
+    for mirror in mirrors:
+        try:
+            return _served(origin, mirror, download(mirror, progress))
+        except OutsideError as error:
+            # Where the catalogue has the same pin, other bytes are the server's fault and not the user's.
+            is_listed = origin in CATALOGUE and mirror in CATALOGUE[origin].mirrors
+            if isinstance(error, WrongDigestError) and not is_listed:
+                raise InputError(f"{origin}: {error}.\n{_PIN_ADVICE}") from None
+            if isinstance(error, TransientError) and fallback:
+                warn(f"{origin}: {error}. Using the cached copy, which may be out of date.")
+                return _served(origin, mirror, fallback)
+            reasons += f"  {_public_address(origin, mirror)}: {error}.\n"
+            is_transient &= isinstance(error, TransientError) and not is_unknown_host(error)
+    raise (TransientError if is_transient else OutsideError)(
+        f"Could not download {origin}.\n{reasons}"
+        "Check the URL and the network, and run again. Or get the file elsewhere and pass the local file:\n"
+        "  debiasflow run ./FILE, or ./FILE.zip#MEMBER"
+    )
+
+
+def _served(origin: str, mirror: Mirror, copy: CachedFile) -> Source:
+    served_by = _public_address(origin, mirror)
+    return Source(copy.path, mirror.member, copy.sha256, origin, served_by, pinned=mirror.sha256 is not None)
+
+
+def _public_address(origin: str, mirror: Mirror) -> str:
+    """Only the catalogue's addresses are known to be public."""
+    return mirror.url if origin in CATALOGUE else redact_address(mirror.url)
 
 
 def locate_source(spec: str) -> tuple[Path, str | None]:
@@ -75,14 +135,14 @@ def default_name(spec: str) -> str:
     if spec in CATALOGUE:
         return spec
     if is_hub(spec):
-        return safe_name(split_address(spec)[0].partition("/")[2])
+        return safe_name(split_hub(spec)[0].partition("/")[2])
     if is_url(spec):
         url, member = split_url(spec)
-        return embedding_name(member or file_name(url))
+        return file_stem(member or file_name(url))
     file, _, member = spec.partition("#")
     if member and (existing := find_path(spec)):
         file, member = existing[0].name, existing[1]
-    return embedding_name(member or Path(file.partition("?")[0] if "://" in file else file).absolute().name)
+    return file_stem(member or Path(file.partition("?")[0] if "://" in file else file).absolute().name)
 
 
 def mirrors_of(spec: str) -> tuple[Mirror, ...]:
@@ -93,8 +153,9 @@ def mirrors_of(spec: str) -> tuple[Mirror, ...]:
 
 
 def checked_pin(sha256: str | None) -> str | None:
-    if sha256 is None:
-        return None
-    return typed_sha256(
-        sha256, "The sha256 pin must be 64 hexadecimal digits, as `sha256sum FILE` prints them."
-    )
+    refusal = "The sha256 pin must be 64 hexadecimal digits, as `sha256sum FILE` prints them."
+    return None if sha256 is None else typed_sha256(sha256, refusal)
+
+
+def pin_mismatch(origin: str, pin: str, actual: str) -> InputError:
+    return InputError(f"{origin}: its SHA-256 is {actual}, but {pin} is pinned.\n{_PIN_ADVICE}")

@@ -16,8 +16,6 @@ _MISTYPED_URL = re.compile(r"(?!s3://)\W*[\w.-]{2,}:|.*\?|[\w.-]+\.(com|org|net|
 
 def find_path(spec: str) -> tuple[Path, str | None] | None:
     """The longest existing path that `spec` is or has before a `#`, and the member after it."""
-    if re.match(r"s3://([^/]*:|[^#]*\?)", spec):
-        raise InputError("An s3:// URL can't hold credentials or a query. Use the usual AWS settings.")
     ends = [mark.start() for mark in re.finditer("#", spec)] + [len(spec)]
     for end in filter(None, reversed(ends)):
         path = locate(spec[:end])
@@ -29,7 +27,13 @@ def find_path(spec: str) -> tuple[Path, str | None] | None:
 
 def require_path(spec: str) -> tuple[Path, str | None]:
     if not (existing := find_path(spec)):
-        raise _missing(spec)
+        # Any part of a mistyped URL may be its secret.
+        shown = "The source" if _MISTYPED_URL.match(spec) else spec or repr(spec)
+        raise InputError(
+            f"{shown}: no such file or catalogue name.\n"
+            f"A source is a path, an http(s):// or s3:// URL, or a name such as {DEFAULT_SOURCE}, "
+            "which `debiasflow catalogue` lists."
+        )
     path, member = existing
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{path}: a pipe or device, which can't be read twice. Save it to a file first.")
@@ -41,15 +45,3 @@ def content_sha256(path: Path) -> str:
     if path.is_file():
         return file_sha256(path)
     return listing_sha256({name_in(path, part): file_sha256(part) for part in require_parts(path)})
-
-
-def _missing(spec: str) -> InputError:
-    if _MISTYPED_URL.match(spec):
-        problem = "The source is no file, and no URL that can be read."
-    else:
-        problem = f"{spec or repr(spec)}: no such file or catalogue name."
-    return InputError(
-        f"{problem}\n"
-        f"A source is a path, an http(s):// or s3:// URL, or a name such as {DEFAULT_SOURCE}, "
-        "which `debiasflow catalogue` lists."
-    )
