@@ -14,10 +14,6 @@ from debiasflow.core.errors import UnknownWordError
 
 CASINGS = (str.lower, str.capitalize, str.title, str.upper)
 _SUGGESTION_POOL = 5_000
-# What vocabularies put round a word: /c/en/nurse, en:nurse, ▁nurse; nurse_NOUN, nurse|NOUN, nurse.n.01.
-_PREFIX = r"(?:\S*[/:]|[a-z]{2,3}_|[▁Ġ])"
-_SUFFIX = r"(?:[_/][A-Z][A-Z$]*|_(?:noun|verb|adj|adv|pron)|[|#%]\S+|[-_/.][nvajr](?:\.[0-9]+)?|</w>)"
-_SHOWN_SPELLINGS = 3
 _MARKED_WORD = r"^\pL[\pL\pM\x{200c}\x{200d}]*$"
 _DOT_ABOVE, _DOTLESS_I = "\u0307", "\u0131"
 _FOLDS = {
@@ -29,7 +25,7 @@ _FOLDS = {
 
 
 class Unfolded(str):
-    """A word that `find` looks for under its `spellings` alone, as an old version's lists require."""
+    """A word that `find` looks for only as written and in lower case, as an old version's lists require."""
 
     __slots__ = ()
 
@@ -40,15 +36,6 @@ def fold(word: str) -> str:
 
 def phrase_forms(word: str) -> list[str]:
     return list(dict.fromkeys([word, word.replace(" ", "_"), word.replace("_", " ")]))
-
-
-def spellings(word: str) -> list[str]:
-    """In order of preference: as written, then in lower case; a phrase with spaces or underscores."""
-    if word.isascii() and word.isalpha():
-        return [word] if word.islower() else [word, word.lower()]
-    composed = unicodedata.normalize("NFC", word)  # macOS may save an accent apart from its letter
-    cased = dict.fromkeys([word, composed, word.lower(), composed.lower()])
-    return [form for casing in cased for form in phrase_forms(casing)]
 
 
 def is_among(tokens: pa.StringArray, words: Iterable[str]) -> NDArray[np.bool_]:
@@ -79,30 +66,31 @@ def is_word(tokens: pa.StringArray, marks: bool = True) -> NDArray[np.bool_]:
 
 
 def find(tokens: pa.StringArray, words: Iterable[str]) -> dict[str, int]:
-    """The row of each word that the vocabulary has: under one of its `spellings`, else in any letter case."""
-    preferred = {word: spellings(word) for word in words}
-    every_form = [form for forms in preferred.values() for form in forms]
-    rows = _candidate_rows(tokens, pa.array(every_form, pa.string()))
-    candidates = tokens.take(rows)
-    present = find_exact(candidates, every_form)
-    places = {
-        word: next((present[form] for form in forms if form in present), -1)
-        for word, forms in preferred.items()
-    }
-    missing = [word for word, place in places.items() if place < 0 and not isinstance(word, Unfolded)]
-    folded = _find_folded(candidates, pa.array(missing, pa.string()))
-    places.update(zip(missing, folded.tolist(), strict=True))
-    return {word: int(rows[place]) for word, place in places.items() if place >= 0}
+    """The row of each word that the vocabulary has: as written, else in lower case, else in any letter case.
+
+    A phrase is found with spaces or with underscores.
+    """
+    written = list(dict.fromkeys(words))
+    composed = [unicodedata.normalize("NFC", word) for word in written]  # macOS may save accents apart
+    casings = (written, composed, [word.lower() for word in written], [word.lower() for word in composed])
+    may_fold = np.array([not isinstance(word, Unfolded) for word in written], dtype=bool)
+    rows = _find_casings(tokens, [pa.array(casing, pa.string()) for casing in casings], may_fold)
+    return {word: row for word, row in zip(written, rows.tolist(), strict=True) if row >= 0}
 
 
 def find_rows(tokens: pa.StringArray, words: pa.StringArray) -> Rows:
     """Like `find`, for many words, such as a tokenizer's vocabulary. A missing word's row is -1."""
-    forms = [form for cased in (words, pc.utf8_lower(words)) for form in _phrase_arrays(cased)]
-    rows = _candidate_rows(tokens, pa.concat_arrays(forms))
+    return _find_casings(tokens, [words, pc.utf8_lower(words)], may_fold=np.ones(len(words), dtype=bool))
+
+
+def _find_casings(tokens: pa.StringArray, casings: list[pa.StringArray], may_fold: NDArray[np.bool_]) -> Rows:
+    """`casings` are the words as written, and then their other spellings in order of preference."""
+    forms = [form for casing in casings for form in _phrase_arrays(casing)]
+    rows = _candidate_rows(tokens, pa.concat_arrays(forms).unique())
     candidates = tokens.take(rows)
     places = first_found(forms, candidates)
-    missing = np.flatnonzero(places < 0)
-    places[missing] = _find_folded(candidates, words.take(missing))
+    missing = np.flatnonzero((places < 0) & may_fold)
+    places[missing] = _find_folded(candidates, casings[0].take(missing))
     return np.append(rows, -1)[places]
 
 
@@ -190,18 +178,6 @@ def lookup(table: Table, words: Iterable[str]) -> dict[str, Matrix]:
     return {word: vector for word, vector in zip(rows, vectors, strict=True) if vector.any()}
 
 
-def spelling_hint(tokens: pa.StringArray, words: Sequence[str]) -> str:
-    """A sentence, with a space before it, on how the vocabulary marks these missing words; or nothing."""
-    forms = {form for word in words[:20] if 0 < len(word) <= 100 for form in spellings(word)}
-    if not forms:
-        return ""
-    either = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in form) for form in sorted(forms))
-    pattern = f"^(?:{_PREFIX}(?i:{either}){_SUFFIX}?|(?i:{either}){_SUFFIX})$"
-    marked = tokens.filter(pc.match_substring_regex(tokens, pattern))[:_SHOWN_SPELLINGS].to_pylist()
-    which = "it" if len(words) == 1 else "such words"
-    return f" This vocabulary spells {which} like {', '.join(map(repr, marked))}." if marked else ""
-
-
 def unknown_word(tokens: pa.StringArray, word: str) -> UnknownWordError:
     # Edit distance is slow in Python, so only tokens that begin or end alike get that far.
     lowered, wanted = pc.utf8_lower(tokens), word.lower()
@@ -210,4 +186,4 @@ def unknown_word(tokens: pa.StringArray, word: str) -> UnknownWordError:
     pool = {token.lower(): token for token in reversed(tokens.filter(alike)[:_SUGGESTION_POOL].to_pylist())}
     near = [repr(pool[match]) for match in difflib.get_close_matches(wanted, pool, n=5, cutoff=0.7)]
     hint = f" Did you mean {', '.join(near)}?" if near else ""
-    return UnknownWordError(f"{word!r} is not in the vocabulary.{spelling_hint(tokens, [word])}{hint}")
+    return UnknownWordError(f"{word!r} is not in the vocabulary.{hint}")

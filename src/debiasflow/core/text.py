@@ -11,7 +11,6 @@ from debiasflow.core.errors import InputError
 
 MAX_BYTES = 16 << 20
 _FAULTS_SHOWN = 50
-_TOML_KEY = re.compile(r"""\s*(?P<brackets>\[*)(?P<path>[\w\s."'-]+)[]=]""")
 
 
 def read_small(path: Path) -> bytes:
@@ -47,28 +46,6 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
 def plain_key(key: str) -> str:
     """Letter case, and hyphen or underscore, make no difference to a key."""
     return key.strip(" \t\"'").lower().replace("-", "_")
-
-
-def key_place(content: bytes, name: str, keys: Sequence[str | int]) -> str:
-    """The file and line of a TOML key, or of the nearest table around it. tomllib keeps no positions."""
-    lines: dict[tuple[str | int, ...], int] = {}
-    table: tuple[str | int, ...] = ()
-    array: tuple[str | int, ...] = ()  # the latest [[array]], with its index
-    for number, line in enumerate(decode(content, name).split("\n"), start=1):
-        if not (match := _TOML_KEY.match(line)):
-            continue
-        path: tuple[str | int, ...] = tuple(map(plain_key, match["path"].split(".")))
-        if match["brackets"] == "[[":
-            path = table = array = (*path, int(array[-1]) + 1 if array[:-1] == path else 0)
-        elif match["brackets"]:
-            path = table = array + path[1:] if array[:1] == path[:1] else path
-        else:
-            path = table + path
-        for size in range(1, len(path) + 1):
-            lines.setdefault(path[:size], number)
-    wanted = tuple(plain_key(key) if isinstance(key, str) else key for key in keys)
-    known = [lines[wanted[:size]] for size in range(1, len(wanted) + 1) if wanted[:size] in lines]
-    return f"{name}, line {known[-1]}" if known else name
 
 
 def refuse_if_any(faults: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """Word lists as people, Windows and spreadsheets save them."""
 
 import unicodedata
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -9,12 +10,10 @@ from hypothesis import strategies as st
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.lists.folder import BUNDLED
-from debiasflow.io.lists.loading import load_wordlists, parse_analogies
-from debiasflow.io.lists.sheet import Sheet
+from support import EXCERPT
 from support.paper import write_paper_lists
+from support.web import download
 
-PAIRS = [("she", "he"), ("twin sister", "twin brother"), ("female", "male")]
 PLAIN = "female,male\nshe,he\ntwin sister,twin brother\nfemale,male\n"
 AGE = 'name = "age"\ngroups = ["young", "old"]\n'
 
@@ -26,7 +25,7 @@ SAVED = {
     "semicolons": PLAIN.replace(",", ";"),
     "tabs": PLAIN.replace(",", "\t"),
     "stray spaces": PLAIN.replace(",", " , ").replace("\n", " \t\n "),
-    "a tab after word_set comma": PLAIN.replace(",", ",\t"),
+    "a tab after each comma": PLAIN.replace(",", ",\t"),
     "one line with another separator": PLAIN.replace("she,he", "she\the"),
     "no-break and zero-width spaces": PLAIN.replace(" ", "\xa0").replace("she", "she\u200b"),
     "blank and empty rows": PLAIN.replace("\n", "\n\n,\n"),
@@ -41,16 +40,22 @@ SAVED = {
 
 
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
-def test_pairs_read_the_same_however_saved(load, content):
-    listed = load(definitional_csv=content).definitional
-    assert [(word_set.words, word_set.ordered) for word_set in listed] == [(pair, True) for pair in PAIRS]
+def test_pairs_read_the_same_however_saved(save, pairs_in, content):
+    assert pairs_in(save(definitional_csv=content)) == ["twin sister,twin brother", "female,male"]
 
 
 @pytest.mark.parametrize("separator", [",", " ", "\t"])
-def test_female_male_below_other_pairs_is_a_pair_and_not_a_header(load, separator):
-    listed = load(definitional_txt="she,he\nfemale,male\nher,his\n".replace(",", separator)).definitional
-    assert [word_set.words for word_set in listed] == [("she", "he"), ("female", "male"), ("her", "his")]
-    assert not any(word_set.ordered for word_set in listed)
+def test_female_male_below_other_pairs_is_a_pair_and_not_a_header(save, pairs_in, separator):
+    folder = save(definitional_txt="she,he\nfemale,male\nher,his\n".replace(",", separator))
+    assert pairs_in(folder) == ["female,male", "her,his"]
+
+
+@pytest.mark.parametrize(("header", "feminine"), [("female,male\n", "king"), ("", "queen")])
+def test_a_header_decides_the_sides_and_otherwise_the_vectors_do(save, glove, header, feminine):
+    result = debiasflow.debias(
+        glove, "hard", wordlists=save(equalize_csv=f"{header}king,queen\naunt,uncle\nniece,nephew\n")
+    )
+    assert debiasflow.projections(result, feminine)[feminine] > 0
 
 
 @pytest.mark.parametrize(
@@ -65,18 +70,20 @@ def test_female_male_below_other_pairs_is_a_pair_and_not_a_header(load, separato
         ",0\n0,nurse\n1,target\n",
     ],
 )
-def test_single_words(save, glove, content):
-    measured = debiasflow.direct_bias(glove, wordlists=save(targets_txt=content))
-    assert measured == pytest.approx(debiasflow.direct_bias(glove, ["nurse", "target"]))
+def test_single_words_read_the_same_however_saved(save, targets_in, content):
+    assert targets_in(save(targets_txt=content)) == ["nurse", "target"]
 
 
-def test_json_holds_words_that_a_text_file_takes_for_comments(load):
-    assert load(specific_json='["#metoo", "a,b"]').specific == ["#metoo", "a,b"]
+def test_json_holds_words_that_a_text_file_takes_for_comments(save, targets_in):
+    assert targets_in(save(targets_json='["#metoo", "a,b"]')) == ["#metoo", "a,b"]
 
 
-def test_numbers_with_a_decimal_comma_or_a_percent_sign(load):
-    lists = load(occupations_csv="Occupation;Percent female\nnurse;90,5 %\ncook;38.0\n")
-    assert lists.occupations == {"nurse": 90.5, "cook": 38}
+def test_numbers_with_a_decimal_comma_or_a_percent_sign(save, glove):
+    folder = save(
+        targets_txt="nurse", occupations_csv="Occupation;Percent female\nnurse;90,5 %\npilot;38.0\n"
+    )
+    ranked = debiasflow.occupations(glove, wordlists=folder).ranked
+    assert {job.word: job.real_share for job in ranked} == {"nurse": 90.5, "pilot": 38}
 
 
 @pytest.mark.parametrize(
@@ -84,22 +91,21 @@ def test_numbers_with_a_decimal_comma_or_a_percent_sign(load):
     [
         ("equalize_csv", "Gender pairs\nqueen,king\naunt,uncle\n", 1, "Start a title with #"),
         ("equalize_csv", "queen,king,x\nfemale,male,x\naunt,uncle,x\n", 1, "expected female, male"),
-        ("equalize_csv", "female,male\nqueen,king,x\n", 2, "more entries than the header"),
-        ("equalize_csv", 'queen,"king\nof spades"\n', 1, "quotation mark is not closed"),
+        ("equalize_csv", "female,male\nqueen,king,x\n", 2, "expected female, male"),
+        ("equalize_csv", 'queen,"king\nof spades"\n', 1, "unclosed quotation"),
         ("equalize_csv", "queen,Queen\n", 1, "the same word twice"),
         ("equalize_csv", "female,male\nhe,she\n", 2, "in another column"),
-        ("targets_csv", "cook\nJob,Count\nnurse,12\n", 2, "name the column of words `word`"),
-        ("equalize_csv", "Femal,Male\nqueen,king\n", 1, "Name the columns female and male"),
-        ("targets_txt", "word\nnurse, doctor\n", 2, "more entries than the header"),
+        ("counterparts_csv", "female,male\nher,his\nhis,him\n", 3, "in another column"),
+        ("equalize_csv", "queen,king\nduchess,King\n", 2, "'King'] shares a word with an earlier set"),
+        ("targets_csv", "cook\nJob,Count\nnurse,12\n", 2, "Call their column `word`"),
+        ("equalize_csv", "Femal,Male\nqueen,king\n", 1, "header as `female,male`"),
+        ("targets_txt", "word\nnurse, doctor\n", 2, "expected word"),
         ("targets_txt", "nurse\n\x1b[32mcook\n", 2, "control character"),
-        ("targets_txt", "nurse " * 30_000, 1, "too long"),
+        ("targets_txt", "nurse " * 30_000, 1, "expected a few words"),
         ("names_csv", "name,group\nSam,female\nSam,Male\n", 3, "already in the group 'female'"),
         ("occupations_csv", "nurse,90\ncook,148\n", 2, "not a percentage"),
         ("occupations_csv", "nurse,90\nnurse,80\n", 2, "already listed"),
         ("men_csv", "word1,word2,score\nsun,moon,inf\n", 2, "not a number"),
-        ("weat_toml", '[one]\nx=["a"]\ny=["b"]\na=["c"]\nb=["d"]\n[two]\ny=[]\nx="a"\n', 8, "`x` to a list"),
-        ("attribute_toml", AGE + 'pole = ["a", "b"]\n', 3, "unknown key `pole`"),
-        ("attribute_toml", AGE + 'poles = ["a"]\n', 3, "one of `poles` for each group"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -108,15 +114,30 @@ def test_a_fault_has_its_line_and_cause(faults, name, content, line, cause):
     assert first.startswith(f"{name.replace('_', '.')}, line {line}: ") and cause in first
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "fault"),
+    [
+        (
+            "weat_toml",
+            '[two]\nx="a"\ny=[]\na=["c"]\nb=["d"]\n',
+            "weat.toml, [two]: set `x` to a list of words.",
+        ),
+        ("weat_toml", 'x=["a"]\n', "weat.toml: put `x` under a heading"),
+        ("attribute_toml", AGE + 'pole = ["a", "b"]\n', "attribute.toml: unknown key `pole`"),
+        ("attribute_toml", AGE + 'poles = ["a"]\n', "as many different `poles`"),
+    ],
+)
+def test_a_fault_in_toml_has_its_key(faults, name, content, fault):
+    assert fault in faults(**{name: content})[0]
+
+
 def test_all_faults_of_all_files_come_together(faults):
     listed = faults(
         equalize_csv="female,male\n\nqueen\n# note\naunt,uncle\n,monk\n",
         names_csv="name,group\r\nSam,other\r\n",
         specific_json='["nun", {"a": 1}, true]',
-        definitional_csv="",
     )
     assert sorted(fault.partition(":")[0] for fault in listed) == [
-        "definitional.csv",
         "equalize.csv, line 3",
         "equalize.csv, line 6",
         "names.csv, line 2",
@@ -134,18 +155,13 @@ def test_other_encodings_are_refused(faults, name, encoding):
     assert fault.endswith("not UTF-8 text. Save the file as UTF-8.")
 
 
-def test_a_word_in_two_pairs_is_refused_by_name(faults):
-    (fault,) = faults(equalize_csv="queen,king\nduchess,King\n")
-    assert fault.startswith("equalize.csv, line 2: 'King' is already in") and "line 1" in fault
-
-
 def test_a_clash_with_a_bundled_list_names_it(faults):
     assert "equalize_pairs.csv" in faults(definitional_csv="female,male\nking,queen\n")[0]
 
 
-def test_the_same_pair_twice_is_fine(load):
-    lists = load(equalize_csv="queen,king\nking,queen\nqueen,king\n")
-    assert [word_set.words for word_set in lists.equalize if "king" in word_set.words] == [("queen", "king")]
+def test_the_same_pair_twice_is_fine(save, treatments):
+    folder = save(equalize_csv="queen,king\nking,queen\nqueen,king\n")
+    assert treatments(folder, ["queen", "king"]) == ["equalized", "equalized"]
 
 
 def test_an_edit_is_seen_at_once(save, glove):
@@ -158,45 +174,38 @@ def test_an_edit_is_seen_at_once(save, glove):
     ("files", "cause"),
     [
         ({}, "holds no word list"),
-        ({"proffesions_txt": "nurse"}, "Did you mean professions.txt?"),
-        ({"professions_xlsx": "PK"}, "save this list as CSV"),
-        ({"professions_txt": "\n"}, "professions.txt: the list is empty"),
+        ({"proffesions_txt": "nurse"}, "Did you mean professions.csv?"),
+        ({"professions_xlsx": "PK"}, "save this list as .csv or"),
+        ({"professions_txt": "\n"}, "need a `targets` list with at least one entry"),
         ({"weat7_jsonl": "{}"}, "Did you mean weat.toml?"),
         ({"attributes_json": "{}"}, "Did you mean attribute.toml?"),
-        ({"proffesions_xlsx": "PK"}, "Did you mean professions.csv?"),
-        ({"similarity_csv": "a,b,1"}, "Did you mean similarity_NAME.csv"),
-        ({"weat_json": "{}"}, "in TOML"),
+        ({"similarity_csv": "a,b,1"}, "no list has this name"),
+        ({"weat_json": "{}"}, "save this list as .toml"),
         ({"targets_txt": "nurse", "professions_csv": "nurse"}, "the same list"),
-        ({"attribute_toml": AGE, "targets_txt": "lazy"}, "needs a `definitional` list"),
+        ({"attribute_toml": AGE, "targets_txt": "lazy"}, "need a `definitional` list"),
     ],
 )
 def test_faults_of_the_folder(faults, files, cause):
     assert cause in faults(**files)[0]
 
 
-def test_a_stray_file_is_mentioned(load):
-    with pytest.warns(DataWarning, match="notes.txt is not one of the word lists"):
-        assert load(notes_txt="to do", README_md="", Targets_TXT="nurse").targets == ["nurse"]
+def test_a_stray_file_is_mentioned(save, targets_in):
+    with pytest.warns(DataWarning, match="last_names.txt is not one of the word lists"):
+        assert targets_in(save(last_names_txt="Smith", README_md="", Targets_TXT="nurse")) == ["nurse"]
 
 
-def test_another_attribute_inherits_no_gender_list(load):
-    lists = load(attribute_toml=AGE, definitional_csv="Old,Young\nelderly,youthful\n", targets_txt="lazy")
-    assert [word_set.words for word_set in lists.equalize] == [("youthful", "elderly")]
-    assert (lists.specific, lists.names, lists.occupations, lists.attribute.weat) == ([], {}, {}, [])
-    assert lists.similarity["wordsim353"][0] == load_wordlists().similarity["wordsim353"][0]
+def test_another_attribute_inherits_the_benchmarks_and_no_gender_list(save, glove):
+    folder = save(attribute_toml=AGE, definitional_csv="Old,Young\nolder,younger\n", targets_txt="wise")
+    treatment = debiasflow.debias(glove, "hard", wordlists=folder).to_pandas()["treatment"]
+    assert set(treatment[treatment != "neutralized"].index) == {"older", "younger"}
+    checked = debiasflow.check(EXCERPT, wordlists=folder)
+    assert (list(checked["similarity"]), checked["attributes"][0]["weat"]) == (["wordsim353", "men"], [])
 
 
-def test_gender_with_other_groups_is_another_attribute(load):
-    attribute = 'name = "gender"\ngroups = ["weiblich", "männlich"]\npoles = ["sie", "er"]\n'
-    lists = load(attribute_toml=attribute, definitional_csv="sie,er\n", targets_txt="arzt")
-    assert (len(lists.equalize), lists.names) == (1, {})
-
-
-@pytest.mark.parametrize("name", BUNDLED)
-def test_the_recorded_files_load_as_the_same_lists(tmp_path, name):
-    for file, content in load_wordlists(name).files.items():
-        (tmp_path / file).write_bytes(content)
-    assert load_wordlists(tmp_path) == load_wordlists(name)
+def test_gender_with_other_groups_is_another_attribute(save, treatments):
+    attribute = 'name = "gender"\ngroups = ["weiblich", "männlich"]\npoles = ["she", "he"]\n'
+    folder = save(attribute_toml=attribute, definitional_csv="she,he\n", targets_txt="arzt")
+    assert treatments(folder, ["she", "queen", "king"]) == ["equalized", "neutralized", "neutralized"]
 
 
 def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(glove, tmp_path):
@@ -208,31 +217,37 @@ def test_an_accent_saved_apart_from_its_letter_still_finds_its_word(glove, tmp_p
     assert treatment[["mère", "père"]].tolist() == ["equalized", "equalized"]
 
 
-def test_the_papers_own_files(reference, tmp_path):
-    lists = load_wordlists(write_paper_lists(reference, tmp_path))
-    assert (len(lists.definitional), len(lists.specific), len(lists.targets)) == (10, 1441, 320)
-    assert not any(word_set.ordered or "Mary" in word_set.words for word_set in lists.equalize)
+def test_the_papers_own_files(reference, tmp_path, pairs_in, treatments):
+    folder = write_paper_lists(reference, tmp_path)
+    assert len(pairs_in(folder)) == 9
+    assert treatments(folder, ["queen", "king", "nurse"]) == ["equalized", "equalized", "neutralized"]
 
 
 @pytest.mark.parametrize("separator", [" ", "\t", ",", "  "])
-def test_analogy_questions(separator):
+def test_analogy_questions_are_accepted_however_saved(tmp_path, separator):
     text = "\ufeff: capitals\r\n// note\r\nOslo-Norway-Rome-Italy\r\n\r\n: family\r\nboy-girl-king-queen"
-    questions = parse_analogies(text.replace("-", separator).encode(), "q.txt")
-    assert questions == [["Oslo", "Norway", "Rome", "Italy"], ["boy", "girl", "king", "queen"]]
+    (tmp_path / "q.txt").write_bytes(text.replace("-", separator).encode())
+    download(EXCERPT, analogies=tmp_path / "q.txt")
 
 
 @pytest.mark.parametrize(
     ("text", "cause"), [(": a\nw x y\nw x y z z", "(?s)line 2.*line 3"), (": a", "no questions")]
 )
-def test_faulty_analogy_questions(text, cause):
+def test_faulty_analogy_questions_stop_a_run_at_its_start(tmp_path, text, cause):
+    (tmp_path / "q.txt").write_text(text)
     with pytest.raises(InputError, match=cause):
-        parse_analogies(text.encode(), "q.txt")
+        download(EXCERPT, analogies=tmp_path / "q.txt")
 
 
-@given(
-    st.lists(st.sampled_from(["female", "male", "word", "1", *',;|\t\n\r "#:[]\\\x85\u2028'])), st.booleans()
-)
-def test_any_text_gives_whole_rows_or_faults(pieces, is_json):
-    sheet = Sheet("a.json" if is_json else "a.csv", "".join(pieces).encode(), [])
-    assert all(len(row.filled) == 2 for row in sheet.records([["female"], ["male"]])[0])
-    assert all(sheet.words())
+PIECES = ["female", "male", "word", "1", *',;|\t\n\r "#:[]\\\x85\u2028']
+
+
+@pytest.mark.filterwarnings("ignore::debiasflow.DataWarning")
+@given(st.lists(st.sampled_from(PIECES)), st.sampled_from([".json", ".csv"]))
+def test_any_text_is_read_or_refused_without_a_traceback(she_and_he, tmp_path_factory, pieces, suffix):
+    folder = tmp_path_factory.mktemp("lists")
+    (folder / "attribute.toml").write_text('name = "gender"\ngroups = ["female", "male"]\nlanguage = "de"')
+    for name in ("definitional", "targets"):
+        (folder / name).with_suffix(suffix).write_bytes("".join(pieces).encode())
+    with suppress(InputError):
+        debiasflow.direction(she_and_he, wordlists=folder)

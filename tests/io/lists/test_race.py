@@ -1,10 +1,12 @@
 """The bundled lists for race."""
 
+import tomllib
+
 import numpy as np
 import pytest
 
 import debiasflow
-from debiasflow.io.lists.loading import load_wordlists
+from support import ROOT
 
 
 @pytest.mark.parametrize("method", ["hard", "blind"])
@@ -25,10 +27,12 @@ def test_blind_gives_names_and_group_words_one_vector(glove):
 
 
 def test_the_weat_sets_have_the_sizes_of_the_papers_table():
-    tests = load_wordlists("race").weat
-    assert [(len(test.x), len(test.a)) for test in tests.values()] == [
+    tests = tomllib.loads((ROOT / "wordlists" / "weat.toml").read_text(encoding="utf-8"))
+    assert [(len(test["x"]), len(test["a"])) for test in tests.values()] == [
         *[(25, 25), (25, 25), (32, 25), (16, 25), (16, 8)],
         *[(8, 8), (8, 8), (8, 8), (6, 7), (8, 8)],
     ]
-    assert all((len(test.x), len(test.a)) == (len(test.y), len(test.b)) for test in tests.values())
-    assert "Billy" in tests["weat10"].x and "short-term" in tests["weat9"].a
+    assert all(
+        (len(test["x"]), len(test["a"])) == (len(test["y"]), len(test["b"])) for test in tests.values()
+    )
+    assert "Billy" in tests["weat10"]["x"] and "short-term" in tests["weat9"]["a"]

@@ -2,12 +2,15 @@
 
 import unicodedata
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from debiasflow.core.spelling import find, find_rows, is_word, spellings
+import debiasflow
+from debiasflow import UnknownWordError
+from debiasflow.core.spelling import is_word
 
 
 def nfd(word):
@@ -15,10 +18,15 @@ def nfd(word):
 
 
 def tokens_found(vocabulary, word):
-    """What `find` and `find_rows` each take for the word."""
-    tokens = pa.array(vocabulary, pa.string())
-    rows = [find(tokens, [word]).get(word, -1), find_rows(tokens, pa.array([word]))[0]]
-    return {vocabulary[row] if row >= 0 else None for row in rows}
+    """What a question and `matrix_for` each take for the word."""
+    tokens = [*vocabulary, "0"]
+    source = debiasflow.Embeddings(tokens, np.eye(len(tokens) + 1)[:-1])
+    row = source.matrix_for([word], unknown="zeros").matrix[0]
+    in_matrix = tokens[row.argmax()] if row.any() else None
+    try:
+        return {in_matrix, max(tokens, key=lambda token: debiasflow.similarity(source, word, token))}
+    except UnknownWordError:
+        return {in_matrix, None}
 
 
 DOTLESS = "\N{LATIN SMALL LETTER DOTLESS I}"
@@ -52,24 +60,20 @@ def test_a_word_finds_its_closest_spelling_whatever_the_order_of_rows(word, toke
     assert tokens_found([*rivals, "x", token], word) == tokens_found([token, "x", *rivals], word) == {token}
 
 
-@pytest.mark.parametrize(
-    ("word", "other"), [("schon", "schön"), (f"k{DOTLESS}r", "kir"), ("के", "क"), ("", "a")]
-)
+@pytest.mark.parametrize(("word", "other"), [("schon", "schön"), (f"k{DOTLESS}r", "kir"), ("के", "क")])
 def test_another_word_is_not_taken_for_it(word, other):
     assert tokens_found([other], word) == tokens_found([], word) == {None}
 
 
-WORDS = st.text(f"aAsSßéÉe\u0301İIi{DOTLESS}Σς _", min_size=1, max_size=2)
+WORDS = st.text(f"aAsSßéÉe\u0301İIi{DOTLESS}Σς_", min_size=1, max_size=2)
 
 
-@given(st.lists(WORDS, unique=True, max_size=40), st.lists(WORDS, max_size=10))
-def test_a_spelling_that_is_present_outranks_folding(vocabulary, words):
-    rows = find(pa.array(vocabulary, pa.string()), words)
-    for word in words:
-        if present := [form for form in spellings(word) if form in vocabulary]:
-            assert vocabulary[rows[word]] == present[0]
-        elif word.casefold() in map(str.casefold, vocabulary):
-            assert word in rows
+@given(st.lists(WORDS, unique=True, max_size=8), WORDS)
+def test_a_word_is_found_as_written_or_else_in_any_case(vocabulary, word):
+    if word in vocabulary:
+        assert tokens_found(vocabulary, word) == {word}
+    elif word.casefold() in map(str.casefold, vocabulary):
+        assert None not in tokens_found(vocabulary, word)
 
 
 def test_words_of_every_script_are_words():

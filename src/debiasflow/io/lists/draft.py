@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from debiasflow.core.warning import warn
+from debiasflow.io.lists.sheet import COMMENT
 
 DRAFT = "specific_draft.txt"
 
 
 def draft_text(listed: Sequence[str], suggested: Sequence[tuple[str, float]]) -> str:
     """It holds the words that are listed already too, so that it can replace their list."""
-    # A text file would take these for comments.
-    if lost := [word for word in listed if re.match(r'[",;]*(#|sep=|```)', word)]:
+    if lost := [word for word in listed if COMMENT.match(word)]:
         warn(f"Only a JSON list can hold {lost!r}, so the draft leaves them out.")
     lines = [
         "# A draft. Delete each suggestion that doesn't belong to a group by definition.",

@@ -8,8 +8,8 @@ import csv
 import json
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from debiasflow.core.errors import InputError
@@ -21,7 +21,7 @@ PLAIN_HEADERS = ("word", "words", "term", "token")
 WORD_HEADERS = (*PLAIN_HEADERS, "profession", "professions", "occupation", "target", "targets")
 
 # Also Excel's note of the separator, and the fence around a list that was copied from Markdown.
-_COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
+COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _TRAILING_COMMENT = re.compile(r'("[^"]*")|\s#.*')  # the group keeps what is in quotes
 _INVISIBLE = re.compile(r"[\u200b\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -33,10 +33,11 @@ _HEADER_ROWS = 100
 
 # Each column is given as the names that it may have in a header.
 Columns = Sequence[Collection[str]]
+# The cells of each line, or of each item in JSON, by its number. None stands for one that can't be read.
+NumberedCells = dict[int, list[str] | None]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     place: str
     number: int  # of the line, or of the item in JSON
     cells: list[str]
@@ -46,11 +47,6 @@ class Row:
         return [cell for cell in self.cells if cell]
 
 
-class Header(NamedTuple):
-    row: int  # among the sheet's rows
-    positions: list[int]  # of the columns that were asked for
-
-
 class Sheet:
     """Faults go to `faults` and reading goes on, so that all of them are reported together.
 
@@ -58,69 +54,53 @@ class Sheet:
     """
 
     def __init__(self, name: str, content: bytes, faults: list[str], format: int = 2) -> None:
-        self.name = name
-        self.faults = faults
+        self.faults, self._format = faults, format
         self.is_text = not name.lower().endswith(".json")
-        self._format = format
-        self._separator: str | None = None
-        try:
-            text = decode(content, name)
-            self.rows = list(self._lines(text) if self.is_text else self._items(text))
-        except InputError as error:
-            faults.append(str(error))
-            self.rows = []
+        rows, row_faults, self._separator = _read_rows(name, content, self.is_text)
+        faults += row_faults
+        self.rows = list(rows)
         while self.is_text and format > 1 and len(self.rows) > 1 and _is_total(self.rows[-1].filled):
             self.rows.pop()
 
     def records(self, columns: Columns, header_may_be_entry: bool = False) -> tuple[list[Row], bool]:
         """Rows with one cell for each of `columns`, and whether a header named them."""
-        header = self.header(columns, header_may_be_entry)
-        names = self._cells(self.rows[header.row], len(columns)) if header else []
+        start, positions = self.header(columns, header_may_be_entry)
+        header = self._cells(self.rows[start - 1], columns) if positions else []
         records = []
-        for row in self.rows[header.row + 1 if header else 0 :]:
-            cells = self._cells(row, len(columns))
-            if header and any(cells[len(names) :]):
-                self.faults.append(f"{row.place}: more entries than the header has columns.")
-                continue
-            chosen = list(filter(None, _cells_at(cells, header.positions) if header else cells))
-            if len(chosen) == len(columns):
+        for row in self.rows[start:]:
+            cells = self._cells(row, columns)
+            chosen = list(filter(None, _cells_at(cells, positions) if positions else cells))
+            if len(chosen) == len(columns) and not (header and any(cells[len(header) :])):
                 records.append(Row(row.place, row.number, chosen))
             else:
-                expected = ", ".join(next(iter(column)) for column in columns)
-                hint = " Start a title with #." if row is self.rows[0] and self.is_text else ""
-                filled = list(filter(None, cells))
-                self.faults.append(f"{row.place}: expected {expected}, found {filled!r}.{hint}")
-        return records, header is not None
+                expected = ", ".join(header or (next(iter(names)) for names in columns))
+                self.faults.append(
+                    f"{row.place}: expected {expected}, found {cells!r}. Start a title with #."
+                )
+        return records, bool(positions)
 
     def words(self) -> list[str]:
         """The column of words. Without a header, every cell but the scores that stand beside a word."""
-        if self.header([WORD_HEADERS], may_be_entry=True):
+        if self.header([WORD_HEADERS], may_be_entry=True)[1]:
             records, _ = self.records([WORD_HEADERS], header_may_be_entry=True)
             return list(dict.fromkeys(row.cells[0] for row in records))
         rows = [
-            (row, [cell for cell in row.filled if _is_word(cell) or row.filled == row.cells[:1]])
+            (row, [cell for cell in row.filled if math.isnan(number(cell)) or row.filled == row.cells[:1]])
             for row in self.rows
         ]
         has_scores = any(0 < len(words) < len(row.filled) for row, words in rows)
         crowded = next((row for row, words in rows if len(words) > 1), None)
         if has_scores and crowded and len(rows) > 1:
-            self.faults.append(
-                f"{crowded.place}: can't tell which of {crowded.filled!r} is a word to list. "
-                "In a table, name the column of words `word`."
-            )
+            self.faults.append(f"{crowded.place}: several words beside numbers. Call their column `word`.")
         return list(dict.fromkeys(word for _, words in rows for word in words))
 
-    def number(self, row: Row, cell: str) -> float:
-        if _is_word(cell):
-            self.faults.append(f"{row.place}: {cell!r} is not a number.")
-        return _number(cell)
+    def header(self, columns: Columns, may_be_entry: bool) -> tuple[int, list[int]]:
+        """The index of the first row of data, and where the header has each column, if there is one.
 
-    def header(self, columns: Columns, may_be_entry: bool) -> Header | None:
-        """The first row that names the columns, if only titles stand above it.
-
-        `may_be_entry` says that those names are words too, as female,male is a pair.
+        Only titles may stand above a header. `may_be_entry` says that its names are words too, as
+        female,male is a pair.
         """
-        table = [self._cells(row, len(columns)) for row in self.rows[:_HEADER_ROWS] if self.is_text]
+        table = [self._cells(row, columns) for row in self.rows[:_HEADER_ROWS] if self.is_text]
         for index, cells in enumerate(table):
             if -1 in (positions := _positions(cells, columns)):
                 continue
@@ -130,8 +110,8 @@ class Sheet:
             else:  # a title has an empty cell, a space or a colon
                 is_below_data = any(all(re.fullmatch("[^ :]+", cell) for cell in row) for row in above)
             is_whole_list = len(self.rows) == 1 and len(cells) > len(columns)  # nurse, doctor, target
-            return None if is_below_data or is_whole_list else Header(index, positions)
-        return None
+            return (0, []) if is_below_data or is_whole_list else (index + 1, positions)
+        return 0, []
 
     def _has_entry(self, above: list[list[str]], names: list[str]) -> bool:
         """Whether one of the rows `above` is an entry, so that `names` is one too."""
@@ -145,66 +125,73 @@ class Sheet:
             )
         return "entry" in roles
 
-    def _cells(self, row: Row, width: int) -> list[str]:
+    def _cells(self, row: Row, columns: Columns) -> list[str]:
         """A file with no separator may still be columns, with spaces between."""
-        is_spaced = self._separator is None and width > 1 and len(row.cells) == 1
+        is_spaced = self._separator is None and len(columns) > 1 and len(row.cells) == 1
         return row.cells[0].split() if is_spaced else row.cells
 
-    def _lines(self, text: str) -> Iterator[Row]:
-        lines = {
-            number: _TRAILING_COMMENT.sub(r"\1", line) if "#" in line else line
-            for number, line in enumerate(re.split(r"\r\n|\r|\n", _INVISIBLE.sub("", text)), start=1)
-            if line.strip() and not _COMMENT.match(line)
-        }
-        marks = {number: _marks(line) for number, line in lines.items()}
-        counts = {mark: sum(mark in line_marks for line_marks in marks.values()) for mark in SEPARATORS}
-        if 2 * max(counts.values()) >= len(lines):
-            self._separator = max(counts, key=counts.__getitem__)
-        for number, line in lines.items():
-            place = f"{self.name}, line {number}"
-            # A line pasted in from elsewhere may have a separator of its own.
-            usual = [self._separator] if self._separator and self._separator in line else []
-            separator = [*usual, *marks[number], ","][0]
-            if line.count('"') % 2:
-                self.faults.append(f"{place}: a quotation mark is not closed on this line.")
-            elif len(line) > csv.field_size_limit():
-                self.faults.append(f"{place}: too long. Write one entry on each line.")
-            else:
-                yield from self._row(place, number, _split(line, separator))
 
-    def _items(self, text: str) -> Iterator[Row]:
-        try:
-            items = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self.name}: not valid JSON: {error}.") from None
-        if not isinstance(items, list):
-            raise InputError(f"{self.name}: expected a JSON list of words, or of lists of words.")
-        for number, item in enumerate(items, start=1):
-            place, cells = f"{self.name}, item {number}", item if isinstance(item, list) else [item]
-            if all(type(cell) in (str, int, float) for cell in cells):
-                yield from self._row(place, number, list(map(str, cells)))
-            else:
-                self.faults.append(f"{place}: expected a word, or a list of words.")
+@lru_cache(maxsize=32)  # most of a user's lists are the bundled ones
+def _read_rows(name: str, content: bytes, is_text: bool) -> tuple[list[Row], list[str], str | None]:
+    """The rows that are not empty, the faults, and the separator that most lines have."""
+    try:
+        text = decode(content, name)
+        numbered, separator = _text_cells(text) if is_text else (_json_cells(text, name), None)
+    except InputError as error:
+        return [], [str(error)], None
+    rows, faults = [], []
+    for row_number, raw_cells in numbered.items():
+        place = f"{name}, {'line' if is_text else 'item'} {row_number}"
+        cells = [" ".join(cell.split()) for cell in raw_cells or []]
+        if raw_cells is None or _CONTROL.search("".join(cells)):
+            faults.append(f"{place}: expected a few words, with no control character or unclosed quotation.")
+        elif any(cells):
+            rows.append(Row(place, row_number, cells))
+    return rows, faults, separator
 
-    def _row(self, place: str, number: int, cells: list[str]) -> Iterator[Row]:
-        row = Row(place, number, [" ".join(cell.split()) for cell in cells])
-        if _CONTROL.search("".join(row.cells)):
-            self.faults.append(f"{place}: holds a control character.")
-        elif any(row.cells):
-            yield row
+
+def _text_cells(text: str) -> tuple[NumberedCells, str | None]:
+    lines = {
+        line_number: _TRAILING_COMMENT.sub(r"\1", line) if "#" in line else line
+        for line_number, line in enumerate(re.split(r"\r\n|\r|\n", _INVISIBLE.sub("", text)), start=1)
+        if line.strip() and not COMMENT.match(line)
+    }
+    marks = list(map(_marks, lines.values()))
+    counts = {mark: sum(mark in line_marks for line_marks in marks) for mark in SEPARATORS}
+    usual = max(counts, key=counts.__getitem__) if 2 * max(counts.values()) >= len(lines) else None
+    numbered = {}
+    for (line_number, line), line_marks in zip(lines.items(), marks, strict=True):
+        # A line pasted in from elsewhere may have a separator of its own.
+        numbered[line_number] = _split(
+            line, usual if usual and usual in line else next(iter(line_marks), ",")
+        )
+    return numbered, usual
+
+
+def _json_cells(text: str, name: str) -> NumberedCells:
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name}: not valid JSON: {error}.") from None
+    if not isinstance(items, list):
+        raise InputError(f"{name}: expected a JSON list of words, or of lists of words.")
+    rows = (item if isinstance(item, list) else [item] for item in items)
+    return {
+        item_number: list(map(str, cells)) if all(type(cell) in (str, int, float) for cell in cells) else None
+        for item_number, cells in enumerate(rows, start=1)
+    }
 
 
 def _marks(line: str) -> list[str]:
     """The separators in a line. A tab at either end, or beside another separator, is stray space."""
-    if "\t" not in line and '"' not in line:  # the usual line, which needs no regular expression
-        return [mark for mark in SEPARATORS if mark in line]
-    bare = re.sub(r"\t?([;,|])\t?", r"\1", re.sub(r'"[^"]*"', "x", line).replace(" ", "").strip())
-    return [mark for mark in SEPARATORS if mark in bare]
+    if "\t" in line or '"' in line:
+        line = re.sub(r"\t?([;,|])\t?", r"\1", re.sub(r'"[^"]*"', "x", line).replace(" ", "").strip())
+    return [mark for mark in SEPARATORS if mark in line]
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if '"' not in line:
-        return line.split(separator)
+def _split(line: str, separator: str) -> list[str] | None:
+    if line.count('"') % 2 or len(line) > csv.field_size_limit():
+        return None
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
 
@@ -233,12 +220,11 @@ def _is_total(cells: Sequence[str]) -> bool:
 def _role_above_header(
     cells: Sequence[str], header: Sequence[str], is_set_apart: bool
 ) -> Literal["title", "entry", "unclear"]:
-    if not all(cells) or mixes_words_and_figures(cells):
-        return "title"
     phrases = [cell.split() for cell in cells]
-    if any(":" in cell for cell in cells) or max(map(len, phrases)) > _MAX_PHRASE_WORDS:
+    longest, has_colon = max(map(len, phrases)), ":" in "".join(cells)
+    if not all(cells) or mixes_words_and_figures(cells) or has_colon or longest > _MAX_PHRASE_WORDS:
         return "title"
-    if max(map(len, phrases)) == 1:
+    if longest == 1:
         return "entry"
     is_plain_header = header[0].lower() in PLAIN_HEADERS
     if not cells[0][0].isupper():
@@ -249,13 +235,10 @@ def _role_above_header(
     return "title" if is_header or is_set_apart else "unclear"
 
 
-def _number(cell: str) -> float:
+def number(cell: str) -> float:
+    """NaN for a word."""
     try:
         value = float(cell.removesuffix("%").replace(",", "."))
     except ValueError:
         return math.nan
     return value if math.isfinite(value) else math.nan
-
-
-def _is_word(cell: str) -> bool:
-    return math.isnan(_number(cell))

@@ -9,12 +9,12 @@ from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import Unfolded
-from debiasflow.core.text import parse_toml
 
 MARKER = "lists_format"
 MARKER_CONTENT = b"# The rules by which debiasflow reads the lists beside this file.\nformat = 2\n"
+# A version's record of the definitional and equalize sets that were counterparts too.
+ADDED = "added_counterparts"
 
 
 def is_stored(folder: Path) -> bool:
@@ -46,8 +46,3 @@ def unfolded(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{field.name: unfolded(getattr(value, field.name)) for field in fields(value)})
     return value
-
-
-def check_marker(content: bytes, name: str) -> None:
-    if parse_toml(content, name).get("format") != 2:
-        raise InputError(f"{name}: these lists are in a format that this release doesn't know. Upgrade it.")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+# The lists that have a word for each group.
+SET_KINDS = ("definitional", "equalize", "counterparts")
 BUNDLED_BENCHMARKS = {"wordsim353": "WordSim-353", "men": "MEN"}
 # The key of a user's benchmark keeps this prefix, so that it can't be the key of another figure or list.
 BENCHMARK_PREFIX = "similarity_"
