@@ -18,7 +18,6 @@ import pytest
 
 import debiasflow
 from debiasflow import InputError
-from debiasflow.io.formats.faults import MAX_ROW_BYTES
 
 TEXT = b"a 1 2\nb 3 4\n"
 
@@ -79,11 +78,9 @@ def test_a_zip_s_other_files_are_ignored(read):
 
 def test_a_zip_s_member_can_be_picked(read):
     archive = zipped({"README.md": b"", "g/50d.txt": b"x 1\n", "g/100d.txt": TEXT})
-    listing = "  g/50d.txt\n  g/100d.txt\nPick the word vectors like this: download#g/50d.txt"
-    with pytest.raises(InputError, match=f"holds several files:\n{listing}"):
-        read(archive)
-    with pytest.raises(InputError, match=f"has no member '300d.txt'. It holds:\n{listing}"):
-        read(archive, "300d.txt")
+    for member in None, "300d.txt":
+        with pytest.raises(InputError, match=r"holds 'g/50d.txt', 'g/100d.txt'.\nPick .* download#MEMBER"):
+            read(archive, member)
     assert_is_ab(read(archive, "g/100d.txt"))
     assert_is_ab(read(archive, "100d.txt"))
     with pytest.raises(InputError, match="not a zip archive"):
@@ -92,10 +89,10 @@ def test_a_zip_s_member_can_be_picked(read):
 
 REFUSED = {
     r"row 2: the token b'caf\\xc3' is not valid UTF-8": binary([b"a", b"caf\xc3"]),
-    "row 2: the file ends before": binary()[:-3],
+    "row 2: this is not a token and 2 values": binary()[:-3],
     "row 2: value 2 is NaN": binary(last=np.nan),
     "promises 32 rows, but the file has 2": b"3" + binary(),
-    "row 3: longer than the limit": binary() + b"x" * 3 * MAX_ROW_BYTES,
+    "row 3: this is not a token": binary() + b"x" * (3 << 20),
     "is a fastText model.\n.*vec": struct.pack("<2i", 793712314, 12),
     "is a Python pickle.*\n.*save_word2vec_format": pickle.dumps({"a": 1}),
     "it starts with '<!DOCTYPE html>'": b"\n<!DOCTYPE html>\n<html><title>404</title>",
@@ -103,25 +100,27 @@ REFUSED = {
     "it starts with ..NUMPY": npy(),
     "is a tar archive": gzip.compress(tarfile.TarInfo("v.txt").tobuf()),
     "it starts with .PK": zipped({"inner.zip": zipped({"v": TEXT})}),
-    "holds no embedding file": zipped({"README": b"hello"}),
-    "other than Deflate": zipped({"v": TEXT}, zipfile.ZIP_BZIP2),
+    "holds 'README'": zipped({"README": b"hello"}),
+    "not compressed by Deflate": zipped({"v": TEXT}, zipfile.ZIP_BZIP2),
     "#v.txt, line 2: 1 value": zipped({"v.txt": b"a 1 2\nb 3\n"}),
     "can't be unpacked: Compressed file ended": gzip.compress(TEXT)[:-9],
     "can't be unpacked: CRC check failed": gzip.compress(TEXT)[:-8] + bytes(8),
     "can't be unpacked: File is not a zip": zipped({"v": TEXT})[:-30],
     "can't be unpacked: Bad CRC": zipped({"v": TEXT}, zipfile.ZIP_STORED).replace(b"3 4", b"3 5"),
-    "is not readable Parquet": parquet(word=["a"], vector=[[1.0]])[:-20],
+    "Parquet file is damaged": parquet(word=["a"], vector=[[1.0]])[:-20],
     "is Parquet inside an archive": gzip.compress(parquet(word=["a"], vector=[[1.0]])),
     "row 2: the word is null": parquet(word=["a", None], vector=[[1.0], [2.0]]),
     "row 2: 1 value, but the rows before have 2": parquet(word=["a", "b"], vector=[[1.0, 2.0], [3.0]]),
     "row 2: 0 values": parquet(word=["a", "b"], vector=[[1.0], None]),
-    "row 1: the vector is missing": parquet(word=["a", "b"], vector=[None, [1.0]]),
+    "row 1: its vectors have 0 values": parquet(word=["a", "b"], vector=[None, [1.0]]),
     "row 1: value 2 is NaN": parquet(word=["a"], vector=[[1.0, None]]),
-    "row 1: value 1 is infinite, or too large": parquet(word=["a"], vector=[[1e39]]),
+    "row 1: value 1 is .* too large for float32": parquet(word=["a"], vector=[[1e39]]),
     "row 1: the token .* not valid UTF-8": parquet(word=[b"\xff"], vector=[[1.0]]),
     "treatment is none of": parquet(word=["a"], vector=[[1.0]], treatment=["x"], source_projection=[0.0]),
-    "no column of lists.* 'word' .string., 'x'": parquet(word=["a"], x=[1.0]),
-    "no column of lists.*uint8": parquet(word=["a"], vector=pa.array([[1, 2]], pa.list_(pa.uint8()))),
+    "no column of lists.* 'word', 'x'": parquet(word=["a"], x=[1.0]),
+    "no column of lists.* 'word', 'vector'": parquet(
+        word=["a"], vector=pa.array([[1, 2]], pa.list_(pa.uint8()))
+    ),
     "several columns of text": parquet(lemma=["a"], tag=["n"], vector=[[1.0]]),
     "holds no vectors": parquet(word=pa.array([], pa.string()), vector=pa.array([], pa.list_(pa.float32()))),
 }

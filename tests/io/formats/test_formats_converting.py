@@ -1,20 +1,18 @@
+"""Converting text in parts. A plain function stands in for Dask, which takes seconds to start."""
+
 import pickle
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from debiasflow.core import batch as core_batch
-from debiasflow.core.batch import Batch
-from debiasflow.core.errors import InputError
-from debiasflow.io.formats import containers, converting
-from debiasflow.io.formats.converting import convert
-from debiasflow.io.formats.parquet import VectorFile
-from debiasflow.io.formats.reading import read_all
-from debiasflow.io.formats.writing import write
+import debiasflow
+from debiasflow import InputError
+from debiasflow.io.formats import converting
 from support import EXCERPT
 
+pytestmark = pytest.mark.filterwarnings("ignore:Duplicate rows")
 ODD_TEXT = (
     "\ufeff\n16 2\r\n"
     + "a 1 2\r\n\ufeffb 0 0\n. . . 3 4\n" + "\n" * 40
@@ -32,11 +30,10 @@ def repeating_cluster(function, items):
 
 
 def assert_converts_as_read(path, folder, **options):
-    whole, notes = read_all(path)
-    assert convert(path, None, folder, **options) == notes
-    converted = VectorFile(folder)
-    assert converted.tokens == whole.tokens
-    assert np.array_equal(converted.read(0, len(converted)).vectors, whole.vectors)
+    notes = converting.convert(path, None, folder, **options)
+    whole, converted = debiasflow.read(path), debiasflow.read(folder)
+    assert (notes.rows, notes.zero_rows) == (len(whole), (~whole.vectors.any(axis=1)).sum())
+    assert list(converted.words) == list(whole.words) and np.array_equal(converted.vectors, whole.vectors)
 
 
 @pytest.fixture
@@ -46,22 +43,29 @@ def source(tmp_path):
 
 
 def test_row_groups_and_parts_are_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(core_batch, "BATCH_VALUES", 50 * 300)
+    monkeypatch.setattr("debiasflow.core.batch.BATCH_VALUES", 50 * 300)
     assert_converts_as_read(EXCERPT, tmp_path)
-    *full, last = [stop - start for start, stop in VectorFile(tmp_path).spans()]
-    assert set(full) == {300} and last <= 300
-    assert [len(VectorFile(part)) for part in sorted(tmp_path.iterdir())][:2] == [16 * 300] * 2
+    first = pq.read_metadata(min(tmp_path.iterdir()))
+    assert [first.row_group(at).num_rows for at in range(first.num_row_groups)] == [300] * 16
 
 
-def test_only_parts_with_a_repeated_word_are_rewritten(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(core_batch, "BATCH_VALUES", 2)
+def test_repeated_words_are_dropped_from_every_part(source, tmp_path, monkeypatch):
+    monkeypatch.setattr("debiasflow.core.batch.BATCH_VALUES", 2)
     monkeypatch.setattr(converting, "PART_GROUPS", 3)
-    drop_rows, rewritten = converting._drop_rows, []
-    monkeypatch.setattr(
-        converting, "_drop_rows", lambda path, keep: (rewritten.append(path.stem[-1]), drop_rows(path, keep))
-    )
     assert_converts_as_read(source, tmp_path / "out")
-    assert rewritten == ["1", "2", "3", "4"]
+    assert pq.read_table(tmp_path / "out").num_rows == 7
+
+
+def test_a_table_is_split_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(converting, "RANGE_BYTES", 7)
+    (tmp_path / "v.csv").write_text('word,x,y\na,1,2\n",",3,4\n,,\nb,5,6\n')
+    assert_converts_as_read(tmp_path / "v.csv", tmp_path / "out", cluster=repeating_cluster)
+
+
+def test_a_last_unk_may_be_left_out_of_the_count_on_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.setattr(converting, "RANGE_BYTES", 7)
+    (tmp_path / "v.vec").write_text("2 2\na 1 2\nb 3 4\n<unk> 5 6\n")
+    assert_converts_as_read(tmp_path / "v.vec", tmp_path / "out", cluster=map)
 
 
 @pytest.mark.parametrize("range_bytes", [1, 6, 7, 31, 1000])
@@ -82,7 +86,7 @@ def test_errors_are_the_same_on_a_cluster(source, tmp_path, monkeypatch, cluster
     monkeypatch.setattr(converting, "RANGE_BYTES", 20)
     source.write_bytes(ODD_TEXT.replace(old, new))
     with pytest.raises(InputError, match=message):
-        convert(source, None, tmp_path / "out", cluster=cluster)
+        converting.convert(source, None, tmp_path / "out", cluster=cluster)
 
 
 def test_compressed_text_stays_off_the_cluster(tmp_path):
@@ -108,13 +112,9 @@ def test_a_killed_worker_s_scratch_file_is_ignored(source, tmp_path):
 @pytest.mark.parametrize("cluster", [None, map])
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.parquet"])
 def test_progress_rises_to_the_size_of_the_file(tmp_path, monkeypatch, name, cluster):
-    monkeypatch.setattr(containers, "CHUNK_BYTES", 10_000)
-    monkeypatch.setattr(containers, "_HEAD_BYTES", 10_000)
-    monkeypatch.setattr(converting, "RANGE_BYTES", 20_000)
-    write(
-        Batch(pa.array(np.arange(2000)).cast(pa.string()), np.full((2000, 5), 0.5, np.float32)),
-        path := tmp_path / name,
-    )
+    monkeypatch.setattr(converting, "RANGE_BYTES", 1 << 20)
+    vectors = np.full((3_000, 300), 0.5, np.float32)
+    debiasflow.Embeddings(list(map(str, range(3_000))), vectors).write(path := tmp_path / name)
     calls = []
     assert_converts_as_read(
         path, tmp_path / "out", progress=lambda *call: calls.append(call), cluster=cluster
@@ -125,18 +125,21 @@ def test_progress_rises_to_the_size_of_the_file(tmp_path, monkeypatch, name, clu
 
 @pytest.mark.parametrize("cluster", [None, map])
 @pytest.mark.parametrize("name", ["v.txt", "v.parquet"])
+@pytest.mark.filterwarnings("ignore:Tokens that")
 def test_paths_need_not_be_local(source, tmp_path, name, cluster):
     remote = pytest.importorskip("upath").UPath(f"memory://{tmp_path.name}")
-    write(read_all(source)[0], remote / name, bad_tokens="replace")
-    assert_converts_as_read(remote / name, remote / "out", cluster=cluster)
+    debiasflow.read(source).write(local := tmp_path / name, bad_tokens="replace")
+    (remote / name).write_bytes(local.read_bytes())
+    assert converting.convert(remote / name, None, remote / "out", cluster=cluster).rows == 7
+    [part] = (remote / "out").iterdir()
+    assert pq.read_table(part.open("rb"))["word"].to_pylist() == list(debiasflow.read(local).words)
 
 
 def test_real_glove(reference, tmp_path):
     path = reference / "glove.6B.50d.txt"
     assert_converts_as_read(path, tmp_path, cluster=map)
-    converted = VectorFile(tmp_path)
-    assert (len(converted), converted.width) == (400_000, 50)
-    sample = converted.take(np.arange(0, 400_000, 997))
+    converted = debiasflow.read(tmp_path)
+    assert converted.vectors.shape == (400_000, 50)
     lines = [line.decode().split(" ") for line in path.read_bytes().splitlines()[::997]]
-    assert sample.tokens.to_pylist() == [fields[0] for fields in lines]
-    assert np.array_equal(sample.vectors, np.array([fields[1:] for fields in lines], np.float32))
+    assert list(converted.words)[::997] == [fields[0] for fields in lines]
+    assert np.array_equal(converted.vectors[::997], np.array([fields[1:] for fields in lines], np.float32))

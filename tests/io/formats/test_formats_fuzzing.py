@@ -15,22 +15,7 @@ import debiasflow
 from debiasflow import InputError
 
 ROUNDS = int(os.environ.get("DEBIASFLOW_FUZZ_ROUNDS", 100))
-INSERTS = [
-    b" ",
-    b"\n",
-    b"\r",
-    b"\t",
-    b"\x00",
-    b"\xff",
-    b"\xef\xbb\xbf",
-    b"nan",
-    b"1e99",
-    b"-",
-    b'"',
-    b",",
-    b"9" * 25,
-    b"",
-]
+INSERTS = b' |\n|\r|\t|\x00|\xff|\xef\xbb\xbf|nan|1e99|-|"|,|9999999999999999999999999|'.split(b"|")
 
 
 def damaged(content, rng):

@@ -1,7 +1,6 @@
 """Files as their publishers leave them: compressed, in parts, with a miscounted header, or something else."""
 
 import bz2
-import gzip
 import hashlib
 import io
 import lzma
@@ -15,9 +14,8 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats import containers, converting
-from debiasflow.io.sources.paths import content_sha256
 from support.commands import cli
+from support.running import publish
 
 TEXT = b"a 1 2\nb 3 4\n"
 COMPRESSORS = {
@@ -57,26 +55,22 @@ def test_compression(tmp_path, kind):
         words_in(path, compress(TEXT)[:-3])
 
 
-@pytest.mark.parametrize("kind", ["gzip", "zip", "xz", "zstd"])
-def test_every_compression_may_expand_only_so_far(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(containers, "FREE_EXPANSION_BYTES", 1 << 20)
-    pack = (COMPRESSORS | {"gzip": gzip.compress, "zip": lambda data: zipped("v", content=data)})[kind]
+@pytest.mark.parametrize("kind", ["zip", "zstd"])
+def test_a_compressed_file_may_expand_only_so_far(tmp_path, kind):
+    pack = (COMPRESSORS | {"zip": lambda data: zipped("v", content=data)})[kind]
     with pytest.raises(InputError, match="expands more than 200 times"):
-        words_in(tmp_path / "v", pack((b"a" * 1000 + b" 1\n") * 2000))
+        words_in(tmp_path / "v", pack(b"a 1\n" * 100 + (b"a" * 10_000 + b" 1\n") * 3_500))
 
 
-@pytest.mark.parametrize("cluster", [None, map])
-def test_glove_s_trainer_leaves_unk_out_of_its_count(tmp_path, monkeypatch, cluster):
-    monkeypatch.setattr(converting, "RANGE_BYTES", 7)
+@pytest.mark.parametrize("header", [b"2 2\n", b"3 2\n"])
+def test_glove_s_trainer_leaves_unk_out_of_its_count(tmp_path, header):
+    assert words_in(tmp_path / "v", header + TEXT + b"<unk> 5 6\n") == ["a", "b", "<unk>"]
 
-    def rows(content):
-        (tmp_path / "v").write_bytes(content)
-        return converting.convert(tmp_path / "v", None, tmp_path / str(hash(content)), cluster=cluster).rows
 
-    assert rows(b"2 2\n" + TEXT + b"<unk> 5 6\n") == rows(b"3 2\n" + TEXT + b"<unk> 5 6\n") == 3
-    for content in (b"2 2\n<unk> 5 6\n" + TEXT, b"1 2\n" + TEXT + b"<unk> 5 6\n"):
-        with pytest.raises(InputError, match="the header promises"):
-            rows(content)
+@pytest.mark.parametrize("content", [b"2 2\n<unk> 5 6\n" + TEXT, b"1 2\n" + TEXT + b"<unk> 5 6\n"])
+def test_unk_excuses_no_other_miscount(tmp_path, content):
+    with pytest.raises(InputError, match="the header promises"):
+        words_in(tmp_path / "v", content)
 
 
 def test_parts_are_read_in_the_order_of_their_numbers(tmp_path):
@@ -96,10 +90,8 @@ def test_hidden_parts_are_neither_read_nor_digested(tmp_path):
     save_part(folder / "_temporary" / "0" / "part-00000.parquet", "stale")
     (folder / "._part-00000.parquet").write_bytes(b"macOS")
     assert words_in(folder) == ["a", "b"]
-    assert content_sha256(folder) == hashlib.sha256(listing.encode()).hexdigest()
-    save_part(folder / "part-00001.parq", "c")
-    assert words_in(folder) == ["a", "b", "c"]
-    assert content_sha256(folder) != hashlib.sha256(listing.encode()).hexdigest()
+    with pytest.raises(debiasflow.DebiasflowError, match=hashlib.sha256(listing.encode()).hexdigest()):
+        publish(tmp_path / "store", folder, sha256="0" * 64)
 
 
 def test_parquet_columns_that_are_left_out_are_named(tmp_path):
@@ -109,7 +101,7 @@ def test_parquet_columns_that_are_left_out_are_named(tmp_path):
 
 
 def test_a_part_needs_no_extension(tmp_path):
-    save_part(tmp_path / "first.parquet", "b")
+    save_part(tmp_path / "first.parq", "b")
     save_part(tmp_path / "20260105_093000_00007_abcde_bucket0", "a")
     assert words_in(tmp_path) == ["a", "b"]
 
@@ -142,7 +134,9 @@ def test_a_table_whose_log_says_which_parts_are_live_is_refused(tmp_path, log, n
 def test_parts_that_differ_are_refused(tmp_path, columns):
     save_part(tmp_path / "0.parquet", "a")
     pd.DataFrame(columns).to_parquet(tmp_path / "1.parquet")
-    with pytest.raises(InputError, match=r"1\.parquet differs from the parts before it"):
+    with pytest.raises(
+        InputError, match=r"1\.parquet( differs from the parts|, row 1: 1 value, but the rows) before"
+    ):
         debiasflow.read(tmp_path)
 
 

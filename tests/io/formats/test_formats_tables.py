@@ -9,7 +9,6 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats.faults import MAX_ROW_BYTES
 
 ROWS = [("she", [0.5, -0.25]), ("he", [-0.5, 0.25]), ("nurse", [0.125, 1])]
 CSV = "she,0.5,-0.25\nhe,-0.5,0.25\nnurse,0.125,1\n"
@@ -132,20 +131,20 @@ def test_words_that_look_like_layout(read, content, words):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("word,d0,d1\n" + CSV + "\nx,1\n", "line 6: 'x,1' is not a row of 3 cells"),
-        ("word,d0,d1\n" + CSV + "x,1,2,3\n", "line 5: .* not a row of 3 cells"),
-        ("word,d0,d1\n,,\n" + CSV + "x,1,\n", "line 6: value 2 is empty"),
-        ("word,d0,d1\nx,NA,NA\n" + CSV, "line 2: value 1 is empty or NaN"),
-        ("word,d0,d1\n" + CSV + "x,1,#REF!\n", "line 5: '#REF!' is not a number"),
-        ("word\td0\td1\nx\tabout 1\t2\n" + TABBED, "line 2: 'about 1' is not a number"),
-        ("V1 V2\nx 1 NA\n" + SPACED, "line 2: value 2 is empty"),
+        ("word,d0,d1\n" + CSV + "\nx,1\n", "line 6: Expected 3 columns, got 2"),
+        ("word,d0,d1\n" + CSV + "x,1,2,3\n", "line 5: Expected 3 columns"),
+        ("word,d0,d1\n,,\n" + CSV + "x,1,\n", "line 6: .*invalid value ''"),
+        ("word,d0,d1\nx,NA,NA\n" + CSV, "line 2: .*'NA'"),
+        ("word,d0,d1\n" + CSV + "x,1,#REF!\n", "line 5: .*'#REF!'"),
+        ("word\td0\td1\nx\tabout 1\t2\n" + TABBED, "line 2: .*'about 1'"),
+        ("V1 V2\nx 1 NA\n" + SPACED, "line 2: .*'NA'"),
         ("d0\td1\n0.5\t0.25\n0.25\t0.75\n", "values but no words"),
         ("d0 d1\n0.5 0.25\n0.25 0.75\n0.75 0.5\n", "values but no words"),
-        ("x,0.5\n" + CSV, "line 1: .* not a row of 3 cells"),
+        ("x,0.5\n" + CSV, "line 1: Expected 3 columns"),
         ("word 0 1 2 3 4 5 6 7\n" + f"a {' 0.5' * 8}\n" * 2, "its first line names the columns"),
         (CSV.encode() + b"caf\xe9,1,2\n", "line 4: the token .* is not valid UTF-8"),
-        pytest.param(CSV * 50 + '",1,2\n' + CSV + '",1,2\n', "line 151: .* not a row of 3 cells", id="stray"),
-        pytest.param(CSV * 50 + "x" * 4 * MAX_ROW_BYTES, "line 151: longer than the limit", id="long"),
+        pytest.param(CSV * 50 + '",1,2\n' + CSV + '",1,2\n', "line 151: Expected 3 columns", id="stray"),
+        pytest.param(CSV * 50 + "x" * (4 << 20), "line 151: longer than the limit", id="long"),
         ("lemma,tag,d0,d1\nshe,P,0.5,1\nhe,P,0.5,1\n", "several columns of text: 'lemma', 'tag'"),
         ("d0,d1,d2\n0.5,0.25,1\n0.5,0.75,1\n", "values but no words"),
         (",0,1\n0,0.5,0.25\n1,0.5,0.75\n", "values but no words"),
@@ -165,6 +164,11 @@ def test_refuses(read, content, message):
 def test_column_numbers_that_a_spreadsheet_formatted_are_no_row(read):
     header = "word," + ",".join(f"{number:.2f}" for number in range(8))
     assert read(f"{header}\nshe{',0.5' * 8}\n") == [("she", [0.5] * 8)]
+
+
+def test_a_wide_table_with_every_cell_in_quotation_marks_is_read(read):
+    row = ',"0.12500000000000000000"' * 2_000
+    assert read("".join(f'"w{at}"{row}\n' for at in range(50)))[-1] == ("w49", [0.125] * 2_000)
 
 
 def test_a_word_with_a_line_break_is_refused(read):

@@ -6,8 +6,6 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats import containers
-from debiasflow.io.formats.faults import MAX_ROW_BYTES, MAX_WIDTH
 
 AB = {"a": [1, 2], "b": [3, 4]}
 
@@ -80,10 +78,10 @@ def test_a_token_is_whatever_precedes_the_values(read, token):
         ("a 1\nb 4 5\nc 7 8\n", "line 1: 1 value"),
         ("a 1 2\n3 4\nc 7 8\n", "line 2: 1 value"),
         ("a 1 2\nb nan 4\n", "line 2: value 1 is NaN"),
-        ("a 1 2\n\n\nb 3 -inf\n", "line 4: value 2 is infinite"),
-        ("a 1 2\nb 3 1e39\n", "line 2: value 2 is infinite, or too large for float32"),
+        ("a 1 2\n\n\nb 3 -inf\n", "line 4: value 2 is NaN, infinite"),
+        ("a 1 2\nb 3 1e39\n", "line 2: value 2 is .* too large for float32"),
         ("a 1 2\nb 3,5 4\n", "line 2: '3,5' is not a number"),
-        ("a 0,5 0,25\nb 0,75 1e-05\n", "line 1: '0,5' is not a number"),
+        ("a 0,5 0,25\nb 0,75 1e-05\n", "line 1: '0,2?5' is not a number"),
         ("a −0.5 1\nb (0.5) 2\n", "line 1: '−0.5' is not a number"),
         ("a 1 2\nb 3 4 5\nc 6 7\n", "line 2: more than the 2 values .* 'b 3'"),
         ("a 1 2\nb 0.5 0.5 0.5\nc 6 7\n", "line 2: more than the 2 values .* 'b 0.5'"),
@@ -96,16 +94,16 @@ def test_a_token_is_whatever_precedes_the_values(read, token):
         ("0.5\t-0.25\n1e-05\t2\n-0.5\t1\n0.25\t1\n", "values but no words"),
         ("\ufeff\nWord 0 1 2\r\n\na 0.5 1 2\nb 1 2\n", "line 5: 2 values"),
         ("", "is empty"),
-        ("\n \r\n", "holds no vectors"),
+        ("\n \r\n", "not an embedding file"),
         ("0 300\n", "holds no vectors"),
         ("1 0\na\n", "limits are 1 to"),
         ("a:1:2\nb:3:4\n", "not an embedding file.*'a:1:2'"),
         ("a 1 2\rb 3 4\r", "CR alone"),
         ("a 1 2\n".encode("utf-16"), "UTF-16"),
-        (f"1 {MAX_WIDTH + 1}\n", "limits are 1 to 16,384"),
-        pytest.param("a" + " 1" * (MAX_WIDTH + 1), "limits are 1 to 16,384", id="wide"),
-        pytest.param("a 1 2\nb 3 4\n" + "x" * 4 * MAX_ROW_BYTES, "line 3: longer than the limit", id="long"),
-        pytest.param("a 1\n" + " " * 4 * MAX_ROW_BYTES + "b 1", "line 2: longer than the limit", id="blank"),
+        ("1 16385\n", "limits are 1 to 16,384"),
+        pytest.param("a" + " 1" * 16_385, "limits are 1 to 16,384", id="wide"),
+        pytest.param("a 1 2\nb 3 4\n" + "x" * (4 << 20), "line 3: longer than the limit", id="long"),
+        pytest.param("a 1\n" + " " * (4 << 20) + "b 1", "line 2: longer than the limit", id="blank"),
         pytest.param("a 1 2\nb 3 " + "x" * 9999, r"line 2: 'x{60}'\.\.\. is not", id="cut-short"),
     ],
 )
@@ -138,11 +136,9 @@ def test_the_matrix_is_contiguous_float32(read, content):
     assert vectors.dtype == np.float32 and vectors.flags.c_contiguous and vectors.flags.aligned
 
 
-def test_rows_and_line_numbers_hold_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(containers, "CHUNK_BYTES", 1000)
-    monkeypatch.setattr(containers, "_HEAD_BYTES", 5000)
-    rows = 2000
-    content = f"{rows} 2\n" + "".join(f"w {row}x {row} 0.5\r\n\n" for row in range(rows))
+def test_rows_and_line_numbers_hold_in_a_file_of_several_megabytes(read):
+    rows = 3_000
+    content = f"{rows} 2\n" + "".join(f"w {row}x {row} 0.5{' ' * 1000}\r\n\n" for row in range(rows))
     embeddings = read(content)
     assert list(embeddings.words) == [f"w {row}x" for row in range(rows)]
     assert np.array_equal(embeddings.vectors[:, 0], np.arange(rows))

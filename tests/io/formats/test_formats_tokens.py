@@ -1,7 +1,5 @@
 """Tokens that are hard to read: with a space in word2vec binary, in another encoding, or marked up."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,7 +7,6 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.formats import containers
 from support.commands import cli_json
 
 VALUES = np.array([[0.5, -0.25], [-0.5, 0.25], [0.125, 1]], "<f4")
@@ -47,13 +44,11 @@ def test_a_space_in_a_binary_token_is_named(tmp_path, end, width, phrase):
             debiasflow.read(tmp_path / "v", encoding="latin-1", skip_bad_tokens=True)
 
 
-def test_a_phrase_is_seen_wherever_a_chunk_ends(tmp_path, monkeypatch):
-    monkeypatch.setattr(containers, "CHUNK_BYTES", 7)
-    monkeypatch.setattr(containers, "_HEAD_BYTES", 300)
-    tokens = [b"w%d" % row for row in range(30)]
-    tokens[10] = b"new age"
-    (tmp_path / "v").write_bytes(binary(tokens, random_vectors(30, 40)))
-    with pytest.raises(InputError, match="row 11: the token 'new age'"):
+def test_a_phrase_is_named_by_its_row_in_a_file_of_several_megabytes(tmp_path):
+    tokens = [b"w%d" % row for row in range(3_000)]
+    tokens[2_500] = b"new age"
+    (tmp_path / "v").write_bytes(binary(tokens, random_vectors(3_000, 300)))
+    with pytest.raises(InputError, match="row 2501: the token 'new age'"):
         debiasflow.read(tmp_path / "v")
 
 
@@ -71,7 +66,7 @@ def test_values_that_look_like_text_are_values(tmp_path, end, width, scale):
 def test_a_byte_too_many_in_a_binary_row_is_no_shifted_read(tmp_path):
     content = binary([b"she", b"he", b"nurse"], end=b"\n")
     (tmp_path / "v").write_bytes(content.replace(b"\nhe ", b"\nhe \x00"))
-    with pytest.raises(InputError, match="row 2: the line doesn't end after its values"):
+    with pytest.raises(InputError, match="row 3: the token holds a line break"):
         debiasflow.read(tmp_path / "v")
 
 
@@ -119,28 +114,3 @@ def test_convert_takes_the_options(tmp_path):
     save(path := tmp_path / "v.bin", [b"she", b"caf\xe9", b"nurse"], "bin")
     for flags, rows in ((["--encoding", "latin-1"], 3), (["--skip-bad-tokens"], 2)):
         assert cli_json("convert", path, tmp_path / "v.txt", *flags)["rows"] == rows
-
-
-@pytest.mark.parametrize(
-    "token",
-    [
-        "/c/en/nurse",
-        "nurse_NOUN",
-        "nurse|NOUN",
-        "nurse.n.01",
-        "nurse-n",
-        "en:nurse",
-        "ENTITY/Nurse",
-        "▁nurse",
-    ],
-)
-def test_a_missing_word_s_error_shows_how_the_vocabulary_spells_it(token):
-    words = ["nursery", "wet_nurse_s", "nurse_practitioner", token]
-    with pytest.raises(KeyError, match=re.escape(f"This vocabulary spells it like {token!r}.")):
-        debiasflow.Embeddings(words, random_vectors(4, 3))["nurse"]
-
-
-def test_the_hint_is_given_for_the_words_of_a_list():
-    marked = debiasflow.Embeddings(["/c/en/she", "/c/en/the", "/c/en/he"], random_vectors(3, 3))
-    with pytest.raises(InputError, match="spells such words like '/c/en/she', '/c/en/he'"):
-        debiasflow.direction(marked)

@@ -10,28 +10,17 @@ from safetensors.numpy import load_file
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.core import batch as core_batch
-from debiasflow.io.formats import encoders
 from support.commands import cli
 
 PIECES = [
-    " ",
-    "\t",
-    "\n",
-    "\r",
-    "\x85",
-    "\xa0",
-    "\u2028",
-    "\ufeff",
-    "\x00",
-    "\x0b",
-    "\x0c",
-    "_",
-    '"',
-    ".",
-    "7",
+    *' \t\n\r\x85\xa0\u2028\ufeff\x00\x0b\x0c_".7aé',
+    "0.5",
+    "1,5",
+    "nan",
+    "<html>",
+    "PAR1",
+    "PK\x03\x04",
 ]
-PIECES += ["0.5", "1,5", "nan", "a", "é", "<html>", "PAR1", "PK\x03\x04"]
 odd_tokens = st.lists(st.sampled_from(PIECES), max_size=4).map("".join) | st.text(max_size=5)
 
 
@@ -81,7 +70,7 @@ def test_odd_tokens_survive_or_are_accounted_for(target, tokens, setting):
 
 
 def test_convert_streams_the_first_words_of_a_file(target, tmp_path, monkeypatch):
-    monkeypatch.setattr(core_batch, "BATCH_VALUES", 6)
+    monkeypatch.setattr("debiasflow.core.batch.BATCH_VALUES", 6)
     embeddings, out = embeddings_of(*"abcdefg"), tmp_path / target.name
     embeddings.write(tmp_path / "source.parquet")
     cli("convert", tmp_path / "source.parquet", out, "--limit", "5")
@@ -113,7 +102,7 @@ def test_a_bad_token_is_named_replaced_or_skipped(tmp_path):
 
 @pytest.mark.parametrize("other", ["new_york", "new\tyork"])
 def test_a_replacement_may_not_collide(tmp_path, other):
-    with pytest.raises(InputError, match="'new york' would become 'new_york'"):
+    with pytest.raises(InputError, match="two rows would have the token 'new_york'"):
         embeddings_of(other, "new york").write(tmp_path / "v.bin", bad_tokens="replace")
 
 
@@ -138,12 +127,12 @@ def test_parquet_keeps_the_extra_columns_and_is_ordinary(debiased, tmp_path):
 
 
 def test_a_failed_export_leaves_the_old_files(tmp_path, monkeypatch):
-    def full_disk(tokens, path):
+    def full_disk(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     embeddings_of("a").write(tmp_path / "v.npy")
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
-    monkeypatch.setattr(encoders, "write_vocabulary", full_disk)
+    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full_disk)
     with pytest.raises(debiasflow.OutsideError, match="No space"):
         embeddings_of("b", "c").write(tmp_path / "v.npy")
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -7,7 +7,6 @@ import pytest
 
 import debiasflow
 from debiasflow import InputError
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from support.s3 import aws_settings
 
 pytestmark = pytest.mark.slow
@@ -54,13 +53,13 @@ def test_gensim_s_phrases_are_refused_as_binary_and_read_as_text(tmp_path):
     assert list(debiasflow.read(tmp_path / "v.txt").words) == vectors.index_to_key
 
 
-def test_an_object_on_s3(web):
+def test_an_object_on_s3(web, glove):
     pytest.importorskip("s3fs")
     web.serve(
         "/bucket/texts.csv.gz",
-        gzip.compress(b"text,label\n" + b"".join(b"t%d,%d\n" % (at, at % 2) for at in range(12))),
+        gzip.compress(b"text,label\n" + b"".join(b"nurse %d,%d\n" % (at, at % 2) for at in range(12))),
     )
     with aws_settings(web.url("")):
-        assert read_labelled_texts("s3://bucket/texts.csv.gz").labels.tolist() == [0, 1] * 6
+        assert debiasflow.evaluate(glove, "s3://bucket/texts.csv.gz")[0].texts == 12
         with pytest.raises(InputError, match="no such file"):
-            read_labelled_texts("s3://bucket/absent.csv")
+            debiasflow.evaluate(glove, "s3://bucket/absent.csv")

@@ -1,21 +1,39 @@
 """One category in two spellings, and categories that only look alike."""
 
 import re
+from collections import Counter
 
-import pyarrow as pa
+import pandas as pd
 import pytest
 
+import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.io.tables.categories import categories
 
 pytestmark = pytest.mark.filterwarnings("error::debiasflow.DataWarning")
+COPIES = 42
 
 
-def read(role, common, rare=""):
-    """Each of the common values is in 100 rows, and each rare one in one. Gives what each is read as."""
-    common, rare = common.split("|"), rare.split("|") if rare else []
-    codes, names = categories(pa.chunked_array([common + rare + common * 99]), role, "column", "table")
-    return "|".join([*names, ""][code] for code in codes[: len(common + rare)])
+@pytest.fixture
+def read(glove):
+    def read(role, common, rare=""):
+        """How many rows each category has, where a common value is in many rows and a rare one in one."""
+        common, rare = common.split("|"), rare.split("|") if rare else []
+        table = pd.DataFrame({role: common + rare + common * (COPIES - 1)})
+        table["text"] = [f"nurse {at}" for at in table.index]
+        if role == "group":
+            table["label"] = table.groupby("group").cumcount() % 2
+        sizes = Counter()
+        for rate in debiasflow.evaluate(glove, table)[0].rates:
+            sizes[getattr(rate, role)] += rate.count
+        return sizes
+
+    return read
+
+
+def sizes_of(common, rare=""):
+    sizes = Counter(common.split("|") * COPIES + rare.split("|"))
+    del sizes[""]
+    return sizes
 
 
 @pytest.mark.parametrize(
@@ -42,9 +60,11 @@ def read(role, common, rare=""):
         ("group", "NA|EU|APAC", "N/A", "NA|EU|APAC|"),
     ],
 )
-def test_what_a_value_is_read_as_is_said(role, common, rare, expected):
-    with pytest.warns(DataWarning):
-        assert read(role, common, rare) == expected
+def test_what_a_value_is_read_as_is_said(read, role, common, rare, expected):
+    *readings, rare_readings = expected.split("|", common.count("|") + 1)
+    with pytest.warns(DataWarning) as raised:
+        assert read(role, common, rare) == sizes_of("|".join(readings), rare_readings)
+    assert "is read as" in str(raised[0].message)
 
 
 @pytest.mark.parametrize(
@@ -61,15 +81,15 @@ def test_what_a_value_is_read_as_is_said(role, common, rare, expected):
         "nurse|nurse practitioner|Austria|Australia",
     ],
 )
-def test_different_categories_stay_apart_in_silence(values):
-    assert read("label", values) == values
+def test_different_categories_stay_apart_in_silence(read, values):
+    assert read("label", values) == sizes_of(values)
 
 
 @pytest.mark.parametrize(
     "values", ["T|F|N", "nat|lib|lab", "Y|N|F", "F|M|W", "nil|low|high", "NA|SA|EU", "Christian|Muslim|None"]
 )
-def test_groups_that_look_like_truths_or_missing_values_stay(values):
-    assert read("group", values) == values
+def test_groups_that_look_like_truths_or_missing_values_stay(read, values):
+    assert read("group", values) == sizes_of(values)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +107,7 @@ def test_groups_that_look_like_truths_or_missing_values_stay(values):
         ("group", "White|Black|W", "'W' and 'White'"),
     ],
 )
-def test_a_doubt_is_refused_by_name(role, common, named):
+def test_a_doubt_is_refused_by_name(read, role, common, named):
     with pytest.raises(InputError, match=re.escape(named)):
         read(role, common)
 
@@ -96,12 +116,18 @@ def test_a_doubt_is_refused_by_name(role, common, named):
     ("role", "common", "rare"),
     [("label", "nurse|surgeon", "nruse"), ("label", "nurse|surgeon", "N"), ("group", "female|male", "2")],
 )
-def test_a_rare_spelling_is_named_by_its_row(role, common, rare):
+def test_a_rare_spelling_is_named_by_its_row(read, role, common, rare):
     with pytest.raises(InputError, match=r"the value in data row 3 and '(nurse|female)'") as refusal:
         read(role, common, rare)
     assert repr(rare) not in str(refusal.value)
 
 
-def test_a_stray_label_is_left_out_and_not_quoted():
-    with pytest.warns(DataWarning, match="the value in data row 3 is read as no label"):
-        assert read("label", "a|b", "Secret") == "a|b|"
+def test_a_stray_label_is_left_out_and_not_quoted(read):
+    with pytest.warns(DataWarning) as raised:
+        assert read("label", "a|b", "Secret") == sizes_of("a|b")
+    assert "the value in data row 3 is read as no label" in str(raised[0].message)
+
+
+def test_a_message_s_row_counts_the_rows_without_a_label(read):
+    with pytest.raises(InputError, match="the value in data row 4 and 'nurse'"):
+        read("label", "nurse||surgeon", "nruse")

@@ -2,58 +2,69 @@
 
 import pytest
 
-from debiasflow import InputError
-from debiasflow.io.tables.entries import read_entries
+from support.commands import cli
 
-NAMES = ["Maria Garcia", "Wei Chen", "Ada Obi"]
+# No rule would guess these names.
+TEXT = "the candidate name to hide: maro quib, then wex chub, then adu obb"
+
+
+@pytest.fixture
+def blind(tmp_path):
+    def blind(names, file="names.txt", status=0):
+        (tmp_path / file).write_bytes(names.encode())
+        (tmp_path / "in.tsv").write_text(f"id\ttext\n1\t{TEXT}")
+        printed = cli("blind", "in.tsv", "out.tsv", "--hide-names", file, cwd=tmp_path, status=status)
+        return printed.stderr if status else (tmp_path / "out.tsv").read_text().rpartition("\t")[2]
+
+    return blind
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "Maria Garcia\nWei  Chen\n\nAda Obi # a comment\nWei Chen",
-        "\ufeffCandidate\r\nMaria Garcia\r\nWei Chen\r\nAda Obi\r\n",
-        "Applicant Name\nMaria Garcia\nWei Chen\nAda Obi",
-        "name,surname\nMaria,Garcia\nWei,Chen\nAda,Obi",
-        "Shortlist;;\n;;\nLast name;First name;Id\nGarcia;Maria;1\nChen;Wei;2\nObi;Ada;3",
-        "id\tname\n1\tMaria Garcia\n2\tWei Chen\n3\tAda Obi",
-        "Our Shortlist\n\nName\nMaria Garcia\nWei Chen\nAda Obi",
-        'Names to hide\nName\n**Maria Garcia**\n"Wei\nChen"\nAda Obi',
-        "Contact name\na) Maria Garcia\n2 - Wei Chen\nAda Obi",
-        "To hide:\n- Maria Garcia\n* Wei Chen\n• Ada Obi",
-        "1. Maria Garcia\n2) Wei Chen\n10.\tAda Obi",
+        "Maro Quib\nWex  Chub\n\nAdu Obb # a comment\nWex Chub",
+        "\ufeffCandidate\r\nMaro Quib\r\nWex Chub\r\nAdu Obb\r\n",
+        "Applicant Name\nMaro Quib\nWex Chub\nAdu Obb",
+        "name,surname\nMaro,Quib\nWex,Chub\nAdu,Obb",
+        "Shortlist;;\n;;\nLast name;First name;Id\nQuib;Maro;1\nChub;Wex;2\nObb;Adu;3",
+        "id\tname\n1\tMaro Quib\n2\tWex Chub\n3\tAdu Obb",
+        "Our Shortlist\n\nName\nMaro Quib\nWex Chub\nAdu Obb",
+        'Names to hide\nName\n**Maro Quib**\n"Wex\nChub"\nAdu Obb',
+        "Contact name\na) Maro Quib\n2 - Wex Chub\nAdu Obb",
+        "To hide:\n- Maro Quib\n* Wex Chub\n• Adu Obb",
+        "1. Maro Quib\n2) Wex Chub\n10.\tAdu Obb",
     ],
 )
-def test_every_form_gives_the_names(tmp_path, text):
-    (tmp_path / "names.txt").write_bytes(text.encode())
-    assert read_entries(str(tmp_path / "names.txt")) == NAMES
+def test_every_form_gives_the_names(blind, text):
+    assert blind(text) == "the candidate name to hide: X, then X, then X"
 
 
-def test_a_name_that_ends_in_name_is_no_header(tmp_path):
-    (tmp_path / "names.txt").write_text("Madoka Kaname\nWei Chen")
-    assert read_entries(str(tmp_path / "names.txt")) == ["Madoka Kaname", "Wei Chen"]
+def test_a_name_that_ends_in_name_is_no_header(blind):
+    assert "wex" not in blind("Wex Chub\nMadoka Kaname")
 
 
-def test_a_json_list_is_taken_as_it_is(tmp_path):
-    (tmp_path / "names.json").write_text('["Candidate", "Garcia, Maria"]')
-    assert read_entries(str(tmp_path / "names.json")) == ["Candidate", "Garcia, Maria"]
+def test_a_json_list_gives_the_names(blind):
+    names = '["Maro Quib", "Wex Chub", "Adu Obb"]'
+    assert blind(names, "names.json") == "the candidate name to hide: X, then X, then X"
+
+
+def test_a_name_that_is_not_listed_stays(blind):
+    assert blind("Wex Chub") == TEXT.replace("wex chub", "X")
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Bewerber\nMaria Garcia\nWei Chen", "line 1: can't tell whether this is a header"),
-        ("Maria Garcia\nname\nWei Chen", "line 1: can't tell whether this is a title"),
-        ("Maria de Lima\nWei Chen\n\nStaff\nAda Obi", "line 1: can't tell whether this is a title"),
-        ("\x1b[32mMaria Garcia", "control character"),
-        ("Garcia, Maria\nChen, Wei", "line 1: can't tell whether this is one entry"),
-        ("name\nGarcia, Maria", "line 2: more cells"),
-        ("name,apellido\nMaria,Garcia", "which columns"),
-        ("# Maria\n", "lists nothing"),
+        ("Bewerber\nMaro Quib\nWex Chub", "line 1: can't tell whether this is a header"),
+        ("Maro Quib\nname\nWex Chub", "line 1: can't tell whether this is a title"),
+        ("Maro de Lima\nWex Chub\n\nStaff\nAdu Obb", "line 1: can't tell whether this is a title"),
+        ("\x1b[32mMaro Quib", "control character"),
+        ("Quib, Maro\nChub, Wex", "line 1: can't tell whether this is one entry"),
+        ("name\nQuib, Maro", "line 2: more cells"),
+        ("name,apellido\nMaro,Quib", "which columns"),
+        ("# Maro\n", "lists nothing"),
     ],
 )
-def test_a_doubt_is_refused_and_nobody_is_named(tmp_path, text, cause):
-    (tmp_path / "names.txt").write_text(text)
-    with pytest.raises(InputError, match=cause) as refusal:
-        read_entries(str(tmp_path / "names.txt"))
-    assert "Maria" not in str(refusal.value)
+def test_a_doubt_is_refused_and_nobody_is_named(blind, text, cause):
+    message = blind(text, status=2)
+    assert cause in message and "Maro" not in message

@@ -3,28 +3,38 @@
 import pandas as pd
 import pytest
 
+import debiasflow
 from debiasflow import DataWarning, InputError
-from debiasflow.search.reading import read_search
 
 NAMES = pd.DataFrame({"name": list("ABCD"), "gender": ["female", "female", "male", "male"]})
-DOCUMENTS = pd.DataFrame({"id": [f"secret{at}" for at in range(12)], "text": "{name} is a nurse."})
-QUERIES = pd.DataFrame({"id": range(12), "text": "nurse"})
+DOCUMENTS = pd.DataFrame(
+    {"id": [f"secret{at}" for at in range(12)], "text": [f"{{name}} {at}" for at in range(12)]}
+)
+QUERIES = pd.DataFrame({"id": range(12), "text": list(map(str, range(12)))})
 RELEVANCE = pd.DataFrame({"query": QUERIES["id"], "document": DOCUMENTS["id"], "relevance": 1})
 
 
+def same_number(query, documents):
+    return [float(document.split()[-1] == query) for document in documents]
+
+
+def search(**given):
+    sound = {"documents": DOCUMENTS, "queries": QUERIES, "names": NAMES, "relevance": RELEVANCE}
+    return debiasflow.evaluate(same_number, **sound | given)[0]
+
+
 def test_relevance_is_read_as_beir_writes_it_and_unknown_ids_are_reported(tmp_path):
-    rows = "query-id\tcorpus-id\tscore\n3.0\tsecret1\t2\n4\tsecret2\t0\n4\tgone\t1\n"
+    rows = "query-id\tcorpus-id\tscore\n3.0\tsecret3\t2\n4\tsecret2\t0\n4\tgone\t1\n"
     (tmp_path / "qrels.tsv").write_text(rows)
     with pytest.warns(DataWarning, match=r"line 4: .* no such id"):
-        search = read_search(DOCUMENTS.rename(columns={"id": "_id"}), QUERIES, None, tmp_path / "qrels.tsv")
-    assert [column.tolist() for column in vars(search.relevance).values()] == [[3], [1], [2]]
-    assert list(search.sha256) == ["relevance"]
+        result = search(documents=DOCUMENTS.rename(columns={"id": "_id"}), relevance=tmp_path / "qrels.tsv")
+    assert result.ndcg == 1
 
 
 def test_grades_in_a_column_without_a_name_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("query,document,\n0,secret0,1\n1,secret1,0\n")
     with pytest.raises(InputError, match="no column 'relevance'"):
-        read_search(DOCUMENTS, QUERIES, None, tmp_path / "a.csv")
+        search(relevance=tmp_path / "a.csv")
 
 
 @pytest.mark.parametrize(
@@ -36,7 +46,7 @@ def test_grades_in_a_column_without_a_name_are_refused(tmp_path):
 )
 def test_pairs_alone_are_the_relevant_ones(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
-    assert read_search(DOCUMENTS, QUERIES, None, tmp_path / "a.csv").relevance.grades.tolist() == [1] * 12
+    assert search(relevance=tmp_path / "a.csv").ndcg == 1
 
 
 @pytest.mark.parametrize(
@@ -55,7 +65,6 @@ def test_pairs_alone_are_the_relevant_ones(tmp_path, text):
     ],
 )
 def test_a_faulty_search_is_refused_and_no_id_is_quoted(given, message):
-    sound = {"documents": DOCUMENTS, "queries": QUERIES, "names": NAMES, "relevance": RELEVANCE}
     with pytest.raises(InputError, match=message) as refusal:
-        read_search(**sound | given)
+        search(**given)
     assert "secret" not in str(refusal.value)

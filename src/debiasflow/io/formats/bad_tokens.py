@@ -1,8 +1,7 @@
 """Tokens that an output format can't hold, and what becomes of them."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +19,7 @@ BadTokens = Literal["error", "replace", "skip"]
 _REPLACED = "[\x00-\x20\x85\u2028\u2029\ufeff]"
 
 
-@dataclass(frozen=True)
-class TokenRule:
+class TokenRule(NamedTuple):
     """Patterns that match a bad token. Replacing `_REPLACED` with underscores must mend each."""
 
     anywhere: str
@@ -42,36 +40,33 @@ VOCABULARY_TOKENS = TokenRule(
 )
 
 
-def find_bad(tokens: pa.StringArray, rule: TokenRule, skipping: bool) -> Mask:
+def mend_tokens(
+    tokens: pa.StringArray, rule: TokenRule | None, setting: BadTokens, name: str
+) -> tuple[pa.StringArray, Mask]:
+    """The tokens as they will be written, and which of them were bad."""
+    if rule is None or not len(tokens):
+        return tokens, np.zeros(len(tokens), bool)
     bad = flags(pc.match_substring_regex(tokens, rule.anywhere))
     if rule.in_first_row:
         # Skipping the first row makes another the first.
-        for row in range(len(tokens) if skipping else 1):
+        for row in range(len(tokens) if setting == "skip" else 1):
             if not (bad[row] or re.search(rule.in_first_row, tokens[row].as_py())):
                 break
             bad[row] = True
-    return bad
-
-
-def refusal(tokens: pa.StringArray, bad: Mask, rule: TokenRule, name: str) -> InputError:
-    row, others = int(bad.argmax()), int(bad.sum()) - 1
-    return InputError(
-        f"{name} can't hold the token {shown(tokens[row].as_py())} of row {row + 1}"
-        f"{', nor ' + counted(others, 'other') if others else ''}: {rule.reason}.\n"
-        "Pass --bad-tokens replace to write underscores instead, or --bad-tokens skip to leave such rows out "
-        "(in Python, bad_tokens=). Parquet holds any token."
-    )
-
-
-def replace_bad(tokens: pa.StringArray, bad: Mask, name: str) -> pa.StringArray:
+    if setting == "skip" or not bad.any():
+        return tokens, bad
     originals = tokens.filter(bad)
-    mended = pc.replace_substring_regex(originals, _REPLACED, "_")
-    repeated = pc.index_in(mended, value_set=mended).to_numpy() != np.arange(len(mended))
-    taken = flags(pc.is_in(mended, value_set=tokens.filter(~bad)))
-    for row in np.flatnonzero(repeated | taken)[:1].tolist():
+    if setting == "error":
         raise InputError(
-            f"{name}: {shown(originals[row].as_py())} would become {shown(mended[row].as_py())}, "
-            "and another row has that token.\n"
+            f"{name} can't hold {counted(len(originals), 'token')}, such as {shown(originals[0].as_py())} of "
+            f"row {bad.argmax() + 1}: {rule.reason}.\nPass --bad-tokens replace to write underscores, "
+            "or --bad-tokens skip to leave such rows out (in Python, bad_tokens=). Parquet holds any token."
+        )
+    mended = pc.replace_substring_regex(originals, _REPLACED, "_")
+    is_repeated = pc.index_in(mended, value_set=mended).to_numpy() != np.arange(len(mended))
+    if taken := mended.filter(is_repeated | flags(pc.is_in(mended, tokens.filter(~bad)))).to_pylist():
+        raise InputError(
+            f"{name}: with underscores, two rows would have the token {shown(taken[0])}.\n"
             "Pass --bad-tokens skip (in Python, bad_tokens='skip'), or write Parquet."
         )
-    return pc.replace_with_mask(tokens, pa.array(bad), mended)
+    return pc.replace_with_mask(tokens, pa.array(bad), mended), bad

@@ -1,7 +1,6 @@
 """Streams any source into a folder of ordered Parquet parts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -12,28 +11,18 @@ from debiasflow.core.batch import Batch, batch_rows, concatenate
 from debiasflow.core.files import atomic_write, is_local
 from debiasflow.core.parallel import Mapper, Progress, no_progress
 from debiasflow.io.formats.faults import RowFault, check_row_count
-from debiasflow.io.formats.notes import Mask, ReadNotes, take_notes, zero_rows
+from debiasflow.io.formats.notes import Mask, ReadNotes, zero_rows
 from debiasflow.io.formats.options import DEFAULT_OPTIONS, ReadOptions
 from debiasflow.io.formats.parquet import VectorFile, part_name, write_parquet
 from debiasflow.io.formats.streaming import open_stream
-from debiasflow.io.formats.text import LineParser, range_chunks
-from debiasflow.io.formats.text_block import parse_block
-from debiasflow.io.formats.text_layout import Layout
+from debiasflow.io.formats.text import Body, LineParser, range_chunks
 
 # About 64 MiB of vectors: what one repeated word costs to rewrite.
 PART_GROUPS = 16
 RANGE_BYTES = 64 << 20
 
-
-@dataclass(frozen=True)
-class _Part:
-    path: Path
-    zero: Mask
-    last_token: str
-
-    @property
-    def rows(self) -> int:
-        return len(self.zero)
+# The parts that were written, each with which of its rows are zero.
+_Written = dict[Path, Mask]
 
 
 def convert(
@@ -45,22 +34,20 @@ def convert(
     options: ReadOptions = DEFAULT_OPTIONS,
 ) -> ReadNotes:
     """Progress is in bytes of the source. A `cluster` shares out uncompressed text, and nothing else."""
+    parts: _Written = {}
     with open_stream(path, member, progress, options) as stream:
         if cluster is not None and stream.plain_text:
             parts = _convert_ranges(path, stream.plain_text, folder, progress, cluster)
         else:
-            groups = _row_groups(stream.batches)
-            parts = [
-                _write_part(chain([first], islice(groups, PART_GROUPS - 1)), folder / part_name(number))
-                for number, first in enumerate(groups)
-            ]
+            groups = _row_groups(stream)
+            while part := _write_part(islice(groups, PART_GROUPS), folder / part_name(len(parts))):
+                parts |= part
     written = VectorFile(folder)
-    zero = np.concatenate([part.zero for part in parts])
-    notes, keep = take_notes(stream.format, written.tokens, written.width, zero, stream.omitted)
-    boundaries = np.cumsum([part.rows for part in parts])[:-1]
-    for part, kept in zip(parts, np.split(keep, boundaries), strict=True):
+    notes, keep = stream.notes(written.tokens, written.width, np.concatenate(list(parts.values())))
+    boundaries = np.cumsum(list(map(len, parts.values())))[:-1]
+    for part_path, kept in zip(parts, np.split(keep, boundaries), strict=True):
         if not kept.all():
-            _drop_rows(part.path, kept)
+            _drop_rows(part_path, kept)
     return notes
 
 
@@ -80,63 +67,58 @@ def _row_groups(pieces: Iterable[Batch]) -> Iterator[Batch]:
         yield concatenate(held)
 
 
-def _write_part(groups: Iterable[Batch], path: Path) -> _Part:
-    zero, last_tokens = [], []
+def _write_part(groups: Iterator[Batch], path: Path) -> _Written:
+    """Without rows, no part is written."""
+    is_zero = []
 
     def noted(group: Batch) -> Batch:
-        zero.append(zero_rows(group))
-        last_tokens.append(group.tokens[-1].as_py())
+        is_zero.append(zero_rows(group))
         return group
 
+    if (first := next(groups, None)) is None:
+        return {}
     # A worker may die in mid-write, or run beside its own repeat.
     with atomic_write(path) as scratch:
-        write_parquet(map(noted, groups), scratch)
-    return _Part(path, np.concatenate(zero), last_tokens[-1])
+        write_parquet(map(noted, chain([first], groups)), scratch)
+    return {path: np.concatenate(is_zero)}
 
 
 def _drop_rows(path: Path, keep: Mask) -> None:
-    if not keep.any():
-        path.unlink()
-        return
     part = VectorFile(path)
     pieces = (part.read(start, stop).take(np.flatnonzero(keep[start:stop])) for start, stop in part.spans())
-    _write_part(filter(len, pieces), path)
+    if not _write_part(filter(len, pieces), path):
+        path.unlink()
 
 
-def _convert_ranges(
-    path: Path, layout: Layout, folder: Path, progress: Progress, cluster: Mapper
-) -> list[_Part]:
+def _convert_ranges(path: Path, body: Body, folder: Path, progress: Progress, cluster: Mapper) -> _Written:
     size = path.stat().st_size
-    starts = range(layout.skipped_bytes, size, RANGE_BYTES)
+    starts = range(body.first_byte, size, RANGE_BYTES)
     # Workers have working folders of their own.
     source, target = (place.absolute() if is_local(place) else place for place in (path, folder))
     jobs = [
         (start, min(start + RANGE_BYTES, size), target / part_name(number))
         for number, start in enumerate(starts)
     ]
-    parts, lines = [], layout.skipped_lines
-    for job, outcome in zip(jobs, cluster(partial(_convert_range, source, layout), jobs), strict=True):
+    parts: _Written = {}
+    lines, outcomes = body.lines_above, cluster(partial(_convert_range, source, body), jobs)
+    for (_, stop, _), (outcome, sound_lines) in zip(jobs, outcomes, strict=True):
+        lines += sound_lines
         if isinstance(outcome, RowFault):
-            raise outcome.after(lines).error(path.name, "line")
-        part, part_lines = outcome
-        parts += [part] if part else []
-        lines += part_lines
-        progress(job[1], size)
-    last_token = parts[-1].last_token if parts else None
-    check_row_count(sum(part.rows for part in parts), layout.promised_rows, path.name, last_token)
+            raise outcome.error(path.name, "line", lines)
+        parts |= outcome
+        progress(stop, size)
+    last_token = VectorFile(list(parts)[-1]).tokens[-1].as_py() if parts else None
+    check_row_count(sum(map(len, parts.values())), body.promised_rows, path.name, last_token)
     return parts
 
 
-def _convert_range(
-    path: Path, layout: Layout, job: tuple[int, int, Path]
-) -> tuple[_Part | None, int] | RowFault:
-    """The part, unless the range has no row, and the range's number of lines."""
+def _convert_range(path: Path, body: Body, job: tuple[int, int, Path]) -> tuple[_Written | RowFault, int]:
+    """With the number of lines that were parsed."""
     start, stop, target = job
-    parser = LineParser(partial(parse_block, layout=layout, options=DEFAULT_OPTIONS))
+    parser = LineParser(body.parse)
+    groups = _row_groups(parser.batches(range_chunks(path, start, stop, body.first_byte)))
     try:
-        groups = _row_groups(parser.batches(range_chunks(path, start, stop, layout.skipped_bytes)))
-        first = next(groups, None)
-        return _write_part(chain([first], groups), target) if first else None, parser.lines
+        return _write_part(groups, target), parser.lines
     except RowFault as fault:
         # Returned, so that the cluster neither retries it nor reports it ahead of an earlier one.
-        return fault
+        return fault, parser.lines

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from debiasflow.core.batch import Rows
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.errors import InputError
 from debiasflow.core.labelled import FEW_COPIES, FOLDS, NO_GROUP, LabelledTexts, person_codes
@@ -20,8 +19,8 @@ from debiasflow.io.tables.opening import load_table
 from debiasflow.io.tables.table import BLOCK_ROWS, UserTable
 
 # The classifier holds a few numbers for each text and label, and the bootstrap a thousand for each cell.
-MAX_TEXTS_TIMES_LABELS = 100_000_000
-MAX_CELLS = 10_000
+_MAX_TEXTS_TIMES_LABELS = 100_000_000
+_MAX_CELLS = 10_000
 
 
 def read_labelled_texts(
@@ -41,25 +40,27 @@ def read_labelled_texts(
     cells, numbers, _ = source.read(list(names.values()))
     table = cells.rename_columns(list(names))
     sha256 = source.sha256 or _cells_sha256(table)
-    has_text, has_label = _is_filled(table["text"]), _is_filled(table["label"])
-    if len(empty := np.flatnonzero(has_label & ~has_text)):
-        raise InputError(
-            f"{source.place(numbers[empty[0]])}: the text is empty.\n"
-            "Remove the rows that have a label but no text."
-        )
-    if not has_label.all():
-        table = table.filter(has_label)
     if len(table) < 2 * FOLDS:
         raise _too_few(origin, names["label"])
     labels, label_names = categories(table["label"], "label", names["label"], origin)
-    if not (kept := labels != NO_GROUP).all():
-        table, labels = table.filter(kept), labels[kept]
+    has_text = flags(pc.and_not(pc.not_equal(table["text"], ""), pc.utf8_is_space(table["text"])))
+    has_label = labels != NO_GROUP
+    if len(empty := numbers[has_label & ~has_text]):
+        raise InputError(f"{source.place(empty[0])}: the text is empty.\nRemove the rows that have no text.")
+    if not has_label.all():
+        table, labels = table.filter(has_label), labels[has_label]
     if unlabelled := int(has_text.sum()) - len(table):
         warn(f"{origin}: left out the rows without a label ({unlabelled:,}).")
+    if np.count_nonzero(np.bincount(labels) >= FOLDS) < 2:
+        raise _too_few(origin, names["label"])
     groups, group_names = np.full(len(table), NO_GROUP), list[str]()
     if "group" in names:
         groups, group_names = categories(table["group"], "group", names["group"], origin)
-    _require_trainable(origin, names["label"], labels, len(label_names), len(group_names))
+    if len(label_names) > min(_MAX_TEXTS_TIMES_LABELS / len(table), _MAX_CELLS / max(len(group_names), 1)):
+        raise InputError(
+            f"{origin}: {len(label_names):,} labels are over the limit for {len(table):,} texts in "
+            f"{len(group_names):,} groups.\nMerge rare labels or groups, or take a sample of the texts."
+        )
     texts = Corpus.of(batch["text"] for batch in table.to_batches(BLOCK_ROWS) if len(batch))
     data = LabelledTexts(
         labels,
@@ -85,15 +86,10 @@ def _column_names(
     table: UserTable, text: str, label: str, group: str | None, person: str | None
 ) -> dict[str, str]:
     """From each role to its column's name in the header."""
-    names: dict[str, str] = {}
     ungrouped = group is not None and group.lower() == "none" and not table.find(group)
-    wanted = {"text": text, "label": label, "group": None if ungrouped else group, "person": person}
-    for role, name in wanted.items():
-        if name is not None:
-            advice = f"Name the {role} column with --{role}-column, or `{role}_column` in Python."
-            if (column := table.require(name, advice)) in names.values():
-                raise InputError(f"{table.origin}: the column {name!r} is named for two purposes.")
-            names[role] = column
+    given = {"text": text, "label": label, "group": None if ungrouped else group, "person": person}
+    wanted = [(name, role) for role, name in given.items() if name is not None]
+    names = {role: column for (_, role), column in zip(wanted, table.require_each(wanted), strict=True)}
     if group is None and (default := table.find("group")) and default not in names.values():
         names["group"] = default
     elif group is None and (likely := likely_group_columns(table, names.values())):
@@ -112,25 +108,6 @@ def _cells_sha256(table: pa.Table) -> str:
         for row in zip(*batch.to_pydict().values(), strict=True):
             digest.update(ascii(row).encode())
     return digest.hexdigest()
-
-
-def _is_filled(column: pa.ChunkedArray) -> np.ndarray:
-    return flags(pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)))
-
-
-def _require_trainable(origin: str, column: str, labels: Rows, count: int, groups: int) -> None:
-    if np.count_nonzero(np.bincount(labels) >= FOLDS) < 2:
-        raise _too_few(origin, column)
-    if count * len(labels) > MAX_TEXTS_TIMES_LABELS:
-        raise InputError(
-            f"{origin}: {len(labels):,} texts times {count:,} labels is over the limit of "
-            f"{MAX_TEXTS_TIMES_LABELS:,}.\nTake a sample of the texts, or merge rare labels."
-        )
-    if count * max(groups, 1) > MAX_CELLS:
-        raise InputError(
-            f"{origin}: {count:,} labels times {max(groups, 1):,} groups is over the limit of "
-            f"{MAX_CELLS:,}.\nMerge rare labels or groups."
-        )
 
 
 def _too_few(origin: str, column: str) -> InputError:

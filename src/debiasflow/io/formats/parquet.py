@@ -19,6 +19,7 @@ from debiasflow.core.files import is_local
 from debiasflow.core.parallel import thread_map
 from debiasflow.core.parts import parts_of
 from debiasflow.io.formats.parquet_pages import WRITER_OPTIONS, page_layout, vector_array
+from debiasflow.io.tables.nested import one_array
 
 EXTRA_COLUMNS = ("treatment", "source_norm", "source_projection")
 
@@ -79,8 +80,8 @@ class _RowGroup:
         values = self._copied_values()
         table = self.table(None if values is None else ["word", *EXTRA_COLUMNS])
         if values is None:
-            values = _single(table["vector"]).flatten().to_numpy(zero_copy_only=False)
-        return Batch(_single(table["word"]), values.reshape(len(table), -1), extra_columns(table))
+            values = one_array(table["vector"]).flatten().to_numpy(zero_copy_only=False)
+        return Batch(one_array(table["word"]), values.reshape(len(table), -1), extra_columns(table))
 
     def _copied_values(self) -> Matrix | None:
         """None where Arrow has to read them. Only a full row group's layout is worth learning."""
@@ -124,7 +125,7 @@ class VectorFile:
 
     @cached_property
     def tokens(self) -> pa.StringArray:
-        return _single(self._column("word")["word"])
+        return one_array(self._column("word")["word"])
 
     def column(self, name: str) -> np.ndarray:
         """One of `EXTRA_COLUMNS`, for every row."""
@@ -152,12 +153,8 @@ class VectorFile:
         return pa.concat_tables(thread_map(lambda group: group.table([name]), self._groups))
 
 
-def _single(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
 def _to_numpy(table: pa.Table, name: str) -> np.ndarray:
     if name != "treatment":
-        return _single(table[name]).to_numpy(zero_copy_only=False)
-    codes = pc.index_in(_single(table[name]), value_set=pa.array(TREATMENTS))
+        return one_array(table[name]).to_numpy(zero_copy_only=False)
+    codes = pc.index_in(one_array(table[name]), value_set=pa.array(TREATMENTS))
     return codes.fill_null(-1).to_numpy().astype(np.int8)

@@ -1,32 +1,33 @@
-"""Any source as a stream of checked batches."""
+"""Any source as a stream of checked batches. Its content tells its format, since a download has any name."""
 
 import codecs
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from debiasflow.core.batch import Batch
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress
 from debiasflow.core.spelling import flags
-from debiasflow.io.formats.containers import Source, open_source
-from debiasflow.io.formats.notes import Omissions
+from debiasflow.io.formats.containers import CHUNK_BYTES, Content, open_content
+from debiasflow.io.formats.notes import EXAMPLES, Mask, ReadNotes
 from debiasflow.io.formats.options import DEFAULT_OPTIONS, ReadOptions
-from debiasflow.io.formats.parquet_input import read_parts
-from debiasflow.io.formats.table import read_table
+from debiasflow.io.formats.parquet_input import read_parquet
+from debiasflow.io.formats.table import parse_table
 from debiasflow.io.formats.table_layout import read_table_layout
-from debiasflow.io.formats.text import read_text
-from debiasflow.io.formats.text_layout import Layout, read_header, read_layout, trailing_numbers
-from debiasflow.io.formats.tokens import as_utf8
+from debiasflow.io.formats.text import Body, read_text
+from debiasflow.io.formats.text_block import parse_glove
+from debiasflow.io.formats.text_layout import Header, is_quoted, read_header, read_width, trailing_numbers
 from debiasflow.io.formats.word2vec_binary import read_word2vec_binary
 
-# Formats are told by their first bytes, because a cached download can have any name. "PAR1" could be a token.
-_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")
+_PARQUET = re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]")  # "PAR1" alone could be a token
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ufffd]")
 # Files that hold word vectors, and need one step to be read.
 _OTHER_FILES = {
@@ -43,19 +44,36 @@ _OTHER_FILES = {
 
 @dataclass
 class Stream:
-    """`batches` yields at least one batch and no empty one, or raises InputError.
-
-    `omitted` is complete once they have all been read.
-    """
-
     format: str
     name: str
-    batches: Iterator[Batch]
-    omitted: Omissions = field(default_factory=Omissions)
-    plain_text: Layout | None = None  # set for uncompressed text, which can also be read by byte ranges
+    # A token that is to be skipped is null here, so that the readers' row numbers and counts stay right.
+    _batches: Iterator[Batch]
+    ignored_columns: list[str] = field(default_factory=list)
+    plain_text: Body | None = None  # set for uncompressed text, which can also be read by byte ranges
+    skipped_tokens: int = 0
 
-    def __post_init__(self) -> None:
-        self.batches = _without_skipped(self.batches, self.omitted, self.name)
+    def __iter__(self) -> Iterator[Batch]:
+        """Yields at least one batch and no empty one, or raises InputError."""
+        rows = 0
+        for batch in self._batches:
+            if batch.tokens.null_count:
+                self.skipped_tokens += batch.tokens.null_count
+                batch = batch.take(np.flatnonzero(flags(batch.tokens.is_valid())))
+            if len(batch):
+                rows += len(batch)
+                yield batch
+        if not rows:
+            raise InputError(f"{self.name}: every token was skipped.\nName its encoding with --encoding.")
+
+    def notes(self, tokens: pa.StringArray, width: int, is_zero: Mask) -> tuple[ReadNotes, Mask]:
+        """Once all is read: the notes, and which rows to keep, which are the first of each word."""
+        keep = np.ones(len(tokens), dtype=bool)
+        if pc.count_distinct(tokens).as_py() < len(tokens):
+            keep = pc.index_in(tokens, value_set=tokens).to_numpy() == np.arange(len(tokens))
+        repeats = tokens.take(np.flatnonzero(~keep))
+        examples, zeros = repeats.unique()[:EXAMPLES].to_pylist(), int((is_zero & keep).sum())
+        left_out = self.skipped_tokens, self.ignored_columns
+        return ReadNotes(self.format, int(keep.sum()), width, len(repeats), examples, zeros, *left_out), keep
 
 
 @contextmanager
@@ -65,65 +83,63 @@ def open_stream(
     if path.is_dir():
         if member is not None:
             raise InputError(f"{path.name} is a folder, not a zip archive.\nPass the path of the file in it.")
-        yield _parquet_stream(path, progress, options)
+        yield Stream("parquet", path.name, *read_parquet(path, progress, options))
         return
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    with open_source(path, member, progress, options) as source:
-        header = read_header(source.head, source.name)
-        if header and _is_binary(source.head[header.skipped_bytes :], header.width):
-            yield Stream("word2vec-binary", source.name, read_word2vec_binary(source, header))
-        elif not _PARQUET.match(source.head):
-            yield _text_stream(_transcoded(source, options.encoding) if options.encoding else source)
-        elif source.packed:
-            raise InputError(f"{source.name} is Parquet inside an archive.\nUnpack it and pass the result.")
+    with open_content(path, member, progress) as content:
+        header = read_header(content.head, content.name)
+        if header and _is_binary(content.head, header):
+            yield Stream("word2vec-binary", content.name, read_word2vec_binary(content, header, options))
+        elif not _PARQUET.match(content.head):
+            yield _text_stream(_as_utf8(content, options.encoding), options)
+        elif content.was_packed:
+            raise InputError(f"{content.name} is Parquet inside an archive.\nUnpack it and pass the result.")
         else:
-            yield _parquet_stream(path, progress, options)
+            yield Stream("parquet", path.name, *read_parquet(path, progress, options))
 
 
-def _is_binary(body: bytes, width: int) -> bool:
-    if len(trailing_numbers(body.lstrip(b"\r\n").partition(b"\n")[0])) >= min(width, 3):
+def _is_binary(head: bytes, header: Header) -> bool:
+    body = head.removeprefix(header.text)
+    if len(trailing_numbers(body.lstrip(b"\r\n").partition(b"\n")[0])) >= min(header.width, 3):
         return False
     # Text with a faulty first row is still text. The sample's last character may be cut.
     return bool(_NOT_TEXT.search(body[:4096].decode(errors="replace")[:1024]))
 
 
-def _parquet_stream(path: Path, progress: Progress, options: ReadOptions) -> Stream:
-    omitted = Omissions()
-    return Stream("parquet", path.name, read_parts(path, progress, options, omitted), omitted)
+def _text_stream(content: Content, options: ReadOptions) -> Stream:
+    head, name, ignored = content.head.removeprefix(codecs.BOM_UTF8), content.name, []
+    # The head of a large file ends in mid-line.
+    sample = head.rsplit(b"\n", 1)[0] if len(head) > CHUNK_BYTES / 4 else head
+    for signature, description in _OTHER_FILES.items():
+        if re.match(signature, head):
+            raise InputError(f"{name} is {description}")
+    if header := read_header(head, name):
+        format, lines_above = "word2vec", header.text.count(b"\n")
+        parse = partial(parse_glove, width=header.width, quoted=False, options=options)
+    elif table := read_table_layout(sample, name):
+        format, lines_above, ignored = "table", table.lines_above, table.left_out
+        parse = partial(parse_table, layout=table, options=options)
+    else:
+        format, lines_above, width = "glove", 0, read_width(sample, name)
+        parse = partial(parse_glove, width=width, quoted=is_quoted(sample, width), options=options)
+    below = b"".join(head.split(b"\n", lines_above)[lines_above:])
+    body = Body(parse, len(content.head) - len(below), lines_above, header.rows if header else None)
+    is_plain = not content.was_packed and options == DEFAULT_OPTIONS
+    return Stream(format, name, read_text(content, body), ignored, body if is_plain else None)
 
 
-def _text_stream(source: Source) -> Stream:
-    head, name = source.head, source.name
-    if not (header := read_header(head, name)):
-        for signature, description in _OTHER_FILES.items():
-            if re.match(signature, head):
-                raise InputError(f"{name} is {description}")
-        if table := read_table_layout(head, name):
-            return Stream("table", name, read_table(source, table), Omissions(columns=list(table.left_out)))
-    layout = header or read_layout(head, name)
-    splittable = not source.packed and source.options == DEFAULT_OPTIONS
-    format = "word2vec" if header else "glove"
-    return Stream(format, name, read_text(source, layout), plain_text=layout if splittable else None)
+def _as_utf8(content: Content, encoding: str | None) -> Content:
+    """Bytes that aren't valid in `encoding` stay invalid, so that their row is named or skipped later."""
+    if encoding is None:
+        return content
+    if content.head.startswith(codecs.BOM_UTF8):
+        raise InputError(f"{content.name} starts with the byte-order mark of UTF-8.\nLeave out --encoding.")
 
+    def transcode() -> Iterator[bytes]:
+        try:
+            for text in codecs.iterdecode(content.chunks_from(0), encoding, "surrogateescape"):
+                yield text.encode(errors="surrogatepass")
+        except UnicodeError as error:
+            raise InputError(f"{content.name} is not valid {encoding}: {error}.\nCheck --encoding.") from None
 
-def _transcoded(source: Source, encoding: str) -> Source:
-    if source.head.startswith(codecs.BOM_UTF8):
-        raise InputError(f"{source.name} starts with the byte-order mark of UTF-8.\nLeave out --encoding.")
-    chunks = as_utf8(source.chunks, encoding, source.name)
-    head = next(chunks)
-    return replace(source, head=head, chunks=chain([head], chunks))
-
-
-def _without_skipped(batches: Iterator[Batch], omitted: Omissions, name: str) -> Iterator[Batch]:
-    """Readers give a token that is to be skipped as null, so that their row numbers and counts stay right."""
-    rows = 0
-    for batch in batches:
-        if batch.tokens.null_count:
-            omitted.tokens += batch.tokens.null_count
-            batch = batch.take(np.flatnonzero(flags(batch.tokens.is_valid())))
-        if len(batch):
-            rows += len(batch)
-            yield batch
-    if not rows:
-        raise InputError(f"{name}: every token was skipped.\nName the file's encoding with --encoding.")
+    chunks = transcode()
+    return content._replace(head=next(chunks, b""), tail=chunks)

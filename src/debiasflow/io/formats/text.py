@@ -1,56 +1,69 @@
-"""GloVe text, and word2vec text or fastText .vec, which add a header."""
+"""Reads a file with one word on each line, in blocks of lines that are parsed on threads."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
+
+import numpy as np
 
 from debiasflow.core.batch import Batch
 from debiasflow.core.parallel import thread_map
-from debiasflow.io.formats.containers import CHUNK_BYTES, Source
+from debiasflow.io.formats.containers import CHUNK_BYTES, Content
 from debiasflow.io.formats.faults import MAX_ROW_BYTES, RowFault, check_row_count
-from debiasflow.io.formats.text_block import parse_block
-from debiasflow.io.formats.text_layout import Layout
 
 # Enough to keep the threads parsing while the caller writes a row group.
 _BLOCKS_AHEAD = 16
 
 
+class Body(NamedTuple):
+    """The lines below any header. `parse` takes some whole lines, and raises RowFault if one is faulty."""
+
+    parse: Callable[[bytes], Batch]
+    first_byte: int
+    lines_above: int = 0
+    promised_rows: int | None = None
+
+
 @dataclass
 class LineParser:
-    """Turns consecutive chunks of text into batches, counting the lines.
+    """Turns consecutive chunks of text into batches. A fault's index counts on from `lines`."""
 
-    `parse` gives a block's rows and its number of lines.
-    """
-
-    parse: Callable[[bytes], tuple[Batch, int]]
+    parse: Callable[[bytes], Batch]
     lines: int = 0
 
     def batches(self, chunks: Iterable[bytes]) -> Iterator[Batch]:
-        try:
-            for batch, lines in thread_map(self.parse, _whole_lines(chunks), _BLOCKS_AHEAD):
-                self.lines += lines
-                if len(batch):
-                    yield batch
-        except RowFault as fault:
-            raise fault.after(self.lines) from None
-
-    def read(self, source: Source, offset: int, promised_rows: int | None = None) -> Iterator[Batch]:
-        """The rest of a file, with each fault as an `InputError` that names its line."""
-        rows, last_token = 0, None
-        try:
-            for batch in self.batches(source.chunks_from(offset)):
-                rows, last_token = rows + len(batch), batch.tokens[-1].as_py()
+        for batch, lines in thread_map(self._parse_block, _whole_lines(chunks), _BLOCKS_AHEAD):
+            self.lines += lines
+            if len(batch):
                 yield batch
-        except RowFault as fault:
-            raise fault.error(source.name, "line") from None
-        check_row_count(rows, promised_rows, source.name, last_token)
+
+    def _parse_block(self, block: bytes) -> tuple[Batch, int]:
+        # Any later line lies within one chunk, and so within the limit.
+        if block.index(b"\n") > MAX_ROW_BYTES:
+            raise RowFault(f"longer than the limit of {MAX_ROW_BYTES:,} bytes.\nPut one word on each line.")
+        try:
+            return self.parse(block), int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        except RowFault:
+            # Arrow's errors name no line, so try them one by one.
+            for index, line in enumerate(io.BytesIO(block)):
+                try:
+                    self.parse(line)
+                except RowFault as fault:
+                    raise RowFault(fault.cause, index) from None
+            raise
 
 
-def read_text(source: Source, layout: Layout) -> Iterator[Batch]:
-    parser = LineParser(partial(parse_block, layout=layout, options=source.options), layout.skipped_lines)
-    return parser.read(source, layout.skipped_bytes, layout.promised_rows)
+def read_text(content: Content, body: Body) -> Iterator[Batch]:
+    parser, rows, last_token = LineParser(body.parse, body.lines_above), 0, None
+    try:
+        for batch in parser.batches(content.chunks_from(body.first_byte)):
+            rows, last_token = rows + len(batch), batch.tokens[-1].as_py()
+            yield batch
+    except RowFault as fault:
+        raise fault.error(content.name, "line", parser.lines) from None
+    check_row_count(rows, body.promised_rows, content.name, last_token)
 
 
 def range_chunks(path: Path, start: int, stop: int, body_start: int) -> Iterator[bytes]:

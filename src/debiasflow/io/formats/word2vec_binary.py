@@ -7,17 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from debiasflow.core.batch import Batch, Matrix
-from debiasflow.io.formats.containers import Source
-from debiasflow.io.formats.faults import (
-    CUT_SHORT,
-    MAX_ROW_BYTES,
-    RowFault,
-    check_finite,
-    check_row_count,
-    shown_text,
-)
-from debiasflow.io.formats.text_layout import Layout
-from debiasflow.io.formats.tokens import decode_tokens
+from debiasflow.io.formats import faults
+from debiasflow.io.formats.containers import Content
+from debiasflow.io.formats.faults import CUT_SHORT, MAX_ROW_BYTES, RowFault
+from debiasflow.io.formats.options import ReadOptions
+from debiasflow.io.formats.text_layout import Header
 
 # Three in four floats that are read from the wrong byte fall outside these magnitudes.
 _SMALLEST, _LARGEST = 1e-12, 1e6
@@ -26,34 +20,32 @@ _SCREENED_VALUES = 32
 _TEXT = re.compile(rb"[^\x00-\x1f]{0,200} ")
 
 
-def read_word2vec_binary(source: Source, layout: Layout) -> Iterator[Batch]:
-    size = 4 * layout.width
+def read_word2vec_binary(content: Content, header: Header, options: ReadOptions) -> Iterator[Batch]:
     # Some writers end each row with a line break. The last group takes a row that isn't complete yet.
-    pattern = re.compile(rb"((?:\r?\n)*+)([^ ]*+) (.{%d})|(.+)" % size, re.DOTALL)
-    first_row = pattern.match(source.head, layout.skipped_bytes)
-    has_breaks = bool(first_row and source.head.startswith((b"\n", b"\r\n"), first_row.end()))
+    pattern = re.compile(rb"(?:\r?\n)*+([^ ]*+) (.{%d})|(.+)" % (4 * header.width), re.DOTALL)
     rows, rest = 0, b""
     try:
-        for chunk in source.chunks_from(layout.skipped_bytes):
+        for chunk in content.chunks_from(len(header.text)):
             matches = pattern.findall(rest + chunk)
-            rest = matches.pop()[3] if matches and matches[-1][3] else b""
+            rest = matches.pop()[2] if matches and matches[-1][2] else b""
             if matches:
-                breaks, tokens, values, _ = zip(*matches, strict=True)
-                vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, layout.width)
+                tokens, values, _ = zip(*matches, strict=True)
+                vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, header.width)
                 _check_phrases(tokens, values, vectors)
-                if has_breaks:
-                    _check_breaks(breaks, is_first_chunk=not rows)
-                words = decode_tokens(pa.array(tokens, pa.binary()), source.options, source.options.encoding)
-                check_finite(vectors)
+                if b"\n" in b"".join(tokens):
+                    row = [b"\n" in token for token in tokens].index(True)
+                    raise RowFault(f"the token holds a line break.\n{CUT_SHORT}", row)
+                words = faults.decode_tokens(pa.array(tokens, pa.binary()), options, options.encoding)
+                faults.check_finite(vectors)
                 rows += len(vectors)
                 yield Batch(words, vectors)
             if len(rest) > MAX_ROW_BYTES:
-                raise RowFault(0, f"longer than the limit of {MAX_ROW_BYTES:,} bytes.\n{CUT_SHORT}")
+                break
         if rest.strip(b"\r\n"):
-            raise RowFault(0, f"the file ends before this row's {layout.width} values do.\n{CUT_SHORT}")
+            raise RowFault(f"this is not a token and {header.width} values.\n{CUT_SHORT}")
     except RowFault as fault:
-        raise fault.after(rows).error(source.name, "row") from None
-    check_row_count(rows, layout.promised_rows, source.name)
+        raise fault.error(content.name, "row", rows) from None
+    faults.check_row_count(rows, header.rows, content.name)
 
 
 def _check_phrases(tokens: Sequence[bytes], values: Sequence[bytes], vectors: Matrix) -> None:
@@ -66,12 +58,11 @@ def _check_phrases(tokens: Sequence[bytes], values: Sequence[bytes], vectors: Ma
             shifted = np.frombuffer(rest, "<f4", min(len(rest) // 4, _SCREENED_VALUES))
             # The row makes far more sense if its values start after this space.
             if 4 * _unlikely(shifted).sum() < unlikely[row]:
-                phrase = tokens[row] + b" " + text[: space.start()]
+                phrase = (tokens[row] + b" " + text[: space.start()]).decode(errors="replace")
                 raise RowFault(
-                    row,
-                    f"the token {shown_text(phrase)} seems to have a space, "
-                    "which in word2vec binary ends a token.\n"
+                    f"the token {phrase!r} seems to have a space, which in word2vec binary ends a token.\n"
                     "Save the vectors as text (in gensim, binary=False), or join phrases with underscores.",
+                    row,
                 )
 
 
@@ -79,11 +70,3 @@ def _unlikely(values: Matrix) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         sizes = np.abs(values)
         return ~((sizes == 0) | ((sizes >= _SMALLEST) & (sizes <= _LARGEST)))
-
-
-def _check_breaks(breaks: Sequence[bytes], is_first_chunk: bool) -> None:
-    """`breaks` has what stands before each row. Nothing stands before the file's first."""
-    start = 1 if is_first_chunk else 0
-    if not all(breaks[start:]):
-        row = breaks.index(b"", start) - 1
-        raise RowFault(row, f"the line doesn't end after its values, as the first one does.\n{CUT_SHORT}")

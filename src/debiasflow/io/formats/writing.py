@@ -6,10 +6,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-import pyarrow as pa
 
 from debiasflow.core.batch import Batch, Span, Table
 from debiasflow.core.digests import file_sha256, remember_outputs
@@ -23,36 +22,32 @@ from debiasflow.io.formats.bad_tokens import (
     WORD2VEC_TOKENS,
     BadTokens,
     TokenRule,
-    find_bad,
-    refusal,
-    replace_bad,
+    mend_tokens,
 )
-from debiasflow.io.formats.faults import shown
-from debiasflow.io.formats.notes import Mask
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
+    name: str
     extension: str
     write: Callable[..., None]  # takes the pieces, their shape, the path, and any metadata
-    tokens: TokenRule | None = None
-    vocabulary_file: bool = False
+    tokens: TokenRule | None
     metadata_in: Literal["header", "footer"] | None = None
+
+    @property
+    def vocabulary_file(self) -> bool:
+        return self.tokens == VOCABULARY_TOKENS
 
 
 FORMATS = {
-    "parquet": Format(".parquet", encoders.write_one_parquet, metadata_in="footer"),
-    "glove": Format(".txt", encoders.write_glove, GLOVE_TOKENS),
-    "word2vec": Format(".vec", encoders.write_word2vec, WORD2VEC_TOKENS),
-    "word2vec-binary": Format(".bin", partial(encoders.write_word2vec, binary=True), WORD2VEC_TOKENS),
-    "npy": Format(".npy", encoders.write_npy, VOCABULARY_TOKENS, vocabulary_file=True),
-    "safetensors": Format(
-        ".safetensors",
-        encoders.write_safetensors,
-        VOCABULARY_TOKENS,
-        vocabulary_file=True,
-        metadata_in="header",
-    ),
+    format.name: format
+    for format in [
+        Format("parquet", ".parquet", encoders.write_one_parquet, None, "footer"),
+        Format("glove", ".txt", encoders.write_glove, GLOVE_TOKENS),
+        Format("word2vec", ".vec", encoders.write_word2vec, WORD2VEC_TOKENS),
+        Format("word2vec-binary", ".bin", partial(encoders.write_word2vec, binary=True), WORD2VEC_TOKENS),
+        Format("npy", ".npy", encoders.write_npy, VOCABULARY_TOKENS),
+        Format("safetensors", ".safetensors", encoders.write_safetensors, VOCABULARY_TOKENS, "header"),
+    ]
 }
 
 
@@ -91,10 +86,17 @@ def write(
     With a `provenance`, the file carries it, with all that is needed to write the same file again.
     """
     chosen = choose_format(path, format)
-    _check_settings(limit, bad_tokens)
-    tokens = table.tokens[: min(len(table), limit or len(table))]
-    tokens, keep, replaced = _writable(tokens, chosen.tokens, bad_tokens, path.name)
-    rows = int(keep.sum())
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit (in Python, limit=) must be at least 1, not {limit}.")
+    if bad_tokens not in get_args(BadTokens):
+        raise InputError(f"`bad_tokens` is error, replace or skip, not {bad_tokens!r}.")
+    tokens, is_bad = mend_tokens(
+        table.tokens[: min(len(table), limit or len(table))], chosen.tokens, bad_tokens, path.name
+    )
+    keep = ~is_bad if bad_tokens == "skip" else np.ones(len(tokens), bool)
+    if not (rows := int(keep.sum())):
+        raise InputError(f"{path.name}: there is no row to write.")
+    replaced = int((is_bad & keep).sum())
 
     def piece(span: Span) -> Batch:
         start, stop = span[0], min(span[1], len(tokens))
@@ -104,8 +106,7 @@ def write(
 
     spans = [span for span in table.spans() if keep[span[0] : span[1]].any()]
     files, pieces, shape = [path], thread_map(piece, spans), (rows, table.width)
-    name = next(name for name, candidate in FORMATS.items() if candidate is chosen)
-    how = {"format": name, "limit": limit, "bad_tokens": bad_tokens, "restore_lengths": restored}
+    how = {"format": chosen.name, "limit": limit, "bad_tokens": bad_tokens, "restore_lengths": restored}
     stamp: stamps.Stamp = {"provenance": provenance, "export": how, "file_sha256": stamps.BLANK}
     beside = stamps.sidecar(path) if provenance and not chosen.metadata_in else None
     # The small files are entered first, so they are replaced only after the matrix's slow upload.
@@ -136,21 +137,12 @@ def choose_format(path: Path, format: str | None = None) -> Format:
     for name, candidate in FORMATS.items():
         if format == name or (format is None and path.suffix.lower() == candidate.extension):
             return candidate
-    problem = f"{shown(format)} is not a format" if format else f"{path.name}: the extension names no format"
+    problem = f"{format!r} is not a format" if format else f"{path.name}: the extension names no format"
     known = ", ".join(f"{name} ({candidate.extension})" for name, candidate in FORMATS.items())
     raise InputError(
         f"{problem}.\nUse an extension, or --format (in Python, format=), from: {known}; "
         "and for a sentence encoder, model or onnx."
     )
-
-
-def _check_settings(limit: int | None, bad_tokens: str) -> None:
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit (in Python, limit=) must be at least 1, not {limit}.")
-    if bad_tokens not in get_args(BadTokens):
-        raise InputError(
-            f"--bad-tokens (in Python, bad_tokens=) is error, replace or skip, not {bad_tokens!r}."
-        )
 
 
 def _spare_other_matrices(path: Path, old: Path, new: Path) -> None:
@@ -162,20 +154,3 @@ def _spare_other_matrices(path: Path, old: Path, new: Path) -> None:
             f"{old.name} holds other words, and {other.name} depends on it.\n"
             f"Choose another name, or remove {other.name} first."
         )
-
-
-def _writable(
-    tokens: pa.StringArray, rule: TokenRule | None, setting: BadTokens, name: str
-) -> tuple[pa.StringArray, Mask, int]:
-    """The tokens as they will be written, which rows to write, and how many tokens were replaced."""
-    keep, replaced = np.ones(len(tokens), bool), 0
-    if rule and len(tokens) and (bad := find_bad(tokens, rule, skipping=setting == "skip")).any():
-        if setting == "error":
-            raise refusal(tokens, bad, rule, name)
-        if setting == "replace":
-            tokens, replaced = replace_bad(tokens, bad, name), int(bad.sum())
-        else:
-            keep = ~bad
-    if not keep.any():
-        raise InputError(f"{name}: there is no row to write.")
-    return tokens, keep, replaced

@@ -22,6 +22,11 @@ def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
+def one_array(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy even a single chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def path_of(name: str, top_level: Container[str]) -> list[str]:
     """A column's own name may hold dots too."""
     return [name] if name in top_level else name.split(".")

@@ -2,57 +2,68 @@
 
 import io
 import os
+import re
 from collections.abc import Collection
-from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from debiasflow.core.digests import bytes_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
-from debiasflow.io.tables.table import MAX_BYTES, UserTable, too_large
-from debiasflow.io.tables.text import Opener, text_table
+from debiasflow.io.tables.delimited import HEADER_LINES
+from debiasflow.io.tables.table import MAX_BYTES, MAX_ROWS, Opener, UserTable, too_large
+from debiasflow.io.tables.text import BOM, CsvTable, JsonTable, decoded_lines
 from debiasflow.io.tables.typed import FrameTable, ParquetTable
+
+# An object, even in an array or below a comment, where the JSON reader has the better message.
+_JSON = re.compile(r'\s*+(?:(?:#|//|```).*\s++)*+(\[\s*)?\{\s*["}]')
 
 
 def open_table(source: Any, expected: Collection[str] = ()) -> UserTable:
     """For a table of any size: this reads only its top. `expected` names help to find the header."""
     if not isinstance(source, str | os.PathLike):
-        return FrameTable(source, limited=False)
-    path, _ = _existing(source)
-    if not path.is_file():
+        return FrameTable(source)
+    if not (path := _existing(source)).is_file():
         raise InputError(f"{path}: a pipe can be read only once. Save the table as a file.")
-    return _file_table(lambda: path.open("rb"), str(path), False, expected)
+    return _file_table(lambda: path.open("rb"), str(path), expected, key_rows=1_000)
 
 
 def load_table(source: Any, expected: Collection[str] = ()) -> UserTable:
     """Like `open_table`, but a file is read once and whole, so that its digest is that of what is parsed."""
-    if not isinstance(source, str | os.PathLike):
-        return FrameTable(source, limited=True)
-    path, size = _existing(source)
-    with path.open("rb") as file:
-        # A pipe has no size beforehand.
-        if size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise too_large(str(path))
-    table = _file_table(lambda: io.BytesIO(content), str(path), True, expected)
-    table.sha256 = bytes_sha256(content)
+    if isinstance(source, str | os.PathLike):
+        with (path := _existing(source)).open("rb") as file:
+            # A pipe has no size beforehand.
+            if path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise too_large(str(path))
+        table = _file_table(lambda: io.BytesIO(content), str(path), expected, key_rows=MAX_ROWS)
+        table.sha256 = bytes_sha256(content)
+    else:
+        table = FrameTable(source)
+    table.is_limited = True
     return table
 
 
-def _existing(place: str | os.PathLike[str]) -> tuple[Path, int]:
+def _existing(place: str | os.PathLike[str]) -> Path:
     if str(place).startswith(("http://", "https://")):
         raise InputError("A table is read from a file or from s3://. Download it first.")
-    path, size = locate(place), None
-    with suppress(FileNotFoundError, NotADirectoryError):
-        size = path.stat().st_size
-    if size is None or path.is_dir():
-        raise InputError(f"{path}: {'no such file' if size is None else 'a folder, not a file'}.")
-    return path, size
+    path = locate(place)
+    try:
+        path.stat()  # raises when S3 fails, where `exists` would just say no
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{path}: no such file.") from None
+    if path.is_dir():
+        raise InputError(f"{path}: a folder, not a file.")
+    return path
 
 
-def _file_table(opener: Opener, origin: str, limited: bool, expected: Collection[str]) -> UserTable:
+def _file_table(opener: Opener, origin: str, expected: Collection[str], key_rows: int) -> UserTable:
     with opener() as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
-        return ParquetTable(opener, origin, limited)
-    return text_table(opener, origin, limited, expected)
+        if file.read(4) == b"PAR1":
+            return ParquetTable(opener, origin)
+        top = list(islice(decoded_lines(file, origin), HEADER_LINES))
+    if not (text := "".join(top).removeprefix(BOM).strip()):
+        raise InputError(f"{origin}: the file is empty.")
+    return (
+        JsonTable(opener, origin, key_rows) if _JSON.match(text) else CsvTable(opener, origin, top, expected)
+    )

@@ -11,11 +11,9 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.parallel import Progress
 from debiasflow.core.parts import name_in, refuse_other_tables, require_parts
-from debiasflow.io.tables.group_columns import likely_group_columns
 from debiasflow.io.tables.opening import open_table
 from debiasflow.io.tables.table import UserTable
 from debiasflow.io.tables.writing import Input
@@ -34,25 +32,12 @@ class Part:
 
     @property
     def partitions(self) -> dict[str, str]:
-        """A partitioned dataset keeps a column in the names of its folders, as in gender=female."""
-        pairs = re.findall("([^/=]+)=([^/]*)/", self.name)
-        return {
-            unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs
-        }
+        return partitions_in(self.name)
 
     def columns_for(self, roles: Mapping[str, str]) -> dict[str, str]:
         """How the header spells each of them, unless a folder's name gives it."""
-        table = self.open()
-        columns = {}
-        for name in (name for name in roles if name not in self.partitions):
-            likely = [] if table.find(name) or roles[name] != "group" else likely_group_columns(table, ())
-            example = f", such as {likely[0]!r}" if likely else ""
-            columns[name] = table.require(
-                name, f"Name the {roles[name]} with --{roles[name]}-column{example}."
-            )
-        if len(set(columns.values())) < len(columns):
-            raise InputError(f"{table.origin}: one column is named for two purposes.")
-        return columns
+        in_file = {name: role for name, role in roles.items() if name not in self.partitions}
+        return dict(zip(in_file, self.open().require_each(in_file.items()), strict=True))
 
     def strings(self, roles: Mapping[str, str]) -> list[pa.ChunkedArray]:
         """Whole columns, given by name with what they are for, such as "group" or "label"."""
@@ -73,12 +58,6 @@ class Parts:
     parts: tuple[Part, ...]
     folder: Path | None
 
-    def partition_values(self) -> list[dict[str, pa.Scalar]]:
-        """For each part, the columns that its folders' names give, with the types that they had."""
-        names = dict.fromkeys(name for part in self.parts for name in part.partitions)
-        columns = {name: _typed([part.partitions.get(name) or None for part in self.parts]) for name in names}
-        return [{name: values[at] for name, values in columns.items()} for at in range(len(self.parts))]
-
     def shares(self, progress: Progress) -> list[Progress]:
         """For each part, what reports its progress as a share of the whole."""
 
@@ -88,9 +67,19 @@ class Parts:
         return [partial(report, index) for index in range(len(self.parts))]
 
     def inputs(self, progress: Progress) -> list[Input]:
-        """For writing all the parts as one table."""
-        parts = zip(self.parts, self.partition_values(), self.shares(progress), strict=True)
-        return [Input(part.open(), constants, share) for part, constants, share in parts]
+        """For writing all the parts as one table, in which their folders' names are columns."""
+        names = dict.fromkeys(name for part in self.parts for name in part.partitions)
+        columns = {name: _typed([part.partitions.get(name) or None for part in self.parts]) for name in names}
+        return [
+            Input(part.open(), {name: values[index] for name, values in columns.items()}, share)
+            for index, (part, share) in enumerate(zip(self.parts, self.shares(progress), strict=True))
+        ]
+
+
+def partitions_in(name: str) -> dict[str, str]:
+    """A partitioned dataset keeps a column in the names of its folders, as in gender=female."""
+    pairs = re.findall("([^/=]+)=([^/]*)/", name)
+    return {unquote(key): unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for key, value in pairs}
 
 
 def open_parts(source: Any, expected: tuple[str, ...]) -> Parts:

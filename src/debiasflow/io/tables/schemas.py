@@ -12,20 +12,10 @@ import pyarrow.parquet as pq
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.tables.cell_text import cell_texts
-from debiasflow.io.tables.nested import is_list
 from debiasflow.io.tables.table import UserTable, cannot_keep
 from debiasflow.io.tables.typed import ParquetTable, stored_types
 
 _APART = "Write a folder as a folder, and .jsonl as .jsonl."
-# Types of one family differ only in their room, so the widest holds them all.
-_FAMILIES = (
-    pa.types.is_integer,
-    pa.types.is_floating,
-    pa.types.is_decimal,
-    pa.types.is_timestamp,
-    pa.types.is_dictionary,
-    lambda kind: kind in (pa.string(), pa.large_string()),
-)
 # These say nothing that Arrow's own type doesn't.
 _PLAIN_TYPES = {"None", "Int", "Null", "INT96"}
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
@@ -45,7 +35,7 @@ def without_rows(schema: pa.Schema) -> pa.Table:
 def common_schema(tables: Sequence[UserTable]) -> pa.Schema:
     """A column or a nested key that some rows lack is null there."""
     fields: dict[str, pa.Field] = {}
-    schemas = [(table, schema) for table in tables for schema in table.schemas()]
+    schemas = [(table, schema) for table in tables for schema in table.schemas(typed=True)]
     for table, schema in schemas:
         require_distinct_names(table)
         for field in schema:
@@ -59,19 +49,14 @@ def common_schema(tables: Sequence[UserTable]) -> pa.Schema:
 
 def _common_field(earlier: pa.Field, later: pa.Field, table: UserTable) -> pa.Field:
     # JSON has one type for all numbers.
-    may_widen = table.format == "jsonl" or _are_one_family(earlier.type, later.type)
+    promotion = "permissive" if table.format == "jsonl" else "default"
     try:
-        pair = [pa.schema([earlier]), pa.schema([later])]
-        return pa.unify_schemas(pair, promote_options="permissive" if may_widen else "default").field(0)
+        return pa.unify_schemas([pa.schema([earlier]), pa.schema([later])], promote_options=promotion).field(
+            0
+        )
     except pa.ArrowException:
         reason = f"it holds {later.type} here, and {earlier.type} in earlier rows"
         raise cannot_keep(table.origin, later.name, reason, _APART) from None
-
-
-def _are_one_family(first: pa.DataType, second: pa.DataType) -> bool:
-    if is_list(first) and is_list(second):
-        return _are_one_family(first.value_type, second.value_type)
-    return any(is_member(first) and is_member(second) for is_member in _FAMILIES)
 
 
 def for_parquet(schema: pa.Schema, first: UserTable, dropped_keys: Collection[str]) -> pa.Schema:

@@ -5,8 +5,8 @@ No message quotes a row, since the rows may be confidential.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,10 @@ MAX_BYTES = 1 << 30
 MAX_ROWS = 5_000_000
 BLOCK_ROWS = 10_000
 _COLUMNS_SHOWN = 20
+# A long text, four words, a fraction, a mail address or a long number.
+_LIKE_A_VALUE = re.compile(rf"(?s).{{41}}|(\S+\s+){{3}}\S|^{FRACTION.pattern}|@|\d{{5}}")
+
+Opener = Callable[[], IO[bytes]]
 
 
 class Block(NamedTuple):
@@ -32,16 +36,16 @@ class Block(NamedTuple):
 class UserTable(ABC):
     """Each subclass reads one format. `rows` is None where only a pass over the file would tell."""
 
+    origin: str
     format: str
     header: list[str]
     rows: int | None = None
     separator: str | None = None
-    sha256: str | None = None  # of a file that `load_table` read
+    # These two are set by `load_table`.
+    is_limited = False
+    sha256: str | None = None
     _row_word = "line"
     _header_is_data = False
-
-    def __init__(self, origin: str, limited: bool) -> None:
-        self.origin, self._limited = origin, limited
 
     def find(self, name: str) -> str | None:
         """The column of exactly this name; failing that, one that differs in case, spacing or punctuation."""
@@ -50,9 +54,7 @@ class UserTable(ABC):
             column for column in self.header if plain_name(column) == plain_name(name) != ""
         ]
         if len(matches) > 1:
-            raise InputError(
-                f"{self.origin}: more than one column is named {matches[0]!r}. Rename the others."
-            )
+            raise InputError(f"{self.origin}: several columns are named {matches[0]!r}. Rename the others.")
         return matches[0] if matches else None
 
     def require(self, name: str, advice: str = "") -> str:
@@ -60,9 +62,19 @@ class UserTable(ABC):
             raise InputError(f"{self.origin}: no column {name!r}. {self.describe()}\n{advice}".strip())
         return column
 
+    def require_each(self, wanted: Iterable[tuple[str, str]]) -> list[str]:
+        """For pairs of a name and its role, such as "group" or "label": how the header spells each name."""
+        columns = [
+            self.require(name, f"Name the {role} column with --{role}-column, or `{role}_column` in Python.")
+            for name, role in wanted
+        ]
+        if len(set(columns)) < len(columns):
+            raise InputError(f"{self.origin}: one column is named for two purposes.")
+        return columns
+
     def describe(self) -> str:
         """The columns' names, unless they seem to be somebody's row."""
-        if self._header_is_data or not any(self.header) or any(map(_is_value, self.header)):
+        if self._header_is_data or not any(self.header) or any(map(_LIKE_A_VALUE.search, self.header)):
             return "The first row should name the columns."
         more = ", ..." if len(self.header) > _COLUMNS_SHOWN else ""
         return f"The columns are {', '.join(map(repr, self.header[:_COLUMNS_SHOWN]))}{more}."
@@ -81,11 +93,8 @@ class UserTable(ABC):
 
         A column may be a dotted path into another. With `whole`, the blocks can be written again.
         """
-        count, size = 0, 0
         try:
             for block in self._blocks(columns, rows, progress, whole):
-                count, size = count + len(block.numbers), size + block.cells.nbytes
-                self._require_within_limits(max(count, self.rows or 0), size)
                 if whole or len(block.numbers):
                     yield block
         except UnicodeError:
@@ -95,10 +104,15 @@ class UserTable(ABC):
         """These columns whole, as strings."""
         tables = [pa.schema((name, pa.string()) for name in columns).empty_table()]
         numbers: list[Rows] = [np.empty(0, np.int64)]
-        for block in self.batches(columns, BLOCK_ROWS):
-            strings = [self.strings(block.cells[name], name) for name in columns]
-            tables.append(pa.table(strings, list(columns)))
+        size = 0
+        for block in self.batches(columns):
+            tables.append(
+                pa.table([self.strings(block.cells[name], name) for name in columns], list(columns))
+            )
             numbers.append(block.numbers)
+            size += block.cells.nbytes
+            if self.is_limited and (size > MAX_BYTES or sum(map(len, numbers)) > MAX_ROWS):
+                raise too_large(self.origin)
         return Block(pa.concat_tables(tables), np.concatenate(numbers))
 
     def strings(self, column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
@@ -109,32 +123,21 @@ class UserTable(ABC):
             return column.cast(pa.string()).fill_null("")
         except pa.ArrowException:
             raise InputError(
-                f"{self.origin}: the column {name!r} holds {column.type}, "
-                "not one string or number in each row."
+                f"{self.origin}: {name!r} holds {column.type}, not strings or numbers."
             ) from None
 
     @abstractmethod
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
         """Of a `whole` block. `typed` says that they go to a format in which each column has one type."""
 
-    def schemas(self) -> list[pa.Schema]:
+    def schemas(self, typed: bool) -> list[pa.Schema]:
         """What `all_columns` gives. Where the format declares no types, this takes a pass."""
-        return [self.all_columns(block, typed=True).schema for block in self.batches([], whole=True)]
+        return [self.all_columns(block, typed).schema for block in self.batches([], whole=True)]
 
     @abstractmethod
     def _blocks(
         self, columns: Sequence[str] | None, rows: int, progress: Progress, whole: bool
     ) -> Iterator[Block]: ...
-
-    def _require_within_limits(self, rows: int, size: int) -> None:
-        if self._limited and (rows > MAX_ROWS or size > MAX_BYTES):
-            raise too_large(self.origin)
-
-
-def _is_value(name: str) -> bool:
-    return (
-        len(name) > 40 or len(name.split()) > 3 or bool(FRACTION.match(name) or re.search(r"@|\d{5}", name))
-    )
 
 
 def too_large(origin: str) -> InputError:

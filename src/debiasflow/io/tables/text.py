@@ -4,13 +4,12 @@ import gzip
 import io
 import json
 import os
-import re
 import zlib
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,43 +17,23 @@ import pyarrow.compute as pc
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress
-from debiasflow.io.tables import nested
-from debiasflow.io.tables.delimited import (
-    HEADER_LINES,
-    MAX_ROW_CHARACTERS,
-    find_layout,
-    quoted,
-    split_rows,
-    unquoted,
-)
-from debiasflow.io.tables.table import Block, UserTable, cannot_keep
+from debiasflow.io.tables import delimited, nested
+from debiasflow.io.tables.delimited import HEADER_LINES, MAX_ROW_CHARACTERS, split_rows
+from debiasflow.io.tables.table import Block, Opener, UserTable, cannot_keep
 
-Opener = Callable[[], IO[bytes]]
-_BOM = "\ufeff"
+BOM = "\ufeff"
 # Python's strings and floats take several times the room of Arrow's.
 _BLOCK_CHARACTERS = 8 << 20
-# A JSON Lines table of any size has the keys of this many rows as its header.
-_HEADER_ROWS = 1_000
-_JSON = re.compile(r'\s*+(?:(?:#|//|```).*\s++)*+(\[\s*)?\{\s*["}]')
 
 
-class Line(NamedTuple):
+class _Line(NamedTuple):
     number: int
     text: str
     fields: Any  # a list of cells or a JSON object; None for a title, a header or an empty row
 
 
-def text_table(opener: Opener, origin: str, limited: bool, expected: Collection[str]) -> "TextTable":
-    with opener() as file:
-        top = list(islice(_decoded(file, origin), HEADER_LINES))
-    if not any(line.strip(f"{_BOM} \t\r\n") for line in top):
-        raise InputError(f"{origin}: the file is empty.")
-    if _JSON.match("".join(top).removeprefix(_BOM)):
-        return JsonTable(opener, origin, limited)
-    return CsvTable(opener, origin, limited, top, expected)
-
-
-def _decoded(file: Any, origin: str) -> Iterator[str]:
+def decoded_lines(file: Any, origin: str) -> Iterator[str]:
+    file.seek(0)
     packed = file.read(2) == b"\x1f\x8b"
     file.seek(0)
     # Bytes that aren't UTF-8 become surrogates, so that the line which holds them can be named.
@@ -71,92 +50,89 @@ def _decoded(file: Any, origin: str) -> Iterator[str]:
 
 
 class TextTable(UserTable):
-    def __init__(self, opener: Opener, origin: str, limited: bool) -> None:
-        super().__init__(origin, limited)
-        self._opener = opener
+    _opener: Opener
 
     def spliced(self, block: Block, columns: Mapping[str, Sequence[str | None]]) -> Iterator[str]:
         """A `whole` block's text, with new values in these columns. None leaves a value as it is."""
         rows = zip(*columns.values(), strict=True)
         for line in block.original:
-            yield (
-                line.text
-                if line.fields is None
-                else self._splice(line, zip(columns, next(rows), strict=True))
-            )
+            if line.fields is None:
+                yield line.text
+            else:
+                values = zip(columns, next(rows), strict=True)
+                yield self._splice(line, [(name, value) for name, value in values if value is not None])
 
     def _blocks(
         self, columns: Sequence[str] | None, rows: int, progress: Progress, whole: bool
     ) -> Iterator[Block]:
         with self._opener() as file:
             size = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            source = _decoded(file, self.origin)
+            source = decoded_lines(file, self.origin)
             top = list(islice(source, HEADER_LINES))
             # The sums of a fit are rounded block by block, so a version reproduces only with these blocks.
-            characters = len("".join(top).removeprefix(_BOM))
+            characters = len("".join(top).removeprefix(BOM))
             rows = max(1, min(rows, _BLOCK_CHARACTERS * len(top) // characters))
-            for lines in self._grouped(self._parse(chain(top, source)), rows):
-                filled = [line for line in lines if line.fields is not None]
+            parsed = (line for line in self._parse(chain(top, source)) if whole or line.fields is not None)
+            while lines := _take(parsed, rows):
+                filled = _filled(lines)
                 numbers = np.array([line.number for line in filled], np.int64)
                 yield Block(self._cells(filled, columns, whole), numbers, lines if whole else None)
                 progress(size if file.closed else file.tell(), size)
 
-    def _grouped(self, lines: Iterable[Line], rows: int) -> Iterator[list[Line]]:
-        group, count, size = [], 0, 0
-        for line in lines:
-            group.append(line)
-            count, size = count + (line.fields is not None), size + len(line.text)
-            self._require_within_limits(0, size)
-            if count == rows:
-                yield group
-                group, count = [], 0
-        yield group
+    @abstractmethod
+    def _parse(self, lines: Iterator[str]) -> Iterator[_Line]: ...
 
     @abstractmethod
-    def _parse(self, lines: Iterator[str]) -> Iterator[Line]: ...
+    def _cells(self, lines: list[_Line], columns: Sequence[str] | None, whole: bool) -> pa.Table: ...
 
     @abstractmethod
-    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table: ...
+    def _splice(self, line: _Line, values: list[tuple[str, str]]) -> str: ...
 
-    @abstractmethod
-    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str: ...
+
+def _take(lines: Iterator[_Line], rows: int) -> list[_Line]:
+    """The next lines, up to so many that are filled."""
+    taken = []
+    for line in lines:
+        taken.append(line)
+        rows -= line.fields is not None
+        if not rows:
+            break
+    return taken
+
+
+def _filled(lines: Iterable[_Line]) -> list[_Line]:
+    return [line for line in lines if line.fields is not None]
 
 
 class CsvTable(TextTable):
     format = "csv"
     separator: str
 
-    def __init__(
-        self, opener: Opener, origin: str, limited: bool, top: list[str], expected: Collection[str]
-    ) -> None:
-        super().__init__(opener, origin, limited)
-        top = [top[0].removeprefix(_BOM), *top[1:]]
-        self.separator, self._header_row, named = find_layout(top, expected)
+    def __init__(self, opener: Opener, origin: str, top: list[str], expected: Collection[str]) -> None:
+        self._opener, self.origin = opener, origin
+        top = [top[0].removeprefix(BOM), *top[1:]]
+        self.separator, self._header_row, named = delimited.find_layout(top, expected)
         self.header = self._header_row.values
         self._positions = {name: at for at, name in enumerate(self.header)}
         # A name doesn't come again in its own column, as a group or a label does.
-        below = (
-            row.values for row in split_rows(top, self.separator) if row.number > self._header_row.number
-        )
-        self._header_is_data = not named and any(
-            name == value != "" for values in below for name, value in zip(self.header, values, strict=False)
-        )
+        below = [row for row in split_rows(top, self.separator) if row.number > self._header_row.number]
+        pairs = (pair for row in below for pair in zip(self.header, row.values, strict=False))
+        self._header_is_data = not named and any(name == value != "" for name, value in pairs)
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
-        return self._cells([line for line in block.original if line.fields is not None], None, False)
+        return self._cells(_filled(block.original), None, False)
 
-    def schemas(self) -> list[pa.Schema]:
+    def schemas(self, typed: bool) -> list[pa.Schema]:
         return [pa.schema((name, pa.string()) for name in self.header)]
 
-    def _parse(self, lines: Iterator[str]) -> Iterator[Line]:
+    def _parse(self, lines: Iterator[str]) -> Iterator[_Line]:
         first, width = next(lines), len(self.header)
-        yield Line(0, _BOM if first.startswith(_BOM) else "", None)
-        for row in split_rows(chain([first.removeprefix(_BOM)], lines), self.separator):
+        yield _Line(0, BOM if first.startswith(BOM) else "", None)
+        for row in split_rows(chain([first.removeprefix(BOM)], lines), self.separator):
             # Files that were joined repeat their header.
-            is_header = row.text.strip(f"{_BOM}\r\n") == self._header_row.text.strip("\r\n")
+            is_header = row.text.strip(f"{BOM}\r\n") == self._header_row.text.strip("\r\n")
             if row.number <= self._header_row.number or is_header or row.is_empty:
-                yield Line(row.number, row.text, None)
+                yield _Line(row.number, row.text, None)
             elif not row.cells or self._joins_rows(row.text):
                 raise InputError(
                     f"{self.place(row.number)}: a quotation mark is not closed where its cell ends.\n"
@@ -165,9 +141,9 @@ class CsvTable(TextTable):
             elif len(row.cells) > width and any(row.values[width:]):
                 raise self._wrong_width(row.number, len(row.cells))
             else:
-                yield Line(*row)
+                yield _Line(*row)
 
-    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
+    def _cells(self, lines: list[_Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
         """An empty cell is null, as is one that is missing at the end of a row. `""` is an empty string."""
         names = self.header if columns is None else list(columns)
         positions = range(len(names)) if columns is None else [self._positions[name] for name in names]
@@ -179,12 +155,11 @@ class CsvTable(TextTable):
             rows.append(cells if len(cells) >= needed else cells + [""] * (needed - len(cells)))
         return pa.table([_csv_column([cells[at] for cells in rows]) for at in positions], names)
 
-    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str:
+    def _splice(self, line: _Line, values: list[tuple[str, str]]) -> str:
         cells = list(line.fields)
         for name, value in values:
-            if value is not None:
-                at = self._positions[name]
-                cells[at] = quoted(value, self.separator, always='"' in cells[at])
+            at = self._positions[name]
+            cells[at] = delimited.quoted(value, self.separator, always='"' in cells[at])
         return self.separator.join(cells) + line.text[len(line.text.rstrip("\r\n")) :]
 
     def _joins_rows(self, text: str) -> bool:
@@ -202,7 +177,7 @@ class CsvTable(TextTable):
 
 def _csv_column(cells: list[str]) -> pa.Array:
     if '"' in "".join(cells):
-        return pa.array([unquoted(cell) if cell else None for cell in cells], pa.string())
+        return pa.array([delimited.unquoted(cell) if cell else None for cell in cells], pa.string())
     column = pa.array(cells, pa.string())
     return pc.if_else(pc.equal(column, ""), None, column)
 
@@ -210,16 +185,14 @@ def _csv_column(cells: list[str]) -> pa.Array:
 class JsonTable(TextTable):
     format = "jsonl"
 
-    def __init__(self, opener: Opener, origin: str, limited: bool) -> None:
-        super().__init__(opener, origin, limited)
-        self.header = []
+    def __init__(self, opener: Opener, origin: str, key_rows: int) -> None:
+        """The header starts with the keys of the first `key_rows` lines."""
+        self._opener, self.origin, self.header = opener, origin, []
         with opener() as file:
-            lines = islice(self._parse(_decoded(file, origin)), None if limited else _HEADER_ROWS)
-            for group in self._grouped(lines, 100):
-                self._learn_keys(group)
+            self._learn_keys(islice(self._parse(decoded_lines(file, origin)), key_rows))
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
-        lines = [line for line in block.original if line.fields is not None]
+        lines = _filled(block.original)
         asked = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
         keys = dict.fromkeys(self._learn_keys(lines))
         parents, columns = {nested.path_of(name, keys)[0] for name in asked}, {}
@@ -234,16 +207,17 @@ class JsonTable(TextTable):
                 raise cannot_keep(self.origin, key, reason, "Write the output as .jsonl.")
         return pa.table(columns)
 
-    def _learn_keys(self, lines: list[Line]) -> list[str]:
+    def _learn_keys(self, lines: Iterable[_Line]) -> list[str]:
         """A row may leave out a key, so the header grows as rows are read."""
-        self.header = list(dict.fromkeys(chain(self.header, *(line.fields or () for line in lines))))
+        keys = (key for line in lines for key in line.fields or ())
+        self.header = list(dict.fromkeys(chain(self.header, keys)))
         return self.header
 
-    def _parse(self, lines: Iterator[str]) -> Iterator[Line]:
+    def _parse(self, lines: Iterator[str]) -> Iterator[_Line]:
         for number, text in enumerate(lines, start=1):
             fields = None
             # Files that were joined may each start with a byte-order mark.
-            if content := text.lstrip(_BOM).strip():
+            if content := text.lstrip(BOM).strip():
                 with suppress(ValueError, RecursionError):
                     fields = json.loads(content)
                 if not isinstance(fields, dict):
@@ -251,9 +225,9 @@ class JsonTable(TextTable):
                         f"{self.place(number)}: not a whole JSON object. JSON Lines has one on each line.\n"
                         'In pandas, write it with to_json(path, orient="records", lines=True).'
                     )
-            yield Line(number, text, fields)
+            yield _Line(number, text, fields)
 
-    def _cells(self, lines: list[Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
+    def _cells(self, lines: list[_Line], columns: Sequence[str] | None, whole: bool) -> pa.Table:
         names, arrays = self._learn_keys(lines) if columns is None else list(columns), []
         for name in names:
             values = [line.fields.get(name) for line in lines]
@@ -264,13 +238,11 @@ class JsonTable(TextTable):
             arrays.append(_as_strings(values) if (array := _typed(values)) is None else array)
         return pa.table(arrays, names)
 
-    def _splice(self, line: Line, values: Iterable[tuple[str, str | None]]) -> str:
+    def _splice(self, line: _Line, values: list[tuple[str, str]]) -> str:
         """A value that replaces a string becomes a string. Any other must be JSON."""
         text, edits = line.text, []
         top_level = nested.json_spans(text, 0)
         for name, value in values:
-            if value is None:
-                continue
             first, *keys = nested.path_of(name, top_level)
             start, end = top_level[first]
             for key in keys:

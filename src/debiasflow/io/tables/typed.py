@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO, Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +18,10 @@ from debiasflow.io.tables.table import Block, UserTable, cannot_keep
 
 class ParquetTable(UserTable):
     format, _row_word = "parquet", "row"
+    rows: int
 
-    def __init__(self, opener: Callable[[], IO[bytes]], origin: str, limited: bool) -> None:
-        super().__init__(origin, limited)
-        self._opener = opener
+    def __init__(self, opener: Callable[[], AbstractContextManager[Any]], origin: str) -> None:
+        self._opener, self.origin = opener, origin
         with self._open() as file:
             self.schema, self.rows = file.schema_arrow, file.metadata.num_rows
             self.stored_types = stored_types(file.schema)
@@ -30,7 +30,7 @@ class ParquetTable(UserTable):
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
         return block.original
 
-    def schemas(self) -> list[pa.Schema]:
+    def schemas(self, typed: bool) -> list[pa.Schema]:
         return [self.schema]
 
     def require_exact_times(self) -> None:
@@ -54,8 +54,9 @@ class ParquetTable(UserTable):
                 yield pq.ParquetFile(
                     file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
                 )
-            except (pa.ArrowException, OSError) as error:
-                if getattr(error, "errno", None):  # the disk's fault, not the file's
+            except (pa.ArrowException, UnicodeDecodeError, OSError) as error:
+                # Arrow reports some damage as a bare OSError. The disk's errors have a number or a class.
+                if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                     raise
                 raise InputError(f"{self.origin}: the Parquet file is damaged or cut short.") from None
 
@@ -82,10 +83,9 @@ def stored_types(schema: pq.ParquetSchema) -> set[tuple[str, str]]:
 
 
 class FrameTable(UserTable):
-    format, _row_word = "frame", "position"
+    origin, format, _row_word = "The DataFrame", "frame", "position"
 
-    def __init__(self, frame: Any, limited: bool) -> None:
-        super().__init__("The DataFrame", limited)
+    def __init__(self, frame: Any) -> None:
         self._frame, self.header, self.rows = frame, list(map(str, frame.columns)), len(frame)
         # An index that does more than number the rows may hold their ids.
         self._has_ids = any(frame.index.names) or not np.array_equal(frame.index, np.arange(len(frame)))

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from debiasflow.core.batch import Matrix
-from debiasflow.io.tables.nested import is_list
+from debiasflow.io.tables.nested import is_list, one_array
 
 FORMS = (
     "A vector is a list of numbers, text such as [0.1, -0.2] or {0.1,-0.2}, "
@@ -28,7 +28,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 def as_array(cells: pa.ChunkedArray) -> pa.Array:
     """Text is trimmed, and null where it stands for no value. A tensor of one dimension becomes a list."""
-    array = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    array = one_array(cells)
     if isinstance(array.type, pa.FixedShapeTensorType) and len(array.type.shape) == 1:
         return array.storage
     if not is_text(array.type):

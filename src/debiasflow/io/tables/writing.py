@@ -141,14 +141,11 @@ def _csv_cells(texts: Sequence[str | None], separator: str) -> list[str]:
 
 
 def _all_names(inputs: Sequence[Input]) -> list[str]:
-    names: dict[str, None] = {}
+    names: list[str] = []
     for source in inputs:
-        table = source.table
-        blocks = table.batches([], whole=True) if table.format in ("jsonl", "frame") else ()
-        layouts = [table.all_columns(block, typed=False).schema for block in blocks] or table.schemas()
-        cells = schemas.without_rows(layouts[-1])
-        names |= dict.fromkeys(_with_added_columns(cells, source, _NO_ROWS, adds_index=True).column_names)
-    return list(names)
+        cells = schemas.without_rows(source.table.schemas(typed=False)[-1])
+        names += _with_added_columns(cells, source, _NO_ROWS, adds_index=True).column_names
+    return list(dict.fromkeys(names))
 
 
 def _count_formulas(texts: list[str | None]) -> int:
@@ -171,7 +168,7 @@ def _texts(cells: pa.Table, origin: str, as_json: bool) -> dict[str, list[str | 
     columns = {}
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         try:
-            columns[name] = cell_texts(_one_array(column), as_json)
+            columns[name] = cell_texts(nested.one_array(column), as_json)
         except (ValueError, OverflowError):
             reason = f"{'JSON' if as_json else 'CSV'} has no form for one of its {column.type} values"
             raise cannot_keep(origin, name, reason, "Write the output as .parquet.") from None
@@ -197,7 +194,7 @@ def with_new_values(cells: pa.Table, table: UserTable, block: Block, replacement
         # Rows that have no value of any type there keep none.
         if top in positions and block.cells[name].type != pa.null():
             at = positions[top]
-            columns[at] = nested.replaced(_one_array(columns[at]), path, new)
+            columns[at] = nested.replaced(nested.one_array(columns[at]), path, new)
             fields[at] = fields[at].with_type(columns[at].type)
     return pa.table(columns, schema=pa.schema(fields, cells.schema.metadata))
 
@@ -213,8 +210,3 @@ def _with_added_columns(cells: pa.Table, source: Input, numbers: np.ndarray, add
         if name not in cells.column_names:
             cells = cells.append_column(name, values)
     return cells
-
-
-def _one_array(column: pa.ChunkedArray) -> pa.Array:
-    """`combine_chunks` would copy even a single chunk."""
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
