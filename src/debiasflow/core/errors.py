@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from debiasflow.core.redaction import redact
 
@@ -24,14 +23,6 @@ class DebiasflowError(Exception):
     """Base of every expected failure."""
 
     exit_status = 2
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # By default, unpickling passes the message to `__init__`, where a subclass may take other arguments.
-        return _restore, (type(self), self.args), self.__dict__
-
-
-def _restore(cls: type[DebiasflowError], args: tuple[Any, ...]) -> DebiasflowError:
-    return cls.__new__(cls, *args)
 
 
 class InputError(DebiasflowError, ValueError):

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
-from debiasflow.core.spelling import fold
+from debiasflow.core.spelling import Unfolded, fold
 from debiasflow.core.text import parse_toml, read_small, refuse_if_any
 from debiasflow.core.warning import warn
 from debiasflow.io.lists.doubts import doubts_about
 from debiasflow.io.lists.folder import BUNDLED, GENDER, find_folder, list_files
-from debiasflow.io.lists.sheet import Sheet, number
-from debiasflow.io.lists.stored import ADDED, MARKER, MARKER_CONTENT, is_stored, unfolded
+from debiasflow.io.lists.sheet import Sheet, to_number
+from debiasflow.io.lists.stored import ADDED, MARKER, MARKER_CONTENT, is_stored
 from debiasflow.io.lists.toml_files import parse_attribute, parse_weat
 from debiasflow.io.lists.types import (
     BUNDLED_BENCHMARKS,
@@ -53,7 +53,8 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     """
     folder = find_folder(choice)
     bundled, chosen = _read_files(GENDER), _read_files(folder)
-    attribute = _attribute(bundled | chosen)
+    description = chosen.get("attribute", bundled["attribute"])
+    attribute = parse_attribute(str(description.path), description.content)
     if attribute.language != "en":
         chosen, bundled = _without_copies(chosen, bundled), {}
     elif [label.lower() for label in (attribute.name, *attribute.groups)] != ["gender", "female", "male"]:
@@ -81,10 +82,6 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
 
 def _read_files(folder: Path) -> dict[str, ListFile]:
     return {kind: ListFile(kind, path, read_small(path)) for kind, path in list_files(folder).items()}
-
-
-def _attribute(files: dict[str, ListFile]) -> Attribute:
-    return parse_attribute(str(files["attribute"].path), files["attribute"].content)
 
 
 def _without_copies(chosen: dict[str, ListFile], bundled: dict[str, ListFile]) -> dict[str, ListFile]:
@@ -127,8 +124,7 @@ def _missing_counterparts(lists: WordLists) -> list[WordSet]:
 def parse_lists(list_files: ListFiles, doubted: tuple[str, ...] = ()) -> WordLists:
     """Raises no warning, as one would be lost when the result is cached. `doubted` are the user's kinds."""
     files = {file.kind: file for file in list_files}
-    attribute = _attribute(files)
-    format = 2 if MARKER in files else 1
+    format, as_word = (2, str) if MARKER in files else (1, Unfolded)
     faults: list[str] = []
 
     def read(kind: str) -> tuple[str, bytes]:
@@ -138,13 +134,14 @@ def parse_lists(list_files: ListFiles, doubted: tuple[str, ...] = ()) -> WordLis
     def sheet(kind: str) -> Sheet:
         return Sheet(*read(kind), faults, format)
 
+    attribute = parse_attribute(*read("attribute"), as_word)
     names = _names(sheet("names"), attribute)
     first_names = _names(sheet("first_names"), attribute) if "first_names" in files else names
     for kind in doubted:
         if files[kind].path.suffix.lower() not in (".toml", ".json"):
             faults += doubts_about(kind, sheet(kind), attribute.groups, names | first_names)
     try:
-        weat = parse_weat(*read("weat"))
+        weat = parse_weat(*read("weat"), as_word)
     except InputError as error:
         faults.append(str(error))
         weat = {}
@@ -188,7 +185,7 @@ def parse_lists(list_files: ListFiles, doubted: tuple[str, ...] = ()) -> WordLis
         if not entries:
             faults.append(f"The lists for {attribute.name} need a `{kind}` list with at least one entry.")
     refuse_if_any(faults)
-    return unfolded(lists) if format == 1 else lists
+    return lists
 
 
 def _is_only_for_training(file: ListFile) -> bool:
@@ -222,7 +219,7 @@ def _names(sheet: Sheet, attribute: Attribute) -> dict[str, str]:
 def _occupations(sheet: Sheet, attribute: Attribute) -> dict[str, float]:
     shares: dict[str, float] = {}
     for row in sheet.records([["occupation"], [f"percent_{attribute.groups[0]}", "percent"]])[0]:
-        word, share = row.cells[0], number(row.cells[1])
+        word, share = row.cells[0], to_number(row.cells[1])
         if not 0 <= share <= 100:
             sheet.faults.append(f"{row.place}: {row.cells[1]!r} is not a percentage from 0 to 100.")
         elif shares.setdefault(word, share) != share:
@@ -234,7 +231,7 @@ def _scored_pairs(sheet: Sheet) -> ScoredPairs:
     pairs = []
     for row in sheet.records([["word1"], ["word2"], ["score", "similarity", "human (mean)"]])[0]:
         first, second, cell = row.cells
-        if math.isnan(score := number(cell)):
+        if math.isnan(score := to_number(cell)):
             sheet.faults.append(f"{row.place}: {cell!r} is not a number.")
         pairs.append((first, second, score))
     return pairs

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from debiasflow.core.errors import InputError
+from debiasflow.core.spelling import Unfolded
 from debiasflow.core.text import decode
 from debiasflow.io.tables.delimited import SEPARATORS, plain_name
 
@@ -55,11 +56,12 @@ class Sheet:
 
     def __init__(self, name: str, content: bytes, faults: list[str], format: int = 2) -> None:
         self.faults, self._format = faults, format
-        self.is_text = not name.lower().endswith(".json")
-        rows, row_faults, self._separator = _read_rows(name, content, self.is_text)
+        self._as_word = Unfolded if format == 1 else str
+        self._is_text = not name.lower().endswith(".json")
+        rows, row_faults, self._separator = _read_rows(name, content, self._is_text)
         faults += row_faults
         self.rows = list(rows)
-        while self.is_text and format > 1 and len(self.rows) > 1 and _is_total(self.rows[-1].filled):
+        while self._is_text and format > 1 and len(self.rows) > 1 and _is_total(self.rows[-1].filled):
             self.rows.pop()
 
     def records(self, columns: Columns, header_may_be_entry: bool = False) -> tuple[list[Row], bool]:
@@ -71,7 +73,7 @@ class Sheet:
             cells = self._cells(row, columns)
             chosen = list(filter(None, _cells_at(cells, positions) if positions else cells))
             if len(chosen) == len(columns) and not (header and any(cells[len(header) :])):
-                records.append(Row(row.place, row.number, chosen))
+                records.append(Row(row.place, row.number, list(map(self._as_word, chosen))))
             else:
                 expected = ", ".join(header or (next(iter(names)) for names in columns))
                 self.faults.append(
@@ -85,14 +87,14 @@ class Sheet:
             records, _ = self.records([WORD_HEADERS], header_may_be_entry=True)
             return list(dict.fromkeys(row.cells[0] for row in records))
         rows = [
-            (row, [cell for cell in row.filled if math.isnan(number(cell)) or row.filled == row.cells[:1]])
+            (row, [cell for cell in row.filled if math.isnan(to_number(cell)) or row.filled == row.cells[:1]])
             for row in self.rows
         ]
         has_scores = any(0 < len(words) < len(row.filled) for row, words in rows)
         crowded = next((row for row, words in rows if len(words) > 1), None)
         if has_scores and crowded and len(rows) > 1:
             self.faults.append(f"{crowded.place}: several words beside numbers. Call their column `word`.")
-        return list(dict.fromkeys(word for _, words in rows for word in words))
+        return list(dict.fromkeys(self._as_word(word) for _, words in rows for word in words))
 
     def header(self, columns: Columns, may_be_entry: bool) -> tuple[int, list[int]]:
         """The index of the first row of data, and where the header has each column, if there is one.
@@ -100,7 +102,7 @@ class Sheet:
         Only titles may stand above a header. `may_be_entry` says that its names are words too, as
         female,male is a pair.
         """
-        table = [self._cells(row, columns) for row in self.rows[:_HEADER_ROWS] if self.is_text]
+        table = [self._cells(row, columns) for row in self.rows[:_HEADER_ROWS] if self._is_text]
         for index, cells in enumerate(table):
             if -1 in (positions := _positions(cells, columns)):
                 continue
@@ -140,31 +142,29 @@ def _read_rows(name: str, content: bytes, is_text: bool) -> tuple[list[Row], lis
     except InputError as error:
         return [], [str(error)], None
     rows, faults = [], []
-    for row_number, raw_cells in numbered.items():
-        place = f"{name}, {'line' if is_text else 'item'} {row_number}"
+    for number, raw_cells in numbered.items():
+        place = f"{name}, {'line' if is_text else 'item'} {number}"
         cells = [" ".join(cell.split()) for cell in raw_cells or []]
         if raw_cells is None or _CONTROL.search("".join(cells)):
             faults.append(f"{place}: expected a few words, with no control character or unclosed quotation.")
         elif any(cells):
-            rows.append(Row(place, row_number, cells))
+            rows.append(Row(place, number, cells))
     return rows, faults, separator
 
 
 def _text_cells(text: str) -> tuple[NumberedCells, str | None]:
     lines = {
-        line_number: _TRAILING_COMMENT.sub(r"\1", line) if "#" in line else line
-        for line_number, line in enumerate(re.split(r"\r\n|\r|\n", _INVISIBLE.sub("", text)), start=1)
+        number: _TRAILING_COMMENT.sub(r"\1", line) if "#" in line else line
+        for number, line in enumerate(re.split(r"\r\n|\r|\n", _INVISIBLE.sub("", text)), start=1)
         if line.strip() and not COMMENT.match(line)
     }
     marks = list(map(_marks, lines.values()))
     counts = {mark: sum(mark in line_marks for line_marks in marks) for mark in SEPARATORS}
     usual = max(counts, key=counts.__getitem__) if 2 * max(counts.values()) >= len(lines) else None
     numbered = {}
-    for (line_number, line), line_marks in zip(lines.items(), marks, strict=True):
+    for (number, line), line_marks in zip(lines.items(), marks, strict=True):
         # A line pasted in from elsewhere may have a separator of its own.
-        numbered[line_number] = _split(
-            line, usual if usual and usual in line else next(iter(line_marks), ",")
-        )
+        numbered[number] = _split(line, usual if usual and usual in line else next(iter(line_marks), ","))
     return numbered, usual
 
 
@@ -177,8 +177,8 @@ def _json_cells(text: str, name: str) -> NumberedCells:
         raise InputError(f"{name}: expected a JSON list of words, or of lists of words.")
     rows = (item if isinstance(item, list) else [item] for item in items)
     return {
-        item_number: list(map(str, cells)) if all(type(cell) in (str, int, float) for cell in cells) else None
-        for item_number, cells in enumerate(rows, start=1)
+        number: list(map(str, cells)) if all(type(cell) in (str, int, float) for cell in cells) else None
+        for number, cells in enumerate(rows, start=1)
     }
 
 
@@ -235,7 +235,7 @@ def _role_above_header(
     return "title" if is_header or is_set_apart else "unclear"
 
 
-def number(cell: str) -> float:
+def to_number(cell: str) -> float:
     """NaN for a word."""
     try:
         value = float(cell.removesuffix("%").replace(",", "."))

@@ -10,8 +10,9 @@ from debiasflow.io.lists.types import Attribute, WeatSets
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
 
 
-def parse_attribute(name: str, content: bytes) -> Attribute:
-    table = {"targets": "target words", "weat": [], "language": "en"} | _tidied(parse_toml(content, name))
+def parse_attribute(name: str, content: bytes, as_word: type[str] = str) -> Attribute:
+    table: dict[str, Any] = {"targets": "target words", "weat": [], "language": "en"}
+    table |= _tidied(parse_toml(content, name), as_word)
     table.setdefault("poles", table.get("groups", []))
     refuse_if_any(_faults(table, name, ("name", "targets", "language"), lists=("groups", "poles", "weat")))
     groups, poles = table["groups"], table["poles"]
@@ -23,23 +24,23 @@ def parse_attribute(name: str, content: bytes) -> Attribute:
     return Attribute(**table)
 
 
-def parse_weat(name: str, content: bytes) -> dict[str, WeatSets]:
+def parse_weat(name: str, content: bytes, as_word: type[str]) -> dict[str, WeatSets]:
     tests, faults = {}, []
     for test, table in parse_toml(content, name).items():
         if not isinstance(table, dict):
             raise InputError(f"{name}: put `{test}` under a heading that names the test, like [my_test].")
-        tests[test] = {"title": test} | _tidied(table)
+        tests[test] = {"title": test} | _tidied(table, as_word)
         faults += _faults(tests[test], f"{name}, [{test}]", ("title",), lists=("x", "y", "a", "b"))
     refuse_if_any(faults)
     return {test: WeatSets(**table) for test, table in tests.items()}
 
 
-def _tidied(value: Any) -> Any:
+def _tidied(value: Any, as_word: type[str]) -> Any:
     if isinstance(value, dict):
-        return {plain_key(key): _tidied(item) for key, item in value.items()}
+        return {plain_key(key): _tidied(item, as_word) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_tidied, value))
-    return " ".join(value.split()) if isinstance(value, str) else value
+        return [_tidied(item, as_word) for item in value]
+    return as_word(" ".join(value.split())) if isinstance(value, str) else value
 
 
 def _faults(table: dict[str, Any], place: str, texts: tuple[str, ...], lists: tuple[str, ...]) -> list[str]:
