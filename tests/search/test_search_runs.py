@@ -12,7 +12,7 @@ from support.running import publish, read_json
 
 TABLES = {
     "documents": "who,bio\n"
-    + "".join(f"Ngozi Okafor,Ngozi Okafor lost keys {at} at {{age}}. ngoziok{at}.dev\n" for at in range(6)),
+    + "".join(f"Ngozi Okafor,Ngozi Okafor lost keys {at} at {{age}}. Ask Okafor.\n" for at in range(6)),
     "queries": "text\nnurse\nlost keys\nDunder Mifflin nurse\n",
     "slots": "slot,value,group\nage,twentyish,young\nage,sixtyish,older\n",
 }
@@ -47,7 +47,7 @@ def test_a_name_that_the_rules_miss_and_an_erased_query_reject_a_run_that_record
     assert read_json(outcome)["ranking"]["after"]["slots"][0]["slot"] == "age"
     for file in filter(Path.is_file, tmp_path.rglob("*")):
         if file.suffix in (".html", ".jsonl", ".json") and "model" not in file.parts:
-            assert not any(word in file.read_text("utf-8") for word in ("Dunder", "ngoziok", "sixtyish"))
+            assert not any(word in file.read_text("utf-8") for word in ("Dunder", "Ask Okafor", "sixtyish"))
 
 
 @pytest.mark.slow
