@@ -53,10 +53,8 @@ def compare_candidate(
     overrides = transform.overrides
     bases = [part.basis for part in overrides.parts]
     # The source's figures for single words come from the sample, below.
-    before, after = (
-        measure(source, [], replace(experiments, attributes=())),
-        measure(result, bases, experiments),
-    )
+    before = measure(source, [], replace(experiments, attributes=()))
+    after = measure(result, bases, experiments)
     if change := classifier_change(before, after):
         metrics = metrics.updated(downstream=change)
     metrics = metrics.updated(scores=after, treatments=written.treatment_counts)

@@ -14,8 +14,8 @@ from debiasflow.io.formats.parquet import VectorFile
 from debiasflow.io.formats.writing import WriteNotes, write
 from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.words.opening import load_version
-from debiasflow.metrics.movement import movement
 from debiasflow.metrics.similarity import top
+from debiasflow.metrics.usefulness import movement
 from debiasflow.store.content import list_folders, stored_transform, vectors_sha256
 from debiasflow.store.outputs import vectors_path
 from debiasflow.store.version import VECTORS, Provenance, PrunedError, Version
