@@ -95,7 +95,9 @@ def _evaluation_lines(results: "api.evaluation_results.Evaluations") -> Lines:
 
 
 def _rate_rows(results: list[Any]) -> list[list[Any]]:
-    by_source = [{(cell.label, cell.group): cell.true_positive_rate for cell in one.rates} for one in results]
+    by_source = [
+        {(cell.label, cell.group): cell.true_positive_rate for cell in result.rates} for result in results
+    ]
     rows = []
     for cell in results[0].rates:
         rates = [number(by_cell.get((cell.label, cell.group))) for by_cell in by_source]

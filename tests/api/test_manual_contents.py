@@ -42,7 +42,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_readmes_first_commands_are_those_that_the_guides_run():
     commands = re.findall(r"^    (debiasflow .*)", text(README), re.MULTILINE)
-    commands = [command for command in commands if not re.search("paper|occupations", command)]
+    commands = [command for command in commands if not re.search("paper|occupations|analogy", command)]
     for command, guide in zip(commands, ["classifier", "search", "hosted"], strict=True):
         assert f"$ {command}" in text(f"docs/{guide}.md")
 

@@ -1,7 +1,7 @@
 """What `evaluate` returns, and its figures and notes for a notebook or the terminal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -66,8 +66,7 @@ class Evaluations(list[Any]):
         import pandas as pd
 
         nested = ("rates", "groups", "sample", "slots")
-        rows = [{field.name: getattr(result, field.name) for field in fields(result)} for result in self]
-        frame = pd.DataFrame([{"source": row["source"]} | row for row in rows])
+        frame = pd.DataFrame([{"source": result.source} | vars(result) for result in self])
         return frame.drop(columns=list(nested), errors="ignore")
 
     def figure_rows(self) -> list[list[str]]:

@@ -18,7 +18,7 @@ from debiasflow.flows.launch import launch
 from debiasflow.gate.checks import problem
 from debiasflow.gate.figures import measured
 from debiasflow.gate.results import Metrics
-from debiasflow.kinds.preparing import stored_metrics
+from debiasflow.kinds.preparing import stored_metrics as stored_metrics
 from debiasflow.kinds.resolving import resolve, save
 from debiasflow.report.advice import after_rejection
 from debiasflow.runs.config import RunSpec, load_spec, load_specs
@@ -27,8 +27,6 @@ from debiasflow.store.outputs import page_path
 
 if TYPE_CHECKING:  # matplotlib is slow to import
     from debiasflow.report.comparison import MethodComparison
-
-__all__ = ["attempts", "audit", "compare", "launch", "load_spec", "load_specs", "run", "stored_metrics"]
 
 
 @takes_settings("run")
