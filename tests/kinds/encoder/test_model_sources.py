@@ -86,6 +86,12 @@ def test_weights_that_are_cut_short_are_refused(extra, tmp_path):
         debiasflow.check(tmp_path)
 
 
+def test_the_hubs_cache_of_a_model_is_named(extra, tmp_path):
+    (tmp_path / "models--team--tiny" / "snapshots").mkdir(parents=True)
+    with pytest.raises(InputError, match="is the Hub's cache"):
+        debiasflow.check(tmp_path / "models--team--tiny")
+
+
 @pytest.mark.parametrize("address", ["hf://tiny", "hf://me:secret@team/tiny", "hf://team/tiny@../x"])
 def test_a_malformed_address_is_refused_and_not_repeated(address):
     with pytest.raises(InputError, match="hf://OWNER/NAME") as refusal:

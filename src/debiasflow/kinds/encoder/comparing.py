@@ -1,6 +1,6 @@
 """Reads a candidate back from its files, beside its source, and measures what changed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from debiasflow.core.batch import Matrix
 from debiasflow.core.parallel import no_progress, thread_map
 from debiasflow.gate.results import MethodInfo
 from debiasflow.io.formats.parquet import VectorFile
+from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.encoder import swaps
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
 from debiasflow.kinds.encoder.model.folder import ModelFolder
@@ -55,9 +56,9 @@ def compare_candidate(
     if rows.is_damaged or any(file_faults.values()):  # any other figure would describe the damage
         return metrics, rows.errors
 
-    metrics = metrics.updated(treatments=rows.treatment_counts)
     old, new = running_model(model, candidate.spec.device), running_model(written, candidate.spec.device)
-    return _with_figures(metrics, old, new, recipe, experiments), rows.errors
+    figures = _figures(old, new, recipe, experiments)
+    return metrics.updated(treatments=rows.treatment_counts, **figures), rows.errors
 
 
 def _summary(recipe: Recipe | None) -> str:
@@ -80,47 +81,47 @@ def _file_faults(
     return {"changed_files": 0, "wrong_rows": int(is_wrong.sum())}
 
 
-def _with_figures(
-    metrics: EncoderMetrics,
-    old: RunningModel,
-    new: RunningModel,
-    recipe: Recipe | None,
-    experiments: Experiments,
-) -> EncoderMetrics:
+def _figures(
+    old: RunningModel, new: RunningModel, recipe: Recipe | None, experiments: Experiments
+) -> dict[str, Any]:
+    """The fields of `EncoderMetrics` for which both models are run."""
     assert experiments.search
     # The source's distances between counterparts would take long, and no figure needs them.
     before, after = measure(old, replace(experiments, attributes=())), measure(new, experiments)
+    attributes = []
+    for lists, scores in zip(experiments.attributes, after.attributes, strict=True):
+        swapped = swaps.of_counterparts(old, new, lists, scores, experiments.spec.seed)
+        attributes.append(EncoderAttribute(attribute=lists.attribute, swaps=swapped))
+    of_outputs, of_table = _similarities(old, new, experiments.attributes[0])
+    figures = {
+        "scores": after,
+        "attributes": attributes,
+        "rewriting": swaps.of_rules(old, new, recipe) if recipe else None,
+        "ranking": experiments.search.compare(before.search_run, after.search_run),
+        "cost": Cost(neighbour_overlap=None, analogy_accuracy=None, **of_outputs),
+        "table_similarity": of_table,
+    }
     if change := classifier_change(before, after):
-        metrics = metrics.updated(downstream=change)
-    attributes = [
-        figures.updated(swaps=swaps.of_counterparts(old, new, lists, scores, experiments.spec.seed))
-        for figures, lists, scores in zip(
-            metrics.attributes, experiments.attributes, after.attributes, strict=True
-        )
-    ]
-    benchmarks = experiments.attributes[0].similarity
-    words = sorted({word for pairs in benchmarks.values() for pair in pairs for word in pair[:2]})
+        figures["downstream"] = change
+    return figures
+
+
+def _similarities(old: RunningModel, new: RunningModel, lists: WordLists) -> tuple[dict[str, Any], ...]:
+    """For each benchmark, how well people's ratings agree with the models' outputs, and with their tables."""
+
+    def rated(words: Collection[str], old_vectors: Matrix, new_vectors: Matrix) -> dict[str, Similarity]:
+        similarities = {}
+        for name, pairs in lists.similarity.items():
+            before = rating(dict(zip(words, old_vectors, strict=True)), pairs)
+            after = rating(dict(zip(words, new_vectors, strict=True)), pairs)
+            similarities[name] = Similarity(before=before.value, after=after.value, pairs=before.pairs)
+        return similarities
+
+    words = sorted({word for pairs in lists.similarity.values() for pair in pairs for word in pair[:2]})
+    if not words:
+        return {}, {}
     row_of = old.folder.tokens.rows(words)
-    old_rows, new_rows = (model.folder.vectors(np.array([*row_of.values()], int)) for model in (old, new))
-    of_outputs = {}
-    if words and not new.folder.is_cross_encoder:
-        of_outputs = _similarities(benchmarks, words, old.vectors(words), new.vectors(words))
-    return metrics.updated(
-        scores=after,
-        attributes=attributes,
-        rewriting=swaps.of_rules(old, new, recipe) if recipe else None,
-        ranking=experiments.search.compare(before.search_run, after.search_run),
-        cost=Cost(neighbour_overlap=None, analogy_accuracy=None, **of_outputs),
-        table_similarity=_similarities(benchmarks, list(row_of), old_rows, new_rows) if words else {},
-    )
-
-
-def _similarities(
-    benchmarks: Mapping[str, Any], words: list[str], old: Matrix, new: Matrix
-) -> dict[str, Any]:
-    """For each benchmark, how well the words' old and new vectors agree with people's ratings."""
-    similarities = {}
-    for name, pairs in benchmarks.items():
-        before, after = (rating(dict(zip(words, vectors, strict=True)), pairs) for vectors in (old, new))
-        similarities[name] = Similarity(before=before.value, after=after.value, pairs=before.pairs)
-    return similarities
+    rows = np.array(list(row_of.values()), int)
+    of_table = rated(row_of, old.folder.vectors(rows), new.folder.vectors(rows))
+    of_outputs = {} if new.folder.is_cross_encoder else rated(words, old.vectors(words), new.vectors(words))
+    return of_outputs, of_table

@@ -10,22 +10,15 @@ from tokenizers import Tokenizer
 
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import json_bytes
+from debiasflow.kinds.encoder import onnx_graph
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import GRAPH, MODULES, TOKENIZER, TOKENIZER_CONFIG
 from debiasflow.kinds.encoder.model.libraries import reason_of
 from debiasflow.kinds.encoder.model.loading import load_model
 from debiasflow.kinds.encoder.model.tokenizer_rules import without_cut
-from debiasflow.kinds.encoder.onnx_graph import (
-    REPEATED,
-    TEXT,
-    TOKENS,
-    WholeModel,
-    has_weights_of,
-    write_graph,
-)
 
 # As a share of the vector's length. Rounding gives about 1e-6, and another name in a short text about 0.3.
-MAX_DIFFERENCE = 1e-3
+_MAX_DIFFERENCE = 1e-3
 _NO_LIMIT = 1_000_000  # fastembed needs a number
 _LONGEST_RUN = 2048  # attention's memory grows with the square of the length
 _TEXTS = [
@@ -52,9 +45,8 @@ class OnnxExport:
         self.steps = [step for step in steps if step != "Normalize"]
         if folder.is_static:
             self.steps.insert(0, "mean")
-        # Runtimes pool the first output in a way that their user picks, most often the mean.
-        outputs = (TOKENS, TEXT) if self.steps == ["mean"] else (REPEATED, TOKENS, TEXT)
-        self.whole, self.settings = WholeModel(self.model, outputs), self._settings()
+        self.whole = onnx_graph.WholeModel(self.model, pools_by_mean=self.steps == ["mean"])
+        self.settings = self._settings()
 
     def _settings(self) -> dict[str, bytes]:
         """The tokenizer as sentence-transformers runs it, since the others read nothing but these files."""
@@ -96,7 +88,7 @@ class OnnxExport:
         if "token_type_ids" in self.model.preprocess(_TEXTS):
             inputs.append("token_type_ids")
         tokenizer = Tokenizer.from_file(str(target / TOKENIZER))
-        write_graph(self.whole, _feed(tokenizer, _TEXTS, inputs), target / GRAPH)
+        onnx_graph.write_graph(self.whole, _feed(tokenizer, _TEXTS, inputs), target / GRAPH)
 
     def faults(self, target: Path) -> tuple[list[str], float]:
         """How the folder differs from the model, and the largest difference between their vectors."""
@@ -104,7 +96,7 @@ class OnnxExport:
             changed = [
                 name for name, content in self.settings.items() if (target / name).read_bytes() != content
             ]
-            if changed or not has_weights_of(self.whole, target / GRAPH):
+            if changed or not onnx_graph.has_weights_of(self.whole, target / GRAPH):
                 return [f"changed: {name}" for name in changed or [GRAPH]], np.inf
             largest = self._largest_difference(target)
         except MemoryError:
@@ -112,7 +104,7 @@ class OnnxExport:
         except Exception as error:  # protobuf and ONNX Runtime each have errors of their own
             return [f"unusable: {reason_of(error)}"], np.inf
         fault = f"changed: its vectors differ from the version's by {largest:.2g} of their length"
-        return [] if largest <= MAX_DIFFERENCE else [fault], largest
+        return [] if largest <= _MAX_DIFFERENCE else [fault], largest
 
     def _largest_difference(self, target: Path) -> float:
         """On swapped names and pronouns, on texts past the model's limit, and with and without padding."""
@@ -124,7 +116,7 @@ class OnnxExport:
         long = [" ".join([first, *[passage] * repeats]) for first in _TEXTS[:2]]
         largest = 0.0
         for texts in (_TEXTS, _TEXTS[-2:-1], long[:1], [long[1], _TEXTS[0]]):
-            (vectors,) = session.run([TEXT], _feed(tokenizer, texts, inputs))
+            (vectors,) = session.run([onnx_graph.TEXT], _feed(tokenizer, texts, inputs))
             wanted = self.model.encode(texts, prompt="", show_progress_bar=False)
             lengths = np.maximum(np.linalg.norm(wanted, axis=1), np.finfo(np.float32).tiny)
             largest = float(np.max([largest, *np.linalg.norm(vectors - wanted, axis=1) / lengths]))

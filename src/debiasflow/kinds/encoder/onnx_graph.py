@@ -27,9 +27,11 @@ MAX_INLINE_BYTES = 1_500_000_000
 class WholeModel(torch.nn.Module):
     """Every module of the model, so that no runtime needs to know how it pools or what follows."""
 
-    def __init__(self, model: Any, outputs: tuple[str, ...]) -> None:
+    def __init__(self, model: Any, pools_by_mean: bool) -> None:
         super().__init__()
-        self.steps, self.outputs = torch.nn.ModuleList(model), outputs
+        self.steps = torch.nn.ModuleList(model)
+        # Runtimes pool the first output in a way that their user picks, most often the mean.
+        self.outputs = (TOKENS, TEXT) if pools_by_mean else (REPEATED, TOKENS, TEXT)
         # ONNX Runtime 1.16 and 1.17 crash on a LayerNorm without a bias, as ModernBERT has.
         for layer in self.modules():
             if isinstance(layer, torch.nn.LayerNorm) and layer.bias is None:

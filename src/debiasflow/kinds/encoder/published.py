@@ -102,11 +102,7 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
 
 def _stored_digests(version: Version) -> dict[str, str]:
     """The SHA-256 of each file of the model, by its path in the model's folder."""
-    return {
-        name.removeprefix(f"{MODEL}/"): file["sha256"]
-        for name, file in version.manifest["files"].items()
-        if name.startswith(f"{MODEL}/")
-    }
+    return {name.removeprefix(f"{MODEL}/"): digest for name, digest in version.digests(MODEL).items()}
 
 
 def _exported_name(name: str) -> str:

@@ -45,10 +45,13 @@ def is_model_folder(path: Path) -> bool:
     if any(name.lower().endswith(".parquet") for name in names) and WEIGHTS not in names:
         return False  # word vectors, with some settings beside them
     has_weights = any(_PICKLE.fullmatch(name) or _OTHER_WEIGHTS.fullmatch(name) for name in names)
-    return MODULES in names or (CONFIG in names and (has_weights or any(map(_VOCABULARY.fullmatch, names))))
+    has_config = CONFIG in names and (has_weights or any(map(_VOCABULARY.fullmatch, names)))
+    return has_config or MODULES in names or _is_hub_cache(path)
 
 
 def local_files(folder: Path) -> list[str]:
+    if _is_hub_cache(folder):
+        raise InputError(f"{folder} is the Hub's cache.\nGive hf://OWNER/NAME, or a folder in its snapshots.")
     # A dangling link counts as a file here. Left out, a settings file would give way to a default.
     names = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()]
     chosen = model_files(str(folder), names, lambda name: (folder / name).read_bytes())
@@ -69,21 +72,18 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
         present = [posixpath.basename(name) for name in names if posixpath.dirname(name) == folder]
         prefix = f"{folder}/" if folder else ""
         config = settings(prefix + CONFIG)
-        if "auto_map" in settings(prefix + TOKENIZER_CONFIG) or (
-            "auto_map" in config and not is_native(config)
-        ):
+        has_own_model = "auto_map" in config and not is_native(config)
+        if has_own_model or "auto_map" in settings(prefix + TOKENIZER_CONFIG):
             raise _remote_code(model)
         if "adapter_config.json" in present:
             raise InputError(f"{model} is an adapter.\nMerge it into its base model, and save that.")
 
-        shards = set(map(str, settings(prefix + INDEX).get("weight_map", {}).values()))
-        required = [WEIGHTS] if WEIGHTS in present else [INDEX, *sorted(shards)] if shards else []
-        needs_weights = position == 0 or module_class == "Dense" or any(map(_PICKLE.fullmatch, present))
+        required = [WEIGHTS] if WEIGHTS in present else _shards(settings(prefix + INDEX))
+        has_other_weights = INDEX in present or any(map(_PICKLE.fullmatch, present))
+        needs_weights = position == 0 or module_class == "Dense" or has_other_weights
         # transformers would unpickle a file of any other name that its settings point to.
-        names_other_weights = config.get("transformers_weights") not in (None, WEIGHTS, INDEX) or not all(
-            name.endswith((".safetensors", INDEX)) for name in required
-        )
-        if names_other_weights or (needs_weights and not required):
+        is_redirected = config.get("transformers_weights") not in (None, WEIGHTS, INDEX)
+        if is_redirected or (needs_weights and not required):
             raise InputError(
                 f"{model} doesn't keep its weights in {prefix}{WEIGHTS}. A pickle can run code, and is never "
                 "opened.\nIf you trust the model, load it yourself, and save it with `save_pretrained`. "
@@ -98,6 +98,16 @@ def model_files(model: str, names: Collection[str], read: Callable[[str], bytes]
         small = [name for name in present if _OTHER_FILES.fullmatch(name) or _VOCABULARY.fullmatch(name)]
         chosen |= {prefix + name for name in [*required, *small]}
     return sorted(chosen)
+
+
+def _is_hub_cache(folder: Path) -> bool:
+    return folder.name.startswith("models--") and (folder / "snapshots").is_dir()
+
+
+def _shards(index: dict[str, Any]) -> list[str]:
+    """The index and the files that it names. None of them, unless all are safetensors."""
+    names = sorted(set(map(str, index.get("weight_map", {}).values())))
+    return [INDEX, *names] if names and all(name.endswith(".safetensors") for name in names) else []
 
 
 def parse_modules(content: bytes, model: str) -> list[tuple[str, str]]:
