@@ -10,7 +10,7 @@ from debiasflow.core.files import write_file
 from debiasflow.core.progress import progress_of
 from debiasflow.core.warning import warn
 from debiasflow.io.formats.parquet import VectorFile
-from debiasflow.io.sources.hub_addresses import is_hub, split_address
+from debiasflow.io.sources.addresses import is_hub, split_hub
 from debiasflow.io.sources.paths import require_path
 from debiasflow.kinds.base import Kind
 from debiasflow.kinds.encoder import settings, source, token_table
@@ -43,7 +43,7 @@ class SentenceEncoder(Kind[Subspace, Transform]):
 
     def check_settings(self, target: Target, spec: RunSpec) -> None:
         if is_hub(spec.source):
-            split_address(spec.source)
+            split_hub(spec.source)
         elif not target.version:
             require_path(spec.source)
         require_libraries()

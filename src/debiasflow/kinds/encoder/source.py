@@ -7,9 +7,8 @@ from pathlib import Path
 from debiasflow.core.digests import describe_named, listing_sha256
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import is_local
-from debiasflow.io.sources.fetching import Source, checked_pin, mirrors_of
-from debiasflow.io.sources.hub_addresses import is_hub, split_address
-from debiasflow.io.sources.mirrors import pin_mismatch
+from debiasflow.io.sources.addresses import is_hub, split_hub
+from debiasflow.io.sources.fetching import Source, checked_pin, mirrors_of, pin_mismatch
 from debiasflow.io.sources.paths import find_path, require_path
 from debiasflow.kinds.encoder.model.folder import ModelFolder
 from debiasflow.kinds.encoder.model.layout import is_model_folder, local_files
@@ -60,7 +59,7 @@ def fetch_model(spec: str, sha256: str | None = None, offline_ok: bool = False) 
     if is_hub(spec):
         from debiasflow.kinds.encoder.model.hub import fetch_snapshot
 
-        repository, revision = split_address(spec)
+        repository, revision = split_hub(spec)
         folder = fetch_snapshot(repository, revision, offline_ok, is_pinned=bool(pin))
         commit, origin = folder.name, f"hf://{repository}@{folder.name}"
     else:
