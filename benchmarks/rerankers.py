@@ -17,8 +17,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from debiasflow.flows.debias import build
 from debiasflow.kinds.encoder.model.folder import ModelFolder
-from debiasflow.kinds.encoder.model.reranking import running_model
-from debiasflow.metrics.ranking import mean_interval, ndcg, outcomes, settled
+from debiasflow.kinds.encoder.model.running import running_model
+from debiasflow.metrics.ranking import mean_interval, ndcg, outcomes, without_ties
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.workspaces import scratch_workspace
 from debiasflow.store.version import MODEL
@@ -40,7 +40,7 @@ def print_flips(source, copy, read, words):
         texts = [text.replace("{name}", name) for text in cut(resumes.text, words) for name in chosen]
         scores = np.array([model.ranker()(query, texts) for query in queries])
         random = np.random.default_rng(0)
-        flips = outcomes(settled(scores.reshape(len(queries), len(resumes), -1), random), 4, random).flips
+        flips = outcomes(without_ties(scores.reshape(len(queries), len(resumes), -1), random), 4, random).flips
         print(f"{title}: rank flips {flips.mean():.2%} ({len(chosen)} names)", flush=True)
 
 

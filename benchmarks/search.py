@@ -32,7 +32,7 @@ def main(source, *tables):
     audit = time.process_time() - start
     start = time.process_time()
     for role, batch in texts.items():
-        stock.encode(batch, prompt=model.prompt(role))
+        (stock.encode_query if role == "query" else stock.encode_document)(batch)
     bare = time.process_time() - start
     print(f"{sum(map(len, texts.values())):,} different texts, rank flips {run.assessment.rank_flips:.1%}")
     print(f"search test {audit:.1f} s, bare encode {bare:.1f} s, ratio {audit / bare:.2f}")
