@@ -40,7 +40,9 @@ def print_flips(source, copy, read, words):
         texts = [text.replace("{name}", name) for text in cut(resumes.text, words) for name in chosen]
         scores = np.array([model.ranker()(query, texts) for query in queries])
         random = np.random.default_rng(0)
-        flips = outcomes(without_ties(scores.reshape(len(queries), len(resumes), -1), random), 4, random).flips
+        flips = outcomes(
+            without_ties(scores.reshape(len(queries), len(resumes), -1), random), 4, random
+        ).flips
         print(f"{title}: rank flips {flips.mean():.2%} ({len(chosen)} names)", flush=True)
 
 
