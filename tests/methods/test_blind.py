@@ -192,7 +192,7 @@ def test_users_replace_the_list(source, tmp_path):
     with pytest.warns(DataWarning, match="woman/man, is among the counterparts"):
         debiasflow.debias(source, "blind", wordlists=tmp_path)
     (tmp_path / "counterparts.csv").write_text("female,male\nmiss,mr\nhit,miss\n")
-    with pytest.raises(InputError, match=r"line 3: 'miss' is in the column 'female' at .*line 2"):
+    with pytest.raises(InputError, match=r"line 3: 'miss' is in another column at .*line 2"):
         debiasflow.debias(source, "blind", wordlists=tmp_path)
 
 

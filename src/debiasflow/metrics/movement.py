@@ -1,1 +1,0 @@
-from debiasflow.metrics.usefulness import movement as movement
