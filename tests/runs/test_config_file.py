@@ -97,6 +97,7 @@ def test_embeddings_inherit_and_override(planned, file):
     ("content", "flags", "cause"),
     [
         ("force = true", {}, "no such key"),
+        ("[gate]\nmax_drift = 0.1\nmax-drift = 9", {}, "twice"),
         ('store = "C:\\Users\\me"', {}, "single quotes"),
         ("seed = " + "9" * 5000, {}, "not valid TOML"),
         ('wordlists = ""', {}, "FILE: wordlists"),

@@ -275,9 +275,12 @@ def _with_version_as_source(spec: RunSpec, source: str, earlier: list[RunSpec]) 
 
 def _plain_keys(value: Any) -> Any:
     """So that `Max-Drift` means `max_drift`."""
-    if isinstance(value, dict):
-        return {plain_key(key): _plain_keys(inner) for key, inner in value.items()}
-    return list(map(_plain_keys, value)) if isinstance(value, list) else value
+    if not isinstance(value, dict):
+        return list(map(_plain_keys, value)) if isinstance(value, list) else value
+    table = {plain_key(key): _plain_keys(inner) for key, inner in value.items()}
+    if len(table) < len(value):
+        raise InputError(f"The config file sets one of these keys twice: {', '.join(value)}.")
+    return table
 
 
 def _merged(base: Table, override: Table) -> Table:

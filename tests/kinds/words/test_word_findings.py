@@ -32,6 +32,12 @@ def test_analogous_pairs_no_longer_follow_she_and_he(bias):
     assert [pair["after"] for pair in pairs] == pytest.approx([0] * 10, abs=1e-5)
 
 
+def test_a_changed_analogy_has_the_answers_of_the_source_and_of_the_result(bias, glove, debiased):
+    changed = bias["analogies"]["completions"][0]
+    for stage, vectors in (("before", glove), ("after", debiased)):
+        assert debiasflow.analogy(vectors, *changed["question"])[0][0] == changed[stage]
+
+
 def test_common_jobs_that_the_lists_lack_can_be_looked_up(bias):
     assert "engineer" in [lean["word"] for lean in bias["others"]]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from debiasflow.core.batch import Matrix
+from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.spelling import find, find_exact, is_among
 from debiasflow.gate.results import STAGES, Change, Stage, Staged
 from debiasflow.io.lists.types import WordLists
@@ -22,6 +22,7 @@ from debiasflow.metrics.weat import weat
 _HISTOGRAM_BINS = 81
 _REVIEWED_PER_SIDE = 20
 _SPECIFIC_SHOWN = 30
+_ANALOGIES_ASKED = 100
 _ANALOGIES_SHOWN = 10
 _ANALOGY_QUESTIONS = 5_000
 
@@ -103,7 +104,7 @@ def _look_specific(sample: Sample, lists: WordLists, basis: Matrix, seed: int) -
 
 
 def _analogies(sample: Sample, poles: list[str], targets: list[str]) -> results.Analogies | None:
-    """The pairs of targets whose difference best followed that of the poles."""
+    """The pairs of targets whose difference best followed that of the poles, and the answers that changed."""
     if sample.already_neutral or not targets or not sample.listed_rows.keys() >= set(poles):
         return None
     pole_rows = [sample.listed_rows[pole] for pole in poles]
@@ -114,7 +115,27 @@ def _analogies(sample: Sample, poles: list[str], targets: list[str]) -> results.
     for x, y in similarity.analogy_pairs(vectors["before"], axis["before"], _ANALOGIES_SHOWN):
         scores = {at: similarity.pair_score(vectors[at][x], vectors[at][y], axis[at]) for at in vectors}
         pairs.append(results.AnalogyPair(words=[words[x], words[y]], **scores))
-    return results.Analogies(poles=poles, pairs=pairs)
+    answers = _completions(sample, pole_rows, rows, leans=vectors["before"] @ axis["before"])
+    changed = [answer for answer in answers if answer.before != answer.after]
+    return results.Analogies(
+        poles=poles,
+        pairs=pairs,
+        asked=len(answers),
+        changed=len(changed),
+        completions=changed[:_ANALOGIES_SHOWN],
+    )
+
+
+def _completions(sample: Sample, poles: list[int], targets: Rows, leans: Matrix) -> list[results.Completion]:
+    """Each target is asked about from the side that it leaned to, furthest first."""
+    order, (first, second) = similarity.top(np.abs(leans), _ANALOGIES_ASKED), poles
+    rows = [[first, targets[at], second] if leans[at] > 0 else [second, targets[at], first] for at in order]
+    questions, words = np.searchsorted(sample.rows, rows), sample.tokens.take(sample.rows).to_pylist()
+    before, after = (similarity.analogy_answers(sample.vectors[at], questions, POOL_ROWS) for at in STAGES)
+    return [
+        results.Completion(question=[words[at] for at in question], before=words[old], after=words[new])
+        for question, old, new in zip(questions, before, after, strict=True)
+    ]
 
 
 def remaining_figures(sample: Sample, lists: WordLists, seed: int) -> results.Remains:

@@ -36,9 +36,16 @@ class AnalogyPair(Staged[float]):
     words: list[str]
 
 
+class Completion(Staged[str]):
+    question: list[str]
+
+
 class Analogies(FrozenModel):
     poles: list[str]
     pairs: list[AnalogyPair]
+    asked: int
+    changed: int
+    completions: list[Completion]
 
 
 class Leans(FrozenModel):
