@@ -75,7 +75,7 @@ class LabelledTexts(Labelled):
     """Its `repr` shows no text."""
 
     texts: Corpus = field(repr=False)
-    sha256: str  # of the file's bytes, or of a DataFrame's three columns
+    sha256: str  # of the file's bytes; empty for a DataFrame
     text_column: str
     label_column: str
     group_column: str | None
