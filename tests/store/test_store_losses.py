@@ -177,9 +177,24 @@ def prune_during(monkeypatch, store, owner, function):
     monkeypatch.setattr(owner, function, after_pruning)
 
 
-def test_verify_beside_prune_finds_no_fault(store, monkeypatch):
+def test_verify_beside_prune_says_pruned(store, monkeypatch):
     prune_during(monkeypatch, store, Version, "faults")
-    assert debiasflow.Store(store).verify().ok
+    result = debiasflow.Store(store).verify()
+    assert result.ok
+    assert result.notes[0] == "the vectors of glove@1 were pruned while this check ran"
+
+
+@pytest.mark.parametrize("ref", ["glove@1", "parts@1"])
+def test_an_export_beside_prune_says_pruned(parts, monkeypatch, tmp_path, ref):
+    prune_during(monkeypatch, parts, Version, "added")
+    with pytest.raises(InputError, match="were pruned"):
+        trail(parts, "export", ref, tmp_path / "out.txt")
+
+
+def test_a_failure_that_no_prune_caused_is_left_as_it_is(store, tmp_path):
+    flip_byte(folder_of(store, "glove@1") / VECTORS)
+    with pytest.raises(IntegrityError, match="changed: embeddings"):
+        trail(store, "export", "glove@1", tmp_path / "out.txt")
 
 
 def test_two_prunes_at_once_log_each_removal_once(store, monkeypatch):

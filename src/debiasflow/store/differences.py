@@ -1,1 +1,0 @@
-from debiasflow.store.history import diff as diff
