@@ -21,7 +21,6 @@ from debiasflow.store.log import Log, entry_file
 from debiasflow.store.names import LOG
 from debiasflow.store.version import MANIFEST, METRICS, MODEL, REPORT, VECTORS, WORDLISTS, Version
 
-_CHECKED = "When this bundle was made, each of its files in the store had the recorded digest."
 _HIDDEN_NAMES = f"{WORDLISTS}/_hide_names.json"
 # The statement is these lines around the manifest's own bytes, so an auditor can rebuild it in a shell.
 _OPENING = '{"_type": "https://in-toto.io/Statement/v1", "subject": ['
@@ -35,10 +34,11 @@ def write_evidence(version: Version, log: Log, path: Path, export: Mapping[str, 
     """
     version.require_intact(VECTORS, MODEL)
     ref, run = version.entry.ref, f"runs/{version.entry.run}"
-    about = [fitness(ref, version.uses), _CHECKED]
+    state = "When this bundle was made, each of its files in the store had the recorded digest."
     if version.pruned:
-        about[1] = f"The vectors of {ref} were pruned, so only their recorded digest is left."
-        warn(about[1])
+        state = f"The vectors of {ref} were pruned, so only their recorded digest is left."
+        warn(state)
+    about = [fitness(ref, version.uses), state]
     if withheld := _files_that_name_people(version):
         about.append(f"Only the digests of {', '.join(withheld)} are here, since those may name people.")
     left_out = [VECTORS, MODEL, *withheld]

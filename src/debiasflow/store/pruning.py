@@ -9,14 +9,7 @@ from debiasflow.core.digests import names_under, sizes_under
 from debiasflow.core.errors import InputError, IntegrityError
 from debiasflow.core.files import is_local, remove
 from debiasflow.core.warning import warn
-from debiasflow.store.backend import (
-    child_names,
-    exists,
-    is_in_progress,
-    is_recent,
-    mark,
-    require_atomic_create,
-)
+from debiasflow.store import backend
 from debiasflow.store.commit import append, check_sign_key
 from debiasflow.store.log import Log, LogEntry
 from debiasflow.store.names import PENDING, RUNS, commit_marker, lock_file, pruning_marker
@@ -40,11 +33,12 @@ def plan(root: Path, keep: int | None = None, unlogged: bool = False) -> list[Re
     """
     require_store(root, may_be_unused=False)
     # Locks are checked before the log is read, so a run that ends in between is already in the log.
-    idle = [run for run in run_folders(root) if not is_in_progress(lock_file(root, run), root / RUNS / run)]
+    folders = [root / RUNS / run for run in run_folders(root)]
+    idle = [folder for folder in folders if not backend.is_in_progress(lock_file(root, folder.name), folder)]
     log = read_log(root)
     logged = {entry.run for entry in log.entries}
     return [
-        *_abandoned([root / RUNS / run for run in idle if run not in logged], unlogged),
+        *_abandoned([folder for folder in idle if folder.name not in logged], unlogged),
         *(Removal(file, "left by a killed run", _size(file)) for file in _leftovers(log)),
         *_old_vectors(log, keep),
     ]
@@ -66,7 +60,7 @@ def prune(root: Path, removals: list[Removal], by: str = "", sign_key: Place | N
 def _abandoned(folders: list[Path], unlogged: bool) -> list[Removal]:
     removals = []
     for folder in folders:
-        if not exists(folder / MANIFEST):
+        if not backend.exists(folder / MANIFEST):
             if is_local(folder) or names_under(folder):
                 removals.append(Removal(folder, "abandoned", _size(folder)))
         elif unlogged:
@@ -110,16 +104,18 @@ def _leftovers(log: Log) -> list[Path]:
     def is_in_use(file: Path) -> bool:
         run = file.stem
         if file.suffix == ".lock":
-            return is_in_progress(file, runs / run)
+            return backend.is_in_progress(file, runs / run)
         if file.suffix == ".committing":
-            return log.entry_for(run) is None and exists(runs / run / MANIFEST)
+            return log.entry_for(run) is None and backend.exists(runs / run / MANIFEST)
         if file.suffix == ".pruning":
             run = run.rpartition(".")[0]
             return run in log.prunings and bool(names_under(runs / run, VECTORS))
         return file.suffix not in (".entry", ".probe")  # any other file is not ours
 
-    files = [log.root / PENDING / name for name in child_names(log.root / PENDING)]
-    return [file for file in files if not (is_recent(file) or is_in_use(file)) and exists(file)]
+    files = [log.root / PENDING / name for name in backend.child_names(log.root / PENDING)]
+    return [
+        file for file in files if not (backend.is_recent(file) or is_in_use(file)) and backend.exists(file)
+    ]
 
 
 def _remove_folder(root: Path, folder: Path) -> None:
@@ -135,7 +131,7 @@ def _remove_vectors(root: Path, run: LogEntry, by: str, sign_key: Place | None) 
     if not version.pruned:
         _log_pruning(version, by, sign_key)
     remove(version.folder / VECTORS)
-    for name in child_names(root / PENDING):
+    for name in backend.child_names(root / PENDING):
         if name.startswith(f"{run.run}.") and name.endswith(".pruning"):
             remove(root / PENDING / name)
 
@@ -158,10 +154,10 @@ def _log_pruning(version: Version, by: str, sign_key: Place | None) -> None:
         if run.version and log.aliases_of(run):
             raise InputError(f"{run.ref} has just been given an alias, so it stays. Run prune again.")
         # Without the marker, vectors that are about to go would look like a copy that was put back.
-        mark(pruning_marker(log.root, run.run, len(log.entries) + 1))
+        backend.mark(pruning_marker(log.root, run.run, len(log.entries) + 1))
         return run.follow_up("prune", by, reason, summary={"vectors_sha256": digest} if digest else {})
 
-    require_atomic_create(version.root / PENDING)
+    backend.require_atomic_create(version.root / PENDING)
     append(version.root, draft, sign_key)
 
 

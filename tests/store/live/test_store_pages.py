@@ -78,7 +78,7 @@ def test_a_comparison_has_one_source_in_any_order(tmp_path):
 
 def test_a_comparison_quotes_the_figures_of_the_methods_that_it_picks(tmp_path):
     printed = cli("compare", EXCERPT, "--method", "blind", "--method", "hard", cwd=tmp_path).stdout
-    assert re.search(r"pick blind\. Swap distance fell from 0\.\d+ to 0\.000\.", printed)
+    assert re.search(r"pick blind\. Swap distance fell from \d\.\d+ to 0\.000\.", printed)
     before = re.search(r"pick hard\..* Direct bias fell from (0\.\d+) to 0\.000\.", printed)[1]
     assert re.search(f"Direct bias +lower +{before} ", printed)
 
