@@ -13,7 +13,7 @@ import pytest
 
 import debiasflow
 from debiasflow import DataWarning, InputError
-from support import EXCERPT
+from support import EXCERPT, records
 from support.running import publish
 
 HEADER = ["text", "label", "group"]
@@ -158,6 +158,7 @@ REFUSED = {
     "line 2: not a whole JSON object": b'{"text": "a", "label": 1}\n{"text": "Secret',
     "line 1: not a whole JSON object": frame().to_json(orient="records", indent=1).encode(),
     "1: not a whole JSON": b'// Secret\n{"text": "a", "label": 1}\n',
+    "line 24002: the text is empty": as_csv([*ROWS * 100, ["", "0", "f"]]),
     "line 242: 4 cells": as_csv() + b"Secret, unquoted,0,f\n",
     "line 2: a quotation mark": b'text,label\n"Secret,a\nSecret,b\n"Secret" too,a\n',
     "line 2: not UTF-8": as_csv().decode().encode("cp1252"),
@@ -208,3 +209,11 @@ def test_the_limits_hold_for_what_is_unpacked(read, monkeypatch, form, limit, va
     monkeypatch.setattr(f"debiasflow.io.tables.table.{limit}", value)
     with pytest.raises(InputError, match="over the limit"):
         read(SAVED[form])
+
+
+def test_the_limits_do_not_hold_for_records(monkeypatch, tmp_path):
+    monkeypatch.setattr("debiasflow.io.tables.table.MAX_ROWS", 119)
+    source = records.save(records.table(200), tmp_path / "people.csv")
+    assert (
+        debiasflow.evaluate(source, kind="records", label_column="job", group_column="gender")[0].texts == 200
+    )

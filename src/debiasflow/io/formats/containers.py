@@ -38,7 +38,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OverflowErr
 
 
 class Content(NamedTuple):
-    """A file's unpacked bytes: the first chunk, and those after it."""
+    """A file's unpacked bytes: its start, and the chunks after that."""
 
     name: str
     was_packed: bool
@@ -67,10 +67,14 @@ def open_content(path: Path, member: str | None, progress: Progress) -> Iterator
             for pattern, decompress in _COMPRESSIONS.items():
                 if re.match(pattern, magic):
                     stream = stack.enter_context(decompress(stream))
+        guarded_read = _unpacking(name)(stream.read)
+        # After one larger block, glibc keeps the parser's memory between blocks, which is faster.
+        if not (head := guarded_read(2 * CHUNK_BYTES)):
+            raise InputError(f"{name} is empty.\n{CUT_SHORT}")
 
-        def read_chunks() -> Iterator[bytes]:
-            read, produced = _unpacking(name)(stream.read), 0
-            while chunk := read(CHUNK_BYTES):
+        def read_tail() -> Iterator[bytes]:
+            produced = len(head)
+            while chunk := guarded_read(CHUNK_BYTES):
                 produced, consumed = produced + len(chunk), min(file.tell() - start, size)
                 if produced > max(_FREE_EXPANSION_BYTES, _MAX_EXPANSION * consumed):
                     raise InputError(
@@ -79,11 +83,9 @@ def open_content(path: Path, member: str | None, progress: Progress) -> Iterator
                     )
                 progress(consumed, size)
                 yield chunk
+            progress(size, size)
 
-        chunks = read_chunks()
-        if not (head := next(chunks, b"")):
-            raise InputError(f"{name} is empty.\n{CUT_SHORT}")
-        yield Content(name, stream is not file, head, chunks)
+        yield Content(name, stream is not file, head, read_tail())
 
 
 def _magic(stream: IO[bytes]) -> bytes:

@@ -11,11 +11,11 @@ from debiasflow.core.batch import Batch, batch_rows, concatenate
 from debiasflow.core.files import atomic_write, is_local
 from debiasflow.core.parallel import Mapper, Progress, no_progress
 from debiasflow.io.formats.faults import RowFault, check_row_count
+from debiasflow.io.formats.lines import Body, LineParser, range_chunks
 from debiasflow.io.formats.notes import Mask, ReadNotes, zero_rows
 from debiasflow.io.formats.options import DEFAULT_OPTIONS, ReadOptions
 from debiasflow.io.formats.parquet import VectorFile, part_name, write_parquet
 from debiasflow.io.formats.streaming import open_stream
-from debiasflow.io.formats.text import Body, LineParser, range_chunks
 
 # About 64 MiB of vectors: what one repeated word costs to rewrite.
 PART_GROUPS = 16

@@ -1,11 +1,9 @@
 """Reads labelled texts, and refuses those that no classifier could be cross-validated on."""
 
-import hashlib
 import shlex
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from debiasflow.core.corpus import Corpus
@@ -39,7 +37,6 @@ def read_labelled_texts(
     origin, names = source.origin, _column_names(source, text, label, group, person)
     cells, numbers, _ = source.read(list(names.values()))
     table = cells.rename_columns(list(names))
-    sha256 = source.sha256 or _cells_sha256(table)
     if len(table) < 2 * FOLDS:
         raise _too_few(origin, names["label"])
     labels, label_names = categories(table["label"], "label", names["label"], origin)
@@ -56,7 +53,8 @@ def read_labelled_texts(
     groups, group_names = np.full(len(table), NO_GROUP), list[str]()
     if "group" in names:
         groups, group_names = categories(table["group"], "group", names["group"], origin)
-    if len(label_names) > min(_MAX_TEXTS_TIMES_LABELS / len(table), _MAX_CELLS / max(len(group_names), 1)):
+    label_limit = min(_MAX_TEXTS_TIMES_LABELS / len(table), _MAX_CELLS / max(len(group_names), 1))
+    if len(label_names) > label_limit:
         raise InputError(
             f"{origin}: {len(label_names):,} labels are over the limit for {len(table):,} texts in "
             f"{len(group_names):,} groups.\nMerge rare labels or groups, or take a sample of the texts."
@@ -69,7 +67,7 @@ def read_labelled_texts(
         group_names,
         texts.first_copies(),
         texts=texts,
-        sha256=sha256,
+        sha256=source.sha256 or "",
         text_column=names["text"],
         label_column=names["label"],
         group_column=names.get("group"),
@@ -100,14 +98,6 @@ def _column_names(
             "In Python, this is `group_column`."
         )
     return names
-
-
-def _cells_sha256(table: pa.Table) -> str:
-    digest = hashlib.sha256()
-    for batch in table.to_batches(BLOCK_ROWS):
-        for row in zip(*batch.to_pydict().values(), strict=True):
-            digest.update(ascii(row).encode())
-    return digest.hexdigest()
 
 
 def _too_few(origin: str, column: str) -> InputError:

@@ -49,12 +49,12 @@ def read_parquet(path: Path, progress: Progress, options: ReadOptions) -> tuple[
         done = 0
         for table in tables:
             for cells, numbers, _ in table.batches(columns, batch_rows(width)):
+                done += len(numbers)
+                progress(size * done // total, size)
                 try:
                     yield _checked(cells, width, options)
                 except RowFault as fault:
                     raise fault.error(table.origin, "row", numbers[0] - 1) from None
-                done += len(numbers)
-                progress(size * done // total, size)
 
     return read_batches(), [name for name in dict.fromkeys(names) if name not in (*columns, *_ROW_NUMBERS)]
 

@@ -17,12 +17,12 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress
 from debiasflow.core.spelling import flags
 from debiasflow.io.formats.containers import CHUNK_BYTES, Content, open_content
+from debiasflow.io.formats.lines import Body, read_lines
 from debiasflow.io.formats.notes import EXAMPLES, Mask, ReadNotes
 from debiasflow.io.formats.options import DEFAULT_OPTIONS, ReadOptions
 from debiasflow.io.formats.parquet_input import read_parquet
-from debiasflow.io.formats.table import parse_table
+from debiasflow.io.formats.table_block import parse_table
 from debiasflow.io.formats.table_layout import read_table_layout
-from debiasflow.io.formats.text import Body, read_text
 from debiasflow.io.formats.text_block import parse_glove
 from debiasflow.io.formats.text_layout import Header, is_quoted, read_header, read_width, trailing_numbers
 from debiasflow.io.formats.word2vec_binary import read_word2vec_binary
@@ -106,12 +106,13 @@ def _is_binary(head: bytes, header: Header) -> bool:
 
 
 def _text_stream(content: Content, options: ReadOptions) -> Stream:
-    head, name, ignored = content.head.removeprefix(codecs.BOM_UTF8), content.name, []
+    head, name = content.head.removeprefix(codecs.BOM_UTF8), content.name
     # The head of a large file ends in mid-line.
-    sample = head.rsplit(b"\n", 1)[0] if len(head) > CHUNK_BYTES / 4 else head
+    sample = head.rsplit(b"\n", 1)[0] if len(head) >= CHUNK_BYTES / 2 else head
     for signature, description in _OTHER_FILES.items():
         if re.match(signature, head):
             raise InputError(f"{name} is {description}")
+    ignored: list[str] = []
     if header := read_header(head, name):
         format, lines_above = "word2vec", header.text.count(b"\n")
         parse = partial(parse_glove, width=header.width, quoted=False, options=options)
@@ -124,7 +125,7 @@ def _text_stream(content: Content, options: ReadOptions) -> Stream:
     below = b"".join(head.split(b"\n", lines_above)[lines_above:])
     body = Body(parse, len(content.head) - len(below), lines_above, header.rows if header else None)
     is_plain = not content.was_packed and options == DEFAULT_OPTIONS
-    return Stream(format, name, read_text(content, body), ignored, body if is_plain else None)
+    return Stream(format, name, read_lines(content, body), ignored, body if is_plain else None)
 
 
 def _as_utf8(content: Content, encoding: str | None) -> Content:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from debiasflow.core.errors import InputError
 from debiasflow.io.formats.faults import check_width, no_words, shown
-from debiasflow.io.formats.table import TableLayout, doubled_quotes
+from debiasflow.io.formats.table_block import TableLayout, doubled_quotes
 from debiasflow.io.formats.text_layout import LONG_COUNT, NUMBER, counts_up, is_number, sample_lines
-from debiasflow.io.tables.delimited import FRACTION, HEADER_LINES, Row, find_layout, split_rows
+from debiasflow.io.tables.delimited import FRACTION, HEADER_LINES, CsvRow, find_layout, split_rows
 
 # In order of preference.
 _WORD_COLUMNS = ("word", "words", "token", "tokens", "term", "vocab", "key", "name")
@@ -101,7 +101,7 @@ def _separator_and_first_line(head: bytes) -> tuple[str, int]:
     return layout.separator, layout.header.number
 
 
-def _sample(head: bytes, separator: str) -> tuple[list[Row], bool]:
+def _sample(head: bytes, separator: str) -> tuple[list[CsvRow], bool]:
     """The first rows, and whether quotation marks enclose cells. A lone one shows that they are just text."""
     attempts = [(head, True), (doubled_quotes(head, separator), True), (head.replace(b'"', b"'"), False)]
     for text, quoted in attempts:
@@ -111,7 +111,7 @@ def _sample(head: bytes, separator: str) -> tuple[list[Row], bool]:
     return [], False
 
 
-def _split_header(sample: list[Row], first_line: int) -> tuple[list[str], list[Row]]:
+def _split_header(sample: list[CsvRow], first_line: int) -> tuple[list[str], list[CsvRow]]:
     """The column names, if there are any, and the rows of data."""
     titles = [row for row in sample if row.number < first_line]
     rows = sample[len(titles) :]

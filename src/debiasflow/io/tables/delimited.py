@@ -20,7 +20,7 @@ _OPENED = ' *"(?:[^"]++|"")*+'
 _QUOTED = re.compile(f'{_OPENED}" *')
 
 
-class Row(NamedTuple):
+class CsvRow(NamedTuple):
     number: int  # of its first line, from 1
     text: str  # with its line ending
     cells: list[str]  # as written; none if a quotation mark is not closed where its cell ends
@@ -36,11 +36,11 @@ class Row(NamedTuple):
 
 class Layout(NamedTuple):
     separator: str
-    header: Row  # in a table that has no header, the first row below the titles
+    header: CsvRow  # in a table that has no header, the first row below the titles
     named: int  # how many of the expected names the header has
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[CsvRow]:
     """Every row, also the empty ones. `lines` keep their endings, since a quoted cell may hold some."""
     mark = re.escape(separator)
     cell = f'{_OPENED}" *|(?! *")[^{mark}\r\n]*+'
@@ -66,7 +66,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
                 if len(text) > MAX_ROW_CHARACTERS or (may_close and not ends_open.match(separator + text)):
                     cells = cells_of(text)
                     break
-        yield Row(number, text, cells)
+        yield CsvRow(number, text, cells)
 
 
 def unquoted(cell: str) -> str:
@@ -94,7 +94,7 @@ def find_layout(lines: Sequence[str], expected: Collection[str] = ()) -> Layout:
     that is no title. The separator is the one that finds the most names, and then splits the most rows alike.
     """
     names = set(map(plain_name, expected)) - {""}
-    best, best_score = Layout(",", Row(1, "", []), 0), (-1, 0, False)
+    best, best_score = Layout(",", CsvRow(1, "", []), 0), (-1, 0, False)
     for separator in SEPARATORS:
         rows = [row for row in split_rows(lines, separator) if row.cells and not row.is_empty]
         if not rows:
@@ -111,13 +111,13 @@ def find_layout(lines: Sequence[str], expected: Collection[str] = ()) -> Layout:
     return best
 
 
-def _count_names(row: Row, names: set[str]) -> int:
+def _count_names(row: CsvRow, names: set[str]) -> int:
     if not names or any(FRACTION.match(cell.lstrip(' "')) for cell in row.cells):
         return 0
     return len(names.intersection(map(plain_name, row.cells)))
 
 
-def _is_title(row: Row, width: int) -> bool:
+def _is_title(row: CsvRow, width: int) -> bool:
     """A title is narrower than the table, though a spreadsheet pads it with empty cells."""
     values = row.values
     return len(values) < width or 2 * sum(map(bool, values)) < width or (width > 1 and not any(values[1:]))

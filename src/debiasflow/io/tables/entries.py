@@ -10,7 +10,7 @@ from contextlib import suppress
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import decode, read_small
-from debiasflow.io.tables.delimited import HEADER_LINES, Row, find_layout, split_rows
+from debiasflow.io.tables.delimited import HEADER_LINES, CsvRow, find_layout, split_rows
 
 # These match a column's name in lower case, with a space between its words.
 _OWNER = (
@@ -85,7 +85,7 @@ def _words(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=Name)", " ", cell).lower()))
 
 
-def _refuse_entries_above(header: Row, above: list[Row], place: str) -> None:
+def _refuse_entries_above(header: CsvRow, above: list[CsvRow], place: str) -> None:
     """A title has empty cells, a colon, a number or the word name, or else an empty line sets it apart."""
     like_entries = [
         row
@@ -111,7 +111,7 @@ def _entry_columns(names: list[str]) -> list[int]:
     return columns if len(columns) == 1 else []
 
 
-def _without_header(rows: list[Row], place: str) -> list[str]:
+def _without_header(rows: list[CsvRow], place: str) -> list[str]:
     entries: list[str] = []
     for row in rows:
         if len(filled := list(filter(None, row.values))) != 1:

@@ -16,7 +16,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.io.tables.delimited import FRACTION, plain_name
 
-# The limits of a table that is held in memory.
+# The limits of a table that `load_table` holds in memory.
 MAX_BYTES = 1 << 30
 MAX_ROWS = 5_000_000
 BLOCK_ROWS = 10_000

@@ -40,7 +40,7 @@ class LineParser:
                 yield batch
 
     def _parse_block(self, block: bytes) -> tuple[Batch, int]:
-        # Any later line lies within one chunk, and so within the limit.
+        # A line that is far too long spans chunks, so it starts a block.
         if block.index(b"\n") > MAX_ROW_BYTES:
             raise RowFault(f"longer than the limit of {MAX_ROW_BYTES:,} bytes.\nPut one word on each line.")
         try:
@@ -55,7 +55,7 @@ class LineParser:
             raise
 
 
-def read_text(content: Content, body: Body) -> Iterator[Batch]:
+def read_lines(content: Content, body: Body) -> Iterator[Batch]:
     parser, rows, last_token = LineParser(body.parse, body.lines_above), 0, None
     try:
         for batch in parser.batches(content.chunks_from(body.first_byte)):
