@@ -20,8 +20,8 @@ from timing import time_command
 
 import debiasflow
 from debiasflow.core.algebra import unit
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.io.tables.labelled_texts import read_labelled_texts
 from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.methods.registry import METHODS
 from debiasflow.metrics.downstream import Experiment, gap_growth

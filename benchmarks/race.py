@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 import debiasflow
 from debiasflow.core.corpus import Corpus
 from debiasflow.core.spelling import find
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.loading import load_wordlists
+from debiasflow.io.tables.labelled_texts import read_labelled_texts
 from debiasflow.kinds.words.embeddings import batch_of
 from debiasflow.metrics.downstream import linear_model
 from debiasflow.metrics.text_vectors import MeanOfWords

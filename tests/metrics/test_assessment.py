@@ -13,8 +13,8 @@ import debiasflow
 from debiasflow import DataWarning, InputError
 from debiasflow.core.batch import Batch
 from debiasflow.core.labelled import Labelled
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.types import WordSet
+from debiasflow.io.tables.labelled_texts import read_labelled_texts
 from debiasflow.metrics.downstream import (
     Assessment,
     ClassifierChange,

@@ -10,10 +10,10 @@ from debiasflow.core.display import listed
 from debiasflow.core.errors import InputError
 from debiasflow.core.progress import as_one_step
 from debiasflow.gate.scores import Scores
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts
 from debiasflow.io.lists.types import WordLists
 from debiasflow.io.sources.fetching import require_known
+from debiasflow.io.tables.labelled_texts import read_labelled_texts
 from debiasflow.kinds.experiments import Experiments, people_to_hide, treated_attributes
 from debiasflow.kinds.resolving import kind_of, ranker_sources, resolve_for_reading
 from debiasflow.kinds.targets import Target

@@ -34,7 +34,7 @@ class Check(FrozenModel):
     outcome: CheckOutcome | None = None  # None until the gate has run
     words: list[str] = []  # the first few that broke it
     # For a check of `Scores`. If this is false, a run that fails it is published, but is fit for no use.
-    rejects_run: bool = Field(default=True, exclude=True)
+    required_to_publish: bool = Field(default=True, exclude=True)
 
     @property
     def holds(self) -> bool:

@@ -24,7 +24,7 @@ def judge_run(
     checks, uses = list(metrics.checks_for(limits)), []
     if scores := metrics.scores:
         checks_of_scores = list(scores.checks_for(limits))
-        checks += [check for check in checks_of_scores if check.rejects_run]
+        checks += [check for check in checks_of_scores if check.required_to_publish]
         metrics = metrics.updated(shortfalls=shortfalls(checks_of_scores))
         uses = [] if metrics.shortfalls else scores.uses_shown()
     if drift := metrics.drift:

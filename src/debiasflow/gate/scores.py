@@ -119,7 +119,7 @@ def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iter
     """Labelled data was given to test fairness, so a gap that can't be measured fails."""
     if not assessment:
         return
-    yield learnt_check(assessment).updated(rejects_run=False)
+    yield learnt_check(assessment).updated(required_to_publish=False)
     gap = assessment.tpr_gap if assessment.learnt else None
     yield gap_check(gap, limits, assessment.tpr_gap_unmeasured)
     if gap is not None and assessment.gap_labels and not assessment.covers_most_labels:
@@ -129,7 +129,7 @@ def classifier_checks(assessment: Assessment | None, limits: Thresholds) -> Iter
             claim=f"Labels that have enough rows in two groups to be compared, of {total}",
             value=compared,
             minimum=total // 2 + 1,
-            rejects_run=False,
+            required_to_publish=False,
         )
 
 
@@ -141,7 +141,7 @@ def gap_check(gap: float | None, limits: Thresholds, why_none: str | None = None
         value=gap,
         maximum=limits.limit("max_tpr_gap"),
         # Data that shows nothing is no fault of the result, unless the user asked for a gap.
-        rejects_run=gap is not None or limits.max_tpr_gap is not None,
+        required_to_publish=gap is not None or limits.max_tpr_gap is not None,
     )
 
 

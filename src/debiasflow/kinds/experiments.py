@@ -8,10 +8,10 @@ from debiasflow.core.errors import InputError, OutsideError
 from debiasflow.core.labelled import LabelledTexts
 from debiasflow.core.progress import progress_of
 from debiasflow.gate.scores import Scores
-from debiasflow.io.formats.labelled_texts import read_labelled_texts
 from debiasflow.io.lists.several import all_counterparts, parse_attributes, read_attributes
 from debiasflow.io.lists.types import WordLists
 from debiasflow.io.tables.entries import read_entries
+from debiasflow.io.tables.labelled_texts import read_labelled_texts
 from debiasflow.kinds.targets import Target
 from debiasflow.metrics.downstream import Assessment, ClassifierChange, Decisions, Experiment, gap_growth
 from debiasflow.metrics.text_vectors import Encoder
@@ -46,7 +46,7 @@ class Experiments:
     def for_run(cls, inputs: Inputs, takes: Collection[str]) -> "Experiments":
         """Those that `check` would run on the published version."""
         texts, search = _read_files(inputs.spec, takes)
-        recorded = inputs.ingredients.unstored
+        recorded = inputs.ingredients.digests
         if texts is not None and texts.sha256 != recorded["data"]["sha256"]:
             raise OutsideError("The labelled texts changed during the run. Run again once they are complete.")
         if search and search.sha256 != recorded.get("search", {}):

@@ -33,7 +33,7 @@ class Ingredients:
     stored_lists: dict[str, bytes] = field(default_factory=dict)  # what the version keeps, by file name
     analogies: bytes | None = None
     # For the manifest: the digests of the user's files that are never stored, such as `data`.
-    unstored: dict[str, Any] = field(default_factory=dict)
+    digests: dict[str, Any] = field(default_factory=dict)
 
     def record(self) -> dict[str, Any]:
         """The manifest's account of them."""
@@ -41,7 +41,7 @@ class Ingredients:
             "wordlists": {name: bytes_sha256(content) for name, content in self.stored_lists.items()},
             "analogies_sha256": None if self.analogies is None else bytes_sha256(self.analogies),
             "settings": self.settings,
-            **self.unstored,
+            **self.digests,
         }
 
 

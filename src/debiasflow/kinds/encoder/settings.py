@@ -44,17 +44,17 @@ def check(spec: RunSpec) -> None:
 def ingredients(spec: RunSpec) -> Ingredients:
     """The names to hide and the search are the user's, so the version gets only their digests."""
     common = word_ingredients(spec)
-    settings, lists, unstored = dict(common.settings), dict(common.stored_lists), dict(common.unstored)
+    settings, lists, digests = dict(common.settings), dict(common.stored_lists), dict(common.digests)
     if spec.search:
-        unstored["search"] = read_search(**dict(spec.search)).sha256
+        digests["search"] = read_search(**dict(spec.search)).sha256
     if spec.rewrite_text is not False:
         settings["rewrite_text"] = True
-        unstored["people_sha256"] = bundled_sha256()
+        digests["people_sha256"] = bundled_sha256()
     if spec.hide_names:
-        unstored["hide_names_digest"] = _slow_digest(_entries(spec.hide_names))
+        digests["hide_names_digest"] = _slow_digest(_entries(spec.hide_names))
     if spec.keep_phrases:
         lists[KEEP_PHRASES] = json_bytes(_entries(spec.keep_phrases))
-    return replace(common, settings=settings, stored_lists=lists, unstored=unstored)
+    return replace(common, settings=settings, stored_lists=lists, digests=digests)
 
 
 def recipe_of(inputs: Inputs) -> Recipe | None:
@@ -63,7 +63,7 @@ def recipe_of(inputs: Inputs) -> Recipe | None:
     if spec.rewrite_text is False:
         return None
     names, keep = _entries(spec.hide_names), json.loads(recorded.stored_lists.get(KEEP_PHRASES, b"[]"))
-    if _slow_digest(names) != recorded.unstored.get("hide_names_digest"):
+    if _slow_digest(names) != recorded.digests.get("hide_names_digest"):
         raise OutsideError(f"{spec.hide_names} changed during the run. Run again once it is complete.")
     model = model_of(inputs.source)
     if not model.tokens.backend:

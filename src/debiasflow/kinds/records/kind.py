@@ -59,14 +59,14 @@ class RecordsKind(Kind[RecordFit, RecordTransform]):
 
     def prepare(self, target: Target, spec: RunSpec) -> Inputs:
         settings: dict[str, Any] = spec.recipe({}) | {"direction": {}}
-        unstored: dict[str, Any] = {"data": NamedColumns.of(spec.data).for_manifest()}
+        digests: dict[str, Any] = {"data": NamedColumns.of(spec.data).for_manifest()}
         if users_min_neighbours(spec.gate) is None:
             settings["gate"]["min_neighbour_overlap"] = USUAL_MIN_NEIGHBOURS
         else:
-            unstored["added_checks"] = ["neighbour_overlap"]  # a change, even if the limit is the usual one
+            digests["added_checks"] = ["neighbour_overlap"]  # a change, even if the limit is the usual one
         started = time.time()
         source = fetch(spec.source, sha256=spec.sha256)
-        return Inputs(spec, target.kind, source, started, Ingredients(settings, unstored=unstored))
+        return Inputs(spec, target.kind, source, started, Ingredients(settings, digests=digests))
 
     def convert(self, inputs: Inputs, workspace: Workspace) -> Converted:
         """Nothing is converted, since a copy would outlive a run that is killed."""

@@ -61,7 +61,7 @@ class RecordScores(Scores):
             claim=f"{claim} (there are too few records)" if lead is None else claim,
             value=lead,
             maximum=_MAX_PROBE_LEAD,
-            rejects_run=lead is not None,
+            required_to_publish=lead is not None,
         )
 
 

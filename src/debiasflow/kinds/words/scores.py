@@ -162,7 +162,7 @@ def _bias_checks(scores: AttributeScores, limits: Thresholds) -> Iterator[Check]
         claim=claim,
         value=scores.direct_bias,
         maximum=limits.max_direct_bias if "max_direct_bias" in limits.model_fields_set else _MAX_DIRECT_BIAS,
-        rejects_run=False,
+        required_to_publish=False,
     ).if_measurable(scores.has_direction)
 
     tests_run = sum(test.score is not None for test in scores.weat)
@@ -172,7 +172,7 @@ def _bias_checks(scores: AttributeScores, limits: Thresholds) -> Iterator[Check]
         claim=f"WEAT score for {scores.name}, mean size over {tests_run} of {len(scores.weat)} tests",
         value=mean_weat_score(scores.weat),
         maximum=limits.limit("max_weat_score"),
-        rejects_run=is_required,
+        required_to_publish=is_required,
     ).if_measurable(bool(tests_run))
 
 
@@ -180,4 +180,4 @@ def _evidence_check(scores: AttributeScores) -> Iterator[Check]:
     """Usefulness alone must not pass vectors whose bias could not be measured."""
     if scores.direct_bias is None and mean_weat_score(scores.weat) is None:
         claim = f"Figures of {scores.name} bias that could be measured (add --data)"
-        yield Check(name="bias_figures", claim=claim, value=0, minimum=1, rejects_run=False)
+        yield Check(name="bias_figures", claim=claim, value=0, minimum=1, required_to_publish=False)

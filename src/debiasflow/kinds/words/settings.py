@@ -26,15 +26,15 @@ def check_word_settings(spec: RunSpec) -> None:
 
 def word_ingredients(spec: RunSpec) -> Ingredients:
     list_files, method = read_attributes(spec.wordlists), METHODS[spec.method]
-    unstored: dict[str, Any] = {}
+    digests: dict[str, Any] = {}
     if data := spec.data:
         columns = data.model_dump(exclude={"file", "vector_column"})
         if not data.person_column:  # so that a setting that isn't used leaves the fingerprint alone
             del columns["person_column"]
-        unstored["data"] = {"sha256": read_texts(data).sha256} | columns
+        digests["data"] = {"sha256": read_texts(data).sha256} | columns
     # Given at its default, this limit still replaces the looser one of `check`.
     if "max_direct_bias" in spec.gate.model_fields_set:
-        unstored["added_checks"] = ["direct_bias"]
+        digests["added_checks"] = ["direct_bias"]
     analogies = read_small(locate(spec.analogies)) if spec.analogies else None
     stored_lists = stored_files(parse_attributes(list_files), method.for_training)
-    return Ingredients(spec.recipe(method.options), list_files, stored_lists, analogies, unstored)
+    return Ingredients(spec.recipe(method.options), list_files, stored_lists, analogies, digests)
