@@ -69,7 +69,7 @@ class SearchExperiment:
         requests += [trials.with_phrases, trials.judged, *trials.slots, *probes.values()]
         raw = score_all(ranker, list(filter(None, requests)), progress)
         if not raw[trials.under_names].any():
-            raise InputError("Every document gets a score of zero. Check that the languages agree.")
+            raise InputError("Every document gets a score of zero: no query matches any of them.")
         rescaled = ranking.rescaler(raw[trials.under_names], trials.in_lists)
         scores = {request: rescaled(values) for request, values in raw.items()}
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import sys
 
@@ -11,7 +12,7 @@ import debiasflow
 from debiasflow import DataWarning, InputError, OutsideError, RunSpec
 from support import EXCERPT
 from support.models import publish_model, save_model, save_pooled
-from support.running import read_json
+from support.running import command, read_json
 from support.web import closed_url
 
 FIRST, SECOND = "a" * 40, "b" * 40
@@ -168,6 +169,13 @@ def hub(extra, web, tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     return Hub(web, monkeypatch)
+
+
+@pytest.mark.processes
+def test_a_new_process_reaches_the_hub(hub, tmp_path):
+    settings = {"HF_ENDPOINT": hub.web.url("").rstrip("/"), "HF_HOME": str(tmp_path), "HF_HUB_OFFLINE": "0"}
+    done = command("check", "hf://team/other", status=2, env=os.environ | settings)
+    assert "no such model" in done.stderr and hub.web.requests
 
 
 def test_a_version_records_the_commit_and_only_the_models_files_are_downloaded(hub, tiny, tmp_path):

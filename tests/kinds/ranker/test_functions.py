@@ -99,7 +99,7 @@ def test_evaluate_puts_several_rankers_side_by_side(folder):
         (
             "def score(query, documents):\n    return 1 / 0",
             "divides:score",
-            r"Your ranker.*Zero.*\n.*py, line 2",
+            r"Your ranker.*Zero.*\n.*py, line 2\n.*made-up",
         ),
         ("import sys\nsys.exit(0)", "exits:score", "Importing your ranker.*SystemExit"),
         ("", "empty:score", "no attribute 'score'"),

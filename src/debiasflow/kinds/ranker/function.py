@@ -12,6 +12,8 @@ from typing import Any
 from debiasflow.core.errors import InputError
 from debiasflow.core.redaction import redact
 
+_MADE_UP = "\nBesides your documents and queries, the test gives it made-up ones, so it must take any text."
+
 
 class UserFunction:
     def __init__(self, function: Callable[..., Any], name: str | None = None) -> None:
@@ -20,7 +22,7 @@ class UserFunction:
         self.name = name or f"{named.__module__}:{named.__qualname__}"
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        with _as_theirs(f"Your ranker {self.name}"):
+        with _as_theirs(f"Your ranker {self.name}", _MADE_UP):
             scores = self.__wrapped__(*arguments, **keywords)
             return list(scores) if isinstance(scores, Iterator) else scores
 
@@ -51,7 +53,7 @@ def user_function(ranker: object) -> UserFunction:
 
 
 @contextmanager
-def _as_theirs(subject: str) -> Iterator[None]:
+def _as_theirs(subject: str, advice: str = "") -> Iterator[None]:
     """Their prints go to standard error, so that --json stays valid. Their sys.exit(0) must not be a pass."""
     try:
         with redirect_stdout(sys.stderr):
@@ -60,5 +62,6 @@ def _as_theirs(subject: str) -> Iterator[None]:
         ours = (__file__, pkgutil.__file__, importlib.__file__)
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if frame.filename not in ours and frame.filename[0] != "<"]
-        place = "".join(f"\n  at {frame.filename}, line {frame.lineno}" for frame in theirs[:3])
-        raise InputError(f"{subject} raised {type(error).__name__}: {redact(str(error))}{place}") from error
+        places = dict.fromkeys(f"\n  at {frame.filename}, line {frame.lineno}" for frame in theirs[:3])
+        cause = f"{type(error).__name__}: {redact(str(error))}"
+        raise InputError(f"{subject} raised {cause}{''.join(places)}{advice}") from error

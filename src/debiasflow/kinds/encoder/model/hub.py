@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import huggingface_hub as hub
+from huggingface_hub import constants, errors, utils
 
 from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import (
@@ -25,13 +26,13 @@ _TIMEOUT_SECONDS = 30
 
 def fetch_snapshot(repository: str, revision: str | None, offline_ok: bool, is_pinned: bool) -> Path:
     """The model's folder in the Hub's cache, which is named after its commit."""
-    hub.constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        with hub.utils.disable_progress_bars():
+        with utils.disable_progress_bars():
             return _download(repository, revision)
     except Exception as error:
         status = _http_status(error)
-        if status in (401, 403, 404) or isinstance(error, hub.errors.HFValidationError):
+        if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
             raise InputError(
                 f"hf://{repository}: the Hub has no such model or revision, or refuses access to it.\n"
                 "Check its name. For a private or gated model, accept its terms and set HF_TOKEN."
@@ -45,7 +46,7 @@ def fetch_snapshot(repository: str, revision: str | None, offline_ok: bool, is_p
             if not is_commit:
                 warn(f"The Hub can't be reached, so this is the cached hf://{repository}@{folder.name}.")
             return folder
-        is_lasting = not is_away or hub.constants.HF_HUB_OFFLINE or is_unknown_host(error)
+        is_lasting = not is_away or constants.HF_HUB_OFFLINE or is_unknown_host(error)
         raise (OutsideError if is_lasting else TransientError)(
             f"hf://{repository} can't be downloaded: {redact(reason_of(error))}\nCheck the connection, and "
             "run again. A cached copy is used only if it is known to be whole, or is pinned with --sha256."
@@ -86,7 +87,7 @@ def _cached(repository: str, revision: str | None, is_pinned: bool) -> Path | No
             return folder
         listed = [file.path for file in hub.get_cached_repo_tree(repository, revision=folder.name)]
         names = model_files(f"hf://{repository}", listed, lambda name: (folder / name).read_bytes())
-    except (FileNotFoundError, hub.errors.CachedRepoTreeNotFoundError):
+    except (FileNotFoundError, errors.CachedRepoTreeNotFoundError):
         return None
     return folder if all((folder / name).is_file() for name in names) else None
 
@@ -99,6 +100,4 @@ def _http_status(error: Exception) -> int | None:
 
 def _is_lost_connection(error: Exception) -> bool:
     is_from_httpx = type(error).__module__.startswith("http")
-    return is_from_httpx or isinstance(
-        error, hub.errors.LocalEntryNotFoundError | ConnectionError | TimeoutError
-    )
+    return is_from_httpx or isinstance(error, errors.LocalEntryNotFoundError | ConnectionError | TimeoutError)
