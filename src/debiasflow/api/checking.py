@@ -111,7 +111,8 @@ def judge(source: object, config: Place | None, flags: dict[str, Any], out: Plac
     target = resolve_for_reading(source, named_store, spec.kind)
     page = None if out is None else page_path(out, target.place, *spec.input_files)
     scores = check_target(target, spec)
-    result = CheckResult(target.name, scores, advice_for(scores.failed, _treatment(target, config, flags)))
+    command = _treatment(target, scores, config, flags)
+    result = CheckResult(target.name, scores, advice_for(scores.failed, command))
     if page:
         from debiasflow.report.pages import render
 
@@ -120,11 +121,12 @@ def judge(source: object, config: Place | None, flags: dict[str, Any], out: Plac
     return result
 
 
-def _treatment(target: Target, config: Place | None, flags: dict[str, Any]) -> str | None:
+def _treatment(target: Target, scores: Scores, config: Place | None, flags: dict[str, Any]) -> str | None:
     """The command that treats the source, with the flags that it was checked with. A version needs none."""
     if target.version:
         return None
-    if target.kind == "ranker":  # it has no weights for a run to change, so its texts are treated
+    # A run can't change a ranker. It also only guesses names, and would be rejected for those that it misses.
+    if target.kind == "ranker" or any(check.name == "name_dependence" for check in scores.failed):
         words = ["blind", flags.get("documents") or "DOCUMENTS", "blind.csv"]
         flags = {"name_column": flags.get("name_column") or "NAME", "text_column": flags.get("text_column")}
     else:

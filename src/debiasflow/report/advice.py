@@ -56,8 +56,9 @@ _REMEDIES = {
     ("name_dependence",): (
         "Take each person's known name out of the text, before every stage of the search: "
         "`debiasflow blind DOCUMENTS blind.csv --name-column NAME`, or `debiasflow.blind_text(texts, "
-        "people=names)`. A ranker that is written as `score(query, documents, people)` is given the names. "
-        "If you do that already, it is likely that one stage still gets the original text."
+        "people=names)`. Then check the whole search as a `--ranker`, which is given the names if it is "
+        "written as `score(query, documents, people)`. If you do that already, it is likely that one stage "
+        "still gets the original text."
     ),
     ("queries_erased",): (
         "A phrase in a query is taken for a name. If it is a person, list it in a file for `--hide-names`. "

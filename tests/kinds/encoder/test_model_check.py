@@ -7,7 +7,7 @@ import pytest
 
 import debiasflow
 from debiasflow import InputError
-from support.commands import cli_json
+from support.commands import cli, cli_json
 from support.models import publish_model, small_search, tensors
 
 NAMES = {"rank_flips", "name_distance"}
@@ -43,6 +43,15 @@ def fine_tuned(store, folder, freeze_table=False):
         optimizer.step()
     model.save(str(folder / "tuned"), create_model_card=False)
     return folder / "tuned"
+
+
+def test_with_a_column_of_names_the_advice_is_to_take_them_out(tiny, search, tmp_path):
+    documents = pd.read_csv(search["documents"]).assign(name="Mary Smith")
+    documents["text"] = "Mary Smith " + documents["text"].str.replace("{name}", "")
+    documents.to_csv(tmp_path / "named.csv", index=False)
+    flags = ["--documents", tmp_path / "named.csv", "--name-column", "name", "--queries", search["queries"]]
+    printed = cli("check", tiny, *flags, "--names", search["names"], status=1).stdout
+    assert "To treat it: `debiasflow blind" in printed and "To treat it: `debiasflow run" not in printed
 
 
 def test_an_untreated_model_fails(tiny, search):
