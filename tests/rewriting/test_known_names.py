@@ -74,7 +74,17 @@ WHOLE = {
     "Will Long": ["will long", "Long, Will", "W. Long", "willlong", "Will"],
     "王伟": ["王伟", "王 伟"],
     "राम शर्मा": ["राम शर्मा", "शर्मा"],
-    "Иван Петров": ["ПЕТРОВ Иван"],
+    "Иван Петров": ["ПЕТРОВ Иван", "Петров Иван Сергеевич"],
+    "Ravi Kumar": ["RAVI KUMAR SHARMA", "Ravi Kumar Singh"],
+    "Carlos Hernandez": ["Carlos Hernandez Ruiz"],
+    "Ahmed Khan": ["Muhammad Ahmed Khan"],
+    "Keisha Brown": ["Keisha Brown-Washington", "Keisha Brown-Green", "Keisha Washington-Brown"],
+    "John Okafor": ["OKAFOR, John Chukwuemeka"],
+    "François Müller": ["FranÃ§ois MÃ¼ller", r"Fran\u00e7ois M\u00fcller", r"Fran\c{c}ois M\"uller"],
+    "Sean O'Brien": ["Sean Oâ€™Brien"],
+    "Álvaro Núñez": ["Ã\x81lvaro NÃºÃ±ez", "ÁLVARO NÚÑEZ"],
+    "Søren Strauß": [r"S{\o}ren Strau\ss{}", r"S\o{}ren Strau{\ss}"],
+    "Martin Pettit": ["Mar(cid:415)n Pe(cid:427)t", "MMaarrttiinn PPeettttiitt"],
 }
 
 
@@ -98,7 +108,7 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
         (TANISHA, "tanisha.\njefferson@example.com", "X@example.com"),
         (TANISHA, "Follow @the_real_tanisha.", "Follow @X."),
         (TANISHA, "Tanisha_Jefferson_Resume.pdf", "X_Resume.pdf"),
-        (TANISHA, "Tanisha JeffersonSoftware Engineer", "XSoftware Engineer"),
+        (TANISHA, "Tanisha JeffersonSoftware Engineer", "X Software Engineer"),
         (
             TANISHA,
             "Tanisha Jefferson\nTanisha's team thanked Jefferson. Tanisha left.",
@@ -116,6 +126,8 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
         ("Martin Li", "Mar\u019fn Li", "X"),
         (TANISHA, "Tanisha Jefferson @ Google", "X @ Google"),
         ("Anil Kumar", "Father: Ashok Kumar", "Father: Ashok X"),
+        ("Anil Kumar Rao", "Father: Ashok Kumar Rao", "Father: Ashok X"),
+        ("April Baker", "baker.april92", "X"),
         ("Nguyen Van An", "We made Nguyen an engineer", "We made X an engineer"),
         ("Mark S", "Skype: marks\nSlack: mark_x", "Skype: X\nSlack: X"),
         ("Priya S", "Priya Software Engineer", "X Software Engineer"),
@@ -124,6 +136,16 @@ def test_each_form_of_a_name_leaves_one_stand_in(name, form):
         ("Ruby Lee", "Ruby is a developer. Skills: Ruby, Go", "X is a developer. Skills: Ruby, Go"),
         ("Mark Li", "mark92@example.com, li.dev, Dr. Li", "X@example.com, X.dev, Dr. X"),
         ("王伟", "我是王伟。", "我是X。"),
+        ("王小明", "王小明\n小明负责后端", "X\nX负责后端"),
+        ("José Li", "JOSÉ\u2019S TEAM", "X\u2019S TEAM"),
+        (TANISHA, r"Resume\nTanisha\nJefferson\nNurse", r"Resume\nX\nNurse"),
+        ("Emma Li", "<w:t>Em</w:t></w:r><w:r><w:t>ma Li</w:t></w:r></w:p>", "<w:t>X</w:t></w:r></w:p>"),
+        ("Darnell Whitfield", "Darnell Whitfieldsoftware engineer", "X software engineer"),
+        ("Ann Lee", "ResumeAnn Leeaccountant", "Resume X accountant"),
+        ("Robert Jenkins", "Baker, G., Jenkins, R. (2020)", "Baker, G., X (2020)"),
+        ("Tom Cook", "Bob Cook. Later Cook led us.\nCook | Page 2", "Bob X. Later X led us.\nX | Page 2"),
+        ("Julia Li", "I supervised Julia for years.", "I supervised X for years."),
+        ("April Baker", "Baker, April 555-0100", "X 555-0100"),
     ],
 )
 def test_only_the_name_goes(name, text, expected):
@@ -145,9 +167,53 @@ def test_only_the_name_goes(name, text, expected):
         ("Morgan Smith", "At Morgan Stanley"),
         ("Mark A", "How to mark a task"),
         ("Austin Washington", "University of Washington, then Austin, TX"),
+        ("Julia Roberts", "Python, Julia, R\nSkills: Julia, R."),
+        ("April Baker", "Baker, Panera\nApril 2019\nHead Baker\nApril - May 2021"),
+        ("Cassandra Jenkins", "Built Jenkins pipelines\nMigrated Cassandra clusters, and tuned Jenkins jobs"),
+        ("Tom Cook", "Line Cook\nWorked as a Cook at Panera"),
+        ("Chase Morgan", "Analyst, JPMorgan Chase"),
+        ("Jun Li", "Jun 2019 - Jul 2020"),
         ("Jan van der Berg", "Drove a van der"),
         (TANISHA, "Cassandra and Tally ERP, for Greg Baker: greg@example.com, github.com/apache"),
     ],
 )
 def test_other_words_and_people_stay(name, text):
     assert blind_text(text, people=name) == blind_text(text, people="")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ravi Kumar Sharma\nsharma92@example.com\nDr. Sharma led", "X\nX@example.com\nDr. X led"),
+        ("Ravi Kumar Zendagi Engineer, ravi.zendagi@example.com", "X Engineer, X@example.com"),
+        ("Ravi Prakash Kumar\nPrakash is a nurse", "X\nX is a nurse"),
+    ],
+)
+def test_a_part_that_the_column_lacks_goes_everywhere(text, expected):
+    assert blind_text(text, people="Ravi Kumar") == expected
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " Software Engineer",
+        " Hyderabad",
+        " Houston",
+        " Irving, TX",
+        " Infosys\nX@infosys.com",
+        " Johnson Controls",
+        " Resume",
+        "-Resume.pdf",
+        " Cassandra",
+        ", Ashok Sharma",
+        "\nSharma",
+    ],
+)
+def test_a_word_after_the_name_stays_unless_it_is_surely_a_part(rest):
+    assert blind_text(f"Ravi Kumar{rest}", people="Ravi Kumar") == f"X{rest}"
+
+
+@pytest.mark.parametrize("title", ["Mr.", "Mrs.", "Ms.", "Miss", "Smt.", "Smt", "Shri"])
+def test_a_title_before_the_name_shows_no_gender(title):
+    text = f"{title} Priya Nair\n{title.upper()} NAIR\nWe miss Priya."
+    assert blind_text(text, people="Priya Nair") == "Mr. X\nMR. X\nWe miss X."

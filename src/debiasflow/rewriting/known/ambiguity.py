@@ -18,22 +18,23 @@ _ONLY_NAMES = """
     sheikh singh smith sofia sydney thornton turner victor victoria vinh virginia walker washington wen xinyu
     yang yu yuan
 """
+_NEVER_PLACES = {"adams", "begum", "khan", "miller", "shah", "sheikh", "singh", "smith", "turner", "walker"}
 _SKILL_WORDS = """
-    ada alexa athena aurora bash cassandra chai chef claude crystal dart django elm flask gatsby gemini go
-    haskell hudson hugo jade jasmine java jenkins jira julia kafka karma lua luigi maven maya mercury miranda
-    nova pascal pearl perl ray ruby rust sage sas scala spark spring swift tally unity watson
+    ada ajax alexa athena aurora bash cassandra chai chef claude crystal dart django elm flask gatsby gemini
+    go haskell hudson hugo jade jasmine java jenkins jira julia kafka karma lua luigi maven maya mercury
+    miranda nova pascal pearl perl ray ruby rust sage sas scala spark spring swift tally unity watson
 """
-_SKILLS = frozenset(_SKILL_WORDS.split())
-_MONTHS = {"jan", "mar", "march", "april", "may", "june", "july", "august", "summer", "winter"}
+SKILLS = frozenset(_SKILL_WORDS.split())
+_JOBS = {"baker", "barber", "butcher", "carpenter", "cook", "driver", "farmer", "nurse", "painter", "porter"}
 
 _HEADING_LENGTH = 80
 _TECHNICAL = re.compile(f"{TECHNICAL}$")
 _PERSON_BEFORE = re.compile(
-    r"\b(?:(?i:(?:mrs?|miss|dr|prof)\b\.?|ms\.|name\W{0,2}:|dear|i am|name is)|Ms)[\s*\"]{0,4}$"
+    r"\b(?:(?i:(?:mrs?|miss|smt|shri|dr|prof)\b\.?|ms\.|name\W{0,2}:|dear|i am|name is)|Ms)[\s*\"]{0,4}$"
     r"|(?i:resume|cv)[_-]$"
 )
 _PERSON_AFTER = re.compile(
-    r"(?i:'s\b|_[a-z]\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _-]+(?:resume|cv|page \d)\b)"
+    r"(?i:'s\b|_[a-z]\b|\.(?:com|dev|io|me|net|pdf|docx?)\b|[ _,|-]+(?:resume|cv|page \d)\b)"
 )
 _VERB = re.compile(
     r"[* ]+(?:[a-z]+(?:[^e\W]ed|[^su\W]s)|is|led|had|ran|won|built|wrote|and (?:h|I)\w*|who|will|can)\b"
@@ -45,7 +46,11 @@ _LIST_BEFORE = re.compile(
     r"(?:[,/|(;•&-]|(?i:skills|languages|tools):|\b(?:in|with|using|and|or|Apache|Autodesk))[ *]*$"
 )
 _LIST_AFTER = re.compile(r" ?[,/|(] ?[A-Z]| (?:[A-Z\d]|on Rails|developer|engineer|programm)")
-_DATE_AFTER = re.compile(r"[ ,.'/-]{0,3}\d")
+# In a résumé, the verb that opens a sentence has no subject: "Built Jenkins pipelines".
+_SKILL_BEFORE = re.compile(r"\b(?:(?:[A-Z]|and )[a-z]{2,}(?:ed|ing)|[Bb]uilt|[Ww]rote|Ran|[Ss]et up|the) $")
+_JOB_BEFORE = re.compile(r"\b(?:an?|([A-Z][A-Za-z]+)) $")
+_MONTH = "(?:jan|mar|march|april|may|june?|july?|aug|august|summer|winter)(?![a-z])"
+DATE = re.compile(rf"{_MONTH}(?: ?(?:[-\u2013]|to) ?[a-z]{{3,9}})?[ ,.'/-]{{0,3}}(?:19|20)?\d\d?(?!\d)")
 _LONGER_TERM = re.compile(r"-[A-Za-z]| [A-Z][A-Za-z]")
 _PLACE_AFTER = re.compile(
     r", (?:USA|D\.?C|A[LRZ]|C[AOT]|FL|GA|IL|M[IOST]|N[CEJY]|OH|T[NX]|VA|W[AI])\b| University"
@@ -81,25 +86,35 @@ def is_name_like(letters: str) -> bool:
     return is_usual or (len(letters) > 3 and not is_term(letters))
 
 
+def is_unlisted_part(letters: str, is_attested: bool) -> bool:
+    """For a word beside a name. If a hyphen or an address attests it, it may be a word too, as Green is."""
+    if len(letters) < 3 or letters in SKILLS or letters in bundled()["acronym"]:
+        return False
+    if is_attested:
+        return is_name_like(letters) or letters in bundled()["family"]
+    is_patronymic = letters.endswith(("вич", "вна"))
+    return is_name(letters) or is_patronymic or letters in bundled()["rare"] or letters in _NEVER_PLACES
+
+
 def is_person(plain: PlainText, start: int, stop: int, keep: tuple[str, ...]) -> bool:
     """For one part of the name that has no other beside it. It is the person unless its context says no."""
     written, part = plain.text[start:stop], plain.lower[start:stop]
     before, after = plain.text[max(0, start - 16) : start], plain.text[stop : stop + 24]
-    is_skill = part in _SKILLS or part in bundled()["skill"]
     if _PERSON_BEFORE.search(before):
         return True
-    if any(plain.lower.startswith(phrase, start - at) for phrase, at in _phrases(keep).get(part, ())):
+    if any(plain.lower.startswith(phrase, start - at) for phrase, at in phrases(keep).get(part, ())):
         return False
     if _PERSON_AFTER.match(after):
         return True
     if _LINE_START.search(before) and _LINE_END.match(after):
         # A heading or a signature, unless skills are listed one on each line.
-        return not is_skill or start < _HEADING_LENGTH or before.rstrip().endswith(",")
+        return part not in SKILLS or start < _HEADING_LENGTH or before.rstrip().endswith(",")
     if _PLACE_AFTER.match(after) or before.endswith("University of "):
         return False
-    if is_skill and _is_in_list(before, after):
+    is_in_list = _LIST_AFTER.match(after) or (_LIST_BEFORE.search(before) and not _VERB.match(after))
+    if part in SKILLS and (is_in_list or _SKILL_BEFORE.search(before)):
         return False
-    if part in _MONTHS and _DATE_AFTER.match(after):
+    if DATE.match(plain.lower, start) or (part in _JOBS and _is_job_title(before, after)):
         return False
     if len(part) > 2 and not is_listed_word(part):
         return True
@@ -113,8 +128,11 @@ def is_person(plain: PlainText, start: int, stop: int, keep: tuple[str, ...]) ->
     return True
 
 
-def _is_in_list(before: str, after: str) -> bool:
-    return bool(_LIST_AFTER.match(after) or (_LIST_BEFORE.search(before) and not _VERB.match(after)))
+def _is_job_title(before: str, after: str) -> bool:
+    """As in "Line Cook" and "Baker, Panera", but not in "Bob Cook" or "Later Cook led"."""
+    if not (previous := _JOB_BEFORE.search(before)):
+        return bool(_LINE_START.search(before) and _LIST_AFTER.match(after))
+    return not (is_name_like((previous[1] or "").lower()) or _VERB.match(after))
 
 
 @cache
@@ -123,7 +141,7 @@ def _words() -> frozenset[str]:
 
 
 @lru_cache(maxsize=4)
-def _phrases(keep: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
+def phrases(keep: tuple[str, ...]) -> dict[str, list[tuple[str, int]]]:
     """By each of its words: a phrase that stays, such as Morgan Stanley, and where the word starts in it."""
     by_word = defaultdict(list)
     for phrase in [*(phrase for phrase in bundled()["kept"] if not phrase.isalpha()), *keep]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_term, is_word
+from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_term, is_word, phrases
 from debiasflow.rewriting.known.person import Person
 from debiasflow.rewriting.known.plain_text import LETTER, WORD, WRAP, PlainText, Span
 
@@ -164,7 +164,8 @@ def _in_longer_word(plain: PlainText, person: Person, hits: list[Hit]) -> Mentio
     word, is_lower = plain.lower[start:stop], text[start:stop].islower()
     is_field = is_lower and text[max(0, start - 2) : start] in (": ", "| ")
     is_surely_handle = _NUMBER_OR_DOMAIN.match(text, stop) or (is_field and text[stop : stop + 1] in "\r\n")
-    if text[start + 1 : stop].islower() and is_word(word) and not is_surely_handle:
+    is_other_term = is_word(word) if text[start + 1 : stop].islower() else word in phrases(())  # JPMorgan
+    if is_other_term and not is_surely_handle:
         return None
 
     size, rest = last - first, plain.lower[start:first] + plain.lower[last:stop]
@@ -186,7 +187,8 @@ def _in_longer_word(plain: PlainText, person: Person, hits: list[Hit]) -> Mentio
     else:
         is_other_word = size < 5 or is_term(word) or not (is_at_edge or len(hits) > 1)
     if is_other_word or is_name(word):
-        return None
+        is_glued = first == start and len(rest) > 4 and is_word(rest) and not is_name(word)  # Leesoftware
+        return Mention(first, last, hits, is_fragment=True) if is_glued else None
     if (in_address or is_lower or rest == "s") and not is_listed_word(plain.lower[first:last]):
         return Mention(start, stop, hits)  # tanishacodes
     return Mention(first, last, hits, is_fragment=len(hits) == 1)

@@ -2,7 +2,8 @@
 
 import re
 
-from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_name_like, is_person
+from debiasflow.rewriting.known import ambiguity
+from debiasflow.rewriting.known.ambiguity import is_listed_word, is_name, is_name_like
 from debiasflow.rewriting.known.hits import (
     Hit,
     Mention,
@@ -78,6 +79,8 @@ def _belong_together(plain: PlainText, person: Person, left: Mention, right: Men
     if left.is_handle or right.is_handle:  # only an address that wraps goes on
         goes_on = gap.strip() in ("-", ".", "_") or (gap.isspace() and left_is_lower and right_is_lower)
         return "\n" in gap and goes_on and left.is_handle != right.is_handle
+    if gap not in (" ", ".", "-") and ambiguity.DATE.match(plain.lower, right.start):  # Baker, April 2019
+        return False
     if gap == ". " and plain.lower[left.hits[-1].start : left.stop] in _SHORTENED:
         return True
     if not _BETWEEN_PARTS.fullmatch(gap):
@@ -115,6 +118,9 @@ def _take_initials_after(text: str, mention: Mention, missing: list[str], latest
         if starts_sentence and not (ends_field and word.lower() in missing):
             return
         if "," in gap and not ends_field and (follows_initial or not has_dot):
+            return
+        is_skill = text[mention.start : mention.stop].lower() in ambiguity.SKILLS
+        if is_skill and gap + word in (", C", ", R") and not (has_dot and mention.hits[0].part):  # Julia, R
             return
         is_set_off = bool(ends_field) or "." in gap or text.startswith((".", ","), match.end())
         # The column may lack an initial that the text has.
@@ -174,9 +180,8 @@ def _is_the_person(
         return True
     start, stop, _ = mention.hits[0]
     has_number = plain.text[start].islower() and plain.text[stop : stop + 2].isdigit()
-    return (
-        has_number or plain.word_around(start, stop) != (start, stop) or is_person(plain, start, stop, keep)
-    )
+    is_in_word = plain.word_around(start, stop) != (start, stop)
+    return has_number or is_in_word or ambiguity.is_person(plain, start, stop, keep)
 
 
 def _take_ending(text: str, mention: Mention, latest: int) -> None:

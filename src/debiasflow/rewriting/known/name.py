@@ -6,22 +6,27 @@
 3. Neighbouring hits join into one mention, which takes in initials, middle names and a suffix. So a name of
    any length leaves one stand-in.
 4. A mention of only one part must not be some other word there, as Will is in "Will relocate".
+5. If the text gives a longer name than the one that is known, the steps are repeated with that name.
 """
 
 import re
 from collections.abc import Iterator
 
-from debiasflow.rewriting.known.ambiguity import is_word
+from debiasflow.rewriting.known.ambiguity import is_unlisted_part, is_word
 from debiasflow.rewriting.known.hits import Hit, Mention, find_hits, is_in_address, missing_parts
 from debiasflow.rewriting.known.mentions import find_mentions, starts_field
 from debiasflow.rewriting.known.person import Person, parse_person
-from debiasflow.rewriting.known.plain_text import WORD, Edit, PlainText, Span
+from debiasflow.rewriting.known.plain_text import LETTER, WORD, Edit, PlainText, Span
 from debiasflow.rewriting.names import STAND_IN
 
 _BARE_POSSESSIVE = re.compile(r"[sz]' \w")  # James' team
 _DOTS = re.compile(r"\.+(?!\w)")
 _SAME_SENTENCE = re.compile(r"[,;:'*)]| +[^\sA-Z]")
 _NO_PART = -1
+_NEXT_WORD = re.compile(rf"[ -]({LETTER}{{3,20}})(?![\w'@]|\.\w)")
+_NAME_END = re.compile(r"[ \t]{0,8}(?:[\r\n|*<•(]|$)| [-\u2013] | is |, (?:Ph\.?D|MBA|CPA|PMP|RN)\b")
+# The lists of counterparts lack these titles, so each becomes one that they have.
+_TITLE_BEFORE = re.compile(r"\b(?:(?:Miss|MISS|Smt|SMT|(Shri|SHRI))\b\.?|MS\.) ?$")
 
 
 class KnownName:
@@ -31,6 +36,10 @@ class KnownName:
         self._plain, self._person = PlainText(text), parse_person(name)
         self._hits = find_hits(self._plain, self._person)
         self._mentions = find_mentions(self._plain, self._person, self._hits, keep)
+        if unlisted := set(self._unlisted_parts()) - set(self._person.spellings):
+            self._person = parse_person(name, tuple(sorted(unlisted)))
+            self._hits = find_hits(self._plain, self._person)
+            self._mentions = find_mentions(self._plain, self._person, self._hits, keep)
 
     @property
     def spans(self) -> list[Span]:
@@ -46,12 +55,39 @@ class KnownName:
         return not all(is_word(self._plain.lower[start:stop]) for start, stop in around)
 
     def hidden(self) -> str:
-        return self._plain.edited(map(self._stand_in, self._mentions))
+        return self._plain.edited(edit for mention in self._mentions for edit in self._hidings(mention))
 
     def swapped(self, name: str) -> str:
         """With another name in the same forms: surname for surname, and handle for handle."""
         other = parse_person(name)
         return self._plain.edited(edit for mention in self._mentions for edit in self._swaps(mention, other))
+
+    def _unlisted_parts(self) -> Iterator[str]:
+        """The names in and beside each mention of several words that the known name lacks."""
+        text, lower = self._plain.text, self._plain.lower
+        handles = " ".join(lower[handle.start : handle.stop] for handle in self._mentions if handle.is_handle)
+        for mention in (mention for mention in self._mentions if " " in text[mention.start : mention.stop]):
+            # Each word has its start, its stop, and whether the name could end with it, as a heading's does.
+            words = [(*piece[:2], True) for piece in self._pieces(mention) if piece not in mention.hits]
+            if after := _NEXT_WORD.match(text, mention.stop):
+                words.append((*after.span(1), bool(_NAME_END.match(text, after.end()))))
+            before = self._plain.read_back(_NEXT_WORD, mention.start)
+            if before and any(hit.part == 0 for hit in mention.hits):  # or it is a relative's given name
+                start = mention.start - len(before[0])
+                words.append((start, mention.start - 1, starts_field(text, start)))
+            for start, stop, is_set_off in words:
+                is_attested = lower[start:stop] in handles or text[start - 1 : start] == "-"
+                is_candidate = text[start].isupper() and (is_attested or is_set_off)
+                if is_candidate and is_unlisted_part(lower[start:stop], is_attested):
+                    yield lower[start:stop]
+
+    def _hidings(self, mention: Mention) -> Iterator[Edit]:
+        if title := _TITLE_BEFORE.search(self._plain.text, max(0, mention.start - 6), mention.start):
+            yield Edit(*title.span(), _written_like(title[0], "Mr. " if title[1] else "Mrs. "))
+        start, stop, stand_in = self._stand_in(mention)
+        # Where a PDF lost a space, keyword search could not match the word beside the name.
+        first, last = self._plain.word_around(mention.start, mention.stop)
+        yield Edit(start, stop, f"{' ' if first < start else ''}{stand_in}{' ' if last > stop else ''}")
 
     def _stand_in(self, mention: Mention) -> Edit:
         """The punctuation that is left must not depend on how the name ends."""

@@ -19,7 +19,6 @@ _NO_PART = re.compile(
     re.IGNORECASE,
 )
 _NO_VALUE = re.compile(r"NA|<NA>|NaN|nan|(?i:#?n/a|null|none|unknown)")
-_MUHAMMAD = re.compile("m[ou]hamm?[ae]d")
 _CREDENTIAL = re.compile(r"\s*(?:[A-Z][a-z]?\.?){2,5}(?:-[A-Z]{1,3})?\s*")
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 
@@ -37,15 +36,15 @@ class Person:
 
 
 @lru_cache(maxsize=4096)
-def parse_person(name: str) -> Person:
-    words = _words(plain_text(name))
+def parse_person(name: str, middle: tuple[str, ...] = ()) -> Person:
+    words = _words(plain_text(name), middle)
     parts = tuple(map(_letters, words))
     spellings = {part: index for index, part in enumerate(parts)}
     if not name.isascii():
-        longer = _words(plain_text(name.lower().translate(_SPELT_OUT)))  # Müller is also Mueller
+        longer = _words(plain_text(name.lower().translate(_SPELT_OUT)), middle)  # Müller is also Mueller
         if len(longer) == len(words):
             spellings |= {_letters(word): index for index, word in enumerate(longer)}
-        shorter = _words(name.encode("ascii", "ignore").decode())  # a PDF may lose an accented letter
+        shorter = _words(name.encode("ascii", "ignore").decode(), middle)  # a PDF may lose an accented letter
         if len(shorter) == len(words):
             damaged = {_letters(word): index for index, word in enumerate(shorter) if len(word) > 3}
             spellings = damaged | spellings
@@ -54,8 +53,12 @@ def parse_person(name: str) -> Person:
             spellings.setdefault(without_ligatures, index)
         if len(part) > 5:  # and Mueller is also Muller
             spellings.setdefault(part.replace("ue", "u").replace("oe", "o"), index)
-        if _MUHAMMAD.fullmatch(part):
+        if re.fullmatch("m[ou]hamm?[ae]d", part):
             spellings.setdefault("mohd", index)
+        if len(part) > 2:  # a PDF may print bold letters twice
+            spellings.setdefault("".join(letter * 2 for letter in part), index)
+        if re.fullmatch("[\u4e00-\u9fff]{3,4}", part):  # no space sets off a Chinese given name
+            spellings.setdefault(part[-2:], index)
         if words[index][1:2] == "'":  # O'Brien is also Brien
             spellings.setdefault(part[1:], index)
     # An initial alone could be anyone's, but a name may have nothing else, as a Chinese one has.
@@ -72,11 +75,12 @@ def is_person_name(name: str) -> bool:
     return bool(parse_person(name).spellings)
 
 
-def _words(name: str) -> list[str]:
+def _words(name: str, middle: tuple[str, ...]) -> list[str]:
     first, *others = _NO_PART.sub(" ", name).split(",")
     if len(first.split()) > 1 and not first.isupper():
         others = [other for other in others if not _CREDENTIAL.fullmatch(other)]
-    return _NAME_WORD.findall(" ".join([*others, first])) or _NAME_WORD.findall(name)
+    words = _NAME_WORD.findall(" ".join([*others, first])) or _NAME_WORD.findall(name)
+    return [*words[:1], *middle, *words[1:]]
 
 
 def _letters(word: str) -> str:

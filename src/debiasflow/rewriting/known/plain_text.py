@@ -21,11 +21,16 @@ _WORD_REST = re.compile(rf"(?:[A-Za-z]|(?=[\x80-\u0dff]){LETTER}){{1,40}}")
 
 # Starting with one set of characters makes the search several times quicker.
 _UNPLAIN = re.compile(
-    r"""[&%\\<\x80-\U0010ffff] (?:
-        (?<=\xb4) s\b | (?<=[^\0-\x7f])
+    r"""[&%\\<({\x80-\U0010ffff] (?:
+        (?<=[ÂÃÄÅ]) [\x80-\xbfŒœŠšŸŽžƒ\u02c6\u02dc\u2013-\u2122] | (?<=â) €[^\0-\x7f]  # UTF-8 read as cp1252
+        | (?<=\xb4) s\b | (?<=[^\0-\x7f])
         | (?<=&) \#?\w{2,8};
         | (?<=%) (?:[2-7][0-9A-F]|[C-F][0-9A-F](?:%[89AB][0-9A-F]){1,3})
-        | (?<=\\) (?:['"^~`]|text[a-z]{2}\{)  # LaTeX
+        | (?<=\\) (?:['"^~`]|text[a-z]{2}\{|[cvuHkr](?=\{\w\}))  # LaTeX's accents and fonts
+        | (?:(?<=\{)\\|(?<=\\)) (?:ss|ae|aa|AA|[oOlLi])\b (?:\{?\})?  # LaTeX's letters
+        | (?<=\\) (?:u[0-9a-fA-F]{4}|[nrt](?![a-z]))  # JSON
+        | (?<=\() cid:\d{1,4}\)  # a glyph that a PDF does not name
+        | (?<=<) /w:t> (?:</?w:(?!p>|t\b|br|tab|ins|del)[^<>]{1,200}>){0,20} <w:t\b[^<>]{0,30}>  # Word's runs
         # A tag is markup only if it can't hold a name, as a link's or a picture's can.
         | (?<=<) /? (?:[a-z]{1,2}|h\d|div|span|strong|font|sup) (?:\ (?:class|style)="[^"<>]{0,200}")* \ ?/?>
     )""",
@@ -47,6 +52,7 @@ _WITHOUT_DECOMPOSITION = {
     # Word's PDFs give their ligatures as these letters.
     "\u019f": "ti",
     "\u01a9": "tt",
+    "\u01ab": "tti",
     **dict.fromkeys("™®℠", "*"),
 }
 
@@ -116,10 +122,19 @@ def plain_text(text: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _plain(piece: str) -> str:
+    if piece.startswith("(cid:"):  # Word numbers a ligature's glyph as the letter that it gives for it
+        return _WITHOUT_DECOMPOSITION.get(chr(int(piece[5:-1])), "*")
+    if re.fullmatch(r"\\(?:u....|[nrt])", piece):
+        return plain_text(piece.encode().decode("unicode_escape"))
+    if latex_letter := re.fullmatch(r"\{?\\(ss|ae|aa|AA|[oOlLi])\{?\}?", piece):
+        return latex_letter[1]
     if piece[0] in "<\\":
-        return "*" if len(piece) > 2 else ""
+        return "" if len(piece) == 2 or piece.startswith("</w:t>") else "*"
     if piece[0] in "&%":
         return "".join(map(_plain_character, html.unescape(unquote(piece))))
+    if piece[0] in "ÂÃÄÅâ" and len(piece) > 1:  # cp1252 lacks five codes, which Latin-1 has
+        codes = (letter.encode("cp1252", "ignore") or letter.encode("latin-1", "ignore") for letter in piece)
+        return "".join(map(_plain_character, b"".join(codes).decode(errors="replace")))
     return _plain_character(piece)
 
 
