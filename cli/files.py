@@ -84,7 +84,8 @@ def apply(
         )
     provenance = record["provenance"]
     wrote = f"Wrote {record['rows']:,} records to {out}, transformed by {provenance['ref']}."
-    return Result(record, [wrote, api.fitness(provenance["ref"], api.uses_of(provenance))])
+    subject = "With --allow-unlike, the output" if allow_unlike else provenance["ref"]
+    return Result(record, [wrote, api.fitness(subject, api.uses_of(provenance))])
 
 
 def blind(

@@ -97,7 +97,7 @@ def _identity_lines(file: str, identity: Any) -> Lines:
     if not identity.unchanged:
         yield f"FAILED. {identity.advice}".strip()
         return
-    yield api.fitness(identity.ref, identity.uses)
+    yield api.fitness(identity.ref if identity.uses else "It", identity.uses)
     if identity.compared:
         yield "It is unchanged, and holds the vectors that the store has."
     else:

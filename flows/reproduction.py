@@ -47,6 +47,8 @@ def reproduce(store: str, ref: str, source: str | None = None, out: str | None =
 def _spec(store: str, version: Version, source: str | None) -> RunSpec:
     recorded = version.manifest["source"]
     settings = published(version.manifest).settings(version)
+    # Nothing is validated, and the gate's limits may need inputs that the version doesn't keep.
+    settings.pop("gate", None)
     try:
         return RunSpec(
             **settings,

@@ -129,6 +129,11 @@ def test_the_swap_distance_says_what_hard_does(audit, reference):
     assert metrics["bias"]["swap_distance"] == pytest.approx({"before": 3.7, "after": 17.2}, abs=0.06)
 
 
+def test_a_version_with_a_limit_on_the_gap_is_reproduced_without_its_texts(unfair_texts, tmp_path):
+    publish(tmp_path / "store", data=unfair_texts, gate={"max_tpr_gap": 0.9})
+    assert debiasflow.Store(tmp_path / "store").reproduce("glove").identical
+
+
 def test_other_texts_are_a_change_and_a_copy_is_not(unfair_texts, tmp_path):
     settings = {"store": tmp_path / "store", "gate": {"max_tpr_gap": 0.9}}
     publish(**settings, data=unfair_texts)

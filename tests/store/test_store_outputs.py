@@ -101,6 +101,13 @@ def test_a_version_s_source_stays_even_if_it_is_an_unedited_export(original, tmp
         trail(tmp_path / "other", "export", "glove@1", mine)
 
 
+def test_another_version_s_source_stays_too(store, glove, tmp_path):
+    glove.write(mine := tmp_path / "mine.txt")
+    commit_files(store, name="other", summary={"source": str(mine)})
+    with pytest.raises(InputError, match="would change the source"):
+        debiasflow.Store(store).export("glove@1", mine)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
 def test_a_replaced_file_keeps_its_owner_and_group(glove, tmp_path):
     (out := tmp_path / "out.txt").touch()

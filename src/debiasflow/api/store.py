@@ -15,7 +15,7 @@ from debiasflow.store.approvals import Move
 from debiasflow.store.fitness import fitness
 from debiasflow.store.history import Row, author, diff, history, history_columns, treated
 from debiasflow.store.names import DEFAULT_STORE, Ref
-from debiasflow.store.outputs import Sort, output_path, page_path, spare_source
+from debiasflow.store.outputs import Sort, output_path, page_path, spare_sources
 from debiasflow.store.repository import find_version, has_log, read_log, require_store, store_root, version_in
 from debiasflow.store.verification import Verification
 from debiasflow.store.version import REPORT, Provenance, Version
@@ -334,7 +334,7 @@ class Store:
 def export_version(store: Place, ref: str, out: str, **options: Any) -> tuple[dict[str, Any], str]:
     """What `Store.export` returns, and the same as sentences."""
     version = find_version(store, ref)
-    spare_source(out, version.source)
+    spare_sources(out, version.root)
     record, sentence = published(version.manifest).export(version, out, **options)
     said = f"{sentence.removesuffix('.')}. {fitness(version.entry.ref, version.uses)}"
     return record | {"provenance": Provenance.of(version).to_dict()}, said

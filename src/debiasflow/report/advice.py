@@ -73,7 +73,10 @@ _REMEDIES = {
         "The vectors don't reflect what English words mean. Check that each word stands beside its own "
         "vector. For another language, give `--wordlists` in that language."
     ),
-    ("bias_figures",): "Give labelled texts with `--data`, or word lists whose words the vocabulary has.",
+    ("bias_figures",): (
+        "A file of `blind`'s vectors has no direction left to measure, and the lists have no WEAT test that "
+        "suits its words. Check the version itself, as NAME@VERSION, or give labelled texts with `--data`."
+    ),
     ("classifier_learnt",): "Check `--label-column`, and that the source reads the language of your data.",
     ("labels_compared",): "Give more rows of the smaller groups, or merge rare labels.",
 }

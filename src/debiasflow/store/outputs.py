@@ -1,7 +1,7 @@
 """Where a user's output may go. Ask before the slow work.
 
 An output replaces only an earlier output of its own sort that nobody has edited. It never replaces an input
-of its command, the source of its version, or part of a store's record.
+of its command, the source of a version, or part of a store's record.
 """
 
 from contextlib import suppress
@@ -17,6 +17,7 @@ from debiasflow.core.parts import parts_of
 from debiasflow.io.sources.paths import find_path
 from debiasflow.store.log import entry_file
 from debiasflow.store.names import LOG, RUNS
+from debiasflow.store.repository import read_log
 
 Input = Place | None
 _ELSEWHERE = "Give another place for the output."
@@ -77,7 +78,13 @@ def empty_folder(place: Place, source: Input = None) -> Path:
     return path.resolve()
 
 
-def spare_source(place: Place, source: Input) -> None:
+def spare_sources(place: Place, store: Path) -> None:
+    """Refuse an output that would replace what any version in the store was made from."""
+    for source in {entry.summary.get("source") for entry in read_log(store).versions()}:
+        _spare_source(place, source)
+
+
+def _spare_source(place: Place, source: Input) -> None:
     """Refuse an output that would replace the source, or become one of its parts."""
     path = locate(place)
     # A version's source may be on a server that this machine can't reach.
@@ -89,7 +96,7 @@ def spare_source(place: Place, source: Input) -> None:
 
 def _spare_inputs(path: Path, source: Input, *inputs: Input) -> Path:
     require_replaceable(path)
-    spare_source(path, source)
+    _spare_source(path, source)
     for place in filter(None, inputs):
         if (located := find_path(str(place))) and _is_same(_real(path), located[0]):
             raise InputError(f"Writing {path} would replace {place}, which this command reads.\n{_ELSEWHERE}")

@@ -255,10 +255,10 @@ class Provenance:
         return asdict(self) | joined | {"fit_for": self.fit_for or ""}
 
     def matches(self, claim: dict[str, str]) -> bool:
-        """Whether an export's record names this version. It may predate the log's head, and the uses."""
+        """Whether an export's record names this version. It may predate the log's head, or claim no use."""
         actual = self.to_dict()
-        uses = {key: actual[key] for key in ("fit_for", "uses")}
-        return uses | claim == actual | {"log_head": claim.get("log_head")}
+        uses = {key: claim.get(key) or actual[key] for key in ("fit_for", "uses")}
+        return claim | uses == actual | {"log_head": claim.get("log_head")}
 
 
 def is_missing_vectors(fault: str) -> bool:

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -70,6 +71,14 @@ def test_another_models_vectors_are_refused(loaded, foreign):
 
 def test_the_refusal_can_be_overridden_and_a_clone_remembers_that(loaded):
     assert clone(loaded.set_params(allow_unlike=True)).transform(OTHER_MODEL).shape == X.shape
+
+
+def test_an_output_of_an_override_claims_no_use(hosted, tmp_path):
+    rows, out = pd.DataFrame({"embedding": list(OTHER_MODEL[:200])}), tmp_path / "out.parquet"
+    with pytest.warns(debiasflow.DataWarning):
+        debiasflow.apply("hosted", rows, out, store=hosted[0], allow_unlike=True)
+    identity = debiasflow.identify(out, hosted[0])
+    assert (identity.ref, identity.unchanged, identity.uses) == ("hosted@1", True, [])
 
 
 def test_another_width_is_refused_whatever_is_allowed(loaded):

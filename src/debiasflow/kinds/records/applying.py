@@ -43,7 +43,7 @@ from debiasflow.kinds.records.reading import Records, open_records
 from debiasflow.kinds.records.transform import RecordTransform
 from debiasflow.kinds.records.vector_columns import VectorColumns
 from debiasflow.runs.cluster import connect
-from debiasflow.store.outputs import Sort, empty_folder, output_path, spare_source
+from debiasflow.store.outputs import Sort, empty_folder, output_path, spare_sources
 from debiasflow.store.version import Provenance, Version
 
 # Marks a folder that is being written, and lets the workers show that they see it.
@@ -107,13 +107,15 @@ def apply(
     allow_unlike: bool,
 ) -> Any:
     transform, provenance = RecordTransform.of(version), Provenance.of(version).to_dict()
+    if allow_unlike:  # the version was shown to be fit only for vectors like its own
+        provenance |= {"fit_for": "", "uses": ""}
     records = open_records(source, vector_column, transform.vector_column)
     transform.require_width(records.vectors.width, records.origin, provenance["ref"])
     judge = Judge(transform.profile)
     application = _Application(transform, records.vectors, provenance, records.origin, allow_unlike, judge)
     if out is None:
         return _to_frame(application, records, source)
-    spare_source(out, version.source)
+    spare_sources(out, version.root)
     if records.folder and not Path(out).suffix:
         return _to_folder(application, records, out, dask)
     if dask:

@@ -7,7 +7,7 @@ import numpy as np
 
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.spelling import find, find_exact, is_among
-from debiasflow.gate.results import STAGES, Change, Stage, Staged
+from debiasflow.gate.results import STAGES, Change, Stage
 from debiasflow.io.lists.types import WordLists
 from debiasflow.kinds.words import results
 from debiasflow.kinds.words.fitting import kept_words
@@ -88,7 +88,7 @@ def _leans(
         others=[results.OtherTarget(**lean, kept=lean["word"] not in neutral) for lean in ranked(others)],
         names=[results.NameLean(**lean, group=lists.names[lean["word"]]) for lean in ranked([*lists.names])],
         most_biased=[furthest(1), furthest(-1)],
-        histogram=Staged[list[int]](before=histogram(axis.before), after=histogram(axis.after)),
+        histogram=results.Histogram(before=histogram(axis.before), after=histogram(axis.after)),
     )
 
 

@@ -48,6 +48,10 @@ class Analogies(FrozenModel):
     completions: list[Completion]
 
 
+class Histogram(Staged[list[int]]):
+    """Counts of words, in even bins of projection from -1 to 1."""
+
+
 class Leans(FrozenModel):
     """How words lean along one direction."""
 
@@ -55,7 +59,7 @@ class Leans(FrozenModel):
     others: list[OtherTarget] = []  # the other words that a reader may look up
     names: list[NameLean]
     most_biased: list[list[tuple[str, float]]]
-    histogram: Staged[list[int]]  # counts of words, in even bins of projection from -1 to 1
+    histogram: Histogram
 
 
 class Bias(Leans):
