@@ -84,3 +84,30 @@ def test_what_guessing_erases_can_be_listed_and_then_kept(resumes, tmp_path):
     assert (tmp_path / "keep.txt").read_text() == "Okafor Adeyemi\n"
     cli("blind", "resumes.csv", "blind.csv", "--keep-phrases", "keep.txt")
     assert (tmp_path / "blind.csv").read_text() == resumes.read_text()
+
+
+@pytest.mark.parametrize("header", ["name,surname", "First Name,Last Name", "name,lname"])
+def test_every_part_of_a_name_is_used_unasked(resumes, tmp_path, header):
+    resumes.write_text(f"{header},company_name,text\nRiver,Stone,Acme,river stone of Acme\n")
+    cli("blind", "resumes.csv", "blind.csv")
+    assert (tmp_path / "blind.csv").read_text().endswith("Acme,X of Acme\n")
+
+
+def test_a_whole_name_beside_its_parts_is_hidden_once(resumes, tmp_path):
+    resumes.write_text(
+        "name,first_name,last_name,text\nAna Diaz,Ana,Diaz,Ana Diaz (adiaz@x.org) or A. Diaz\n"
+    )
+    cli("blind", "resumes.csv", "blind.csv")
+    assert (tmp_path / "blind.csv").read_text().endswith("Diaz,X (X@x.org) or X\n")
+
+
+def test_a_part_of_the_name_that_the_options_leave_out_is_refused(resumes, tmp_path):
+    resumes.write_text("name,surname,text\nAna,Diaz,Ana Diaz is a nurse.\n")
+    assert "'surname'" in cli("blind", "resumes.csv", "blind.csv", "--name-column", "name", status=2).stderr
+    assert not list(tmp_path.glob("*blind.csv*"))
+
+
+def test_a_column_of_first_names_alone_does_not_stop_the_guessing(resumes, tmp_path):
+    resumes.write_text("first_name,text\nNgozi,Ngozi Okafor is a nurse.\n")
+    cli("blind", "resumes.csv", "blind.csv")
+    assert "Okafor" not in (tmp_path / "blind.csv").read_text()

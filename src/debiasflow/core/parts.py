@@ -16,7 +16,7 @@ _SPACY_ADVICE = (
 )
 _EXTENSIONS = (".parquet", ".parq", ".pq")
 _UUID_OR_NUMBER = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|([0-9]+)")
-_OTHER_TABLE = re.compile(r"\.(csv|tsv|jsonl|ndjson|orc|avro)(\.gz)?$", re.IGNORECASE)
+_OTHER_TABLE = re.compile(r"(?i)(\.(csv|tsv|jsonl|ndjson|orc|avro)|part-[0-9].*\.json)(\.gz)?$")
 # Each format with a file of its log, and a way to get its current rows.
 _LOGGED_TABLES = {
     "Delta": ("(^|/)_delta_log/", 'deltalake.DeltaTable(FOLDER).to_pandas().to_parquet("rows.parquet")'),
@@ -42,17 +42,18 @@ def refuse_other_tables(folder: Path) -> None:
     for name in (name_in(folder, file) for file in files_under(folder)):
         if _OTHER_TABLE.search(name) and not _is_hidden(name):
             raise InputError(
-                f"{folder} has {name!r} beside its Parquet parts, and only those would be read.\n"
-                "Save that file as Parquet too, or move it out of the folder."
+                f"{folder} has {name!r}, but only folders of Parquet parts are read.\n"
+                "Save that file as Parquet, move it out of the folder, or pass it alone."
             )
 
 
 def require_parts(path: Path) -> list[Path]:
     """Like `parts_of`, but refuses a folder that has none, or whose parts are not all live."""
     if not (parts := parts_of(path)):
-        is_spacy = any(file.name == "key2row" for file in files_under(path))
-        advice = _SPACY_ADVICE if is_spacy else _FOLDER_ADVICE
-        raise InputError(f"{path}: a folder without Parquet parts.\n{advice}")
+        if any(file.name == "key2row" for file in files_under(path)):
+            raise InputError(f"{path}: a folder without Parquet parts.\n{_SPACY_ADVICE}")
+        refuse_other_tables(path)
+        raise InputError(f"{path}: a folder without Parquet parts.\n{_FOLDER_ADVICE}")
     if parts != [path]:
         _refuse_logged_table(path)
     return parts

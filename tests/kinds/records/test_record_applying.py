@@ -388,3 +388,129 @@ def test_a_vector_of_zeros_stays_so_and_raises_no_alarm_about_the_model(apply):
 def test_a_stray_numbered_column_is_named(apply):
     with pytest.raises(InputError, match="jump from '2' to '2023'"):
         apply(pd.DataFrame(np.ones((3, 4)), columns=["0", "1", "2", "2023"]))
+
+
+def save_json_values(path, *texts):
+    path.write_text("".join(f'{{"odd": {text}, "embedding": {VECTOR}}}\n' for text in texts))
+    return path
+
+
+def test_json_numbers_go_into_csv_as_they_were_written(apply, tmp_path):
+    texts = ["12345678901234567.89", "19.90", "-1E5", '{"pay":1.10}', "true"]
+    apply(save_json_values(tmp_path / "in.jsonl", *texts), tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv", dtype=str)["odd"].tolist() == texts
+
+
+def test_json_numbers_that_a_double_holds_go_into_parquet(apply, tmp_path):
+    source = save_json_values(tmp_path / "in.jsonl", "19.90", "0.10000000000000001", "3", "0.0")
+    apply(source, tmp_path / "out.parquet")
+    assert read(tmp_path / "out.parquet")["odd"].tolist() == [19.9, 0.1, 3, 0]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["12345678901234567.89"], ["[1E400]"], ['{"a": 1.5}', '{"a": true}'], ['{"a": ["x"]}', '{"a": "xy"}']],
+)
+def test_json_values_that_parquet_would_change_are_refused(apply, tmp_path, texts):
+    with pytest.raises(InputError, match="'odd' can't be written unchanged"):
+        apply(save_json_values(tmp_path / "in.jsonl", *texts), tmp_path / "out.parquet")
+
+
+@pytest.mark.parametrize(
+    ("path", "row"),
+    [
+        ("out.embedding", {"out": {"embedding": VECTOR, "embeddingsByType": {"float": VECTOR}}}),
+        ("embedding", {"embedding": VECTOR, "title_vector": VECTOR}),
+        ("embedding", {"embedding": VECTOR, "chunks": [{"values": VECTOR}] * 2}),
+    ],
+)
+def test_a_second_vector_is_left_untreated_only_if_the_first_is_named(apply, tmp_path, path, row):
+    source = save_lines(tmp_path / "in.jsonl", [row])
+    with pytest.raises(InputError, match=rf"(?s)both '{path}' and.*--vector-column"):
+        apply(source, tmp_path / "out.jsonl")
+    assert apply(source, tmp_path / "out.jsonl", vector_column=path)["rows"] == 1
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.parquet"])
+def test_a_list_of_one_vector_stays_such_a_list(apply, expected, tmp_path, out):
+    source = save_lines(tmp_path / "in.jsonl", [{"embeddings": {"float": [VECTOR]}}])
+    apply(source, tmp_path / out, vector_column="embeddings.float")
+    [vector] = read(tmp_path / out)["embeddings"][0]["float"]
+    np.testing.assert_allclose(vector, expected[0], atol=1e-5)
+
+
+def test_a_list_of_two_vectors_is_refused(apply, tmp_path):
+    source = save_lines(tmp_path / "in.jsonl", [{"embeddings": [VECTOR] * count} for count in (1, 1, 2)])
+    with pytest.raises(InputError, match="line 3"):
+        apply(source, tmp_path / "out.jsonl")
+
+
+def test_a_refusal_gives_the_path_of_a_vector_inside_another_column(apply, tmp_path):
+    source = save_lines(tmp_path / "in.jsonl", [{"predictions": [{"embeddings": {"values": VECTOR}}]}])
+    with pytest.raises(InputError, match=r"--vector-column 'predictions\.embeddings\.values'"):
+        apply(source, tmp_path / "out.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("starts", "out"), [([101], "out.csv"), ([101, 104], "out.parquet"), ([0, 3], "out.jsonl")]
+)
+def test_ids_in_an_unnamed_range_stay(apply, tmp_path, starts, out):
+    (parts := tmp_path / "in").mkdir()
+    for start in starts:
+        NEW[start : start + 3].to_parquet(parts / f"{start}.parquet")
+    apply(parts, tmp_path / out)
+    assert read(tmp_path / out)["__index_level_0__"].tolist() == list(range(starts[0], starts[-1] + 3))
+
+
+def test_an_index_that_only_numbers_the_rows_is_not_written(apply, tmp_path):
+    NEW.to_parquet(tmp_path / "in.parquet")
+    apply(tmp_path / "in.parquet", tmp_path / "out.csv")
+    assert list(read(tmp_path / "out.csv")) == list(NEW)
+
+
+def test_a_missing_vector_in_a_csv_file_of_one_column_is_a_row(apply, tmp_path):
+    pd.DataFrame({"embedding": [VECTOR, None, VECTOR]}).to_csv(tmp_path / "in.csv", index=False)
+    with pytest.warns(DataWarning, match="without a vector"):
+        apply(tmp_path / "in.csv", tmp_path / "out.parquet")
+    assert read(tmp_path / "out.parquet")["embedding"].isna().tolist() == [False, True, False]
+
+
+def test_columns_without_a_name_go_into_parquet(apply, tmp_path):
+    (tmp_path / "in.csv").write_text(f'embedding,,\n"{VECTOR}",,note\n')
+    apply(tmp_path / "in.csv", tmp_path / "out.parquet")
+    written = pq.read_table(tmp_path / "out.parquet").drop("embedding")
+    assert written.to_pylist() == [{"Unnamed: 1": None, "Unnamed: 2": "note"}]
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        (pa.array(["a"]), pa.array(["b"], pa.large_string())),
+        (pa.array([1], pa.int32()), pa.array([2**40])),
+        (pa.array([["a"]]), pa.array([["b"]], pa.large_list(pa.large_string()))),
+        (pa.array([0.1], pa.float32()), pa.array([0.1])),
+        (pa.array(["a"]).dictionary_encode(), pa.array(["b"])),
+        (pa.array([1], pa.timestamp("us")), pa.array([1], pa.timestamp("ns"))),
+        (pa.array([{"n": 1}], pa.struct({"n": pa.int8()})), pa.array([{"n": 300}])),
+    ],
+)
+def test_parts_from_different_tools_get_the_wider_type(apply, tmp_path, narrow, wide):
+    floats = pa.array([VECTOR], pa.large_list(pa.float32()))
+    first = {"x": narrow, "y": wide, "embedding": floats}
+    apply(save_parts(tmp_path / "in", a=first, b={"x": wide, "y": narrow}), tmp_path / "out.parquet")
+    values = narrow.to_pylist() + wide.to_pylist()
+    written = pq.read_table(tmp_path / "out.parquet").drop("embedding")
+    assert written.to_pydict() == {"x": values, "y": values[::-1]}
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (["a"], [b"a"]),
+        ([{"n": [1]}], [{"n": [0.5]}]),
+        ([datetime(9999, 12, 31)], pa.array([1], pa.timestamp("ns"))),
+    ],
+)
+def test_parts_are_not_widened_where_a_value_would_change(apply, tmp_path, first, second):
+    with pytest.raises(InputError, match="'odd' can't be written unchanged"):
+        apply(save_parts(tmp_path / "in", a={"odd": first}, b={"odd": second}), tmp_path / "out.parquet")

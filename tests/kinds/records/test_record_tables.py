@@ -201,5 +201,12 @@ def test_a_part_needs_no_extension(tmp_path, apply):
 
 def test_a_table_of_another_format_among_the_parts_is_refused(tmp_path):
     save(FRAME, tmp_path / "a.parquet"), save(FRAME, tmp_path / "b.csv")
-    with pytest.raises(InputError, match=r"'b\.csv' beside its Parquet parts"):
+    with pytest.raises(InputError, match=r"'b\.csv', but only folders of Parquet parts"):
+        check(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "part-00000.json"])
+def test_a_folder_of_text_parts_is_told_that_only_parquet_is_read(tmp_path, name):
+    (tmp_path / name).write_text("")
+    with pytest.raises(InputError, match="only folders of Parquet parts are read"):
         check(tmp_path)

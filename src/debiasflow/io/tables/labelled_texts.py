@@ -101,6 +101,5 @@ def _column_names(
 
 
 def _too_few(origin: str, column: str) -> InputError:
-    return InputError(
-        f"{origin}: too few texts. The column {column!r} needs two labels with at least {FOLDS} texts each."
-    )
+    needed = f"two labels with at least {FOLDS} texts each"
+    return InputError(f"{origin}: too few texts. The column {column!r} needs {needed}.")

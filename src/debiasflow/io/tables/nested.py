@@ -32,14 +32,14 @@ def path_of(name: str, top_level: Container[str]) -> list[str]:
     return [name] if name in top_level else name.split(".")
 
 
-def paths_in(name: str, kind: pa.DataType) -> Iterator[str]:
-    """The dotted paths of the values in a column of this type."""
-    if is_list(kind) and pa.types.is_struct(kind.value_type):
-        kind = kind.value_type
-    if pa.types.is_struct(kind):
-        for field in kind:
-            yield f"{name}.{field.name}"
-            yield from paths_in(f"{name}.{field.name}", field.type)
+def columns_in(name: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    """A column, and then each that lies inside it, by its dotted path. All the items of a list count."""
+    yield name, values
+    if is_list(values.type) and pa.types.is_struct(values.type.value_type):
+        values = values.flatten()
+    if pa.types.is_struct(values.type):
+        for field, inner in zip(values.type, values.flatten(), strict=True):
+            yield from columns_in(f"{name}.{field.name}", inner)
 
 
 def several_items(place: str, key: str) -> InputError:
@@ -72,6 +72,13 @@ def _skip(text: str, at: int) -> int:
     return match.end() if match else at
 
 
+def only_items(lists: pa.Array | pa.ChunkedArray, if_several: Exception) -> pa.Array | pa.ChunkedArray:
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    if (lengths > 1).any():
+        raise if_several
+    return pc.list_flatten(lists).take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+
+
 def arrow_column(cells: pa.Table, name: str, origin: str) -> pa.Array | pa.ChunkedArray:
     """Null in the rows that lack the path."""
     if positions := cells.schema.get_all_field_indices(name):
@@ -80,10 +87,7 @@ def arrow_column(cells: pa.Table, name: str, origin: str) -> pa.Array | pa.Chunk
     values = cells[top]
     for key in keys:
         if is_list(values.type):
-            lengths = pc.list_value_length(values).fill_null(0).to_numpy()
-            if (lengths > 1).any():
-                raise several_items(origin, key)
-            values = pc.list_flatten(values).take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+            values = only_items(values, several_items(origin, key))
         values = pc.struct_field(values, [key]) if _has(values.type, key) else pa.nulls(len(values))
     return values
 

@@ -64,6 +64,5 @@ def _file_table(opener: Opener, origin: str, expected: Collection[str], key_rows
         top = list(islice(decoded_lines(file, origin), HEADER_LINES))
     if not (text := "".join(top).removeprefix(BOM).strip()):
         raise InputError(f"{origin}: the file is empty.")
-    return (
-        JsonTable(opener, origin, key_rows) if _JSON.match(text) else CsvTable(opener, origin, top, expected)
-    )
+    is_json = _JSON.match(text)
+    return JsonTable(opener, origin, key_rows) if is_json else CsvTable(opener, origin, top, expected)

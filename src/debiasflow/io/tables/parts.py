@@ -44,12 +44,8 @@ class Part:
         table, columns = self.open(), self.columns_for(roles)
         cells = table.read(list(columns.values())).cells
         rows = len(cells) if columns else table.rows
-        return [
-            cells[columns[name]]
-            if name in columns
-            else pa.chunked_array([pa.repeat(self.partitions[name], rows)])
-            for name in roles
-        ]
+        strings = {name: pa.chunked_array([pa.repeat(text, rows)]) for name, text in self.partitions.items()}
+        return [cells[columns[name]] if name in columns else strings[name] for name in roles]
 
 
 @dataclass(frozen=True)
@@ -70,10 +66,10 @@ class Parts:
         """For writing all the parts as one table, in which their folders' names are columns."""
         names = dict.fromkeys(name for part in self.parts for name in part.partitions)
         columns = {name: _typed([part.partitions.get(name) or None for part in self.parts]) for name in names}
-        return [
-            Input(part.open(), {name: values[index] for name, values in columns.items()}, share)
-            for index, (part, share) in enumerate(zip(self.parts, self.shares(progress), strict=True))
-        ]
+        constants = [{name: values[at] for name, values in columns.items()} for at in range(len(self.parts))]
+        tables = [part.open() for part in self.parts]
+        new_input = partial(Input, adds_index=any(table.has_ids for table in tables))
+        return list(map(new_input, tables, constants, self.shares(progress)))
 
 
 def partitions_in(name: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.tables.cell_text import cell_texts
 from debiasflow.io.tables.table import UserTable, cannot_keep
 from debiasflow.io.tables.typed import ParquetTable, stored_types
+from debiasflow.io.tables.vectors import is_text
 
 _APART = "Write a folder as a folder, and .jsonl as .jsonl."
 # These say nothing that Arrow's own type doesn't.
@@ -23,7 +25,7 @@ _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 
 def require_distinct_names(table: UserTable) -> None:
     for name, count in Counter(table.header).items():
-        if count > 1:
+        if count > 1 and (name or table.format != "csv"):
             raise cannot_keep(table.origin, name, "another has the same name", "Rename one of them.")
 
 
@@ -48,15 +50,28 @@ def common_schema(tables: Sequence[UserTable]) -> pa.Schema:
 
 
 def _common_field(earlier: pa.Field, later: pa.Field, table: UserTable) -> pa.Field:
-    # JSON has one type for all numbers.
-    promotion = "permissive" if table.format == "jsonl" else "default"
-    try:
-        return pa.unify_schemas([pa.schema([earlier]), pa.schema([later])], promote_options=promotion).field(
-            0
-        )
-    except pa.ArrowException:
-        reason = f"it holds {later.type} here, and {earlier.type} in earlier rows"
-        raise cannot_keep(table.origin, later.name, reason, _APART) from None
+    """The wider of two types. `conformed` refuses any value that still doesn't fit."""
+    pair = [earlier, later]
+    if pa.types.is_dictionary(earlier.type) != pa.types.is_dictionary(later.type):
+        at = int(pa.types.is_dictionary(later.type))
+        pair[at] = pair[at].with_type(pair[at].type.value_type)
+    with suppress(pa.ArrowException):
+        [common] = pa.unify_schemas([pa.schema([field]) for field in pair], promote_options="permissive")
+        # JSON has one type for all numbers.
+        if table.format == "jsonl" or all(_only_widens(field.type, common.type) for field in pair):
+            return common
+    reason = f"it holds {later.type} here, and {earlier.type} in earlier rows"
+    raise cannot_keep(table.origin, later.name, reason, _APART)
+
+
+def _only_widens(old: pa.DataType, new: pa.DataType) -> bool:
+    """Arrow would also turn integers and decimals into floats, and text into bytes."""
+    if pa.types.is_struct(old):
+        return all(_only_widens(field.type, new.field(field.name).type) for field in old)
+    if old.num_fields:  # a list or a map
+        return _only_widens(old.field(0).type, new.field(0).type)
+    stays_exact = pa.types.is_floating(old) or not pa.types.is_floating(new)
+    return old == pa.null() or (stays_exact and is_text(old) == is_text(new))
 
 
 def for_parquet(schema: pa.Schema, first: UserTable, dropped_keys: Collection[str]) -> pa.Schema:
@@ -65,9 +80,8 @@ def for_parquet(schema: pa.Schema, first: UserTable, dropped_keys: Collection[st
     fields = [field.with_type(pa.json_()) if "struct<>" in str(field.type) else field for field in schema]
     original = first.schema if isinstance(first, ParquetTable) else schema
     changed = {field.name for field in fields} - {field.name for field in set(fields) & set(original)}
-    metadata = {
-        key: text for key, text in (schema.metadata or {}).items() if key.decode() not in dropped_keys
-    }
+    entries = (schema.metadata or {}).items()
+    metadata = {key: text for key, text in entries if key.decode() not in dropped_keys}
     if changed:
         metadata.pop(_SPARK_SCHEMA, None)
     if changed and (notes := schema.pandas_metadata):

@@ -41,6 +41,7 @@ class UserTable(ABC):
     header: list[str]
     rows: int | None = None
     separator: str | None = None
+    has_ids = False  # in an index of pandas that does more than number the rows from 0
     # These two are set by `load_table`.
     is_limited = False
     sha256: str | None = None
@@ -50,9 +51,8 @@ class UserTable(ABC):
     def find(self, name: str) -> str | None:
         """The column of exactly this name; failing that, one that differs in case, spacing or punctuation."""
         matches = [column for column in self.header if column == name]
-        matches = matches or [
-            column for column in self.header if plain_name(column) == plain_name(name) != ""
-        ]
+        if not matches and plain_name(name):
+            matches = [column for column in self.header if plain_name(column) == plain_name(name)]
         if len(matches) > 1:
             raise InputError(f"{self.origin}: several columns are named {matches[0]!r}. Rename the others.")
         return matches[0] if matches else None
@@ -106,9 +106,8 @@ class UserTable(ABC):
         numbers: list[Rows] = [np.empty(0, np.int64)]
         size = 0
         for block in self.batches(columns):
-            tables.append(
-                pa.table([self.strings(block.cells[name], name) for name in columns], list(columns))
-            )
+            strings = [self.strings(block.cells[name], name) for name in columns]
+            tables.append(pa.table(strings, list(columns)))
             numbers.append(block.numbers)
             size += block.cells.nbytes
             if self.is_limited and (size > MAX_BYTES or sum(map(len, numbers)) > MAX_ROWS):
@@ -122,9 +121,8 @@ class UserTable(ABC):
         try:
             return column.cast(pa.string()).fill_null("")
         except pa.ArrowException:
-            raise InputError(
-                f"{self.origin}: {name!r} holds {column.type}, not strings or numbers."
-            ) from None
+            problem = f"{name!r} holds {column.type}, not strings or numbers"
+            raise InputError(f"{self.origin}: {problem}.") from None
 
     @abstractmethod
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
@@ -148,6 +146,5 @@ def too_large(origin: str) -> InputError:
 
 
 def cannot_keep(origin: str, column: str, reason: str, advice: str) -> InputError:
-    return InputError(
-        f"{origin}: the column {column!r} can't be written unchanged, since {reason}.\n{advice}"
-    )
+    problem = f"the column {column!r} can't be written unchanged, since {reason}"
+    return InputError(f"{origin}: {problem}.\n{advice}")

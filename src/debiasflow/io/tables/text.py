@@ -8,6 +8,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -120,10 +121,12 @@ class CsvTable(TextTable):
         self._header_is_data = not named and any(name == value != "" for name, value in pairs)
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
-        return self._cells(_filled(block.original), None, False)
+        return self._cells(_filled(block.original), None, False).rename_columns(self.schemas(typed)[0].names)
 
     def schemas(self, typed: bool) -> list[pa.Schema]:
-        return [pa.schema((name, pa.string()) for name in self.header)]
+        # Excel leaves several columns without a name. They are told apart as in pandas.
+        unnamed = "Unnamed: {}" if self.header.count("") > 1 else ""
+        return [pa.schema((name or unnamed.format(at), pa.string()) for at, name in enumerate(self.header))]
 
     def _parse(self, lines: Iterator[str]) -> Iterator[_Line]:
         first, width = next(lines), len(self.header)
@@ -131,7 +134,8 @@ class CsvTable(TextTable):
         for row in split_rows(chain([first.removeprefix(BOM)], lines), self.separator):
             # Files that were joined repeat their header.
             is_header = row.text.strip(f"{BOM}\r\n") == self._header_row.text.strip("\r\n")
-            if row.number <= self._header_row.number or is_header or row.is_empty:
+            is_empty = row.is_empty and (width > 1 or '"' not in row.text)  # pandas writes a lone null as ""
+            if row.number <= self._header_row.number or is_header or is_empty:
                 yield _Line(row.number, row.text, None)
             elif not row.cells or self._joins_rows(row.text):
                 raise InputError(
@@ -196,15 +200,21 @@ class JsonTable(TextTable):
         asked = dict(zip(block.cells.column_names, block.cells.columns, strict=True))
         keys = dict.fromkeys(self._learn_keys(lines))
         parents, columns = {nested.path_of(name, keys)[0] for name in asked}, {}
+        # Python's floats have lost digits that the text still has. A pass for the types alone needs none.
+        spans = [(line.text, nested.json_spans(line.text, 0)) for line in lines if asked]
         for key in keys:
-            values = [line.fields.get(key) for line in lines]
+            texts = (text[slice(*places[key])] if key in places else "null" for text, places in spans)
             if key in asked and nested.is_list(asked[key].type):
                 columns[key] = asked[key]
+            elif typed or key in parents:
+                columns[key] = array = _typed([line.fields.get(key) for line in lines])
+                written = [] if key in asked else [json.loads(text, parse_float=Decimal) for text in texts]
+                if array is None or (written and not _is_kept(written, array.to_pylist(), key, asked)):
+                    reason = "no single type holds all its values exactly"
+                    raise cannot_keep(self.origin, key, reason, "Write the output as .jsonl.")
             else:
-                columns[key] = _typed(values) if typed or key in parents else _as_strings(values)
-            if columns[key] is None:
-                reason = "its values have no single type"
-                raise cannot_keep(self.origin, key, reason, "Write the output as .jsonl.")
+                strings = [json.loads(text) if text[0] == '"' or text == "null" else text for text in texts]
+                columns[key] = pa.array(strings, pa.string())
         return pa.table(columns)
 
     def _learn_keys(self, lines: Iterable[_Line]) -> list[str]:
@@ -235,7 +245,8 @@ class JsonTable(TextTable):
                 path = name.split(".")
                 values = [nested.json_value(line.fields, path, self.place(line.number)) for line in lines]
             # JSON lets one key hold values of several types, such as 1 and "1".
-            arrays.append(_as_strings(values) if (array := _typed(values)) is None else array)
+            array = _typed(values)
+            arrays.append(pa.array(map(_as_text, values), pa.string()) if array is None else array)
         return pa.table(arrays, names)
 
     def _splice(self, line: _Line, values: list[tuple[str, str]]) -> str:
@@ -263,8 +274,16 @@ def _typed(values: list[Any]) -> pa.Array | None:
     return None
 
 
-def _as_strings(values: list[Any]) -> pa.Array:
-    texts = [
-        value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False) for value in values
-    ]
-    return pa.array(texts, pa.string())
+def _is_kept(written: Any, stored: Any, path: str, replaced: Collection[str]) -> bool:
+    """Arrow would round a long number, and take true for 1.0 or a string for a list."""
+    if isinstance(written, dict):
+        return all(_is_kept(written[key], stored[key], f"{path}.{key}", replaced) for key in written)
+    if isinstance(written, list) and path not in replaced:
+        return all(_is_kept(*pair, path, replaced) for pair in zip(written, stored, strict=True))
+    if isinstance(written, Decimal):  # some programs write 0.1 as 0.10000000000000001
+        return written in (Decimal(repr(stored)), Decimal(f"{stored:.{len(written.as_tuple().digits)}g}"))
+    return not isinstance(written, bool | str) or type(stored) is type(written)
+
+
+def _as_text(value: Any) -> str | None:
+    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)

@@ -25,7 +25,14 @@ class ParquetTable(UserTable):
         with self._open() as file:
             self.schema, self.rows = file.schema_arrow, file.metadata.num_rows
             self.stored_types = stored_types(file.schema)
-        self.header = self.schema.names
+        self.header, self.index_ranges = self.schema.names, {}
+        for index in (self.schema.pandas_metadata or {}).get("index_columns", []):
+            if isinstance(index, str):
+                self.has_ids = True
+            # A part of a partitioned DataFrame may have the range of the whole.
+            elif len(ids := range(index["start"], index["stop"], index["step"])) == self.rows:
+                self.index_ranges[str(index["name"] or "__index_level_0__")] = ids
+                self.has_ids = bool(index["name"]) or ids != range(self.rows)
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
         return block.original
@@ -51,9 +58,8 @@ class ParquetTable(UserTable):
         with self._opener() as file:
             try:
                 # Without a buffer size, Arrow reads a whole row group's bytes at once.
-                yield pq.ParquetFile(
-                    file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
-                )
+                buffering = {"buffer_size": 1 << 20, "pre_buffer": False}
+                yield pq.ParquetFile(file, coerce_int96_timestamp_unit=int96_unit, **buffering)
             except (pa.ArrowException, UnicodeDecodeError, OSError) as error:
                 # Arrow reports some damage as a bare OSError. The disk's errors have a number or a class.
                 if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
@@ -87,12 +93,11 @@ class FrameTable(UserTable):
 
     def __init__(self, frame: Any) -> None:
         self._frame, self.header, self.rows = frame, list(map(str, frame.columns)), len(frame)
-        # An index that does more than number the rows may hold their ids.
-        self._has_ids = any(frame.index.names) or not np.array_equal(frame.index, np.arange(len(frame)))
+        self.has_ids = any(frame.index.names) or not np.array_equal(frame.index, np.arange(len(frame)))
 
     def all_columns(self, block: Block, typed: bool) -> pa.Table:
         try:
-            return pa.Table.from_pandas(block.original, preserve_index=self._has_ids)
+            return pa.Table.from_pandas(block.original, preserve_index=self.has_ids)
         except (pa.ArrowException, ValueError, OverflowError):
             # Arrow's message would quote a value.
             columns = (name for name, series in block.original.items() if _as_arrow(series) is None)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from debiasflow.core.batch import Matrix
-from debiasflow.io.tables.nested import is_list, one_array
+from debiasflow.io.tables.nested import is_list, one_array, only_items
 
 FORMS = (
     "A vector is a list of numbers, text such as [0.1, -0.2] or {0.1,-0.2}, "
@@ -51,6 +51,8 @@ def read_lists(cells: pa.Array, exact: bool) -> tuple[np.ndarray, Matrix]:
             text = pc.if_else(has_commas, text, pc.binary_join(pc.ascii_split_whitespace(text), ","))
         cells = pc.split_pattern(text, ",")
         values = pc.ascii_trim_whitespace(cells.flatten())
+    elif is_list(cells.type) and is_list(cells.type.value_type):  # Cohere's list of one vector
+        return read_lists(only_items(cells, ValueError()), exact)
     elif is_list(cells.type):
         values = cells.flatten()
     else:
@@ -73,6 +75,10 @@ def as_lists(vectors: Matrix, like: pa.ChunkedArray | None, keeps_type: bool) ->
     lists = pa.ListArray.from_arrays(np.arange(len(vectors) + 1) * vectors.shape[1], vectors.ravel())
     if like is not None and is_text(like.type):
         return _as_text(lists, as_array(like)).cast(like.type)
+    if like is not None and is_list(like.type) and is_list(like.type.value_type):
+        inner = as_lists(vectors, pc.list_flatten(like), keeps_type)
+        lists = pa.ListArray.from_arrays(np.arange(len(vectors) + 1), inner)
+        return lists.cast(like.type) if inner.type == like.type.value_type else lists
     kind = like.type if like is not None and keeps_type else pa.null()
     has_floats = pa.types.is_floating(getattr(kind, "value_type", pa.null()))
     return lists.cast(kind if has_floats else pa.list_(pa.float32()))
@@ -100,7 +106,6 @@ def as_columns(vectors: Matrix, like: pa.Table | None, keeps_type: bool) -> list
             text = columns[at].cast(pa.string())
             columns[at] = (pc.replace_substring(text, ".", ",") if has_commas else text).cast(kind)
         else:
-            columns[at] = columns[at].cast(
-                kind if keeps_type and pa.types.is_floating(kind) else pa.float32()
-            )
+            stays = keeps_type and pa.types.is_floating(kind)
+            columns[at] = columns[at].cast(kind if stays else pa.float32())
     return columns

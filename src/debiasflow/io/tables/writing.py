@@ -8,7 +8,7 @@ import gzip
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -29,7 +29,7 @@ from debiasflow.io.tables.typed import ParquetTable
 
 _FORMATS = {".parquet": "parquet", ".parq": "parquet", ".pq": "parquet", ".csv": "csv", ".tsv": "csv"}
 _FORMATS |= {".jsonl": "jsonl", ".ndjson": "jsonl"}
-_FORMULA, _NUMBER = r"^\s*[=+\-@]", r"^[-+]?[0-9.,]*(e[-+]?[0-9]+)?$"
+_FORMULA, _NUMBER = r"^\s*[=+\-@]", r"^[-+]?[0-9.,]*([eE][-+]?[0-9]+)?$"
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -53,6 +53,7 @@ class Input:
     table: UserTable
     constants: Mapping[str, pa.Scalar] = field(default_factory=dict)
     progress: Progress = no_progress
+    adds_index: bool = False  # pandas saves consecutive ids as a range, which holds only for one Parquet file
 
     def blocks(self, replacement: Replacement) -> Iterator[Block]:
         return self.table.batches(replacement.needed, replacement.block_rows, self.progress, whole=True)
@@ -69,10 +70,11 @@ def write_parquet(
     inputs: Sequence[Input], replacement: Replacement, path: Path, metadata: Mapping[str, str]
 ) -> None:
     """`metadata` goes into the file's footer."""
-    tables, is_merged = [source.table for source in inputs], len(inputs) > 1
+    inputs = inputs if len(inputs) > 1 else [replace(inputs[0], adds_index=False)]
+    tables = [source.table for source in inputs]
     before = schemas.without_rows(schemas.common_schema(tables))
     for source in inputs:
-        before = _with_added_columns(before, source, _NO_ROWS, is_merged)
+        before = _with_added_columns(before, source, _NO_ROWS)
     # A block without rows shows the types of the new values.
     old = {name: nested.arrow_column(before, name, tables[0].origin) for name in replacement.needed}
     after = with_new_values(before, tables[0], Block(pa.table(old), _NO_ROWS), replacement)
@@ -83,7 +85,7 @@ def write_parquet(
     with pq.ParquetWriter(path, schema, **options) as writer:
         writer.add_key_value_metadata(metadata)
         for source in inputs:
-            for cells in _new_blocks(source, replacement, is_merged, typed=True):
+            for cells in _new_blocks(source, replacement, typed=True):
                 writer.write_table(schemas.conformed(cells, schema, source.table.origin))
 
 
@@ -118,7 +120,7 @@ def _write_csv(
     file.write(separator.join(_csv_cells(names, separator)) + "\n")
     formulas.update({name: _count_formulas([name]) for name in names})
     for source in inputs:
-        for cells in _new_blocks(source, replacement, adds_index=True, typed=False):
+        for cells in _new_blocks(source, replacement, typed=False):
             columns = _texts(cells, source.table.origin, as_json=False)
             if source.table.format != "csv":
                 others = columns.keys() - set(replacement.columns)
@@ -144,7 +146,7 @@ def _all_names(inputs: Sequence[Input]) -> list[str]:
     names: list[str] = []
     for source in inputs:
         cells = schemas.without_rows(source.table.schemas(typed=False)[-1])
-        names += _with_added_columns(cells, source, _NO_ROWS, adds_index=True).column_names
+        names += _with_added_columns(cells, source, _NO_ROWS).column_names
     return list(dict.fromkeys(names))
 
 
@@ -156,7 +158,7 @@ def _count_formulas(texts: list[str | None]) -> int:
 
 def _write_json_lines(inputs: Sequence[Input], replacement: Replacement, file: IO[str]) -> None:
     for source in inputs:
-        for cells in _new_blocks(source, replacement, adds_index=True, typed=False):
+        for cells in _new_blocks(source, replacement, typed=False):
             columns = _texts(cells, source.table.origin, as_json=True)
             keys = [json.dumps(name, ensure_ascii=False) for name in columns]
             for values in zip(*columns.values(), strict=True):
@@ -175,7 +177,7 @@ def _texts(cells: pa.Table, origin: str, as_json: bool) -> dict[str, list[str | 
     return columns
 
 
-def _new_blocks(source: Input, replacement: Replacement, adds_index: bool, typed: bool) -> Iterator[pa.Table]:
+def _new_blocks(source: Input, replacement: Replacement, typed: bool) -> Iterator[pa.Table]:
     table = source.table
     schemas.require_distinct_names(table)
     if isinstance(table, ParquetTable):
@@ -183,7 +185,7 @@ def _new_blocks(source: Input, replacement: Replacement, adds_index: bool, typed
     for block in source.blocks(replacement):
         if len(block.numbers):
             cells = with_new_values(table.all_columns(block, typed), table, block, replacement)
-            yield _with_added_columns(cells, source, block.numbers, adds_index)
+            yield _with_added_columns(cells, source, block.numbers)
 
 
 def with_new_values(cells: pa.Table, table: UserTable, block: Block, replacement: Replacement) -> pa.Table:
@@ -199,13 +201,11 @@ def with_new_values(cells: pa.Table, table: UserTable, block: Block, replacement
     return pa.table(columns, schema=pa.schema(fields, cells.schema.metadata))
 
 
-def _with_added_columns(cells: pa.Table, source: Input, numbers: np.ndarray, adds_index: bool) -> pa.Table:
-    """pandas saves consecutive ids as a range in the metadata, which holds only for that one Parquet file."""
+def _with_added_columns(cells: pa.Table, source: Input, numbers: np.ndarray) -> pa.Table:
     added = {name: pa.repeat(value, len(numbers)) for name, value in source.constants.items()}
-    if adds_index and isinstance(source.table, ParquetTable):
-        for index in (source.table.schema.pandas_metadata or {}).get("index_columns", []):
-            if isinstance(index, dict) and index["name"]:
-                added[str(index["name"])] = pa.array(index["start"] + index["step"] * (numbers - 1))
+    if source.adds_index and isinstance(source.table, ParquetTable):
+        for name, ids in source.table.index_ranges.items():
+            added[name] = pa.array(ids.start + ids.step * (numbers - 1))
     for name, values in added.items():
         if name not in cells.column_names:
             cells = cells.append_column(name, values)

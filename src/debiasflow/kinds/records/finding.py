@@ -44,11 +44,13 @@ class _BlockSearch:
 
     def __init__(self, table: UserTable, block: pa.Table, named: str | None, usual: str | None) -> None:
         self.table, self.named, self.usual = table, named, usual
-        # The columns that may hold the vectors, each with its first cells that aren't empty.
-        self.cells = {
-            name: _first_filled(nested.arrow_column(block, name, table.origin))
-            for name in self._names_to_try(block)
+        # The first cells that aren't empty: of every path, and of those that may hold the vectors.
+        self.samples = {
+            path: _first_filled(as_array(pa.chunked_array([values])))
+            for name, column in zip(block.column_names, block.columns, strict=True)
+            for path, values in nested.columns_in(name, nested.one_array(column))
         }
+        self.cells = {name: self.samples[name] for name in self._names_to_try(block)}
         self.likely = list(filter(self._is_likely, self.cells))
         self.options = self._options()
 
@@ -62,9 +64,7 @@ class _BlockSearch:
 
     def needs_later_rows(self) -> bool:
         """The vectors of the first rows may not have been computed yet."""
-        if self.options and not self.likely:
-            return False
-        if any(option.name in self.likely for option in self.options):
+        if any(option.name in self.likely or not self.likely for option in self.options):
             return False
         if any(len(self.cells[name]) == 0 for name in self.likely or self.cells):
             return True
@@ -74,7 +74,10 @@ class _BlockSearch:
     def only_option(self) -> VectorColumns:
         origin = self.table.origin
         if not self.options:
-            raise InputError(f"{origin}: {self._why_none()}\n{FORMS}")
+            inner = (path for path in self.samples if path not in self.table.header)
+            paths = [path for path in inner if _list_width(self.samples[path])]
+            hint = f"\nTry --vector-column {paths[0]!r}." if len(paths) == 1 else ""  # sparse ones have two
+            raise InputError(f"{origin}: {self._why_none()}{hint}\n{FORMS}")
         if len(self.options) > 1:
             names = " and ".join(repr(option.name) for option in self.options)
             # Many such names are likely to be the records' ids.
@@ -101,12 +104,11 @@ class _BlockSearch:
         return path == self.usual or bool(_VECTOR_NAME.fullmatch(plain_name(path.rpartition(".")[2])))
 
     def _names_to_try(self, block: pa.Table) -> list[str]:
-        paths = [path for field in block.schema for path in nested.paths_in(field.name, field.type)]
         if not self.named:
-            return [*block.column_names, *filter(self._is_likely, paths)]
+            return [*block.column_names, *filter(self._is_likely, self.samples)]
         if "*" not in self.named and (name := self.table.find(self.named)):
             return [name]
-        if (path := re.sub(r"\[0\]|\.0(?=\.)", "", self.named)) in paths:
+        if (path := re.sub(r"\[0\]|\.0(?=\.|$)", "", self.named)) in self.samples:
             return [path]
         pattern = self.named if "*" in self.named else f"{self.named}*"
         matches = [name for name in block.column_names if fnmatchcase(name.lower(), pattern.lower())]
@@ -125,7 +127,12 @@ class _BlockSearch:
         # Beside a column of lists, phone1 and phone2 raise no doubt.
         widest_list = max((option.width for option in options), default=0)
         options += [family for family in numbered if family.width >= widest_list]
-        return [option for option in options if option.name == self.usual] or options
+        options = [option for option in options if option.name == self.usual] or options
+        if len(options) == 1 and not self.named:  # a second vector of that width would stay untreated
+            others = (path for path in self.samples if path not in options[0].columns)
+            twins = [path for path in others if _list_width(self.samples[path]) == options[0].width]
+            options += [VectorColumns(path, (path,), options[0].width) for path in twins]
+        return options
 
     def _why_none(self) -> str:
         """Describes the column that the user named, or else the one whose name says that it holds vectors."""
@@ -142,8 +149,7 @@ class _BlockSearch:
         return f"{problem}. Its type is {cells.type}{start}.{advice}"
 
 
-def _first_filled(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    cells = as_array(column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column]))
+def _first_filled(cells: pa.Array) -> pa.Array:
     if nested.is_list(cells.type):
         is_filled = pc.greater(pc.list_value_length(cells), 0)
     elif is_text(cells.type):
