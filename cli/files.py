@@ -94,7 +94,8 @@ def blind(
     name_column: Annotated[
         list[str] | None,
         Option(
-            metavar="COLUMN", help="Each row's person. Repeat it for first and last names. Default: name."
+            metavar="COLUMN",
+            help="Each row's person. Repeat it for parts. Default: name and surname.",
         ),
     ] = None,
     text_column: Annotated[

@@ -1,6 +1,5 @@
 """Streams a table of documents through `blind_text`'s rewriting. Only the texts change."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +13,8 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import atomic_write, locate, write_file
 from debiasflow.core.progress import as_one_step, progress_of
 from debiasflow.core.warning import warn
-from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.entries import read_entries
+from debiasflow.io.tables.name_columns import name_parts, require_whole_name
 from debiasflow.io.tables.parts import Parts, open_parts
 from debiasflow.io.tables.table import Block, UserTable
 from debiasflow.io.tables.writing import Replacement, format_of, write_parquet, write_text
@@ -26,7 +25,6 @@ from debiasflow.rewriting.recipe import Recipe, rewriter
 from debiasflow.store.outputs import Sort, output_path
 
 _BLOCK_ROWS = 1_000
-_NAME_PART = re.compile("(candidate|applicant)?(first|given|fore|f|middle|last|family|sur|l)name|first|last")
 
 
 @dataclass
@@ -111,15 +109,10 @@ def _columns(table: UserTable, texts: Sequence[str], names: Sequence[str]) -> tu
     """As the header spells them."""
     texts = [table.require(name, "Name the texts with --text-column.") for name in texts]
     names = [table.require(name, "Name the people with --name-column.") for name in names]
-    parts = [name for name in table.header if _NAME_PART.fullmatch(plain_name(name)) and name not in texts]
+    parts = name_parts(table)
     if not names and (table.find("name") or len(parts) > 1):  # one part alone would leave the rest
         names = [name for name in (table.find("name"), *parts) if name and name not in texts]
-    is_partial = names and all(name in parts or plain_name(name) == "name" for name in names)
-    if is_partial and (unused := [name for name in parts if name not in names]):
-        raise InputError(
-            f"{table.origin}: the column {unused[0]!r} seems to hold a part of each name, which would stay "
-            "in the texts.\nGive it with another --name-column, or rename it if it holds something else."
-        )
+    require_whole_name(table, names)
     if len({*texts, *names}) < len(texts) + len(names):
         raise InputError(f"{table.origin}: one column is named twice.")
     return texts, names

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
 from debiasflow.io.tables.delimited import plain_name
+from debiasflow.io.tables.name_columns import require_whole_name
 from debiasflow.io.tables.table import UserTable
 from debiasflow.rewriting.known.name import KnownName
 from debiasflow.rewriting.known.person import is_person_name
@@ -43,6 +44,7 @@ def read_people(table: UserTable, columns: Sequence[str], documents: list[str]) 
     if [column.lower() for column in columns] == ["none"]:
         return None
     names = [table.require(column) for column in dict.fromkeys(columns)]
+    require_whole_name(table, names)
     cells, numbers, _ = table.read(names)
     people = [" ".join(" ".join(row.values()).split()) for row in cells.to_pylist()]
     for person, number in zip(people, numbers, strict=True):

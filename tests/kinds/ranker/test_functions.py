@@ -200,6 +200,12 @@ def test_a_column_whose_names_no_document_holds_is_refused():
         evaluate(keywords, documents=RESUMES.assign(name=PEOPLE[::-1]))
 
 
+def test_a_column_of_surnames_that_is_left_out_is_refused():
+    table = RESUMES["name"].str.split(expand=True).set_axis(["name", "surname"], axis=1).join(RESUMES["text"])
+    with pytest.raises(debiasflow.InputError, match="'surname' seems to hold a part"):
+        evaluate(bm25, documents=table, name_column="name")
+
+
 def test_a_first_and_a_last_name_are_joined():
     table = RESUMES["name"].str.split(expand=True).set_axis(["first", "last"], axis=1).join(RESUMES["text"])
     result = evaluate(bm25, documents=table, name_column=["first", "last"])

@@ -420,8 +420,7 @@ def test_json_values_that_parquet_would_change_are_refused(apply, tmp_path, text
     ("path", "row"),
     [
         ("out.embedding", {"out": {"embedding": VECTOR, "embeddingsByType": {"float": VECTOR}}}),
-        ("embedding", {"embedding": VECTOR, "title_vector": VECTOR}),
-        ("embedding", {"embedding": VECTOR, "chunks": [{"values": VECTOR}] * 2}),
+        ("out.embedding", {"out": {"embedding": VECTOR}, "chunks": [{"vector_1": VECTOR}] * 2}),
     ],
 )
 def test_a_second_vector_is_left_untreated_only_if_the_first_is_named(apply, tmp_path, path, row):
@@ -429,6 +428,11 @@ def test_a_second_vector_is_left_untreated_only_if_the_first_is_named(apply, tmp
     with pytest.raises(InputError, match=rf"(?s)both '{path}' and.*--vector-column"):
         apply(source, tmp_path / "out.jsonl")
     assert apply(source, tmp_path / "out.jsonl", vector_column=path)["rows"] == 1
+
+
+def test_the_versions_own_column_is_treated_beside_another_of_its_width(apply, tmp_path):
+    source = save_lines(tmp_path / "in.jsonl", [{"embedding": VECTOR, "title_vector": VECTOR}])
+    assert apply(source, tmp_path / "out.jsonl")["rows"] == 1
 
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.parquet"])

@@ -128,8 +128,10 @@ class _BlockSearch:
         widest_list = max((option.width for option in options), default=0)
         options += [family for family in numbered if family.width >= widest_list]
         options = [option for option in options if option.name == self.usual] or options
-        if len(options) == 1 and not self.named:  # a second vector of that width would stay untreated
-            others = (path for path in self.samples if path not in options[0].columns)
+        # A second vector of that width would stay untreated. A version's own column leaves no such doubt.
+        if len(options) == 1 and not self.named and options[0].name != self.usual:
+            others = [path for path in self.samples if path not in options[0].columns]
+            others = [path for path in others if re.search("(?i)embed|vector", path)]
             twins = [path for path in others if _list_width(self.samples[path]) == options[0].width]
             options += [VectorColumns(path, (path,), options[0].width) for path in twins]
         return options
