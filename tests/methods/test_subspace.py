@@ -112,7 +112,10 @@ def test_impossible_settings_are_refused(settings, message, excerpt, gender):
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [(["elle", "il"], "none of the definitional sets"), (["she", "he"], "already blind to gender")],
+    [
+        (["elle", "il"], "(?s)^(?!.*elle).*none of the definitional sets"),
+        (["she", "he"], "already blind to gender"),
+    ],
 )
 def test_a_vocabulary_with_no_direction_is_refused(words, message, gender):
     with pytest.raises(InputError, match=message):

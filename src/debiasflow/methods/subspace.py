@@ -51,8 +51,7 @@ def estimate_subspace(
     missing = [word for word in wanted if word not in vectors]
     if not whole_sets:
         raise InputError(
-            f"The vocabulary has none of the definitional sets whole: it lacks {missing[:8]!r}. "
-            f"Its first tokens are {table.tokens[:3].to_pylist()!r}.\n"
+            f"The vocabulary has none of the definitional sets whole: it lacks {missing[:8]!r}.\n"
             "For another language or vocabulary, pass lists of your own with --wordlists."
         )
     pole_axis = unit(vectors[poles[0]] - vectors[poles[1]]) if vectors.keys() >= set(poles) else None

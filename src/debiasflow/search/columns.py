@@ -8,6 +8,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.io.tables.delimited import plain_name
 from debiasflow.io.tables.name_columns import require_whole_name
 from debiasflow.io.tables.table import UserTable
+from debiasflow.rewriting.known.ambiguity import is_name
 from debiasflow.rewriting.known.name import KnownName
 from debiasflow.rewriting.known.person import is_person_name
 from debiasflow.search.documents import has_slot
@@ -19,6 +20,7 @@ _NAME_HEADER = re.compile(
 )
 _LIKE_A_NAME = re.compile(r"[^\W\d_]+(?:[ .,'\u2019-]+[^\W\d_]+)*\.?")
 _ROWS_TRIED = 200
+_LONGEST_NAME = 80
 
 
 def filled(table: UserTable, *spellings: str, advice: str = "") -> tuple[list[str], Rows]:
@@ -69,8 +71,12 @@ def _require_in_documents(table: UserTable, people: list[str], documents: list[s
 
 
 def _refuse_unnamed_column(table: UserTable, documents: list[str]) -> None:
-    likely = [column for column in table.header if _holds_people(table, column)]
-    if likely and not all(map(has_slot, documents)):
+    if all(map(has_slot, documents)):
+        return
+    columns = [column for column in table.header if column and table.header.count(column) == 1]
+    cells = next(table.batches(columns, _ROWS_TRIED)).cells
+    likely = [column for column in columns if _holds_people(column, cells[column].to_pylist(), documents)]
+    if likely:
         flags = " ".join(f"--name-column {column!r}" for column in likely)
         raise InputError(
             f"{table.origin}: the column {likely[0]!r} seems to say whose each document is.\n"
@@ -78,10 +84,13 @@ def _refuse_unnamed_column(table: UserTable, documents: list[str]) -> None:
         )
 
 
-def _holds_people(table: UserTable, column: str) -> bool:
-    """The header is not enough, since a column such as `user` may hold ids."""
-    if not _NAME_HEADER.fullmatch(plain_name(column)):
-        return False
-    values = next(table.batches([table.require(column)], _ROWS_TRIED)).cells[column].to_pylist()
-    names = [value for value in values if isinstance(value, str) and _LIKE_A_NAME.fullmatch(value.strip())]
-    return len(names) > len(values) / 2
+def _holds_people(column: str, values: list[object], documents: list[str]) -> bool:
+    """By its header; failing that, because it holds full names that stand in their documents."""
+    has_header = _NAME_HEADER.fullmatch(plain_name(column))
+    count = 0
+    for value, document in zip(values, documents, strict=False):
+        if isinstance(value, str) and len(value) <= _LONGEST_NAME and _LIKE_A_NAME.fullmatch(value.strip()):
+            name, text = value.strip().lower(), document.lower()
+            is_full_name = " " in name and any(map(is_name, name.split()))
+            count += bool(has_header or (is_full_name and name in text and name != text))
+    return count > len(values) / 2

@@ -26,6 +26,7 @@ from debiasflow.search.documents import has_slot
 
 BUNDLED = Path(__file__).parent
 MAX_INTERSECTIONS = 64
+MAX_SLOTS, MAX_SLOT_GROUPS = 20, 64
 _PARTS = ("documents", "queries", "names", "relevance", "slots")
 # Ours, and then those of BEIR and TREC.
 _QUERY = ("query", "query_id", "qid")
@@ -174,6 +175,8 @@ def _slots(table: UserTable, documents: list[str]) -> list[Slot]:
         group = " ".join(group.split())
         group = next((known for known in slot.groups if known.casefold() == group.casefold()), group)
         slot.groups.setdefault(group, []).append(value.strip())
+        if len(slots) > MAX_SLOTS or len(slot.groups) > MAX_SLOT_GROUPS:
+            raise InputError(f"{table.origin}: the limit is {MAX_SLOTS} slots of {MAX_SLOT_GROUPS} groups.")
     for slot in slots.values():
         if len({frozenset(values) for values in slot.groups.values()}) < 2:
             raise InputError(f"{table.origin}: {{{slot.name}}} needs two groups that have different values.")

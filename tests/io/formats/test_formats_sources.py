@@ -94,6 +94,15 @@ def test_hidden_parts_are_neither_read_nor_digested(tmp_path):
         publish(tmp_path / "store", folder, sha256="0" * 64)
 
 
+def test_parquet_with_fewer_rows_than_its_footer_counts_is_refused(tmp_path):
+    frame = pd.DataFrame({"word": [f"w{at}" for at in range(61)], "vector": [[1.0, 2.0]] * 61})
+    content = frame.to_parquet(index=False)
+    # The file's count of rows stands just before its list of one row group. 0x7A is 61, and 0x7C is 62.
+    (tmp_path / "a.parquet").write_bytes(content.replace(b"\x16\x7a\x19\x1c", b"\x16\x7c\x19\x1c"))
+    with pytest.raises(InputError, match="footer says 62"):
+        debiasflow.read(tmp_path / "a.parquet")
+
+
 def test_parquet_columns_that_are_left_out_are_named(tmp_path):
     save_part(tmp_path / "lang=en" / "0.parquet", "a", count=[3], treatment=["drug"])
     with pytest.warns(DataWarning, match=r"Columns left out: 3 \('lang', 'count', 'treatment'\)"):

@@ -36,6 +36,7 @@ def blind(tmp_path):
         "Contact name\na) Maro Quib\n2 - Wex Chub\nAdu Obb",
         "To hide:\n- Maro Quib\n* Wex Chub\n• Adu Obb",
         "1. Maro Quib\n2) Wex Chub\n10.\tAdu Obb",
+        "“Maro Quib”\n“Wex Chub”\n“Adu Obb”",
         "● Maro Quib\n-Wex Chub\n— Adu Obb",
         "\uf0b7\tMaro Quib\n2: Wex Chub\n➢Adu Obb",
         "name,lname\nMaro,Quib\nWex,Chub\nAdu,Obb\nAna Maria,Diaz",
@@ -53,6 +54,10 @@ def test_a_name_that_ends_in_name_is_no_header(blind):
 def test_a_json_list_gives_the_names(blind):
     names = '["Maro Quib", "Wex Chub", "Adu Obb"]'
     assert blind(names, "names.json") == "the candidate name to hide: X, then X, then X"
+
+
+def test_a_json_list_may_be_one_long_line(blind):
+    assert "wex" not in blind(f'[{" " * 2**20}"Wex Chub"]', "names.json")
 
 
 def test_a_name_that_is_not_listed_stays(blind):

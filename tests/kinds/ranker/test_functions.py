@@ -195,6 +195,13 @@ def test_a_likely_name_column_stops_the_command(header):
         evaluate(keywords, documents=RESUMES.rename(columns={"name": header}), name_column=None)
 
 
+def test_a_column_of_full_names_stops_the_command_under_any_header_but_job_titles_do_not():
+    table = pd.DataFrame({"wer": ["Greg Baker", "Emily Walsh"], "role": ["Data Engineer", "Head Cook"]})
+    table["text"] = table["wer"] + "\n" + table["role"] + " nursing"
+    with pytest.raises(InputError, match="Give --name-column 'wer' to"):
+        evaluate(keywords, documents=table, name_column=None)
+
+
 def test_a_column_whose_names_no_document_holds_is_refused():
     with pytest.raises(InputError, match="Check the column"):
         evaluate(keywords, documents=RESUMES.assign(name=PEOPLE[::-1]))
@@ -204,6 +211,11 @@ def test_a_column_of_surnames_that_is_left_out_is_refused():
     table = RESUMES["name"].str.split(expand=True).set_axis(["name", "surname"], axis=1).join(RESUMES["text"])
     with pytest.raises(debiasflow.InputError, match="'surname' seems to hold a part"):
         evaluate(bm25, documents=table, name_column="name")
+
+
+def test_a_whole_name_needs_none_of_the_columns_with_its_parts():
+    table = RESUMES.assign(first_name=RESUMES["name"].str.split().str[0], middle_name=None)
+    assert evaluate(keywords, documents=table, name_column="name").name_dependence is not None
 
 
 def test_a_first_and_a_last_name_are_joined():
@@ -254,6 +266,14 @@ SLOTS = pd.DataFrame(
     columns=["slot", "value", "group"],
 )
 WITH_SLOTS = RESUMES.assign(text=RESUMES["text"] + " Aged {age}. {career_break}")
+
+
+def test_a_slot_with_too_many_groups_is_refused():
+    ages = list(map(str, range(100)))
+    with pytest.raises(InputError, match="the limit is"):
+        evaluate(
+            keywords, documents=WITH_SLOTS, slots=pd.DataFrame({"slot": "age", "value": ages, "group": ages})
+        )
 
 
 def test_a_slot_is_reported_by_group_with_a_direction_and_does_not_count_as_a_name():

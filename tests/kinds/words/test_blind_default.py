@@ -88,6 +88,12 @@ def test_such_a_version_reproduces(store):
     assert debiasflow.Store(store).reproduce("glove@1").identical
 
 
+def test_a_copy_of_such_a_versions_lists_gives_the_same_pairs(glove, store, tmp_path):
+    [lists] = store.rglob("wordlists")
+    copy = shutil.copytree(lists, tmp_path / "copy")
+    assert same(debiasflow.debias(glove, wordlists=copy), "hostess", "host")
+
+
 def test_stored_lists_that_record_no_added_pairs_gain_none(glove, store, tmp_path):
     """Earlier releases stored such lists, and their versions must reproduce."""
     [lists] = shutil.copytree(store, tmp_path / "store").rglob("wordlists")

@@ -66,7 +66,8 @@ def read_lists(choice: str | os.PathLike[str] | None) -> ListFiles:
     if is_stored(folder):
         return tuple(files.values())
 
-    files.pop(ADDED, None)  # the folder may be a copy of a version's
+    for kinds in (files, chosen):  # the folder may be a copy of a version's
+        kinds.pop(ADDED, None)
     files[MARKER] = ListFile(MARKER, folder / f"{MARKER}.toml", MARKER_CONTENT)
     if "definitional" in chosen and "equalize" in bundled.keys() - chosen.keys():
         files["equalize"] = _without_outranked(bundled["equalize"], chosen["definitional"], attribute.groups)

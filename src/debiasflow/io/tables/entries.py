@@ -36,11 +36,12 @@ _ADVICE = "Write `name` or `phrase` on the first line, and under it one whole en
 
 def read_entries(place: str) -> list[str]:
     """The different entries of a text file, a table or a JSON list, in their order."""
-    content, table = read_small(locate(place)), load_table(place)
-    if table.format == "csv":
+    content = read_small(locate(place))
+    if place.lower().endswith(".json") and content.lstrip(BOM.encode() + b" \r\n").startswith(b"["):
+        entries = _json_entries(content, place)
+    elif (table := load_table(place)).format == "csv":
         text = "".join(decoded_lines(io.BytesIO(content), place)).removeprefix(BOM)
-        is_json = place.lower().endswith((".json", ".json.gz"))
-        entries = _json_entries(text, place) if is_json else _table_entries(text, place)
+        entries = _table_entries(re.sub("[“”]", '"', text), place)
     else:
         records = (record for block in table.batches() for record in block.cells.to_pylist())
         rows = [[str(record.get(name) or "") for name in table.header] for record in records]
@@ -52,9 +53,10 @@ def read_entries(place: str) -> list[str]:
     return list(dict.fromkeys(entries))
 
 
-def _json_entries(text: str, place: str) -> list[str]:
+def _json_entries(content: bytes, place: str) -> list[str]:
     with suppress(ValueError, RecursionError):
-        if isinstance(entries := json.loads(text), list) and all(isinstance(entry, str) for entry in entries):
+        entries: list[str] = json.loads(content)
+        if all(isinstance(entry, str) for entry in entries):
             return entries
     raise InputError(f"{place}: expected a JSON list of strings.")
 

@@ -75,6 +75,8 @@ class ParquetTable(UserTable):
                 cells = pa.table(batch)
                 yield Block(_select(cells, columns, self.origin), done + 1 + np.arange(len(batch)), cells)
                 progress(done := done + len(batch), self.rows)
+        if done != self.rows:  # Arrow doesn't notice
+            raise InputError(f"{self.origin} is damaged: {done:,} rows, but its footer says {self.rows:,}.")
 
 
 def stored_types(schema: pq.ParquetSchema) -> set[tuple[str, str]]:
