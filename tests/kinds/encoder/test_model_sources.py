@@ -119,7 +119,7 @@ def test_word_vectors_import_none_of_the_extra(tmp_path):
 def test_other_methods_and_readers_refuse_a_model(tiny, tmp_path):
     with pytest.raises(InputError, match="Use --method blind"):
         publish_model(tmp_path, tiny, method="hard")
-    with pytest.raises(InputError, match="not a file of word vectors"):
+    with pytest.raises(InputError, match="folder is for `debiasflow run`"):
         debiasflow.read(tiny)
 
 
