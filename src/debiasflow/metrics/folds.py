@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy  # it loads its packages on first use
 
 from debiasflow.core.batch import Matrix, Rows
 from debiasflow.core.corpus import WORD_CHARACTERS, Corpus
@@ -117,8 +116,8 @@ def assign_folds(data: Labelled, seed: int, count: int = FOLDS) -> Rows:
 
 
 def _first_connected(rows: Rows, others: Rows, count: int) -> Rows:
-    graph = coo_array((np.ones(len(rows), bool), (rows, others)), shape=(count, count))
-    components = connected_components(graph, directed=False)[1]
+    graph = scipy.sparse.coo_array((np.ones(len(rows), bool), (rows, others)), shape=(count, count))
+    components = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
     return np.unique(components, return_index=True)[1][components]
 
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # it loads its packages on first use
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
-from scipy.special import betaincinv, stdtrit
 
 from debiasflow.core.batch import Rows
 
@@ -100,8 +99,8 @@ def share_interval(flags: Flags) -> list[float] | None:
     if not len(flags):
         return None
     hits, misses = int(flags.sum()), int((~flags).sum())
-    low = betaincinv(hits, misses + 1, 0.025) if hits else 0
-    high = betaincinv(hits + 1, misses, 0.975) if misses else 1
+    low = scipy.special.betaincinv(hits, misses + 1, 0.025) if hits else 0
+    high = scipy.special.betaincinv(hits + 1, misses, 0.975) if misses else 1
     return _plain(np.array([low, high], float))
 
 
@@ -111,7 +110,8 @@ def mean_interval(
     """Student's 95% interval. If each value is a mean over pairs, every pair is counted twice."""
     if len(values) < 2 + of_pairs:
         return None
-    margin = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values)) * (1 + of_pairs)
+    quantile = scipy.special.stdtrit(len(values) - 1, 0.975)
+    margin = quantile * values.std(ddof=1) / np.sqrt(len(values)) * (1 + of_pairs)
     return _plain(np.clip(values.mean() + np.array([-margin, margin]), lowest, highest))
 
 
@@ -161,7 +161,7 @@ class Groups:
 
     def critical(self, tail: float) -> Floats:
         """Student's t for each group. It is NaN for a group with one name."""
-        return stdtrit(self._sizes - 1, 1 - tail)
+        return scipy.special.stdtrit(self._sizes - 1, 1 - tail)
 
     def _totals(self, values: Floats) -> Floats:
         gains = values - values.mean(axis=1, keepdims=True)
@@ -196,7 +196,8 @@ def places_lost(groups: Groups, before: Outcomes, after: Outcomes) -> Floats:
 def usual_versions(scores: Floats, name_of: Rows) -> Flags:
     """Which versions get, for every query, the score that most names give their document."""
     by_document = scores.transpose(1, 2, 0)
-    same = np.array([cdist(versions, versions, "chebyshev") <= SCORE_NOISE for versions in by_document])
+    gaps = [scipy.spatial.distance.cdist(versions, versions, "chebyshev") for versions in by_document]
+    same = np.array(gaps) <= SCORE_NOISE
     same_as_others = (same & (name_of[:, :, None] != name_of[:, None])).sum(axis=2)
     usual = same_as_others.argmax(axis=1)
     return same[np.arange(len(same)), usual] & same_as_others.any(axis=1, keepdims=True)
@@ -204,7 +205,7 @@ def usual_versions(scores: Floats, name_of: Rows) -> Flags:
 
 def mean_distance(vectors: Floats, name_of: Rows) -> float:
     """Between a document's versions under two names. `vectors` has the shape (documents, versions, width)."""
-    distances = np.array([cdist(versions, versions) for versions in vectors])
+    distances = np.array([scipy.spatial.distance.cdist(versions, versions) for versions in vectors])
     distances[distances <= VECTOR_NOISE] = 0
     return float(distances[name_of[:, :, None] != name_of[:, None]].mean())
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+import scipy  # it loads its packages on first use
 
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix, Rows, Span, Table
@@ -59,7 +59,7 @@ class MeanOfWords:
             columns, starts = lists.flatten().to_numpy(), lists.offsets.to_numpy()[offsets]
             # The words stay in the text's order, so texts with the same word vectors get the same bits.
             ones = np.ones(len(columns), dtype=np.float32)
-            counts = csr_array((ones, columns, starts), shape=(len(starts) - 1, len(words)))
+            counts = scipy.sparse.csr_array((ones, columns, starts), shape=(len(starts) - 1, len(words)))
             vectors[slice(*span)] = counts @ words / np.maximum(np.diff(starts), 1)[:, None]
 
         list(thread_map(fill, texts.spans()))

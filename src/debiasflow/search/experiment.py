@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import chain, compress
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # it loads its packages on first use
 
 from debiasflow.core.batch import Rows
 from debiasflow.core.errors import InputError
@@ -117,7 +117,8 @@ class SearchExperiment:
         )
         rankings = np.argsort(-distinct[:, np.arange(len(trials.documents)), trials.draws])
         first = by_name[:, :, 0]
-        gaps = cdist(first, np.vstack([first, scores[mere_names][:, :, 0]]), "chebyshev")
+        others = np.vstack([first, scores[mere_names][:, :, 0]])
+        gaps = scipy.spatial.distance.cdist(first, others, "chebyshev")
         twins = (gaps <= ranking.SCORE_NOISE).sum(axis=1)
         queries_ranked = int((np.ptp(first, axis=1) > ranking.SCORE_NOISE).sum())
         phrase_scores = raw[trials.with_phrases].ravel()

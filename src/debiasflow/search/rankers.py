@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import scipy  # it loads its packages on first use
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from debiasflow.core.algebra import unit
 from debiasflow.core.batch import Matrix
@@ -31,8 +31,8 @@ _NOT_RETRIEVED = -1e100  # stands for minus infinity
 SIMILARITIES: dict[str, Callable[[Floats, Floats], Floats]] = {
     "cosine": lambda queries, documents: unit(queries) @ unit(documents).T,
     "dot": lambda queries, documents: queries @ documents.T,
-    "euclidean": lambda queries, documents: -cdist(queries, documents),
-    "manhattan": lambda queries, documents: -cdist(queries, documents, "cityblock"),
+    "euclidean": lambda queries, documents: -scipy.spatial.distance.cdist(queries, documents),
+    "manhattan": lambda queries, documents: -scipy.spatial.distance.cdist(queries, documents, "cityblock"),
 }
 
 
