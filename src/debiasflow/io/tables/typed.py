@@ -71,7 +71,8 @@ class ParquetTable(UserTable):
     ) -> Iterator[Block]:
         done, needed = 0, None if whole or columns is None else _top_level(columns, self.header)
         with self._open() as file:
-            for batch in file.iter_batches(rows, columns=needed):
+            # Each of Arrow's threads holds on to memory, and they gain only where there are many columns.
+            for batch in file.iter_batches(rows, columns=needed, use_threads=len(self.header) > 32):
                 cells = pa.table(batch)
                 yield Block(_select(cells, columns, self.origin), done + 1 + np.arange(len(batch)), cells)
                 progress(done := done + len(batch), self.rows)

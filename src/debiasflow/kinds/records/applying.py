@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from debiasflow.core.digests import file_sha256
 from debiasflow.core.errors import InputError
@@ -80,7 +81,7 @@ class _Application:
         format = format_of(name)
         compute = partial(self.new_cells, format=format)
         # Writing holds several copies of a block, so it takes smaller ones than reading does.
-        replacement = Replacement(self.columns.columns, compute, self.columns.block_rows // 2)
+        replacement = Replacement(self.columns.columns, compute, self.columns.block_rows // 4)
         stamp = {"provenance": self.provenance, "export": {"format": "records"}, "file_sha256": stamps.BLANK}
         if format != "parquet":
             write_text(inputs, replacement, path, name)
@@ -126,7 +127,7 @@ def apply(
 
 def _to_file(application: _Application, records: Records, path: Path) -> dict[str, Any]:
     inputs = records.inputs(progress_of("apply"))
-    with atomic_write(path) as scratch:
+    with atomic_write(path) as scratch, threadpool_limits(1):  # between blocks, more threads would only spin
         stamp = application.write(inputs, scratch, path.name)
         result = application.finish()
     if stamp:
