@@ -147,7 +147,8 @@ def _inputs(
     elif scores.sha256 or target.kind == "ranker":
         yield "Source", target.name, scores.sha256
         if scores.revision not in (None, target.name):
-            yield "Revision", redact_address(str(scores.revision)), None
+            role = "Model" if target.kind == "ranker" else "Revision"
+            yield role, redact_address(str(scores.revision)), None
     else:
         yield "Source", target.name, _digest(target.place)
     for name, file in spec.files.items():

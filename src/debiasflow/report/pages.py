@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from debiasflow.core import display
+from debiasflow.core.redaction import ELLIPSIS
 from debiasflow.gate import figures
 from debiasflow.gate.checks import problem
 from debiasflow.gate.results import Metrics, classifier_readings
@@ -42,6 +43,11 @@ def _breakable(text: str) -> Markup:
     return Markup("_<wbr>").join(display.printable(text).split("_"))
 
 
+def _last_part(address: str) -> str:
+    """A URL whose path was left out goes by its host."""
+    return address.removesuffix(ELLIPSIS).rstrip("/").rpartition("/")[2]
+
+
 def _with_code(sentence: str) -> Markup:
     """The terminal's sentences mark code with backticks. A browser would break a flag at its hyphens."""
     html = re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(display.printable(sentence))))
@@ -70,6 +76,7 @@ def _environment() -> Environment:
         "problem": problem,
         "time": _time,
         "breakable": _breakable,
+        "last_part": _last_part,
         "with_code": _with_code,
         "thousands": "{:,}".format,
     }

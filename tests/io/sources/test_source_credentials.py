@@ -2,6 +2,7 @@ import base64
 import logging
 import shutil
 import traceback
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -9,6 +10,7 @@ import debiasflow
 from debiasflow import DebiasflowError, InputError
 from debiasflow.core.redaction import redact, without_passwords
 from support import EXCERPT
+from support.commands import cli
 from support.running import publish, read_json
 from support.web import WebServer, closed_url, download
 
@@ -63,6 +65,18 @@ def test_a_share_link_is_known_by_its_host_and_file_name(web, cache, caplog, pat
     assert SECRET not in " ".join([repr(source), caplog.text, *stored])
     web.stop()
     assert SECRET not in failure(web.url(path), DebiasflowError, unattended=True)
+
+
+@pytest.mark.slow
+def test_the_history_names_a_link_without_a_file_by_its_host(web, tmp_path):
+    url, store, page = (
+        web.serve(f"/s/{SECRET}", EXCERPT.read_bytes()),
+        tmp_path / "store",
+        tmp_path / "h.html",
+    )
+    publish(store, url)
+    cli("history", "--html", page, "--store", store)
+    assert f">{urlsplit(url).netloc}</span>" in page.read_text("utf-8")
 
 
 @pytest.mark.slow

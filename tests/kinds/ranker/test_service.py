@@ -2,6 +2,7 @@
 
 import re
 import time
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -40,6 +41,14 @@ def test_a_noisy_service_that_ignores_names_passes(tmp_path):
         printed = checked(server, "--out", tmp_path / "check.html", status=0)
     assert f"Making {len(server.requests)} calls" in printed.stderr
     assert KEY not in printed.stdout + printed.stderr + (tmp_path / "check.html").read_text("utf-8")
+
+
+def test_the_page_names_the_host_and_the_model(tmp_path):
+    with embedding_server(preprocess=blind) as server:
+        checked(server, "--out", tmp_path / "check.html", status=0)
+    page = (tmp_path / "check.html").read_text("utf-8")
+    assert f"<h1>Check for name bias: {urlsplit(server.address).netloc}</h1>" in page
+    assert "Model</th><td><code>small</code>" in page
 
 
 def test_a_noisy_service_that_reads_names_fails():
