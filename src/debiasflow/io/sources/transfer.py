@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import httpx
-import tenacity
 
 from debiasflow.core.errors import OutsideError, TransientError, is_transient_status
 from debiasflow.core.http import SettingError
 from debiasflow.core.parallel import Progress
+from debiasflow.core.retrying import AskAgainError, pause_asked_by, retried
 from debiasflow.core.warning import warn
 from debiasflow.io.sources.cache import Revision, UrlCache
 
@@ -22,28 +22,13 @@ _UNANNOUNCED_PAUSE = 5
 _MAX_PAUSE = 360
 
 
-class _AskAgainError(TransientError):
-    """The server is there, so the request is repeated. `pause` is the seconds that it asked for."""
-
-    def __init__(self, message: str, pause: int = 0) -> None:
-        super().__init__(message)
-        self.pause = pause
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, _AskAgainError)
+def _pause(error: AskAgainError, attempt: int) -> float:
     if error.pause > _UNANNOUNCED_PAUSE:
         warn(f"The download waits for {error.pause} s: {error}.")
-    return max(error.pause, (2**state.attempt_number - 1) / 2)
+    return max(error.pause, (2.0**attempt - 1) / 2)
 
 
-_retried = tenacity.retry(
-    retry=tenacity.retry_if_exception_type(_AskAgainError),
-    stop=tenacity.stop_after_attempt(4),
-    wait=_pause,
-    reraise=True,
-)
+_retried = retried(attempts=4, pause=_pause)
 
 
 @_retried
@@ -74,7 +59,7 @@ def transfer(
             done = 0
         elif _content_range(response)[0] != start or (done and not saved.matches(revision)):
             cache.discard_partial()
-            raise _AskAgainError("the server sent other bytes than were asked for")
+            raise AskAgainError("the server sent other bytes than were asked for")
         if not done:
             cache.begin_partial(revision)
         total = len(span) if span else revision.size
@@ -84,7 +69,7 @@ def transfer(
                 done += file.write(chunk)
                 progress(done, total)
     if total not in (None, done):
-        raise _AskAgainError("the download ended early")
+        raise AskAgainError("the download ended early")
     return True
 
 
@@ -117,7 +102,7 @@ def _get(client: httpx.Client, url: str, headers: dict[str, str]) -> Iterator[ht
         raise TransientError(f"no connection ({error})") from None
     # The messages of these others can quote a redirect's secret address.
     except (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError):
-        raise _AskAgainError("the connection broke or stalled") from None
+        raise AskAgainError("the connection broke or stalled") from None
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise OutsideError(f"the request failed ({type(error).__name__})") from None
 
@@ -127,11 +112,10 @@ def _status_error(response: httpx.Response) -> OutsideError:
     answer = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
     if not is_transient_status(status):
         return OutsideError(answer)
-    retry_after = response.headers.get("Retry-After", "")
-    pause = int(retry_after) if re.fullmatch(r"\d{1,9}", retry_after) else 0
+    pause = pause_asked_by(response)
     if pause > _MAX_PAUSE:
         return TransientError(f"{answer}, and asked for a pause of {pause} s")
-    return _AskAgainError(answer, pause)
+    return AskAgainError(answer, pause)
 
 
 def _content_range(response: httpx.Response) -> tuple[int | None, int | None]:

@@ -10,16 +10,16 @@ from contextlib import suppress
 
 import httpx
 import numpy as np
-import tenacity
 from sklearn.metrics import pairwise_distances_chunked
 
 from debiasflow.core.algebra import lengths, unit
 from debiasflow.core.batch import Matrix
-from debiasflow.core.errors import InputError, OutsideError, TransientError, is_transient_status
+from debiasflow.core.errors import InputError, OutsideError, is_transient_status
 from debiasflow.core.http import SettingError, http_client
 from debiasflow.core.parallel import Progress
 from debiasflow.core.progress import watcher
 from debiasflow.core.redaction import redact_address
+from debiasflow.core.retrying import AskAgainError, pause_asked_by, retried
 from debiasflow.core.warning import warn
 from debiasflow.search.rankers import VectorRanker
 
@@ -33,16 +33,8 @@ _MAX_PAUSE_SECONDS = 60
 _MIN_TOLERANCE, _MAX_TOLERANCE = 1e-3, 0.02
 
 
-class _BusyError(TransientError):
-    def __init__(self, message: str, retry_after: str = "") -> None:
-        super().__init__(message)
-        self.pause = int(retry_after) if re.fullmatch(r"[0-9]{1,9}", retry_after) else 0
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    assert isinstance(error, _BusyError)
-    return float(min(max(error.pause, 2**state.attempt_number / 4), _MAX_PAUSE_SECONDS))
+def _pause(error: AskAgainError, attempt: int) -> float:
+    return min(max(error.pause, 2.0**attempt / 4), _MAX_PAUSE_SECONDS)
 
 
 class ServiceRanker(VectorRanker):
@@ -73,12 +65,7 @@ class ServiceRanker(VectorRanker):
         noise = float(lengths(vectors[repeated] - answers[-1]).max())
         self._vector_of = dict(zip(texts, _without_noise(vectors, noise), strict=True))
 
-    @tenacity.retry(
-        retry=tenacity.retry_if_exception_type(_BusyError),
-        stop=tenacity.stop_after_attempt(6),
-        wait=_pause,
-        reraise=True,
-    )
+    @retried(attempts=6, pause=_pause)
     def _post(self, client: httpx.Client, texts: list[str]) -> httpx.Response:
         try:
             response = client.post(self._address, json={"model": self._model, "input": texts})
@@ -87,7 +74,7 @@ class ServiceRanker(VectorRanker):
         except httpx.HTTPError as error:
             nothing_was_sent = isinstance(error, httpx.ConnectError | SettingError)
             reason = error if nothing_was_sent else type(error).__name__
-            raise _BusyError(
+            raise AskAgainError(
                 f"A call to {self._name} failed: {reason}\nCheck the address, and that it runs."
             ) from None
         if response.is_success:
@@ -95,7 +82,7 @@ class ServiceRanker(VectorRanker):
         problem = f"{self._name} answered with status {response.status_code}."
         if is_transient_status(response.status_code):
             advice = "It is busy or failing, or the account's quota is used up. Run again later."
-            raise _BusyError(f"{problem}\n{advice}", response.headers.get("Retry-After", ""))
+            raise AskAgainError(f"{problem}\n{advice}", pause_asked_by(response))
         # A redirect is not followed, so that the key and the texts go nowhere else.
         raise InputError(
             f"{problem}\nCheck --model, the key in {KEY_VARIABLE}, and that this is the final address. The "
