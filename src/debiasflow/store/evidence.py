@@ -101,7 +101,7 @@ def _files_that_name_people(version: Version) -> list[str]:
     """Some versions of encoders hold the user's list of names, or quote those names or a query."""
     recorded = version.digests()
     files = [_HIDDEN_NAMES] if _HIDDEN_NAMES in recorded else []
-    metrics = json.loads(version.checked(METRICS).read_bytes()) if METRICS in recorded else {}
+    metrics = version.metrics() if METRICS in recorded else {}
     query = _nested(metrics, "ranking", "example", "query")
     is_bundled = _nested(metrics, "ranking", "after", "sample", "bundled_search")
     names = _nested(metrics, "rewriting", "added_names_missed")

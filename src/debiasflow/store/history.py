@@ -1,6 +1,5 @@
 """What the record shows: the log as flat rows, and what changed between two versions."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from debiasflow.store.log import Log, LogEntry
 from debiasflow.store.names import RUNS, check_name
 from debiasflow.store.repository import read_log, require_store
 from debiasflow.store.signing import Proofs, check_signatures, is_signed
-from debiasflow.store.version import METRICS, WORDLISTS, Version
+from debiasflow.store.version import WORDLISTS, Version
 
 Row = dict[str, Any]
 # A manifest that lacks these keys left nothing out of its source.
@@ -69,7 +68,7 @@ def _about_run(version: Version) -> Row:
     kind, hides_names = None, None
     with suppress(IntegrityError):  # a damaged version is still listed
         kind = recorded_kind(version.manifest)
-        metrics = json.loads(version.checked(METRICS).read_bytes()) if kind == "encoder" else {}
+        metrics = version.metrics() if kind == "encoder" else {}
         hides_names = bool((metrics.get("rewriting") or {}).get("hides_names"))
     return {
         "pruned": version.pruned,

@@ -12,7 +12,7 @@ from debiasflow.io.formats import stamps
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.store.fitness import main_use, uses_of
 from debiasflow.store.repository import read_log
-from debiasflow.store.version import MODEL, Provenance, Version
+from debiasflow.store.version import Provenance, Version
 
 # Compares a file with the version that its stamp names. Only the version's kind knows how.
 ExportCheck = Callable[[Version, Path, stamps.Stamp], tuple[list[str], bool]]
@@ -139,8 +139,7 @@ def _by_digest(path: Path, store: Path | None) -> Identity:
         log = read_log(store)
         digests = _loaded(_folder_digests(path)) if is_model else content_sha256(path)
         for version in (Version.of(entry, log) for entry in reversed(log.versions())):
-            model = {name.removeprefix(f"{MODEL}/"): sha for name, sha in version.digests(MODEL).items()}
-            if digests == (_loaded(model) if is_model else version.sha256):
+            if digests == (_loaded(version.model_digests()) if is_model else version.sha256):
                 return Identity.of(Provenance.of(version).to_dict(), compared=True, faults=[])
     unknown = "no record of a version" + (", and is no copy of one in the store" if store else "")
     if is_model:

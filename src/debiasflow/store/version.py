@@ -111,6 +111,13 @@ class Version:
         """The recorded SHA-256 of each file, or of those of one `item`, by path from the folder."""
         return {name: file["sha256"] for name, file in self._recorded(item).items()}
 
+    def model_digests(self) -> dict[str, str]:
+        """The SHA-256 of each file of the model, by its path in the model's folder."""
+        return {name.removeprefix(f"{MODEL}/"): digest for name, digest in self.digests(MODEL).items()}
+
+    def metrics(self) -> dict[str, Any]:
+        return dict(json.loads(self.checked(METRICS).read_bytes()))
+
     def subjects(self) -> dict[str, str]:
         """The digests of the files that a user deploys. A transform is one only if it is all there is."""
         held = {name: digest for name, digest in self.digests().items() if name.split("/")[0] not in _RECORD}
@@ -121,7 +128,7 @@ class Version:
         if "attributes" in self.entry.summary:
             return list(self.entry.summary["attributes"])
         with suppress(DebiasflowError, OSError, KeyError):
-            return [json.loads(self.checked(METRICS).read_bytes())["attribute"]["name"]]
+            return [self.metrics()["attribute"]["name"]]
         return []
 
     def checked(self, item: str) -> Path:

@@ -1,6 +1,5 @@
 """The model card of an exported sentence encoder."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from debiasflow.core.display import markdown_text, number
 from debiasflow.gate.figures import measured
 from debiasflow.kinds.encoder.metrics import EncoderMetrics
-from debiasflow.store.version import METRICS, Version
+from debiasflow.store.version import Version
 
 USAGE = '```python\nfrom sentence_transformers import {0}\n\nmodel = {0}("path/to/this/folder")\n```'
 _FRONT_MATTER = re.compile(r"\s*---\n(.*?\n)---", re.DOTALL)
@@ -18,7 +17,7 @@ _INHERITED = re.compile(r"^(?:license\w*|language|library_name|pipeline_tag):.*\
 
 def model_card(version: Version, digests: dict[str, str], source_card: Path, usage: str) -> str:
     """`digests` are those of the exported files. The source may have had no card."""
-    metrics = EncoderMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
+    metrics = EncoderMetrics.from_json(version.metrics())
     manifest, ref, source = version.manifest, version.entry.ref, version.manifest["source"]
     old = _FRONT_MATTER.match(source_card.read_text("utf-8-sig", "replace")) if source_card.exists() else None
     front = "".join(_INHERITED.findall(old[1])) if old else ""

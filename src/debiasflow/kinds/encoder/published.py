@@ -1,6 +1,5 @@
 """What can be done with a published sentence encoder. `kinds.versions` describes each function."""
 
-import json
 import posixpath
 import re
 from dataclasses import replace
@@ -22,7 +21,7 @@ from debiasflow.kinds.encoder.source import KEEP_PHRASES
 from debiasflow.kinds.versions import Comparison
 from debiasflow.kinds.words import published as token_table
 from debiasflow.store.outputs import empty_folder
-from debiasflow.store.version import METRICS, MODEL, WORDLISTS, Provenance, Version
+from debiasflow.store.version import MODEL, WORDLISTS, Provenance, Version
 
 if TYPE_CHECKING:
     from debiasflow.kinds.encoder.onnx_export import OnnxExport
@@ -55,7 +54,7 @@ def check_export(version: Version, path: Path, stamp: dict[str, Any]) -> tuple[l
         return token_table.check_export(version, path, stamp)
     # The card is made at each export, and is no part of the version.
     files = {name: digest for name, digest in stamp["files"].items() if name != CARD}
-    stored = _stored_digests(version)
+    stored = version.model_digests()
     if stamp["export"]["format"] != "onnx":
         return differences({_exported_name(name): digest for name, digest in stored.items()}, files), True
     with on_disk(version.checked(MODEL)) as model:
@@ -78,7 +77,7 @@ def settings(version: Version) -> dict[str, Any]:
 def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = None) -> Comparison:
     """The distances are those of the token table."""
     table = token_table.compare(version, candidate, copy)
-    stored, rebuilt = _stored_digests(version), _digests(candidate.folder / MODEL)
+    stored, rebuilt = version.model_digests(), _digests(candidate.folder / MODEL)
     differing = {name for name, _ in stored.items() ^ rebuilt.items()}
     has_other_rules = False
     for name in differing & stored.keys() & rebuilt.keys():
@@ -100,11 +99,6 @@ def compare(version: Version, candidate: "Candidate[Any]", copy: str | None = No
     return replace(table, identical=False, not_rebuilt=sentence)
 
 
-def _stored_digests(version: Version) -> dict[str, str]:
-    """The SHA-256 of each file of the model, by its path in the model's folder."""
-    return {name.removeprefix(f"{MODEL}/"): digest for name, digest in version.digests(MODEL).items()}
-
-
 def _exported_name(name: str) -> str:
     return SOURCE_CARD if name == CARD else name
 
@@ -117,7 +111,7 @@ def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, A
     """Writes the model with a new card and a record. Returns what `--json` prints, and a sentence."""
     from debiasflow.kinds.encoder.card import USAGE, model_card
 
-    is_cross_encoder = json.loads(version.checked(METRICS).read_bytes())["model"].get("cross_encoder")
+    is_cross_encoder = version.metrics()["model"].get("cross_encoder")
     if is_cross_encoder and format == "onnx":
         raise InputError("A cross-encoder can't be exported as ONNX.\nUse --format model.")
     target = empty_folder(out)
@@ -133,7 +127,7 @@ def _export_folder(version: Version, out: str, format: str) -> tuple[dict[str, A
             loader = "CrossEncoder" if is_cross_encoder else "SentenceTransformer"
             usage, test = USAGE.format(loader), {}
             sentence = f"Wrote the model to {out}. {loader} loads that folder."
-            _copy(version.checked(MODEL), {name: name for name in _stored_digests(version)}, scratch)
+            _copy(version.checked(MODEL), {name: name for name in version.model_digests()}, scratch)
         digests = _digests(scratch)
         card = model_card(version, digests, scratch / SOURCE_CARD, usage).encode()
         (scratch / CARD).write_bytes(card)

@@ -1,6 +1,5 @@
 """Tables of records as a kind: each step of a run, and how they are measured."""
 
-import json
 import os
 import time
 from pathlib import Path
@@ -28,7 +27,7 @@ from debiasflow.kinds.records.transform import LEACE, METHODS, WITHIN_LABEL, Rec
 from debiasflow.kinds.targets import Target
 from debiasflow.runs.config import RunSpec
 from debiasflow.runs.values import Candidate, Converted, Fitted, Ingredients, Inputs, Workspace
-from debiasflow.store.version import METRICS, TRANSFORM, Version
+from debiasflow.store.version import TRANSFORM, Version
 
 
 class RecordsKind(Kind[RecordFit, RecordTransform]):
@@ -122,7 +121,7 @@ def _sample(table: Any, columns: NamedColumns, seed: int, usual_vectors: str | N
 
 
 def _scores_of_its_run(version: Version) -> RecordScores:
-    metrics = RecordMetrics.from_json(json.loads(version.checked(METRICS).read_bytes()))
+    metrics = RecordMetrics.from_json(version.metrics())
     return RecordScores(
         downstream=metrics.downstream.after if metrics.downstream else None,
         attribute=metrics.topic,
