@@ -36,6 +36,10 @@ class Document:
     def _own_name(self) -> KnownName | None:
         return KnownName(self.text, self._person) if self._person else None
 
+    @cached_property
+    def _without_name(self) -> str:
+        return self._own_name.hidden() if self._own_name else self.text
+
     @property
     def has_name(self) -> bool:
         return bool(self._own_name.spans) if self._own_name else has_slot(self.text)
@@ -76,9 +80,9 @@ class Document:
         """In the own name's forms, or else in plain ones. None if more than the name would then differ."""
         if name not in self._swaps:
             assert self._own_name
-            rest = self._own_name.hidden()
             forms = (self._own_name.swapped(name), _with_spans(self.text, self._own_name.spans, name))
-            self._swaps[name] = next((text for text in forms if KnownName(text, name).hidden() == rest), None)
+            fitting = (text for text in forms if KnownName(text, name).hidden() == self._without_name)
+            self._swaps[name] = next(fitting, None)
         return self._swaps[name]
 
 

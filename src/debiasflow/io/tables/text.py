@@ -129,11 +129,11 @@ class CsvTable(TextTable):
         return [pa.schema((name or unnamed.format(at), pa.string()) for at, name in enumerate(self.header))]
 
     def _parse(self, lines: Iterator[str]) -> Iterator[_Line]:
-        first, width = next(lines), len(self.header)
+        first, width, header = next(lines), len(self.header), self._header_row.text.strip("\r\n")
         yield _Line(0, BOM if first.startswith(BOM) else "", None)
         for row in split_rows(chain([first.removeprefix(BOM)], lines), self.separator):
             # Files that were joined repeat their header.
-            is_header = row.text.strip(f"{BOM}\r\n") == self._header_row.text.strip("\r\n")
+            is_header = row.text.strip(f"{BOM}\r\n") == header
             is_empty = row.is_empty and (width > 1 or '"' not in row.text)  # pandas writes a lone null as ""
             if row.number <= self._header_row.number or is_header or is_empty:
                 yield _Line(row.number, row.text, None)
