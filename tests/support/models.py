@@ -1,6 +1,5 @@
 """Tiny sentence encoders with random weights and real tokenizers."""
 
-import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -211,7 +210,3 @@ def save_tensors(folder, weights):
 
     save_file(weights, folder / "new")
     (folder / "new").replace(folder / "model.safetensors")
-
-
-def sha256(file):
-    return hashlib.sha256(file.read_bytes()).hexdigest()

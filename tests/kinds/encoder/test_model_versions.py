@@ -11,10 +11,10 @@ import debiasflow
 from debiasflow import InputError, IntegrityError, OutsideError, Store
 from debiasflow.kinds.encoder.model import tokenizer_rules
 from support.commands import cli, cli_json
-from support.models import encode, publish_model, sha256, tensors
+from support.models import encode, publish_model, tensors
 from support.running import read_json
 from support.s3 import bucket, s3_server  # noqa: F401
-from support.stores import flip_byte, publish_tiny, tiny_glove
+from support.stores import flip_byte, publish_tiny, sha256, tiny_glove
 
 
 @pytest.fixture

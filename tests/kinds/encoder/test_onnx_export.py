@@ -25,10 +25,10 @@ from support.models import (
     save_layout,
     save_model2vec,
     save_pooled,
-    sha256,
     small_search,
     tensors,
 )
+from support.stores import sha256
 
 SWAPPED = ["Lakisha Washington is a nurse and she lost keys", "Greg Baker is a nurse and he lost keys"]
 TEXTS = [*SWAPPED, "and keys", "A nurse lost keys. " * 200]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from debiasflow.core.warning import warn
-from debiasflow.io.lists.sheet import COMMENT
+from debiasflow.io.tables.delimited import COMMENT
 
 DRAFT = "specific_draft.txt"
 

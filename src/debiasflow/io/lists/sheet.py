@@ -15,14 +15,12 @@ from typing import Literal, NamedTuple
 from debiasflow.core.errors import InputError
 from debiasflow.core.spelling import Unfolded
 from debiasflow.core.text import decode
-from debiasflow.io.tables.delimited import SEPARATORS, plain_name
+from debiasflow.io.tables.delimited import COMMENT, SEPARATORS, plain_name
 
 # A list of targets may well hold `target` or `occupation`, but the plain headers only ever head a column.
 PLAIN_HEADERS = ("word", "words", "term", "token")
 WORD_HEADERS = (*PLAIN_HEADERS, "profession", "professions", "occupation", "target", "targets")
 
-# Also Excel's note of the separator, and the fence around a list that was copied from Markdown.
-COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _TRAILING_COMMENT = re.compile(r'("[^"]*")|\s#.*')  # the group keeps what is in quotes
 _INVISIBLE = re.compile(r"[\u200b\ufeff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

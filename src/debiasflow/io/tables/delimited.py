@@ -16,6 +16,8 @@ HEADER_LINES = 100
 MAX_ROW_CHARACTERS = 1 << 20
 # The start of a fraction or of a list of them, which no column's name looks like.
 FRACTION = re.compile(r"[\s\[{(]*-?[0-9]*[.,][0-9]")
+# In a list: a comment, Excel's note of the separator, or the fence of a copy from Markdown.
+COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _OPENED = ' *"(?:[^"]++|"")*+'
 _QUOTED = re.compile(f'{_OPENED}" *')
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import read_small
-from debiasflow.io.tables.delimited import HEADER_LINES, CsvRow, find_layout, split_rows
+from debiasflow.io.tables.delimited import COMMENT, HEADER_LINES, CsvRow, find_layout, split_rows
 from debiasflow.io.tables.opening import load_table
 from debiasflow.io.tables.text import BOM, decoded_lines
 
@@ -25,7 +25,6 @@ _PIECES = [
     for piece in ("first|given|fore|name|f ?name", "middle", "last|family|sur|l ?name")
 ]
 _HEADINGS = (*_PIECES, _NAME, _MAYBE_NAME)
-_COMMENT = re.compile(r'[\s",;]*(#|sep=|```)')
 _BULLET = re.compile(
     r"""^(?:[^\w\s\x00-\x1f"'.,;|(\[{@$]+\s*"""  # a mark that starts no phrase, cell or quotation
     r"|\(?[0-9]+[.):](?![0-9])\s*|[0-9]+ [-\u2013\u2014] |\(?[a-z]\)\s+)"  # or a number or letter
@@ -63,7 +62,7 @@ def _json_entries(content: bytes, place: str) -> list[str]:
 
 def _table_entries(text: str, place: str) -> list[str]:
     lines = [
-        "\n" if _COMMENT.match(line) else _BULLET.sub("", re.sub(r"\s#.*", "", line).strip(" ")) + "\n"
+        "\n" if COMMENT.match(line) else _BULLET.sub("", re.sub(r"\s#.*", "", line).strip(" ")) + "\n"
         for line in re.sub(r"[\u200b\u200e\u200f\xad\ufeff]|\*\*", "", text).splitlines()
     ]
     top = lines[:HEADER_LINES]
