@@ -54,6 +54,13 @@ def private_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache, for a test that looks into it. The shared one holds what earlier tests left."""
+    monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of full-size files that tests/fetch_reference.py fills."""

@@ -6,9 +6,8 @@ import debiasflow
 
 
 @pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache" / "downloads"
+def cache(cache):
+    return cache / "downloads"
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """Records through the flow's steps, the gate and the store."""
 
-import os
 import shutil
 import warnings
 from pathlib import Path
@@ -28,10 +27,6 @@ def run(folder, frame, data=NAMED, **settings):
     outcome = publish(folder / "store", source, name="hosted", kind="records", data=data, **settings)
     metrics = read_json(outcome)
     return outcome, metrics, {check["name"]: check["outcome"] for check in metrics["checks"]}
-
-
-def cache_folder():
-    return os.environ["DEBIASFLOW_CACHE"]
 
 
 def everything_in(*folders):
@@ -122,7 +117,7 @@ def test_too_few_rows_pass_no_check_that_needs_unseen_ones(tmp_path):
     assert metrics["fit_for"] is None
 
 
-def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp_path):
+def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp_path, cache):
     frame = table(1_200)
     frame.loc[:2, "gender"], frame.loc[3:14, "gender"] = "zzthree", "zztwelve"
     with pytest.warns(DataWarning, match="Left out"):
@@ -130,7 +125,7 @@ def test_neither_a_version_nor_a_rejected_run_holds_a_record_or_a_tiny_group(tmp
         rejected = run(tmp_path, frame, method="leace", gate={"max_tpr_gap": 0.01})[0]
     assert rejected.status == "rejected"
     assert {cell["group"] for cell in metrics["downstream"]["after"]["rates"]} == {"female", "male"}
-    kept = everything_in(tmp_path / "store", cache_folder())
+    kept = everything_in(tmp_path / "store", cache)
     assert b"zzperson" not in kept and b"zzthree" not in kept and b"zztwelve" not in kept
     for row in matrix(frame)[:20]:
         assert row[:2].tobytes() not in kept and row[:2].astype(float).tobytes() not in kept
@@ -252,10 +247,10 @@ def test_a_table_that_is_replaced_after_it_was_hashed_is_not_fitted(tmp_path):
         run(tmp_path, frame)
 
 
-def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
+def test_a_dataframe_is_never_written(tmp_path, cache, monkeypatch):
     def look_and_fit(*arguments, fit=StandardScaler.fit):
         if not seen:
-            seen.append(everything_in(cache_folder()))
+            seen.append(everything_in(cache))
         return fit(*arguments)
 
     seen = []
@@ -264,7 +259,7 @@ def test_a_dataframe_is_never_written(tmp_path, monkeypatch):
     assert len(seen) == 1 and b"zzperson" not in seen[0]
 
 
-def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, web):
+def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, cache, web):
     source = save(table(100), tmp_path / "today.csv")
     url = web.serve("/today.csv", source.read_bytes())
     for place in source, url:
@@ -272,7 +267,24 @@ def test_a_table_without_its_kind_or_at_a_url_is_refused_and_not_kept(tmp_path, 
             publish(tmp_path / "store", place)
     with pytest.raises(InputError, match="download it first"):
         publish(tmp_path / "store", url, kind="records", data=NAMED)
-    assert b"zzperson" not in everything_in(cache_folder())
+    assert b"zzperson" not in everything_in(cache)
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "wide.csv"])
+def test_ids_and_vectors_that_were_taken_for_words_are_not_kept(tmp_path, cache, web, name):
+    source = save(table(100).drop(columns=["gender", "job"]), tmp_path / name)
+    for place in source, web.serve(f"/{name}", source.read_bytes()):
+        with pytest.raises(InputError, match="none of the definitional sets"):
+            publish(tmp_path / "store", place)
+        assert b"zzperson" not in everything_in(tmp_path / "store", cache)
+    assert source.exists()
+
+
+def test_a_table_that_is_said_to_hold_words_stays_converted_for_the_next_try(tmp_path, cache):
+    source = save(table(100).drop(columns=["gender", "job"]), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="none of the definitional sets"):
+        publish(tmp_path / "store", source, kind="words")
+    assert b"zzperson" in everything_in(cache)
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,7 @@ from debiasflow.tasks import convert, download, open_workspace
 from support.commands import cli
 from support.stores import flip_byte, snapshot
 
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("cache")]
 
 
 @pytest.fixture

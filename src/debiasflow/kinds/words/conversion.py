@@ -21,7 +21,7 @@ from debiasflow.io.formats.streaming import open_stream
 from debiasflow.io.sources.paths import content_sha256
 from debiasflow.runs.cluster import Cluster
 from debiasflow.runs.config import RunSpec
-from debiasflow.runs.values import Ingredients, Inputs
+from debiasflow.runs.values import Converted, Ingredients, Inputs
 
 # Raise this when a reader's result changes, so that older conversions are not reused.
 _LAYOUT = 3
@@ -61,6 +61,16 @@ def convert_on(cluster: Cluster, folder: Path, inputs: Inputs, progress: Progres
     # This is one job, whose only argument is the callback for its progress.
     [notes] = cluster(partial(_convert_into, folder, bare), [no_progress])
     return notes
+
+
+def discard_unless_words(table: Converted) -> None:
+    """For a refused source. A table whose kind nobody named may hold people, so no copy of it stays."""
+    if table.spec.kind or table.notes.format not in ("table", "parquet"):
+        return
+    remove(table.path.with_suffix(".json"))
+    remove(table.path)
+    if table.inputs.source.served_by:
+        remove(table.inputs.source.path)
 
 
 def _convert_into(

@@ -19,7 +19,7 @@ from debiasflow.kinds.experiments import Experiments
 from debiasflow.kinds.targets import Target
 from debiasflow.kinds.words.applying import write_transformed
 from debiasflow.kinds.words.comparing import compare_candidate
-from debiasflow.kinds.words.conversion import convert_cached, convert_on
+from debiasflow.kinds.words.conversion import convert_cached, convert_on, discard_unless_words
 from debiasflow.kinds.words.fitting import Fitting
 from debiasflow.kinds.words.measuring import measure_target
 from debiasflow.kinds.words.metrics import WordMetrics
@@ -81,8 +81,12 @@ class Words(Kind[Subspace, Transform]):
         return Converted(inputs, workspace, path, notes)
 
     def direction(self, table: Converted) -> Subspace:
-        with _fitting(table) as (fitting, _):
-            return fitting.direction(**table.spec.direction.model_dump())
+        try:
+            with _fitting(table) as (fitting, _):
+                return fitting.direction(**table.spec.direction.model_dump())
+        except InputError:
+            discard_unless_words(table)
+            raise
 
     def fit(self, table: Converted, subspace: Subspace) -> Transform:
         with _fitting(table) as (fitting, _):
