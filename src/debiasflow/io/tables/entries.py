@@ -12,7 +12,7 @@ from debiasflow.core.errors import InputError
 from debiasflow.core.files import locate
 from debiasflow.core.text import read_small
 from debiasflow.io.tables.delimited import COMMENT, HEADER_LINES, CsvRow, find_layout, split_rows
-from debiasflow.io.tables.opening import load_table
+from debiasflow.io.tables.opening import table_in
 from debiasflow.io.tables.text import BOM, decoded_lines
 
 _ROLES = "candidate|applicant|interviewee|employee|staff|person|people|member|customer|client|student|patient"
@@ -35,10 +35,10 @@ _ADVICE = "Write `name` or `phrase` on the first line, and under it one whole en
 
 def read_entries(place: str) -> list[str]:
     """The different entries of a text file, a table or a JSON list, in their order."""
-    content = read_small(locate(place))
+    content = read_small(path := locate(place))
     if place.lower().endswith(".json") and content.lstrip(BOM.encode() + b" \r\n").startswith(b"["):
         entries = _json_entries(content, place)
-    elif (table := load_table(place)).format == "csv":
+    elif (table := table_in(content, str(path))).format == "csv":
         text = "".join(decoded_lines(io.BytesIO(content), place)).removeprefix(BOM)
         entries = _table_entries(re.sub("[“”]", '"', text), place)
     else:

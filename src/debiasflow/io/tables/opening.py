@@ -31,16 +31,21 @@ def open_table(source: Any, expected: Collection[str] = ()) -> UserTable:
 
 def load_table(source: Any, expected: Collection[str] = ()) -> UserTable:
     """Like `open_table`, but a file is read once and whole, so that its digest is that of what is parsed."""
-    if isinstance(source, str | os.PathLike):
-        with (path := _existing(source)).open("rb") as file:
-            # A pipe has no size beforehand.
-            if path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-                raise too_large(str(path))
-        table = _file_table(lambda: io.BytesIO(content), str(path), expected, key_rows=MAX_ROWS)
-        table.sha256 = bytes_sha256(content)
-    else:
-        table = FrameTable(source)
-    table.is_limited = True
+    if not isinstance(source, str | os.PathLike):
+        frame = FrameTable(source)
+        frame.is_limited = True
+        return frame
+    with (path := _existing(source)).open("rb") as file:
+        # A pipe has no size beforehand.
+        if path.stat().st_size > MAX_BYTES or len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise too_large(str(path))
+    return table_in(content, str(path), expected)
+
+
+def table_in(content: bytes, origin: str, expected: Collection[str] = ()) -> UserTable:
+    """`load_table` for a file that has been read already."""
+    table = _file_table(lambda: io.BytesIO(content), origin, expected, key_rows=MAX_ROWS)
+    table.sha256, table.is_limited = bytes_sha256(content), True
     return table
 
 
