@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from debiasflow.core.errors import InputError
-from debiasflow.core.files import locate, remove
+from debiasflow.core.files import locate
 from debiasflow.gate.results import Metrics
 from debiasflow.kinds import kind_named, recorded_kind
 from debiasflow.kinds.resolving import kind_of, refuse_records_taken_for_words, resolve
@@ -73,8 +73,7 @@ def prepare(spec: RunSpec) -> Inputs:
         if not source.member:
             refuse_records_taken_for_words(target, spec.kind, source.path)
     except InputError:
-        if source.served_by:
-            remove(source.path)  # the rows are people, so the download isn't kept
+        source.discard_download()  # the rows are people
         raise
     return replace(inputs, source=replace(source, origin=spec.origin or source.origin))
 

@@ -129,8 +129,7 @@ def test_names_and_aliases_cannot_spell_a_path(store, source, tmp_path, name):
 
 
 @pytest.mark.processes
-def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, monkeypatch):
-    monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
+def test_no_credential_reaches_a_file_or_the_terminal(tmp_path, source, cache, monkeypatch):
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
     store, config = tmp_path / "store", tmp_path / "config.toml"
     with WebServer() as web:

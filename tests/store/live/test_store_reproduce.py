@@ -31,8 +31,7 @@ def edited(source, tmp_path):
 
 
 @pytest.mark.processes
-def test_another_process_rebuilds_the_same_vectors_from_the_stored_lists(store, tmp_path, monkeypatch):
-    monkeypatch.setenv("DEBIASFLOW_CACHE", str(tmp_path / "cache"))
+def test_another_process_rebuilds_the_same_vectors_from_the_stored_lists(store, cache):
     before = snapshot(store)
     assert "identical" in command("reproduce", "glove@3", "--store", store).stdout
     assert snapshot(store) == before

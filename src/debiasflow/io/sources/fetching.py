@@ -6,6 +6,7 @@ from pathlib import Path
 
 from debiasflow.core.digests import typed_sha256
 from debiasflow.core.errors import InputError, OutsideError, TransientError, is_unknown_host
+from debiasflow.core.files import remove
 from debiasflow.core.parallel import Progress, no_progress
 from debiasflow.core.redaction import ELLIPSIS, redact_address
 from debiasflow.core.warning import warn
@@ -35,6 +36,11 @@ class Source:
     origin: str
     served_by: str | None
     pinned: bool
+
+    def discard_download(self) -> None:
+        """A file of the user's own stays."""
+        if self.served_by:
+            remove(self.path)
 
 
 def fetch(

@@ -69,8 +69,7 @@ def discard_unless_words(table: Converted) -> None:
         return
     remove(table.path.with_suffix(".json"))
     remove(table.path)
-    if table.inputs.source.served_by:
-        remove(table.inputs.source.path)
+    table.inputs.source.discard_download()
 
 
 def _convert_into(
